@@ -1,0 +1,1 @@
+//! Formulas to tapes, and the ways to run a tape.

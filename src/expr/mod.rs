@@ -1,0 +1,4 @@
+//! Formulas as shared graphs.
+
+pub mod print;
+pub mod read;

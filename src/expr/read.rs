@@ -1,0 +1,1 @@
+//! Plain scalar formulas from text.

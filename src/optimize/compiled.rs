@@ -1,0 +1,1 @@
+//! An objective made from a formula.

@@ -1,0 +1,1 @@
+//! Update rules written in the language.

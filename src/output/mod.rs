@@ -1,0 +1,3 @@
+//! Results as data, and their renderers.
+
+pub mod figure;

@@ -1,0 +1,1 @@
+//! Runs statements and scripts against a workspace.

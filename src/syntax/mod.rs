@@ -1,0 +1,1 @@
+//! Text to statements and trees with spans.

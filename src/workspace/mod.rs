@@ -1,0 +1,5 @@
+//! The user's definitions and runs.
+
+pub mod experiments;
+pub mod fitted;
+pub mod runs;

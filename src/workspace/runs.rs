@@ -1,0 +1,1 @@
+//! The chosen optimizer and the current run.

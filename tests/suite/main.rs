@@ -1,0 +1,17 @@
+//! End-to-end tests, in one binary so that they link once.
+
+mod calculus;
+mod check;
+mod data;
+mod docs;
+mod engine;
+mod experiments;
+mod fit;
+mod language;
+mod limits;
+mod minimize;
+mod plots;
+mod repl;
+mod runs;
+mod scripts;
+mod support;
