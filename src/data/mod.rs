@@ -1,1 +1,5 @@
 //! Files to columns of numbers.
+
+mod dataset;
+
+pub use dataset::{Column, Dataset};

@@ -1,0 +1,140 @@
+//! Named columns of numbers.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use crate::diagnostic::{Error, Result};
+use crate::fail;
+
+/// Stands in a column for a cell that is neither a number nor missing. It is a NaN that no arithmetic produces.
+pub(super) const TEXT: f64 = f64::from_bits(0x7ff8_0000_7e87_0001);
+
+pub(super) fn is_text(value: f64) -> bool {
+    value.to_bits() == TEXT.to_bits()
+}
+
+/// Columns of equal length. Cloning shares the numbers.
+#[derive(Clone, Debug, Default)]
+pub struct Dataset {
+    columns: Vec<Column>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Column {
+    name: String,
+    values: Arc<Vec<f64>>,
+    missing: usize,
+    text: usize,
+    /// For the first few rows that hold text, what to say when the column is used.
+    faults: Vec<(usize, Error)>,
+}
+
+impl Column {
+    pub(super) fn new(name: String, values: Vec<f64>, faults: Vec<(usize, Error)>) -> Self {
+        let gaps = values.iter().filter(|value| value.is_nan()).count();
+        let text = if gaps == 0 { 0 } else { values.iter().filter(|&&value| is_text(value)).count() };
+        Self { name, values: Arc::new(values), missing: gaps - text, text, faults }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The numbers, NaN where one is missing. Fails, naming the cell, if any cell is neither.
+    pub fn values(&self) -> Result<&Arc<Vec<f64>>> {
+        match self.faults.first() {
+            Some((_, fault)) => Err(fault.clone()),
+            None if self.text > 0 => fail!("column `{}` holds text, not numbers", self.name),
+            None => Ok(&self.values),
+        }
+    }
+
+    /// How many cells are blank, `NA` or the like.
+    pub fn missing(&self) -> usize {
+        self.missing
+    }
+
+    /// How many cells are neither numbers nor missing.
+    pub fn text(&self) -> usize {
+        self.text
+    }
+
+    /// The cells that are numbers.
+    pub fn numbers(&self) -> impl Iterator<Item = f64> {
+        self.values.iter().copied().filter(|value| !value.is_nan())
+    }
+
+    fn select(&self, rows: &[usize]) -> Self {
+        let moved = |(row, fault): &(usize, Error)| Some((rows.binary_search(row).ok()?, fault.clone()));
+        let values = rows.iter().map(|&row| self.values[row]).collect();
+        Self::new(self.name.clone(), values, self.faults.iter().filter_map(moved).collect())
+    }
+}
+
+impl Dataset {
+    /// A dataset from numbers in memory, NaN where one is missing.
+    pub fn new(columns: Vec<(String, Vec<f64>)>) -> Result<Self> {
+        if let Some(name) = columns.iter().map(|(name, _)| name).duplicates().next() {
+            fail!("there are two columns named `{name}`");
+        }
+        if let Some(((a, first), (b, second))) = columns.iter().tuple_windows().find(|(a, b)| a.1.len() != b.1.len()) {
+            fail!("column `{a}` has {} values but `{b}` has {}", first.len(), second.len());
+        }
+        Ok(Self::of(columns.into_iter().map(|(name, values)| Column::new(name, values, Vec::new())).collect()))
+    }
+
+    pub(super) fn of(columns: Vec<Column>) -> Self {
+        Self { columns }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.columns.first().map_or(0, |column| column.values.len())
+    }
+
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    /// The column with exactly this name.
+    pub fn column(&self, name: &str) -> Option<&Column> {
+        self.columns.iter().find(|column| column.name == name)
+    }
+
+    /// The column with this name in any letter case, if there is only one.
+    pub fn column_in_any_case(&self, name: &str) -> Option<&Column> {
+        let name = name.to_lowercase();
+        self.columns.iter().filter(|column| column.name.to_lowercase() == name).exactly_one().ok()
+    }
+
+    /// The columns from `first` through `last`, in the order of the file.
+    pub fn column_range(&self, first: &str, last: &str) -> Result<&[Column]> {
+        let position = |name: &str| {
+            let column = self.column(name).or_else(|| self.column_in_any_case(name));
+            let found = column.and_then(|column| self.columns.element_offset(column));
+            found.ok_or_else(|| self.no_column(name))
+        };
+        let (start, end) = (position(first)?, position(last)?);
+        if start > end {
+            fail!("column `{first}` comes after `{last}`");
+        }
+        Ok(&self.columns[start..=end])
+    }
+
+    /// The error for a name that is no column, with the nearest one or a list of them.
+    pub fn no_column(&self, name: &str) -> Error {
+        let names = || self.columns.iter().map(Column::name);
+        let more = if self.columns.len() > 12 { ", ..." } else { "" };
+        Error::new(format!("there is no column `{name}`"))
+            .hint(format!("the columns are `{}`{more}", names().take(12).join("`, `")))
+            .suggest(name, names())
+    }
+
+    /// The given rows, which ascend and count from 0. A text cell in a row left out no longer matters.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        if rows.len() == self.rows() {
+            return self.clone();
+        }
+        Self::of(self.columns.iter().map(|column| column.select(rows)).collect())
+    }
+}
