@@ -2,6 +2,18 @@
 
 pub mod compiled;
 pub mod fit;
+pub mod method;
+pub mod methods;
 pub mod objective;
+pub mod problem;
 pub mod rule;
+pub mod run;
 pub mod sweep;
+pub mod vector;
+pub mod verdict;
+
+pub use method::{Account, Advance, Arrow, Evaluations, Halt, Line, Method};
+pub use objective::Objective;
+pub use problem::{Bounds, Problem, Sense};
+pub use run::{Row, Run};
+pub use verdict::{Status, Verdict};

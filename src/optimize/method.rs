@@ -1,0 +1,135 @@
+//! What the run loop asks of an optimizer, be it a rule in the language or a method in Rust.
+
+use std::any::Any;
+use std::ops::Add;
+
+/// An optimizer in mid-run: its problem, its point and its state.
+///
+/// A clone must step to the very same bits, however the steps are split between calls of [`Method::advance`],
+/// because history is checkpoints and replay. To reach a concrete type, cast to `&dyn Any`.
+pub trait Method: Any + Send + Sync + CloneMethod {
+    /// Such as `adam`.
+    fn name(&self) -> String;
+
+    /// The name with its options, such as `adam(lr = 0.1)`.
+    fn label(&self) -> String {
+        self.name()
+    }
+
+    fn point(&self) -> &[f64];
+
+    /// Takes `steps` steps, or fewer with a reason. It need not watch for numbers that are not finite, provided that
+    /// they reach the point and stay there: the run finds the first such step by replay.
+    fn advance(&mut self, steps: u64) -> Advance;
+
+    /// Calls of the objective since this method began.
+    fn evaluations(&self) -> Evaluations;
+
+    /// Rough floating-point operations in one step.
+    fn cost(&self) -> u64;
+
+    /// The named state, each one number or one for each coordinate.
+    fn state(&self) -> Vec<(String, Vec<f64>)> {
+        Vec::new()
+    }
+
+    /// Rough bytes that a clone takes.
+    fn footprint(&self) -> usize {
+        32 * self.point().len()
+    }
+
+    /// The value and gradient at the point, if the method has them already.
+    fn slope(&self) -> Option<(f64, &[f64])> {
+        None
+    }
+
+    /// Whether every step lowers the objective, so that it can neither cycle nor blow up.
+    fn descends(&self) -> bool {
+        false
+    }
+
+    /// The steps in one pass over the rows, if a step sees only a batch of them.
+    fn steps_per_epoch(&self) -> Option<u64> {
+        None
+    }
+
+    /// The rate, if a step is plain `theta -= rate*g`.
+    fn fixed_rate(&self) -> Option<f64> {
+        None
+    }
+
+    /// The working of the step that would be taken next.
+    fn account(&self) -> Account {
+        Account::default()
+    }
+}
+
+pub trait CloneMethod {
+    fn boxed(&self) -> Box<dyn Method>;
+}
+
+impl<M: Method + Clone> CloneMethod for M {
+    fn boxed(&self) -> Box<dyn Method> {
+        Box::new(self.clone())
+    }
+}
+
+pub struct Advance {
+    pub taken: u64,
+    /// Why the next step was not taken. The method stays where the last good step left it.
+    pub halt: Option<Halt>,
+}
+
+impl Advance {
+    pub fn all(taken: u64) -> Self {
+        Self { taken, halt: None }
+    }
+}
+
+/// Each reason is a clause, such as "the Hessian is singular".
+#[derive(Clone, Debug, PartialEq)]
+pub enum Halt {
+    /// The step cannot be computed.
+    Undefined(String),
+    /// The method finds nothing lower, perhaps because it has converged.
+    Stuck(String),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Evaluations {
+    pub f: u64,
+    pub grad: u64,
+    pub hess: u64,
+}
+
+impl Add for Evaluations {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { f: self.f + other.f, grad: self.grad + other.grad, hess: self.hess + other.hess }
+    }
+}
+
+/// One step, told for `explain step` and drawn for `plot step`.
+#[derive(Clone, Debug, Default)]
+pub struct Account {
+    pub lines: Vec<Line>,
+    pub arrows: Vec<Arrow>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Line {
+    /// What the line does, such as "line search".
+    pub rule: String,
+    /// In symbols: `theta = theta + alpha*d`.
+    pub formula: String,
+    /// With this step's numbers: `theta = (1, 2) + 0.5*(-2, 0) = (0, 2)`.
+    pub numbers: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Arrow {
+    pub label: String,
+    pub from: Vec<f64>,
+    pub to: Vec<f64>,
+}

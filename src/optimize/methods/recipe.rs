@@ -1,0 +1,123 @@
+//! A method's entry in the registry, and a choice of its options.
+
+use std::fmt;
+
+use itertools::Itertools;
+
+use crate::diagnostic::{Error, Result};
+use crate::optimize::{Method, Problem};
+
+pub struct Recipe {
+    pub name: &'static str,
+    /// One line, for the table of optimizers.
+    pub summary: &'static str,
+    /// The step in symbols, one line of it to a line.
+    pub rule: &'static str,
+    pub idea: &'static str,
+    pub strengths: &'static str,
+    pub weaknesses: &'static str,
+    pub citation: &'static str,
+    pub options: &'static [Knob],
+    pub(super) build: fn(&Choice, &Problem, &[f64]) -> Result<Box<dyn Method>>,
+}
+
+/// An option of a method.
+pub struct Knob {
+    pub name: &'static str,
+    pub meaning: &'static str,
+    pub default: Setting<'static>,
+    pub range: Range,
+}
+
+pub enum Range {
+    /// Strictly between the two.
+    Between(f64, f64),
+    /// A whole number from 1 to this.
+    Count(usize),
+    Words(&'static [&'static str]),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Setting<'a> {
+    Number(f64),
+    Word(&'a str),
+}
+
+impl fmt::Display for Setting<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(f),
+            Self::Word(word) => f.write_str(word),
+        }
+    }
+}
+
+impl fmt::Display for Range {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Between(low, f64::INFINITY) => write!(f, "a number above {low}"),
+            Self::Between(low, high) => write!(f, "a number between {low} and {high}"),
+            Self::Count(most) => write!(f, "a whole number from 1 to {most}"),
+            Self::Words(words) => write!(f, "one of {}", words.join(", ")),
+        }
+    }
+}
+
+/// A method with values for its options, ready to start on any problem.
+#[derive(Clone)]
+pub struct Choice {
+    pub recipe: &'static Recipe,
+    settings: Vec<Setting<'static>>,
+}
+
+impl Choice {
+    pub fn new(recipe: &'static Recipe) -> Self {
+        Self { recipe, settings: recipe.options.iter().map(|knob| knob.default).collect() }
+    }
+
+    /// Whether this option's value is a bare word, as in `search = exact`, and so not to be evaluated.
+    pub fn takes_word(&self, option: &str) -> bool {
+        self.recipe.options.iter().any(|knob| knob.name == option && matches!(knob.range, Range::Words(_)))
+    }
+
+    pub fn set(&mut self, option: &str, value: Setting) -> Result<()> {
+        let Recipe { name, options, .. } = self.recipe;
+        let Some(index) = options.iter().position(|knob| knob.name == option) else {
+            let names = || options.iter().map(|knob| knob.name);
+            let known =
+                if options.is_empty() { "it has none".into() } else { format!("it has {}", names().join(", ")) };
+            return Err(Error::new(format!("`{name}` has no option `{option}`")).hint(known).suggest(option, names()));
+        };
+        let range = &options[index].range;
+        let accepted = match (range, value) {
+            (&Range::Between(low, high), Setting::Number(x)) if low < x && x < high => Some(Setting::Number(x)),
+            (&Range::Count(most), Setting::Number(x)) if x.fract() == 0.0 && (1.0..=most as f64).contains(&x) => {
+                Some(Setting::Number(x))
+            }
+            (Range::Words(words), Setting::Word(word)) => words.iter().find(|&&w| w == word).map(|w| Setting::Word(w)),
+            _ => None,
+        };
+        self.settings[index] =
+            accepted.ok_or_else(|| Error::new(format!("`{option}` must be {range}, not {value}")))?;
+        Ok(())
+    }
+
+    /// The options and their values, defaults included.
+    pub fn settings(&self) -> impl Iterator<Item = (&'static str, Setting<'static>)> {
+        self.recipe.options.iter().map(|knob| knob.name).zip(self.settings.iter().copied())
+    }
+
+    /// The name with the options that differ from their defaults.
+    pub fn label(&self) -> String {
+        let changed = self.recipe.options.iter().zip(&self.settings).filter(|(knob, value)| knob.default != **value);
+        match changed.map(|(knob, value)| format!("{} = {value}", knob.name)).join(", ") {
+            options if options.is_empty() => self.recipe.name.into(),
+            options => format!("{}({options})", self.recipe.name),
+        }
+    }
+
+    /// The method with fresh state at `start`. Fails if it does not suit the problem.
+    pub fn begin(&self, problem: &Problem, start: &[f64]) -> Result<Box<dyn Method>> {
+        (self.recipe.build)(self, problem, start)
+    }
+}

@@ -1,0 +1,73 @@
+//! Arithmetic on points held as slices, and how they read in a sentence.
+
+use itertools::Itertools;
+
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
+    // Independent partial sums let the compiler use vector instructions.
+    let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
+    let mut sums = [0.0; 4];
+    for (a, b) in a_blocks.iter().zip(b_blocks) {
+        sums = std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]);
+    }
+    a_rest.iter().zip(b_rest).fold(sums.iter().sum(), |sum, (a, b)| sum + a * b)
+}
+
+/// The Euclidean length, safe from overflow and underflow.
+pub fn norm(a: &[f64]) -> f64 {
+    let square = dot(a, a);
+    if square.is_nan() || (1e-280..1e280).contains(&square) {
+        return square.sqrt();
+    }
+    let scale = largest(a);
+    if scale == 0.0 || scale.is_infinite() {
+        return scale;
+    }
+    scale * a.iter().map(|a| (a / scale).powi(2)).sum::<f64>().sqrt()
+}
+
+/// The largest magnitude.
+pub fn largest(a: &[f64]) -> f64 {
+    a.iter().fold(0.0, |most, a| a.abs().max(most))
+}
+
+pub fn is_finite(a: &[f64]) -> bool {
+    a.iter().all(|a| a.is_finite())
+}
+
+/// `a + factor·b`
+pub fn plus(a: &[f64], factor: f64, b: &[f64]) -> Vec<f64> {
+    zip(a, b, |a, b| a + factor * b)
+}
+
+/// `a += factor·b`
+pub fn add(a: &mut [f64], factor: f64, b: &[f64]) {
+    a.iter_mut().zip(b).for_each(|(a, b)| *a += factor * b);
+}
+
+pub fn minus(a: &[f64], b: &[f64]) -> Vec<f64> {
+    zip(a, b, |a, b| a - b)
+}
+
+pub fn times(factor: f64, a: &[f64]) -> Vec<f64> {
+    a.iter().map(|a| factor * a).collect()
+}
+
+pub fn zip(a: &[f64], b: &[f64], combine: impl Fn(f64, f64) -> f64) -> Vec<f64> {
+    a.iter().zip(b).map(|(&a, &b)| combine(a, b)).collect()
+}
+
+/// A number to `digits` significant digits.
+pub fn rounded(value: f64, digits: usize) -> String {
+    let near: f64 = format!("{:.*e}", digits - 1, value + 0.0).parse().unwrap_or(value);
+    if near == 0.0 || (1e-4..1e6).contains(&near.abs()) { near.to_string() } else { format!("{near:e}") }
+}
+
+/// A point to `digits` significant digits, with its middle left out if it is long.
+pub fn listed(values: &[f64], digits: usize) -> String {
+    let join = |part: &[f64]| part.iter().map(|&value| rounded(value, digits)).join(", ");
+    match values {
+        [only] => rounded(*only, digits),
+        [.., last] if values.len() > 6 => format!("({}, ..., {})", join(&values[..4]), rounded(*last, digits)),
+        _ => format!("({})", join(values)),
+    }
+}
