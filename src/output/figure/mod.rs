@@ -1,1 +1,112 @@
-//! Figures as data, and their renderers.
+//! Figures as plain data, and their drawing as SVG, PNG, GIF and terminal text.
+//!
+//! `layout` turns a figure into the marks of `scene` once; `svg` and `raster` only paint marks.
+
+mod animation;
+mod axis;
+mod backdrop;
+mod contour;
+mod field;
+mod geometry;
+mod ink;
+mod layout;
+mod raster;
+mod scene;
+mod series;
+mod surface;
+mod svg;
+mod terminal;
+#[cfg(test)]
+mod tests;
+
+pub use axis::{Axis, Range, Scale, extent, quantile, sorted_finite};
+pub use field::Field;
+pub use geometry::Point;
+pub use ink::Ink;
+pub use series::{Marker, Series, Style};
+
+use crate::diagnostic::Result;
+use layout::Page;
+
+/// Panels stacked over one horizontal axis, under one title and legend.
+#[derive(Clone, Debug, Default)]
+pub struct Figure {
+    pub title: String,
+    /// Width and height in pixels, if the user chose them.
+    pub size: Option<[u32; 2]>,
+    pub panels: Vec<Panel>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Panel {
+    pub x: Axis,
+    pub y: Axis,
+    pub backdrop: Option<(Backdrop, Field)>,
+    pub series: Vec<Series>,
+    /// Takes less height than the other panels, as residuals do.
+    pub minor: bool,
+    /// Gives a unit the same length on both axes, so that angles are true.
+    pub true_angles: bool,
+}
+
+/// How a [`Field`] is shown.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Backdrop {
+    /// Filled contours: vivid alone, pale under series.
+    Contours,
+    /// A surface in three dimensions, with this scale for its height.
+    Surface(Scale),
+    /// One cell for each value, coloured by size.
+    Heat,
+    /// One cell for each value, which is the number of a series whose colour it takes.
+    Regions,
+}
+
+impl Figure {
+    pub fn new(title: impl Into<String>, panels: Vec<Panel>) -> Self {
+        Self { title: title.into(), size: None, panels }
+    }
+
+    /// A bare `<svg>` element without ids, so that several can share an HTML page.
+    pub fn svg(&self) -> String {
+        svg::draw(&Page::new(self, 1.0))
+    }
+
+    pub fn png(&self) -> Result<Vec<u8>> {
+        raster::png(&Page::new(self, 2.0))
+    }
+
+    /// An animation in which the series that have steps grow.
+    pub fn gif(&self) -> Result<Vec<u8>> {
+        animation::gif(&Page::new(self, 1.0))
+    }
+
+    /// Lines of coloured text, at most `columns` wide.
+    pub fn terminal(&self, columns: usize) -> Vec<Vec<(Ink, String)>> {
+        terminal::draw(self, columns)
+    }
+
+    fn series(&self) -> impl Iterator<Item = &Series> {
+        self.panels.iter().flat_map(|panel| &panel.series)
+    }
+
+    /// The first series with each label.
+    fn legend(&self) -> Vec<&Series> {
+        use itertools::Itertools;
+        self.series().filter(|series| !series.label.is_empty()).unique_by(|series| &series.label).collect()
+    }
+}
+
+impl Panel {
+    pub fn new(x: Axis, y: Axis, series: Vec<Series>) -> Self {
+        Self { x, y, series, ..Self::default() }
+    }
+
+    fn x_range(&self) -> Range {
+        self.x.range_for(self.series.iter().flat_map(|series| &series.points).map(|point| point[0]), 0.02)
+    }
+
+    fn y_range(&self) -> Range {
+        self.y.range_for(self.series.iter().flat_map(|series| &series.points).map(|point| point[1]), 0.05)
+    }
+}

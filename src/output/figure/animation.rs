@@ -1,0 +1,89 @@
+//! Paths that grow, as a GIF. Each frame stores only the pixels that changed.
+
+use color_quant::NeuQuant;
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::ink::Ink;
+use super::layout::{Page, SMALL};
+use super::raster::Canvas;
+use super::scene::{Anchor, Mark};
+use crate::diagnostic::{Error, Result, progress};
+
+const FRAMES: u64 = 100;
+/// Durations, in hundredths of a second.
+const PLAYING_TIME: usize = 600;
+const FINAL_PAUSE: u16 = 200;
+/// The palette index of a pixel that keeps its colour.
+const UNCHANGED: u8 = 255;
+
+pub(super) fn gif(page: &Page) -> Result<Vec<u8>> {
+    let failed = |error: gif::EncodingError| Error::new(format!("cannot encode the animation: {error}"));
+    let last = page.figure.series().filter_map(|series| series.steps.last().copied()).max().unwrap_or(0);
+    let ground = Canvas::with_ground(page)?;
+    let picture = |step: u64| -> Result<Canvas> {
+        let mut canvas = ground.clone();
+        let corner = [page.size[0] - 14.0, page.size[1] - 17.0];
+        canvas.paint(&page.series(step))?;
+        canvas.paint(&[Mark::text(&format!("step {step}"), corner, SMALL, Anchor::End)])?;
+        Ok(canvas)
+    };
+
+    let mut palette = Palette::new(page, &picture(last)?);
+    let [width, height] = page.pixels().map(|length| length as u16);
+    let mut encoder = gif::Encoder::new(Vec::new(), width, height, palette.colours.as_flattened()).map_err(failed)?;
+    encoder.set_repeat(gif::Repeat::Infinite).map_err(failed)?;
+    let steps = frame_steps(last);
+    let mut shown: Option<Canvas> = None;
+    for (index, &step) in steps.iter().enumerate() {
+        progress::report("frames", index as u64, Some(steps.len() as u64));
+        let canvas = picture(step)?;
+        let before = shown.as_ref().map_or(&[][..], pixels);
+        let index =
+            |(i, &pixel): (usize, _)| if before.get(i) == Some(&pixel) { UNCHANGED } else { palette.index(pixel) };
+        let frame = gif::Frame {
+            width,
+            height,
+            buffer: pixels(&canvas).iter().enumerate().map(index).collect(),
+            transparent: Some(UNCHANGED),
+            dispose: gif::DisposalMethod::Keep,
+            delay: if step == last { FINAL_PAUSE } else { (PLAYING_TIME / steps.len()).min(70) as u16 },
+            ..gif::Frame::default()
+        };
+        encoder.write_frame(&frame).map_err(failed)?;
+        shown = Some(canvas);
+    }
+    encoder.into_inner().map_err(failed)
+}
+
+/// Every step of a short run. A long one starts step by step, where most happens, and speeds up.
+fn frame_steps(last: u64) -> Vec<u64> {
+    let skipped = last.saturating_sub(FRAMES) as f64;
+    (0..=last.min(FRAMES)).map(|frame| frame + (skipped * (frame as f64 / FRAMES as f64).powi(3)) as u64).collect()
+}
+
+fn pixels(canvas: &Canvas) -> &[[u8; 4]] {
+    canvas.pixmap.data().as_chunks().0
+}
+
+/// The figure's own inks exactly, and learnt colours for the blends at their edges.
+struct Palette {
+    colours: Vec<[u8; 3]>,
+    nearest: FxHashMap<[u8; 4], u8>,
+}
+
+impl Palette {
+    fn new(page: &Page, picture: &Canvas) -> Self {
+        let inks = page.ground.iter().map(|mark| mark.ink).chain(page.figure.series().map(|series| series.ink));
+        let mut colours = inks.chain([Ink::Paper]).map(Ink::rgb).unique().take(64).collect_vec();
+        let edges = pixels(picture).iter().dedup().flatten().copied().collect_vec();
+        let blends = NeuQuant::new(3, UNCHANGED as usize - colours.len(), &edges).color_map_rgb();
+        colours.extend(blends.as_chunks::<3>().0);
+        Self { colours, nearest: FxHashMap::default() }
+    }
+
+    fn index(&mut self, pixel: [u8; 4]) -> u8 {
+        let gap = |colour: &[u8; 3]| (0..3).map(|i| u32::from(colour[i].abs_diff(pixel[i])).pow(2)).sum::<u32>();
+        *self.nearest.entry(pixel).or_insert_with(|| self.colours.iter().position_min_by_key(gap).unwrap_or(0) as u8)
+    }
+}

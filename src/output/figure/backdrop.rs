@@ -1,0 +1,138 @@
+//! A field behind a panel's series, as filled contours or cells, and the bar that explains its colours.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::axis::{Frame, number};
+use super::contour;
+use super::field::{Field, band};
+use super::geometry::{Line, Rect};
+use super::ink::Ink;
+use super::layout::SMALL;
+use super::scene::{Anchor, Mark, Shape, text_width};
+use super::{Backdrop, Panel};
+
+const BAR_WIDTH: f64 = 13.0;
+const BAR_GAP: f64 = 14.0;
+
+/// A field with its levels and colours chosen.
+pub(super) struct Shading<'a> {
+    pub kind: Backdrop,
+    pub field: &'a Field,
+    pub levels: Vec<f64>,
+    pale: bool,
+}
+
+impl<'a> Shading<'a> {
+    pub fn of(panel: &'a Panel, level_count: usize) -> Option<Self> {
+        let (kind, field) = panel.backdrop.as_ref()?;
+        let levels =
+            if matches!(kind, Backdrop::Contours | Backdrop::Heat) { field.levels(level_count) } else { vec![] };
+        Some(Self { kind: *kind, field, levels, pale: *kind == Backdrop::Contours && !panel.series.is_empty() })
+    }
+
+    pub fn ink(&self, value: f64) -> Ink {
+        match self.kind {
+            Backdrop::Regions => Ink::Tint(value as usize),
+            _ if self.pale => Ink::Wash(band(&self.levels, value)),
+            _ => Ink::Height(band(&self.levels, value)),
+        }
+    }
+
+    /// The lower bound of each band of colour.
+    fn floors(&self) -> Vec<f64> {
+        [f64::MIN].into_iter().chain(self.levels.iter().copied()).collect()
+    }
+
+    pub fn marks(&self, frame: &Frame) -> Vec<Mark> {
+        if self.kind == Backdrop::Contours { self.contours(frame) } else { self.cells(frame) }
+    }
+
+    fn contours(&self, frame: &Frame) -> Vec<Mark> {
+        let floors = self.floors();
+        let contours: Vec<_> = floors.par_iter().map(|&level| contour::trace(self.field, frame, level)).collect();
+        let (mut marks, mut lines) = (Vec::new(), Vec::new());
+        for (floor, contour) in floors.into_iter().zip(contours) {
+            marks.push(Mark::new(self.ink(floor), Shape::Fill(contour.rings)));
+            lines.extend(contour.lines);
+        }
+        marks.push(Mark::stroke(if self.pale { Ink::Muted } else { Ink::Paper }, 0.6, lines).faded(0.45));
+        marks
+    }
+
+    /// Equal neighbours in a row merge, which keeps a large grid small.
+    fn cells(&self, frame: &Frame) -> Vec<Mark> {
+        let (area, mut tiles) = (frame.area, BTreeMap::<[u8; 3], (Ink, Vec<Line>)>::new());
+        let columns = spans(self.columns(frame, area.width().round() as usize));
+        for (row, top, bottom) in spans(self.rows(frame, area.height().round() as usize)) {
+            let ink = |column| Some(self.field.at(column, row)).filter(|v| v.is_finite()).map(|v| self.ink(v));
+            for run in columns.chunk_by(|a, b| ink(a.0) == ink(b.0)) {
+                let Some(ink) = ink(run[0].0) else { continue };
+                let (left, right) = (area.left + run[0].1, area.left + run[run.len() - 1].2);
+                let tile = Rect { left, right, top: area.top + top, bottom: area.top + bottom };
+                tiles.entry(ink.rgb()).or_insert((ink, Vec::new())).1.push(tile.outline()[..4].to_vec());
+            }
+        }
+        tiles.into_values().map(|(ink, tiles)| Mark::new(ink, Shape::Tiles(tiles))).collect()
+    }
+
+    /// The column of the field that each of `count` strips of the frame shows, from the left.
+    pub fn columns(&self, frame: &Frame, count: usize) -> Vec<usize> {
+        let shares = self.field.xs.iter().map(|&x| (frame.x(x) - frame.area.left) / frame.area.width());
+        nearest(shares, count)
+    }
+
+    /// The row of the field that each of `count` strips of the frame shows, from the top.
+    pub fn rows(&self, frame: &Frame, count: usize) -> Vec<usize> {
+        let shares = self.field.ys.iter().map(|&y| (frame.area.bottom - frame.y(y)) / frame.area.height());
+        nearest(shares, count).into_iter().rev().collect()
+    }
+
+    /// The room that the colour bar needs beside the panel.
+    pub fn bar_width(&self) -> f64 {
+        let labels = self.levels.iter().map(|&level| text_width(&number(level), SMALL - 1.0));
+        labels.reduce(f64::max).map_or(0.0, |widest| BAR_GAP + BAR_WIDTH + widest + 20.0)
+    }
+
+    pub fn bar(&self, beside: &Rect) -> Vec<Mark> {
+        if self.levels.is_empty() {
+            return Vec::new();
+        }
+        let bar = Rect { left: beside.right + BAR_GAP, right: beside.right + BAR_GAP + BAR_WIDTH, ..*beside };
+        let height = bar.height() / (self.levels.len() + 1) as f64;
+        let labelled = ((SMALL + 2.0) / height).ceil() as usize;
+        let mut marks = Vec::new();
+        for (index, floor) in self.floors().into_iter().enumerate() {
+            let bottom = bar.bottom - height * index as f64;
+            marks.push(Mark::new(self.ink(floor), Shape::Fill(vec![Rect { bottom, ..bar }.outline()])));
+            if index > 0 && index % labelled == 0 {
+                marks.push(Mark::text(&number(floor), [bar.right + 5.0, bottom], SMALL - 1.0, Anchor::Start));
+            }
+        }
+        marks.push(Mark::stroke(Ink::Muted, 0.6, vec![bar.outline()]));
+        marks.push(Mark::turned_text(
+            &self.field.label,
+            [beside.right + self.bar_width() - 3.0, bar.centre()[1]],
+            SMALL,
+        ));
+        marks
+    }
+}
+
+/// For each of `count` equal strips from 0 to 1, the index of the nearest of the ascending `shares`.
+fn nearest(shares: impl Iterator<Item = f64>, count: usize) -> Vec<usize> {
+    let borders = shares.tuple_windows().map(|(a, b)| a.midpoint(b)).collect_vec();
+    (0..count).map(|strip| borders.partition_point(|&border| border < (strip as f64 + 0.5) / count as f64)).collect()
+}
+
+/// Each run of equal indexes, with where it starts and ends.
+fn spans(indexes: Vec<usize>) -> Vec<(usize, f64, f64)> {
+    let mut end = 0.0;
+    let span = |(length, index)| {
+        end += length as f64;
+        (index, end - length as f64, end)
+    };
+    indexes.into_iter().dedup_with_count().map(span).collect()
+}

@@ -1,0 +1,140 @@
+//! The few marks that every picture is made of.
+
+use std::sync::LazyLock;
+
+use ab_glyph::{Font, FontRef};
+
+use super::geometry::{Line, Point};
+use super::ink::Ink;
+
+pub(super) static FONT: LazyLock<FontRef<'static>> =
+    LazyLock::new(|| FontRef::try_from_slice(dejavu::sans::regular()).expect("the built-in font is valid"));
+
+/// The lengths of a dash and of the gap after it.
+pub(super) const DASH: [f32; 2] = [5.0, 4.5];
+
+pub(super) struct Mark {
+    pub shape: Shape,
+    pub ink: Ink,
+    pub opacity: f64,
+}
+
+pub(super) enum Shape {
+    Stroke {
+        lines: Vec<Line>,
+        width: f64,
+        dashed: bool,
+    },
+    /// Filled by the even-odd rule.
+    Fill(Vec<Line>),
+    /// Filled without smoothing, so that neighbours meet without a seam.
+    Tiles(Vec<Line>),
+    /// A piece of a surface, edged in its own colour for the same reason, in `light` from 0 to 1.
+    Facet {
+        corners: Line,
+        light: f64,
+    },
+    Dots {
+        centres: Vec<Point>,
+        radius: f64,
+    },
+    Text(Text),
+}
+
+pub(super) struct Text {
+    pub text: String,
+    /// The anchor, halfway up a digit.
+    pub at: Point,
+    pub size: f64,
+    pub anchor: Anchor,
+    /// Reads from bottom to top.
+    pub turned: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Anchor {
+    Start,
+    Middle,
+    End,
+}
+
+impl Anchor {
+    /// The share of the text's width that comes before the anchor.
+    pub fn lead(self) -> f64 {
+        self as u8 as f64 / 2.0
+    }
+}
+
+impl Text {
+    /// How far the baseline lies below the anchor.
+    pub fn drop(&self) -> f64 {
+        0.36 * self.size
+    }
+}
+
+impl Mark {
+    pub fn new(ink: Ink, shape: Shape) -> Self {
+        Self { shape, ink, opacity: 1.0 }
+    }
+
+    pub fn stroke(ink: Ink, width: f64, lines: Vec<Line>) -> Self {
+        Self::new(ink, Shape::Stroke { lines, width, dashed: false })
+    }
+
+    pub fn dots(ink: Ink, radius: f64, centres: Vec<Point>) -> Self {
+        Self::new(ink, Shape::Dots { centres, radius })
+    }
+
+    pub fn text(text: &str, at: Point, size: f64, anchor: Anchor) -> Self {
+        Self::new(Ink::Text, Shape::Text(Text { text: printable(text), at, size, anchor, turned: false }))
+    }
+
+    pub fn turned_text(text: &str, at: Point, size: f64) -> Self {
+        Self::new(
+            Ink::Text,
+            Shape::Text(Text { text: printable(text), at, size, anchor: Anchor::Middle, turned: true }),
+        )
+    }
+
+    pub fn faded(self, opacity: f64) -> Self {
+        Self { opacity, ..self }
+    }
+
+    pub fn rgb(&self) -> [u8; 3] {
+        match self.shape {
+            Shape::Facet { light, .. } => self.ink.rgb().map(|channel| (channel as f64 * light) as u8),
+            _ => self.ink.rgb(),
+        }
+    }
+}
+
+/// Control characters would break an SVG file or steer a terminal.
+pub(super) fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() || matches!(c, '\u{FFFE}' | '\u{FFFF}'), " ")
+}
+
+/// The length of a font unit at a text size.
+pub(super) fn font_unit(size: f64) -> f64 {
+    size / FONT.units_per_em().unwrap_or(2048.0) as f64
+}
+
+pub(super) fn advance(letter: char, size: f64) -> f64 {
+    FONT.h_advance_unscaled(FONT.glyph_id(letter)) as f64 * font_unit(size)
+}
+
+pub(super) fn text_width(text: &str, size: f64) -> f64 {
+    text.chars().map(|letter| advance(letter, size)).sum()
+}
+
+/// `text`, cut with an ellipsis where its letters' widths would pass `room`.
+pub(super) fn shorten(text: &str, room: f64, width: impl Fn(char) -> f64) -> String {
+    if text.chars().map(&width).sum::<f64>() <= room + 1e-6 {
+        return text.to_string();
+    }
+    let mut used = width('…');
+    let fits = |&letter: &char| {
+        used += width(letter);
+        used <= room
+    };
+    text.chars().take_while(fits).chain(['…']).collect()
+}

@@ -1,0 +1,108 @@
+use itertools::{Itertools, iproduct};
+
+use super::axis::Frame;
+use super::geometry::{Rect, simplify};
+use super::*;
+
+fn field(range: Range, f: impl Fn(f64, f64) -> f64) -> Field {
+    let axis = Scale::Linear.spread(range, 101);
+    let values = iproduct!(&axis, &axis).map(|(&y, &x)| f(x, y)).collect();
+    Field { label: "f".into(), xs: axis.clone(), ys: axis, values }
+}
+
+/// A frame in which a unit is 100 points and the origin is at the origin.
+fn frame(range: Range) -> Frame {
+    Frame {
+        area: Rect::around([0.0, 0.0], 100.0 * range[1], 100.0 * range[1]),
+        ranges: [range; 2],
+        scales: [Scale::Linear; 2],
+    }
+}
+
+fn labels(axis: Axis, range: Range) -> Vec<String> {
+    axis.ticks(range, 5).into_iter().map(|(_, label)| label).collect()
+}
+
+fn line_chart(title: &str, points: Vec<Point>) -> Figure {
+    let series =
+        Series { steps: (0..points.len() as u64).collect(), ..Series::new(title, Ink::Series(0), Style::Path, points) };
+    Figure::new(title, vec![Panel::new(Axis::new("x"), Axis::new("y"), vec![series])])
+}
+
+#[test]
+fn ticks_are_round_numbers() {
+    assert_eq!(labels(Axis::default(), [-0.31, 0.7]), ["−0.2", "0.0", "0.2", "0.4", "0.6"]);
+    assert_eq!(labels(Axis { whole: true, ..Axis::default() }, [0.0, 2.0]), ["0", "1", "2"]);
+    assert_eq!(labels(Axis::default().scaled(Scale::Log), [1e-21, 3.0]), ["10⁻²⁰", "10⁻¹⁵", "10⁻¹⁰", "10⁻⁵", "10⁰"]);
+    assert_eq!(labels(Axis::default(), [0.0, 2.1e-9]), ["0", "5×10⁻¹⁰", "10⁻⁹", "1.5×10⁻⁹", "2×10⁻⁹"]);
+}
+
+#[test]
+fn the_contour_of_a_bowl_is_a_circle_and_the_border_is_not_drawn() {
+    let contour = contour::trace(&field([-2.0, 2.0], |x, y| x * x + y * y), &frame([-2.0, 2.0]), 1.0);
+    assert_eq!((contour.rings.len(), contour.lines.len()), (2, 1));
+    assert!(contour.lines[0].iter().all(|[x, y]| (x.hypot(*y) - 100.0).abs() < 0.1));
+}
+
+#[test]
+fn contours_stay_out_of_a_gap() {
+    let contour = contour::trace(&field([-2.0, 2.0], |x, y| x.sqrt() + y), &frame([-2.0, 2.0]), 0.5);
+    assert!(!contour.lines.is_empty());
+    assert!(contour.rings.iter().flatten().all(|point| point[0] >= 0.0));
+}
+
+#[test]
+fn levels_reach_into_a_valley_and_spread_over_a_bowl() {
+    let valley = field([-2.0, 2.0], |x, y| (1.0 - x).powi(2) + 100.0 * (y - x * x).powi(2)).levels(15);
+    assert!(valley[0] < 0.5 && valley[valley.len() - 1] > 1000.0, "{valley:?}");
+    let bowl = field([-1.0, 1.0], |x, y| 1e-9 * (x * x + y * y)).levels(15);
+    let mut gaps = bowl.iter().map(|level| (1e9 * level).sqrt()).tuple_windows().map(|(inner, outer)| outer - inner);
+    assert!(gaps.all(|gap| (0.03..0.17).contains(&gap)), "{bowl:?}");
+    assert!(field([-1.0, 1.0], |_, _| 3.0).levels(15).is_empty());
+}
+
+#[test]
+fn lines_are_cut_at_the_edge_and_at_gaps() {
+    let square = Rect::around([0.0, 0.0], 1.0, 1.0);
+    let line = [[0.0, 0.0], [1e200, 0.0], [0.0, 0.5], [f64::NAN, 0.0], [0.5, 0.5]];
+    let pieces = square.clip(&line).concat().concat();
+    assert!(
+        pieces.iter().zip_eq([0.0, 0.0, 1.0, 0.0, 1.0, 0.5, 0.0, 0.5]).all(|(got, want)| (got - want).abs() < 1e-12)
+    );
+}
+
+#[test]
+fn simplifying_keeps_corners_and_turning_points() {
+    let there_and_back = [[0.0, 0.0], [5.0, 0.0], [10.0, 0.0], [4.0, 0.0], [4.0, 3.0]];
+    assert_eq!(simplify(&there_and_back), [[0.0, 0.0], [10.0, 0.0], [4.0, 0.0], [4.0, 3.0]]);
+}
+
+#[test]
+fn text_stays_text() {
+    let figure = line_chart("<script>&\u{1b}[2J", vec![[0.0, 0.0], [1.0, 1.0]]);
+    assert!(figure.svg().contains("&lt;script&gt;&amp; [2J") && !figure.svg().contains("<script"));
+    assert!(figure.terminal(60).concat().iter().all(|(_, text)| !text.contains('\u{1b}')));
+}
+
+#[test]
+fn awkward_values_draw_within_the_page() {
+    let awkward = [0.0, -1.0, 5e-324, 1e-300, 1.0 + f64::EPSILON, 1.0, 1e299, f64::MIN, f64::INFINITY, f64::NAN];
+    for (&a, &b, scale) in iproduct!(&awkward, &awkward, [Scale::Linear, Scale::Log]) {
+        let mut figure = line_chart("a long title that cannot fit into forty columns", vec![[a, b], [b, a]]);
+        figure.panels[0].y.scale = scale;
+        let svg = figure.svg();
+        assert!(!svg.contains("NaN") && !svg.contains("inf"), "{a} {b}");
+        for row in figure.terminal(40) {
+            assert!(row.iter().map(|(_, text)| text.chars().count()).sum::<usize>() <= 40, "{a} {b}");
+        }
+    }
+}
+
+#[test]
+fn pictures_decode_at_the_chosen_size() {
+    let figure = Figure { size: Some([300, 200]), ..line_chart("path", vec![[0.0, 0.0], [1.0, 2.0], [2.0, 1.0]]) };
+    let png = png::Decoder::new(std::io::Cursor::new(figure.png().unwrap())).read_info().unwrap();
+    assert_eq!(png.info().size(), (300, 200));
+    let frames = gif::Decoder::new(&figure.gif().unwrap()[..]).unwrap().into_iter().map(Result::unwrap).collect_vec();
+    assert_eq!(frames.iter().map(|frame| (frame.width, frame.height)).collect_vec(), [(300, 200); 3]);
+}
