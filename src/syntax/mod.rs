@@ -1,1 +1,38 @@
 //! Text to statements and trees with spans.
+//!
+//! [`tokens`] finds the words, [`statements`] groups them, and a command reads its own through [`Arguments`], which
+//! turns expressions into an [`Ast`]. What `f(x)` or `ax` means depends on what is defined, so reading takes [`Names`].
+
+mod arguments;
+mod ast;
+mod factor;
+mod greek;
+mod habit;
+mod names;
+mod parser;
+mod print;
+mod statement;
+#[cfg(test)]
+mod tests;
+mod token;
+
+pub use arguments::{Arguments, Assignment, Head, Invocation, Parameter, Piece, Setting};
+pub use ast::{Ast, Connective, Node, Operator, Relation};
+pub use greek::{GREEK, greek_letter, latex_name, latex_text};
+pub use names::{Meaning, Names, WithVariables};
+pub use parser::MAX_NESTING;
+pub use print::{Notation, Printer};
+pub use statement::{MAX_BLOCK_NESTING, Statement, is_incomplete, statements};
+pub use token::{CLAUSE_WORDS, Token, TokenKind, tokens};
+
+use crate::diagnostic::Result;
+
+/// Reads a text that is one expression.
+pub fn parse_formula(text: &str, names: &dyn Names) -> Result<Ast> {
+    Statement::part(&text.into(), 0..text.len()).formula(names)
+}
+
+/// Runs one level of a walk over a tree, on a fresh piece of stack if little is left.
+pub fn with_stack<T>(level: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(256 << 10, 4 << 20, level)
+}

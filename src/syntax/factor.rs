@@ -1,0 +1,298 @@
+//! The factors of a product: powers, brackets, bars, names and calls.
+
+use super::parser::{Parser, quotient};
+use super::{Ast, Meaning, Node, Operator, Token, TokenKind, habit};
+use crate::diagnostic::{Error, Locate, Result, Span};
+
+/// The functions for which `f^-1` is the inverse.
+const INVERTIBLE: &[&str] = &["sin", "cos", "tan", "sinh", "cosh", "tanh"];
+
+impl Parser<'_> {
+    fn sees_operand(&self) -> bool {
+        self.peek().is_some_and(|token| match token.kind {
+            TokenKind::Name => token.is_name() && !self.sees_logic("and") && !self.sees_logic("or"),
+            TokenKind::Number | TokenKind::Column => true,
+            _ => token.opens() || token.is("|") && self.open_bars == 0,
+        })
+    }
+
+    /// A number is no factor in `x 2` or `(x + 1)2`, which have more likely lost a comma or a `^`.
+    pub(super) fn sees_factor_after(&self, previous: &Ast) -> bool {
+        let is_single = |ast: &Ast| matches!(ast.node, Node::Number(_) | Node::Name(_) | Node::Negate(_));
+        let is_stray = |next: &Token| next.kind == TokenKind::Number && (!next.spaced || is_single(previous));
+        self.sees_operand() && !self.peek().is_some_and(is_stray)
+    }
+
+    pub(super) fn sees_tight_factor(&self) -> bool {
+        self.sees_operand() && self.peek().is_some_and(|next| !next.spaced && next.kind != TokenKind::Number)
+    }
+
+    pub(super) fn power(&mut self) -> Result<Ast> {
+        self.nested(|parser| {
+            let base = parser.postfixed()?;
+            if !parser.eat("^") {
+                return Ok(base);
+            }
+            let sign = usize::from(parser.sees("-"));
+            let is_bracketed = parser.ahead(sign).is_some_and(Token::opens);
+            let exponent = parser.signed(Self::power)?;
+            let power = |base: Ast, exponent: Ast| Node::Power(base.into(), exponent.into());
+            if !is_bracketed && parser.sees_tight_factor() {
+                let next = parser.power()?;
+                return Err(parser.ambiguous(base, exponent, next, power));
+            }
+            Ok(parser.since(base.span, power(base, exponent)))
+        })
+    }
+
+    fn postfixed(&mut self) -> Result<Ast> {
+        let mut base = self.atom()?;
+        loop {
+            let start = base.span;
+            let may_index = !matches!(base.node, Node::Number(_) | Node::Prime(_));
+            let node = if self.eat("'") {
+                Node::Prime(base.into())
+            } else if may_index && self.peek().is_some_and(|next| next.is("[") && !next.spaced) {
+                Node::Index(base.into(), self.bracketed("]", |parser| parser.entries("]"))?)
+            } else {
+                return Ok(base);
+            };
+            self.deepen()?;
+            base = self.since(start, node);
+        }
+    }
+
+    fn atom(&mut self) -> Result<Ast> {
+        let Some(token) = self.peek().cloned() else { return Err(self.expected("a value")) };
+        let leaf = match token.kind {
+            TokenKind::Number => Node::Number,
+            TokenKind::Text => Node::Text,
+            TokenKind::Column => Node::Column,
+            _ if token.is_name() => return self.named(token),
+            _ => {
+                let node = self.enclosed(&token)?;
+                return Ok(self.since(token.span, node));
+            }
+        };
+        self.advance();
+        Ok(Ast::new(leaf(token.text), token.span))
+    }
+
+    fn enclosed(&mut self, opening: &Token) -> Result<Node> {
+        let single = |mut items: Vec<Ast>| if items.len() == 1 { items.remove(0).node } else { Node::Tuple(items) };
+        match opening.text.as_str() {
+            "(" if self.sees_ahead(1, ")") => Err(Error::new("these brackets are empty").at(opening.span)),
+            "(" => self.bracketed(")", |parser| parser.entries(")")).map(single),
+            "{" if self.sees_ahead(2, ":") => self.bracketed("}", Self::record),
+            "{" => self.bracketed("}", Self::expression).map(|inner| inner.node),
+            "[" => self.bracketed("]", Self::list),
+            "|" => self.bars(opening.span),
+            _ => Err(self.expected("a value")),
+        }
+    }
+
+    /// Reads from an opening bracket through `closing`. Bars and stop words outside have no effect inside.
+    fn bracketed<T>(&mut self, closing: &str, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.advance();
+        let outside = (std::mem::take(&mut self.stops), std::mem::take(&mut self.open_bars));
+        let inside = read(self)?;
+        self.expect(closing)?;
+        (self.stops, self.open_bars) = outside;
+        Ok(inside)
+    }
+
+    fn entries(&mut self, closing: &str) -> Result<Vec<Ast>> {
+        let mut entries = Vec::new();
+        while !self.sees(closing) {
+            let mut entry = self.expression()?;
+            if entries.is_empty() && self.eat("for") {
+                let index = self.take("the name of an index", Token::is_name)?;
+                if !self.eat("in") {
+                    self.expect("=")?;
+                }
+                let (start, over) = (entry.span, self.range()?.into());
+                entry = self.since(start, Node::Comprehension { body: entry.into(), index, over });
+                return Ok(vec![entry]);
+            }
+            entries.push(entry);
+            if !self.eat(",") {
+                break;
+            }
+        }
+        Ok(entries)
+    }
+
+    fn list(&mut self) -> Result<Node> {
+        let is_nested = self.sees("[");
+        let mut entries = self.entries("]")?;
+        let is_generated = |entry: &mut Ast| !is_nested && matches!(entry.node, Node::Comprehension { .. });
+        let generated = if entries.len() == 1 { entries.pop_if(is_generated) } else { None };
+        Ok(generated.map_or(Node::List(entries), |entry| entry.node))
+    }
+
+    fn record(&mut self) -> Result<Node> {
+        let is_label = |token: &Token| matches!(token.kind, TokenKind::Name | TokenKind::Text | TokenKind::Column);
+        let mut fields = Vec::new();
+        while !self.sees("}") {
+            let name = self.take("the name of a column", is_label)?;
+            self.expect(":")?;
+            fields.push((name, self.expression()?));
+            if !self.eat(",") {
+                break;
+            }
+        }
+        Ok(Node::Record(fields))
+    }
+
+    fn bars(&mut self, opening: Span) -> Result<Node> {
+        self.advance();
+        let is_double = self.sees("|");
+        self.open_bars += 1;
+        let inner = self.range()?;
+        self.open_bars -= 1;
+        if !self.eat("|") {
+            return Err(Error::new("this `|` is never closed").at(opening).hint("`abs(...)` says the same as bars"));
+        }
+        Ok(match inner.node {
+            Node::Abs(vector) if is_double => Node::Norm(vector),
+            _ => Node::Abs(inner.into()),
+        })
+    }
+
+    /// Whether the next token is a name that acts as a function.
+    fn sees_function(&self) -> bool {
+        self.peek().is_some_and(|token| {
+            let is_called = self.sees_ahead(1, "(") || self.sees_ahead(1, "'");
+            token.is_name()
+                && self.context.names.meaning(&token.text).is_function()
+                && (is_called || !self.context.is_declared(&token.text))
+        })
+    }
+
+    fn named(&mut self, token: Token) -> Result<Ast> {
+        let meaning = self.context.names.meaning(&token.text);
+        let is_tight_name = |next: &Token| next.kind != TokenKind::Symbol && !next.spaced;
+        if self.sees_ahead(1, ".") && self.ahead(2).is_some_and(is_tight_name) {
+            return self.field(token);
+        }
+        if self.sees_function() {
+            self.advance();
+            return self.call(token, meaning);
+        }
+        if token.is("frac") && self.sees_ahead(1, "{") {
+            self.advance();
+            let (above, below) = (self.atom()?, self.atom()?);
+            return Ok(self.since(token.span, quotient(above, below)));
+        }
+        self.refuse_leibniz(&token)?;
+        if meaning == Meaning::Unknown && self.split.is_empty() {
+            if let Some(factors) = self.context.factors(&token.text).at(token.span)? {
+                self.advance();
+                let piece = |(i, text): (usize, &str)| Token { text: text.into(), spaced: i == 0, ..token.clone() };
+                self.split = factors.into_iter().enumerate().rev().map(piece).collect();
+                return self.atom();
+            }
+            let primes = (1..).take_while(|&n| self.sees_ahead(n, "'")).count();
+            if self.sees_ahead(1 + primes, "(") && !self.context.is_variable(&token.text) {
+                return Err(self.context.not_a_function(&token.text).at(token.span));
+            }
+        }
+        self.advance();
+        Ok(Ast::new(Node::Name(token.text), token.span))
+    }
+
+    fn field(&mut self, owner: Token) -> Result<Ast> {
+        self.advance();
+        self.advance();
+        let mut field = self.take("a name", |token| matches!(token.kind, TokenKind::Name | TokenKind::Column))?;
+        if habit::is_library(&owner.text) && self.context.names.meaning(&owner.text) == Meaning::Unknown {
+            while self.eat(".") {
+                field = self.take("a name", Token::is_name)?;
+            }
+            let spelling = habit::function(&field).unwrap_or(&field);
+            let message = format!("there is no `{}.` in gradus: write `{spelling}`", owner.text);
+            return Err(Error::new(message).at(owner.span.to(self.last)));
+        }
+        Ok(self.since(owner.span, Node::Field(owner.text, field)))
+    }
+
+    /// `d/dx x^2` and `df/dx` would otherwise be quotients of free symbols.
+    fn refuse_leibniz(&mut self, above: &Token) -> Result<()> {
+        let meaning = |name: &str| self.context.names.meaning(name);
+        let is_free = |name: &str| meaning(name) == Meaning::Unknown && !self.context.is_declared(name);
+        let below = self.ahead(2).filter(|below| self.sees_ahead(1, "/") && below.is_name() && is_free(&below.text));
+        let variable = below.and_then(|below| below.text.strip_prefix('d')).filter(|variable| variable.len() == 1);
+        let (Some(variable), Some(of)) = (variable.map(String::from), above.text.strip_prefix('d')) else {
+            return Ok(());
+        };
+        let is_defined = matches!(meaning(of), Meaning::Function | Meaning::Constant) && is_free(&above.text);
+        if !(of.is_empty() || is_defined) {
+            return Ok(());
+        }
+        (0..3).for_each(|_| self.advance());
+        let span = above.span.to(self.last);
+        let of = if is_defined { of.into() } else { self.range().map_or("f".into(), |operand| operand.to_string()) };
+        Err(Error::new(format!("write a derivative as `diff({of}, {variable})`")).at(span))
+    }
+
+    /// What follows the name of a function: primes, a power as in `sin^2 x`, then arguments with or without brackets.
+    fn call(&mut self, function: Token, meaning: Meaning) -> Result<Ast> {
+        let (mut name, start) = (function.text, function.span);
+        let primes = std::iter::from_fn(|| self.eat("'").then_some(())).count();
+        let mut exponent = if self.eat("^") { Some(self.signed(|parser| parser.nested(Self::atom))?) } else { None };
+        let has_argument = self.sees_operand() || meaning == Meaning::Builtin && self.sees("-");
+        match exponent.as_ref().map(Ast::to_string).as_deref() {
+            Some("2") if name == "grad" => (name, exponent) = ("hess".into(), None),
+            Some("-1") if INVERTIBLE.contains(&name.as_str()) => (name, exponent) = (format!("a{name}"), None),
+            Some("-1") if has_argument => {
+                let message = format!("the inverse of `{name}` is not known: write `1/{name}(x)` for the reciprocal");
+                return Err(Error::new(message).at(start.to(self.last)));
+            }
+            _ => {}
+        }
+        let base = if has_argument {
+            let node = self.applied(name, primes, start)?;
+            self.since(start, node)
+        } else {
+            (0..primes).try_fold(Ast::new(Node::Name(name), start), |inner, _| {
+                self.deepen().map(|()| self.since(start, Node::Prime(inner.into())))
+            })?
+        };
+        Ok(match exponent {
+            Some(exponent) => self.since(start, Node::Power(base.into(), exponent.into())),
+            None => base,
+        })
+    }
+
+    fn applied(&mut self, name: String, primes: usize, start: Span) -> Result<Node> {
+        let is_operator = ["grad", "hess", "jacobian"].contains(&name.as_str());
+        let arguments = match self.peek() {
+            Some(next) if next.is("(") => self.bracketed(")", |parser| parser.entries(")"))?,
+            Some(next) if next.is("{") => vec![self.nested(Self::atom)?],
+            Some(next) if is_operator && self.sees_function() && self.sees_ahead(1, "(") => {
+                let function = Ast::new(Node::Name(next.text.clone()), next.span);
+                if self.context.names.meaning(&next.text) == Meaning::Function {
+                    self.advance();
+                    vec![function]
+                } else {
+                    vec![self.bare_argument()?]
+                }
+            }
+            _ => vec![self.nested(|parser| parser.signed(Self::bare_argument))?],
+        };
+        // `∇f(1, 2)` and `grad(f)(1, 2)` are the gradient at a point.
+        let names_function = |ast: &Ast| ast.as_name().is_some_and(|f| self.context.names.meaning(f).is_function());
+        let takes_point = is_operator && self.sees("(") && arguments.iter().all(names_function);
+        let call = Node::Call { name, primes, arguments };
+        Ok(if takes_point { Node::At(self.since(start, call).into(), self.nested(Self::atom)?.into()) } else { call })
+    }
+
+    /// The product after a function's name, up to the next function's.
+    fn bare_argument(&mut self) -> Result<Ast> {
+        let mut factors = vec![(Operator::Times, self.power()?)];
+        while self.sees_factor_after(&factors[factors.len() - 1].1) && !self.sees_function() {
+            factors.push((Operator::Times, self.power()?));
+        }
+        Ok(self.chain(factors, Node::Product))
+    }
+}

@@ -1,0 +1,90 @@
+//! The gradus spelling of what people type from other languages.
+
+use super::{Token, TokenKind};
+use crate::diagnostic::Error;
+
+pub(super) fn is_import(line: &[Token]) -> bool {
+    match line {
+        [word, next, ..] if word.is_any(&["import", "using"]) => next.is_name(),
+        [word, rest @ ..] if word.is("from") => rest.iter().any(|token| token.is("import")),
+        _ => false,
+    }
+}
+
+/// The error for a statement of another language, which might otherwise read as a product of names.
+pub(super) fn statement(line: &[Token]) -> Option<Error> {
+    let [word, next, rest @ ..] = line else { return None };
+    let has = |symbol| rest.iter().any(|token| token.is(symbol));
+    let advice = match word.text.as_str() {
+        _ if is_import(line) => "nothing needs importing: `exp`, `sin`, `grad` and the rest are built in",
+        "lambda" if has(":") => "define a function as `f(x) = x^2`",
+        "if" | "while" if !next.is("(") => {
+            "choose a value with `if(condition, a, b)`; repeat with `for` or `run until`"
+        }
+        _ if !next.is_name() => return None,
+        "def" | "fn" | "func" | "return" => "define a function on one line, as `f(x) = x^2`",
+        "let" | "var" | "const" | "set" | "define" if has("=") => {
+            "define a name as `a = 2`, or a function as `f(x) = x^2`"
+        }
+        "syms" | "symbols" => "symbols need no declaring: a name with no value is a free symbol",
+        _ => return None,
+    };
+    Some(Error::new(format!("`{}` is not a gradus statement: {advice}", word.text)).at(word.span))
+}
+
+pub(super) fn is_library(name: &str) -> bool {
+    ["np", "numpy", "jnp", "jax", "math", "Math", "torch", "sp", "sym", "sympy", "scipy", "tf"].contains(&name)
+}
+
+/// What stands for a function of another language.
+pub(super) fn function(name: &str) -> Option<&'static str> {
+    Some(match name.to_lowercase().as_str() {
+        "pow" | "power" => "x^y",
+        "square" => "x^2",
+        "derivative" | "deriv" | "derive" => "diff(f, x)",
+        "gradient" | "nabla" => "grad(f)",
+        "hessian" => "hess(f)",
+        "subs" | "substitute" | "evalf" => "EXPR at x = 1",
+        "symbol" | "symbols" | "var" => "the name itself: one with no value is a free symbol",
+        "array" | "matrix" | "vector" | "tensor" => "[1, 2], or [[1, 2], [3, 4]] for a matrix",
+        "range" | "arange" => "1..n, or linspace(a, b, n)",
+        "eig" | "eigvals" | "eigvalsh" => "eigenvalues(A)",
+        "inverse" => "inv(A)",
+        "identity" => "eye(n)",
+        "len" | "size" | "numel" => "length(v)",
+        "series" => "taylor(f, x, 0, 3)",
+        "product" => "prod(i = 1..n, x[i])",
+        "factorial" => "prod(k = 1..n, k)",
+        "piecewise" | "ifelse" => "if(condition, a, b)",
+        "maximum" => "max(a, b)",
+        "minimum" => "min(a, b)",
+        "fabs" => "abs(x)",
+        "lg" => "log10(x)",
+        _ => return None,
+    })
+}
+
+/// What to type for a token that has no place where it stands.
+pub(super) fn token(token: &Token) -> Option<&'static str> {
+    if token.kind == TokenKind::Number {
+        return Some("put an operator or a comma before it");
+    }
+    Some(match token.text.as_str() {
+        "%" => "write `mod(a, b)` for a remainder; a comment starts with `#`",
+        "/" => "a comment starts with `#`; write `floor(a/b)` to divide and round down",
+        "!" => "write `prod(k = 1..n, k)` for a factorial, and `not` for a negation",
+        "@" => "`*` is the matrix product",
+        "." => "`*`, `/` and `^` already work element by element",
+        "&" => "write `and`",
+        "?" => "write `if(condition, a, b)`, or `help` for help",
+        ":" => "a range is `1..n`, and a function is `f(x) = x^2`",
+        ";" => "a matrix is a list of rows: `[[1, 2], [3, 4]]`",
+        "∂" => "write `diff(f, x)`",
+        "°" => "angles are in radians: write `30 pi/180`",
+        "$" => "leave out the dollar signs",
+        "'" => "text goes in double quotes",
+        "∞" => "leave out a bound that is infinite",
+        "=>" => "`=>` joins the equations of a `check`",
+        _ => return None,
+    })
+}

@@ -1,0 +1,185 @@
+//! Text to tokens, with pasted and full-width characters replaced by their plain equivalents.
+
+use pest::Parser;
+use unicode_normalization::UnicodeNormalization;
+
+use super::greek::greek_name;
+use crate::diagnostic::Span;
+
+#[derive(pest_derive::Parser)]
+#[grammar = "../grammar/gradus.pest"]
+struct Grammar;
+
+/// The only reserved words.
+pub const CLAUSE_WORDS: &[&str] =
+    &["at", "from", "on", "to", "with", "where", "steps", "epochs", "given", "for", "over", "until"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TokenKind {
+    Name,
+    Number,
+    /// In double quotes.
+    Text,
+    /// In backquotes.
+    Column,
+    Symbol,
+    Comment,
+    Newline,
+    /// A quotation that the line ends in.
+    Unclosed,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Token {
+    pub kind: TokenKind,
+    /// The plain spelling, without quotes.
+    pub text: String,
+    pub span: Span,
+    /// Whether white space comes before it.
+    pub spaced: bool,
+}
+
+impl Token {
+    /// Whether it is this word or symbol.
+    pub fn is(&self, text: &str) -> bool {
+        self.text == text && matches!(self.kind, TokenKind::Name | TokenKind::Symbol)
+    }
+
+    pub fn is_any(&self, texts: &[&str]) -> bool {
+        texts.iter().any(|text| self.is(text))
+    }
+
+    /// Whether it is a name that is not reserved.
+    pub fn is_name(&self) -> bool {
+        self.kind == TokenKind::Name && !CLAUSE_WORDS.contains(&self.text.as_str())
+    }
+
+    pub(super) fn opens(&self) -> bool {
+        self.is_any(&["(", "[", "{"])
+    }
+
+    pub(super) fn closes(&self) -> bool {
+        self.is_any(&[")", "]", "}"])
+    }
+}
+
+/// The tokens of any text. A pasted character that stands for several, such as `²`, gives them all its span.
+pub fn tokens(text: &str) -> Vec<Token> {
+    let mut found: Vec<Token> = Vec::new();
+    for pair in Grammar::parse(Rule::text, text).into_iter().flatten() {
+        let (typed, span) = (pair.as_str(), Span::new(pair.as_span().start(), pair.as_span().end()));
+        let previous = found.last();
+        let spaced = previous.is_none_or(|last| last.span.end < span.start || last.kind == TokenKind::Newline);
+        let follows_digit = !spaced && previous.is_some_and(|last| last.kind == TokenKind::Number);
+        let token = |kind, text| Token { kind, text, span, spaced };
+        let spelled = |plain: &str| {
+            tokens(plain).into_iter().enumerate().map(move |(i, part)| Token { span, spaced: spaced && i == 0, ..part })
+        };
+        match pair.as_rule() {
+            Rule::number => found.push(token(TokenKind::Number, plain(typed))),
+            Rule::name => match latex_symbol(typed) {
+                Some(symbol) => found.extend(spelled(symbol)),
+                None => found.push(token(TokenKind::Name, plain_name(typed))),
+            },
+            Rule::newline => found.push(token(TokenKind::Newline, String::new())),
+            Rule::comment => found.push(token(TokenKind::Comment, typed.into())),
+            Rule::string => found.push(token(TokenKind::Text, unquoted(typed))),
+            Rule::column => found.push(token(TokenKind::Column, unquoted(typed))),
+            Rule::unclosed => found.push(token(TokenKind::Unclosed, typed.into())),
+            Rule::superscript => found.extend(spelled(&format!("^({})", plain(typed)))),
+            // `1½` is not a product.
+            Rule::fraction if follows_digit => found.push(token(TokenKind::Symbol, typed.into())),
+            Rule::fraction => found.extend(spelled(&format!("({})", plain(typed)))),
+            Rule::symbol => match pasted_symbol(typed) {
+                Some(symbol) => found.extend(spelled(symbol)),
+                None => found.push(token(TokenKind::Symbol, plain(typed))),
+            },
+            _ => {}
+        }
+    }
+    found
+}
+
+fn unquoted(quoted: &str) -> String {
+    let mut inside = quoted.chars();
+    inside.next();
+    inside.next_back();
+    inside.as_str().into()
+}
+
+fn plain(typed: &str) -> String {
+    if typed.is_ascii() {
+        return typed.into();
+    }
+    let plain = typed.nfkc().map(|c| match c {
+        '−' | '–' | '—' | '‐' | '‒' => '-',
+        '×' | '·' | '⋅' | '∙' | '∗' | '•' | '⊙' => '*',
+        '÷' | '⁄' | '∕' => '/',
+        '′' | '’' | '‘' | 'ʹ' => '\'',
+        '∣' => '|',
+        'ˆ' => '^',
+        '≈' | '∼' => '~',
+        '、' => ',',
+        '【' => '[',
+        '】' => ']',
+        _ => c,
+    });
+    plain.collect()
+}
+
+fn plain_name(typed: &str) -> String {
+    if typed.bytes().all(|b| b.is_ascii_alphanumeric()) {
+        return typed.into();
+    }
+    let mut name = String::new();
+    let mut letters = typed.nfkc().filter(|c| !matches!(c, '\\' | '{' | '}')).peekable();
+    while let Some(letter) = letters.next() {
+        match greek_name(letter) {
+            Some(spelled) => name.push_str(spelled),
+            None => name.push(letter),
+        }
+        if letter == 'Δ' && letters.peek().is_some_and(|next| next.is_alphabetic()) {
+            name.push('_');
+        }
+    }
+    name
+}
+
+fn pasted_symbol(typed: &str) -> Option<&'static str> {
+    Some(match typed {
+        "**" => "^",
+        ":=" | "≔" => "=",
+        "&&" | "∧" => "and",
+        "∨" => "or",
+        "≤" | "⩽" | "≦" => "<=",
+        "≥" | "⩾" | "≧" => ">=",
+        "≠" => "!=",
+        "⇒" | "⟹" | "⇔" | "⟺" => "=>",
+        "″" => "''",
+        "‴" => "'''",
+        "ᵀ" | "⊤" => "'",
+        "‖" | "∥" => "||",
+        "…" => "..",
+        "√" => "sqrt",
+        "∛" => "cbrt",
+        "∇" | "▽" | "𝛁" | "𝛻" => "grad",
+        "∑" => "sum",
+        "∏" => "prod",
+        _ => return None,
+    })
+}
+
+fn latex_symbol(typed: &str) -> Option<&'static str> {
+    Some(match typed.strip_prefix('\\')? {
+        "cdot" | "times" => "*",
+        "le" | "leq" => "<=",
+        "ge" | "geq" => ">=",
+        "ne" | "neq" => "!=",
+        "approx" => "~",
+        "nabla" => "grad",
+        "varepsilon" => "epsilon",
+        "varphi" => "phi",
+        "dfrac" | "tfrac" => "frac",
+        _ => return None,
+    })
+}
