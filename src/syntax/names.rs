@@ -153,8 +153,7 @@ impl<'a> Context<'a> {
 
     /// The factors of an undefined name that is really a product, such as `xy`.
     pub fn factors<'n>(&self, name: &'n str) -> Result<Option<Vec<&'n str>>> {
-        let is_word = greek_letter(name.trim_end_matches(|c: char| c.is_ascii_digit())).is_some();
-        if !(2..=LONGEST_RUN).contains(&name.len()) || !name.is_ascii() || is_word || self.is_declared(name) {
+        if name.len() > LONGEST_RUN || !self.may_be_product(name) {
             return Ok(None);
         }
         if let Some(run) = self.run_of_variables(name) {
@@ -172,13 +171,19 @@ impl<'a> Context<'a> {
         }
     }
 
+    fn may_be_product(&self, name: &str) -> bool {
+        let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        let is_undefined = self.names.meaning(name) == Meaning::Unknown && !self.is_declared(name);
+        stem.len() > 1 && name.is_ascii() && greek_letter(stem).is_none() && is_undefined
+    }
+
     /// Two or more variables that spell `name`.
     fn run_of_variables<'n>(&self, name: &'n str) -> Option<Vec<&'n str>> {
         let mut runs: Vec<Option<Vec<&str>>> = vec![Some(Vec::new())];
         for end in 1..=name.len() {
             let extend = |start: usize| {
                 let (run, last) = (runs[start].as_ref()?, &name[start..end]);
-                (last != name && self.is_variable(last)).then(|| [run.as_slice(), &[last]].concat())
+                (last != name && self.is_variable(last) && !self.may_be_product(last)).then(|| [run.as_slice(), &[last]].concat())
             };
             runs.push((0..end).find_map(extend));
         }
