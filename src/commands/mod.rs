@@ -5,6 +5,7 @@ pub mod check;
 pub mod data;
 pub mod define;
 pub mod experiments;
+pub mod files;
 pub mod general;
 pub mod runs;
 pub mod solve;

@@ -1,3 +1,112 @@
 //! Results as data, and their renderers.
 
+mod export;
 pub mod figure;
+pub mod html;
+mod json;
+pub mod markdown;
+mod math;
+mod number;
+mod table;
+pub mod terminal;
+mod text;
+
+use std::sync::Arc;
+
+pub use json::Json;
+pub use math::{Math, ends};
+pub use number::{DIGITS, count, grouped, number, rounded};
+pub use table::{Cell, Table};
+pub use terminal::Screen;
+pub use text::{Style, Text};
+
+use crate::diagnostic::Result;
+
+/// The result of a statement: fields for programs, and blocks for people.
+#[derive(Clone)]
+pub struct Output {
+    pub kind: &'static str,
+    pub fields: Vec<(String, Json)>,
+    pub blocks: Vec<Block>,
+}
+
+#[derive(Clone)]
+pub enum Block {
+    Heading(Text),
+    /// A line or paragraph, wrapped to the screen.
+    Line(Text),
+    /// Source text, shown as it is.
+    Code(String),
+    /// A statement as it was typed, in a report.
+    Statement(String),
+    Table(Table),
+    Figure(Arc<dyn Picture>),
+    /// Space between parts, on a terminal.
+    Gap,
+}
+
+/// A figure, drawn only where it is shown.
+pub trait Picture: Send + Sync {
+    fn terminal(&self, screen: Screen) -> Result<String>;
+    fn svg(&self) -> Result<String>;
+}
+
+impl Block {
+    pub fn figure(picture: impl Picture + 'static) -> Self {
+        Self::Figure(Arc::new(picture))
+    }
+}
+
+impl Output {
+    pub fn new(kind: &'static str) -> Self {
+        Self { kind, fields: Vec::new(), blocks: Vec::new() }
+    }
+
+    /// An output that is only a line of text.
+    pub fn text(text: impl Into<Text>) -> Self {
+        Self::new("text").line(text)
+    }
+
+    pub fn field(mut self, name: &str, value: impl Into<Json>) -> Self {
+        self.fields.push((name.into(), value.into()));
+        self
+    }
+
+    pub fn block(mut self, block: Block) -> Self {
+        self.blocks.push(block);
+        self
+    }
+
+    pub fn heading(self, text: impl Into<Text>) -> Self {
+        self.block(Block::Heading(text.into()))
+    }
+
+    pub fn line(self, text: impl Into<Text>) -> Self {
+        self.block(Block::Line(text.into()))
+    }
+
+    /// Paragraphs parted by blank lines, with `code` in backticks.
+    pub fn prose(mut self, prose: &str) -> Self {
+        for (index, paragraph) in prose.split("\n\n").filter(|paragraph| !paragraph.is_empty()).enumerate() {
+            self.blocks.extend((index > 0).then_some(Block::Gap));
+            self = self.line(Text::prose(&paragraph.split_whitespace().collect::<Vec<_>>().join(" ")));
+        }
+        self
+    }
+
+    pub fn code(self, source: impl Into<String>) -> Self {
+        self.block(Block::Code(source.into()))
+    }
+
+    pub fn table(self, table: Table) -> Self {
+        self.block(Block::Table(table))
+    }
+
+    pub fn figure(self, picture: impl Picture + 'static) -> Self {
+        self.block(Block::figure(picture))
+    }
+
+    pub fn gap(self) -> Self {
+        self.block(Block::Gap)
+    }
+}

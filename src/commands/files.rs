@@ -1,0 +1,92 @@
+//! The files that statements read and write.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use crate::diagnostic::{Error, Result, Span};
+use crate::fail;
+
+/// Where a `to "file"` clause says to write.
+#[derive(Clone, Debug)]
+pub struct Destination {
+    pub path: PathBuf,
+    /// In lower case, without the dot.
+    pub extension: String,
+    pub span: Span,
+}
+
+/// Remembers what was read, so that nothing is written over it.
+#[derive(Default)]
+pub struct Files {
+    read: Vec<PathBuf>,
+}
+
+impl Files {
+    pub fn protect(&mut self, path: &Path) {
+        self.read.extend(path.canonicalize().ok().filter(|path| !self.read.contains(path)));
+    }
+
+    /// Fails if `path` cannot take a new file, so that a statement can stop before its work.
+    pub fn check_writable(&self, path: &Path) -> Result<()> {
+        let name = path.display();
+        if path.canonicalize().is_ok_and(|path| self.read.contains(&path)) {
+            let error = Error::new(format!("\"{name}\" was read in this session, so it is not overwritten"));
+            return Err(error.hint("choose another name"));
+        }
+        match fs::metadata(path) {
+            Ok(found) if !found.is_file() => fail!("cannot write \"{name}\": it is not an ordinary file"),
+            Ok(found) if found.permissions().readonly() => fail!("cannot write \"{name}\": it is read-only"),
+            _ if !folder_of(path).is_dir() => {
+                fail!("cannot write \"{name}\": there is no folder \"{}\"", folder_of(path).display())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Writes the whole file or leaves it as it was.
+    pub fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+        self.check_writable(path)?;
+        replace(path, bytes).map_err(|error| failure("write", path, &error))
+    }
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    // Follow a link, so that the file it names is replaced and the link stays.
+    let path = path.canonicalize().unwrap_or(path.into());
+    // `File::create_new` gives the draft the permissions of an ordinary new file.
+    let mut draft = tempfile::Builder::new().make_in(folder_of(&path), |draft| fs::File::create_new(draft))?;
+    draft.as_file_mut().write_all(bytes)?;
+    if let Ok(old) = fs::metadata(&path) {
+        draft.as_file().set_permissions(old.permissions())?;
+    }
+    draft.persist(path)?;
+    Ok(())
+}
+
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."))
+}
+
+/// A name as the user typed it, where `~/` is the home folder.
+pub fn expand_home(name: &str) -> PathBuf {
+    name.strip_prefix("~/").and_then(|rest| Some(dirs::home_dir()?.join(rest))).unwrap_or(name.into())
+}
+
+/// Fails if nothing is at `path`, and offers a file with a similar name.
+pub fn check_exists(path: &Path) -> Result<()> {
+    let Err(error) = fs::metadata(path) else { return Ok(()) };
+    let neighbours = fs::read_dir(folder_of(path)).into_iter().flatten().flatten();
+    let mut names: Vec<_> = neighbours.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    names.sort();
+    let typed = path.file_name().unwrap_or_default().to_string_lossy();
+    Err(failure("read", path, &error).suggest(&typed, names.iter().map(String::as_str)))
+}
+
+pub fn failure(verb: &str, path: &Path, error: &io::Error) -> Error {
+    let reason = match error.kind() {
+        io::ErrorKind::NotFound => "there is no such file".into(),
+        _ => error.to_string().split(" (os error").next().unwrap_or_default().to_lowercase(),
+    };
+    Error::new(format!("cannot {verb} \"{}\": {reason}", path.display()))
+}

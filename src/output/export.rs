@@ -1,0 +1,107 @@
+//! Tables as files.
+
+use itertools::Itertools;
+
+use super::number::{self, rounded};
+use super::text::Piece;
+use super::{Cell, Json, Table, Text, markdown};
+use crate::diagnostic::{Result, interrupt};
+use crate::fail;
+
+impl Table {
+    /// The extensions that [`Table::export`] writes.
+    pub const FORMATS: &[&str] = &["csv", "tsv", "md", "tex", "json"];
+
+    /// Every row, as the contents of a file.
+    pub fn export(&self, extension: &str) -> Result<Vec<u8>> {
+        match extension {
+            "csv" => self.separated(b','),
+            "tsv" => self.separated(b'\t'),
+            "md" => Ok(markdown::table(self, &self.rows)?.into()),
+            "tex" => Ok(self.tabular()?.into()),
+            "json" => {
+                let columns = Json::list(self.columns.iter().cloned());
+                Json::object([("columns", columns), ("rows", self.json_rows())]).to_line()
+            }
+            _ => fail!("a table cannot be written as .{extension}"),
+        }
+    }
+
+    fn separated(&self, delimiter: u8) -> Result<Vec<u8>> {
+        let mut writer = csv::WriterBuilder::new().delimiter(delimiter).flexible(true).from_writer(Vec::new());
+        let mut write = |row: Vec<String>| writer.write_record(row).expect("memory takes any bytes");
+        write(self.columns.iter().cloned().map(inert).collect());
+        for row in &self.rows {
+            interrupt::check()?;
+            let field = |cell: &Cell| match cell {
+                Cell::Number(x) if x.is_finite() => Ok(format!("{x:?}")),
+                Cell::Text(text) => text.to_plain().map(inert),
+                other => other.plain(self.digits),
+            };
+            write(row.iter().map(field).try_collect()?);
+        }
+        Ok(writer.into_inner().expect("memory takes any bytes"))
+    }
+
+    fn tabular(&self) -> Result<String> {
+        let alignment: String = (0..self.width()).map(|j| if self.is_numeric(j) { 'r' } else { 'l' }).collect();
+        let header = self.columns.iter().map(|name| latex_words(name)).join(" & ");
+        let mut source = format!("\\begin{{tabular}}{{{alignment}}}\n\\hline\n{header} \\\\\n\\hline\n");
+        for row in &self.rows {
+            interrupt::check()?;
+            let cell = |cell: &Cell| match cell {
+                Cell::Number(x) => Ok(format!("${}$", number::latex(&rounded(*x, self.digits)))),
+                Cell::Text(text) => latex_text(text),
+                Cell::Gap => Ok("$\\vdots$".into()),
+                other => other.plain(self.digits),
+            };
+            source += &row.iter().map(cell).collect::<Result<Vec<_>>>()?.join(" & ");
+            source += " \\\\\n";
+        }
+        Ok(source + "\\hline\n\\end{tabular}\n")
+    }
+}
+
+/// Keeps a spreadsheet from running text as a formula.
+fn inert(text: String) -> String {
+    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{text}") } else { text }
+}
+
+fn latex_text(text: &Text) -> Result<String> {
+    let piece = |piece: &Piece| match piece {
+        Piece::Words(_, words) => Ok(latex_words(words)),
+        Piece::Math(math) => Ok(format!("${}$", math.latex()?)),
+    };
+    text.pieces.iter().map(piece).collect()
+}
+
+fn latex_words(words: &str) -> String {
+    let escape = |c| match c {
+        '&' | '%' | '$' | '#' | '_' | '{' | '}' => format!("\\{c}"),
+        '[' | ']' | '*' => format!("{{{c}}}"),
+        '<' | '>' | '|' => format!("${c}$"),
+        '\\' => "\\textbackslash{}".into(),
+        '~' => "\\textasciitilde{}".into(),
+        '^' => "\\textasciicircum{}".into(),
+        _ => c.into(),
+    };
+    words.chars().map(escape).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn exported(extension: &str) -> String {
+        let table = Table::new(["t", "grad_norm", "note"]).with_rows([[Cell::from(1), 1e-7.into(), "=1|<b>".into()]]);
+        String::from_utf8(table.export(extension).unwrap()).unwrap()
+    }
+
+    #[test]
+    fn text_stays_text_in_every_format() {
+        assert_eq!(exported("csv"), "t,grad_norm,note\n1,1e-7,'=1|<b>\n");
+        assert_eq!(exported("json"), "{\"columns\":[\"t\",\"grad_norm\",\"note\"],\"rows\":[[1,1e-7,\"=1|<b>\"]]}\n");
+        assert!(exported("md").ends_with("| 1 | 1e-7 | =1\\|\\<b\\> |\n"));
+        assert!(exported("tex").contains("t & grad\\_norm & note \\\\\n\\hline\n1 & $10^{-7}$ & =1$|$$<$b$>$ \\\\"));
+    }
+}

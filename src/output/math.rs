@@ -1,0 +1,113 @@
+//! Formulas inside text, for the terminal and for typesetting.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::number::{self, DIGITS, grouped, rounded};
+use crate::diagnostic::Result;
+
+/// A longer vector or side of a matrix shows only its ends.
+const MOST_ENTRIES: usize = 10;
+
+type Writer = Arc<dyn Fn() -> Result<String> + Send + Sync>;
+
+/// A formula in two notations, each written only if it is shown.
+#[derive(Clone)]
+pub struct Math {
+    terminal: Writer,
+    latex: Writer,
+}
+
+impl Math {
+    pub fn new(terminal: impl Into<String>, latex: impl Into<String>) -> Self {
+        let (terminal, latex) = (terminal.into(), latex.into());
+        Self::later(move || Ok(terminal.clone()), move || Ok(latex.clone()))
+    }
+
+    pub fn later(
+        terminal: impl Fn() -> Result<String> + Send + Sync + 'static,
+        latex: impl Fn() -> Result<String> + Send + Sync + 'static,
+    ) -> Self {
+        Self { terminal: Arc::new(terminal), latex: Arc::new(latex) }
+    }
+
+    pub fn terminal(&self) -> Result<String> {
+        (self.terminal)()
+    }
+
+    pub fn latex(&self) -> Result<String> {
+        (self.latex)()
+    }
+
+    pub fn number(x: f64) -> Self {
+        Self::rounded(x, DIGITS)
+    }
+
+    pub fn rounded(x: f64, digits: usize) -> Self {
+        Self::later(move || Ok(rounded(x, digits)), move || Ok(number::latex(&rounded(x, digits))))
+    }
+
+    /// `(1, 2)`, or a bare number in one variable.
+    pub fn point(x: &[f64]) -> Self {
+        match x {
+            [only] => Self::number(*only),
+            _ => Self::list(x, '(', ')'),
+        }
+    }
+
+    /// `[1, 2]`
+    pub fn vector(x: &[f64]) -> Self {
+        Self::list(x, '[', ']')
+    }
+
+    fn list(x: &[f64], open: char, close: char) -> Self {
+        let entries: Vec<_> = ends(x.len(), MOST_ENTRIES).map(|i| i.map(|i| number::number(x[i]))).collect();
+        let terminal = entries.iter().map(|entry| entry.as_deref().unwrap_or("…")).join(", ");
+        let latex = entries.iter().map(|entry| entry.as_deref().map_or("\\ldots".into(), number::latex)).join(",\\; ");
+        let size = if x.len() > MOST_ENTRIES { format!(" ({} entries)", grouped(x.len())) } else { String::new() };
+        Self::new(format!("{open}{terminal}{close}{size}"), format!("{open}{latex}{close}\\text{{{size}}}"))
+    }
+
+    /// A matrix of numbers, a row to a line. `entry` counts from 0.
+    pub fn matrix(rows: usize, columns: usize, entry: impl Fn(usize, usize) -> f64) -> Self {
+        let row = |i: Option<usize>| {
+            ends(columns, MOST_ENTRIES).map(|j| Some(number::number(entry(i?, j?)))).collect::<Vec<_>>()
+        };
+        let grid: Vec<_> = ends(rows, MOST_ENTRIES).map(row).collect();
+        let width = |j: usize| grid.iter().map(|row| row[j].as_ref().map_or(1, String::len)).max().unwrap_or(0);
+        let padded =
+            |(j, entry): (usize, &Option<String>)| format!("{:>1$}", entry.as_deref().unwrap_or("…"), width(j));
+        let terminal =
+            grid.iter().map(|row| format!("[{}]", row.iter().enumerate().map(padded).join(", "))).join(",\n ");
+        let typeset = |entry: &Option<String>| entry.as_deref().map_or("\\cdots".into(), number::latex);
+        let latex = grid.iter().map(|row| row.iter().map(typeset).join(" & ")).join(" \\\\ ");
+        Self::new(format!("[{terminal}]"), format!("\\begin{{bmatrix}} {latex} \\end{{bmatrix}}"))
+    }
+}
+
+/// The indexes below `length`, or if there are more than `most`, those at each end with `None` between.
+pub fn ends(length: usize, most: usize) -> impl Iterator<Item = Option<usize>> + Clone {
+    let (head, tail) = if length > most { (most / 2, (most - 1) / 2) } else { (length, 0) };
+    let gap = (length > most).then_some(None);
+    (0..head).map(Some).chain(gap).chain((length - tail..length).map(Some))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_vector_shows_its_ends() {
+        let x: Vec<f64> = (1..=1_000_000).map(f64::from).collect();
+        let wanted = "[1, 2, 3, 4, 5, …, 999997, 999998, 999999, 1000000] (1,000,000 entries)";
+        assert_eq!(Math::vector(&x).terminal().unwrap(), wanted);
+    }
+
+    #[test]
+    fn a_matrix_lines_up() {
+        let matrix = Math::matrix(2, 2, |i, j| [[802.0, -400.0], [-400.0, 2e-9]][i][j]);
+        assert_eq!(matrix.terminal().unwrap(), "[[ 802, -400],\n [-400, 2e-9]]");
+        assert!(matrix.latex().unwrap().contains(r"802 & -400 \\ -400 & 2 \times 10^{-9}"));
+    }
+}

@@ -1,0 +1,230 @@
+//! Blocks as text for a terminal or a pipe.
+
+use anstyle::AnsiColor;
+use comfy_table::{Attribute, CellAlignment, Color, ColumnConstraint, ContentArrangement, LineStyle, TableStyle};
+use itertools::Itertools;
+use textwrap::core::display_width;
+
+use super::text::Piece;
+use super::{Block, Cell, Style, Table, Text, count, ends};
+use crate::diagnostic::{Result, interrupt};
+
+const COLUMN_GAP: usize = 2;
+/// A table rounds its numbers down to so many digits before it leaves columns out.
+const FEWEST_DIGITS: usize = 4;
+/// A column of words is not wrapped narrower than this.
+const NARROWEST_WORDS: usize = 12;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Screen {
+    pub width: usize,
+    pub height: usize,
+    pub colour: bool,
+    /// Whether long lines are broken. A pipe gets them whole.
+    pub wraps: bool,
+}
+
+impl Screen {
+    /// A pipe, a file, or the text inside JSON.
+    pub const PLAIN: Self = Self { width: 120, height: 36, colour: false, wraps: false };
+}
+
+impl Style {
+    pub fn ansi(self) -> anstyle::Style {
+        let plain = anstyle::Style::new();
+        match self {
+            Self::Plain => plain,
+            Self::Strong => plain.bold(),
+            Self::Faint => plain.dimmed(),
+            Self::Code => AnsiColor::Cyan.on_default(),
+            Self::Good => AnsiColor::Green.on_default().bold(),
+            Self::Warning => AnsiColor::Yellow.on_default().bold(),
+            Self::Bad => AnsiColor::Red.on_default().bold(),
+        }
+    }
+
+    pub fn paint(self, words: &str) -> String {
+        format!("{0}{words}{0:#}", self.ansi())
+    }
+
+    fn apply(self, cell: comfy_table::Cell) -> comfy_table::Cell {
+        match self {
+            Self::Plain => cell,
+            Self::Strong => cell.add_attribute(Attribute::Bold),
+            Self::Faint => cell.add_attribute(Attribute::Dim),
+            Self::Code => cell.fg(Color::DarkCyan),
+            Self::Good => cell.fg(Color::DarkGreen),
+            Self::Warning => cell.fg(Color::DarkYellow),
+            Self::Bad => cell.fg(Color::DarkRed),
+        }
+    }
+}
+
+pub fn render(blocks: &[Block], screen: Screen) -> Result<String> {
+    let mut page = String::new();
+    for block in blocks {
+        let part = match block {
+            Block::Heading(text) if screen.colour => Style::Strong.paint(&wrap(&text.to_plain()?, screen)),
+            Block::Heading(text) | Block::Line(text) => wrap(&paint(text, screen.colour)?, screen),
+            Block::Code(source) | Block::Statement(source) => source.clone(),
+            Block::Table(table) => draw(table, screen)?,
+            Block::Figure(picture) => picture.terminal(screen)?,
+            Block::Gap => String::new(),
+        };
+        page.push_str(part.trim_end_matches('\n'));
+        page.push('\n');
+    }
+    Ok(page)
+}
+
+pub(super) fn paint(text: &Text, colour: bool) -> Result<String> {
+    let mut line = String::new();
+    for piece in &text.pieces {
+        match piece {
+            Piece::Words(style, words) if colour => line += &style.paint(words),
+            Piece::Words(_, words) => line += words,
+            Piece::Math(math) => {
+                // The later rows of a matrix start under its first.
+                let column = display_width(line.rsplit('\n').next().unwrap_or_default());
+                line += &math.terminal()?.replace('\n', &format!("\n{:column$}", ""));
+            }
+        }
+    }
+    Ok(line)
+}
+
+fn wrap(text: &str, screen: Screen) -> String {
+    if !screen.wraps {
+        return text.into();
+    }
+    let fill = |line: &str| {
+        let indent = &line[..line.len() - line.trim_start_matches(' ').len()];
+        let options = textwrap::Options::new(screen.width)
+            .subsequent_indent(&indent[..indent.len().min(screen.width / 2)])
+            .word_separator(textwrap::WordSeparator::AsciiSpace)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation)
+            .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
+        textwrap::fill(line, options)
+    };
+    text.split('\n').map(fill).join("\n")
+}
+
+/// A column of a table, as text.
+struct Column {
+    header: String,
+    cells: Vec<(Style, String)>,
+    numeric: bool,
+}
+
+impl Column {
+    fn new(table: &Table, rows: &[Vec<&Cell>], index: usize, digits: usize) -> Result<Self> {
+        let cell = |cell: &Cell| {
+            interrupt::check()?;
+            let style = match cell {
+                Cell::Text(Text { pieces }) if let [Piece::Words(style, _)] = pieces[..] => style,
+                Cell::Gap => Style::Faint,
+                _ => Style::Plain,
+            };
+            Ok((style, cell.plain(digits)?))
+        };
+        Ok(Self {
+            header: table.columns.get(index).cloned().unwrap_or_default(),
+            cells: rows.iter().map(|row| cell(row[index])).collect::<Result<_>>()?,
+            numeric: table.is_numeric(index),
+        })
+    }
+
+    /// The room that it cannot do without: words wrap, numbers do not.
+    fn least_width(&self) -> usize {
+        let widest = self.cells.iter().map(|(_, cell)| display_width(cell)).max().unwrap_or(0);
+        let widest = if self.numeric { widest } else { widest.min(NARROWEST_WORDS) };
+        widest.max(display_width(&self.header)) + COLUMN_GAP
+    }
+}
+
+/// The columns that fit: with fewer digits if that is enough, and otherwise without the last ones.
+fn fit(table: &Table, width: usize) -> Result<Vec<Column>> {
+    let rows = table.shown_rows();
+    let candidates = 0..table.width().min(width);
+    let at =
+        |digits| candidates.clone().map(|index| Column::new(table, &rows, index, digits)).collect::<Result<Vec<_>>>();
+    let fitting = |columns: &[Column]| {
+        let edges = columns.iter().scan(0, |edge, column| Some(*edge += column.least_width()).map(|()| *edge));
+        edges.take_while(|&edge| edge <= width + COLUMN_GAP).count()
+    };
+    let mut columns = at(table.digits)?;
+    if !table.columns.is_empty() && fitting(&columns) < table.width() {
+        if table.digits == super::DIGITS {
+            columns = at(FEWEST_DIGITS)?;
+        }
+        columns.truncate(fitting(&columns).max(1));
+    }
+    Ok(columns)
+}
+
+fn draw(table: &Table, screen: Screen) -> Result<String> {
+    let columns = fit(table, screen.width)?;
+    let mut drawn = comfy_table::Table::new();
+    drawn.load_style(TableStyle::new().header_separator(LineStyle::none().fill('─'))).force_no_tty();
+    if screen.wraps || !table.columns.is_empty() {
+        drawn.set_content_arrangement(ContentArrangement::Dynamic).set_width(screen.width.min(1000) as u16);
+    }
+    if screen.colour {
+        drawn.enforce_styling().style_text_only();
+    }
+    if !table.columns.is_empty() {
+        drawn.set_header(columns.iter().map(|column| Style::Strong.apply((&column.header).into())).collect_vec());
+    }
+    for row in 0..columns.first().map_or(0, |column| column.cells.len()) {
+        let cells = columns.iter().map(|column| &column.cells[row]);
+        drawn.add_row(cells.map(|(style, text)| style.apply(text.into())).collect_vec());
+    }
+    for (index, (drawn, column)) in drawn.column_iter_mut().zip(&columns).enumerate() {
+        drawn.set_padding((if index == 0 { 0 } else { COLUMN_GAP as u16 }, 0));
+        if column.numeric {
+            drawn.set_constraint(ColumnConstraint::ContentWidth).set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    let mut text = drawn.trim_fmt();
+    if let Some(hidden @ [_, ..]) = table.columns.get(columns.len()..) {
+        let names = ends(hidden.len(), 8).map(|index| index.map_or("…", |index| &hidden[index])).join(", ");
+        let note = Text::new().faint(format!("no room for {}: {names}", count(hidden.len(), "column")));
+        text = text + "\n" + &wrap(&paint(&note, screen.colour)?, screen);
+    }
+    Ok(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::output::Math;
+
+    fn shown(block: Block, width: usize) -> String {
+        render(&[block], Screen { width, wraps: true, ..Screen::PLAIN }).unwrap()
+    }
+
+    fn thirds(rows: i32) -> Table {
+        let row = |t: i32| [Cell::from(t), (f64::from(t) / 3.0).into(), (-1e-9 / 3.0).into()];
+        Table::new(["t", "x", "grad_norm"]).with_rows((1..=rows).map(row))
+    }
+
+    #[test]
+    fn a_narrow_table_drops_digits_and_then_columns() {
+        assert!(shown(Block::Table(thirds(1)), 25).ends_with("1  0.333333  -3.33333e-10\n"));
+        assert!(shown(Block::Table(thirds(1)), 24).ends_with("1  0.3333  -3.333e-10\n"));
+        assert!(shown(Block::Table(thirds(1)), 20).ends_with("1  0.3333\nno room for 1\ncolumn: grad_norm\n"));
+    }
+
+    #[test]
+    fn a_long_table_shows_its_ends() {
+        let text = shown(Block::Table(thirds(1000)), 80);
+        assert_eq!(text.lines().count(), 43);
+        assert!(text.contains('…') && text.contains("1000"));
+    }
+
+    #[test]
+    fn a_matrix_hangs_under_its_first_row() {
+        let line = Text::from("H = ").math(Math::matrix(2, 2, |i, j| (2 * i + j) as f64));
+        assert_eq!(shown(Block::Line(line), 80), "H = [[0, 1],\n     [2, 3]]\n");
+    }
+}
