@@ -33,7 +33,7 @@ pub(super) fn gif(page: &Page) -> Result<Vec<u8>> {
     let [width, height] = page.pixels().map(|length| length as u16);
     let mut encoder = gif::Encoder::new(Vec::new(), width, height, palette.colours.as_flattened()).map_err(failed)?;
     encoder.set_repeat(gif::Repeat::Infinite).map_err(failed)?;
-    let steps = frame_steps(last);
+    let steps = thinned(last, FRAMES);
     let mut shown: Option<Canvas> = None;
     for (index, &step) in steps.iter().enumerate() {
         progress::report("frames", index as u64, Some(steps.len() as u64));
@@ -56,10 +56,10 @@ pub(super) fn gif(page: &Page) -> Result<Vec<u8>> {
     encoder.into_inner().map_err(failed)
 }
 
-/// Every step of a short run. A long one starts step by step, where most happens, and speeds up.
-fn frame_steps(last: u64) -> Vec<u64> {
-    let skipped = last.saturating_sub(FRAMES) as f64;
-    (0..=last.min(FRAMES)).map(|frame| frame + (skipped * (frame as f64 / FRAMES as f64).powi(3)) as u64).collect()
+/// Every step up to `last`, or `most` after the first: close together early on, where most happens, then ever sparser.
+pub fn thinned(last: u64, most: u64) -> Vec<u64> {
+    let skipped = |k: u64| (last.saturating_sub(most) as f64 * (k as f64 / most as f64).powi(3)) as u64;
+    (0..last.min(most)).map(|k| k + skipped(k)).chain([last]).collect()
 }
 
 fn pixels(canvas: &Canvas) -> &[[u8; 4]] {

@@ -35,6 +35,7 @@ impl<'a> Shading<'a> {
 
     pub fn ink(&self, value: f64) -> Ink {
         match self.kind {
+            Backdrop::Regions if value < 0.0 => Ink::Grid,
             Backdrop::Regions => Ink::Tint(value as usize),
             _ if self.pale => Ink::Wash(band(&self.levels, value)),
             _ => Ink::Height(band(&self.levels, value)),

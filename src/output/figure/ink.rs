@@ -43,7 +43,7 @@ impl Ink {
         }
     }
 
-    pub fn style(self) -> Style {
+    pub(super) fn style(self) -> Style {
         let colour = |code: u8| Style::new().fg_color(Some(Ansi256Color(code).into()));
         match self {
             Ink::Text | Ink::Paper => Style::new(),

@@ -19,12 +19,16 @@ mod terminal;
 #[cfg(test)]
 mod tests;
 
+pub use animation::thinned;
 pub use axis::{Axis, Range, Scale, extent, quantile, sorted_finite};
 pub use field::Field;
 pub use geometry::Point;
 pub use ink::Ink;
 pub use series::{Marker, Series, Style};
 
+use itertools::Itertools;
+
+use super::{Picture, Screen};
 use crate::diagnostic::Result;
 use layout::Page;
 
@@ -58,18 +62,13 @@ pub enum Backdrop {
     Surface(Scale),
     /// One cell for each value, coloured by size.
     Heat,
-    /// One cell for each value, which is the number of a series whose colour it takes.
+    /// One cell for each value, which is the number of a series whose colour it takes, or negative for grey.
     Regions,
 }
 
 impl Figure {
     pub fn new(title: impl Into<String>, panels: Vec<Panel>) -> Self {
         Self { title: title.into(), size: None, panels }
-    }
-
-    /// A bare `<svg>` element without ids, so that several can share an HTML page.
-    pub fn svg(&self) -> String {
-        svg::draw(&Page::new(self, 1.0))
     }
 
     pub fn png(&self) -> Result<Vec<u8>> {
@@ -81,19 +80,24 @@ impl Figure {
         animation::gif(&Page::new(self, 1.0))
     }
 
-    /// Lines of coloured text, at most `columns` wide.
-    pub fn terminal(&self, columns: usize) -> Vec<Vec<(Ink, String)>> {
-        terminal::draw(self, columns)
-    }
-
     fn series(&self) -> impl Iterator<Item = &Series> {
         self.panels.iter().flat_map(|panel| &panel.series)
     }
 
     /// The first series with each label.
     fn legend(&self) -> Vec<&Series> {
-        use itertools::Itertools;
         self.series().filter(|series| !series.label.is_empty()).unique_by(|series| &series.label).collect()
+    }
+}
+
+impl Picture for Figure {
+    fn terminal(&self, screen: Screen) -> Result<String> {
+        Ok(terminal::draw(self, screen))
+    }
+
+    /// A bare `<svg>` element without ids, so that several can share an HTML page.
+    fn svg(&self) -> Result<String> {
+        Ok(svg::draw(&Page::new(self, 1.0)))
     }
 }
 

@@ -13,6 +13,7 @@ use super::scene::{Mark, Shape, printable, shorten};
 use super::series::{Marker, Series, Style, is_finite};
 use super::surface::Surface;
 use super::{Backdrop, Figure, Panel, contour};
+use crate::output::Screen;
 
 type Row = Vec<(Ink, String)>;
 
@@ -21,12 +22,20 @@ const LEVELS: usize = 7;
 const SYMBOLS: [char; 9] = ['●', '■', '▲', '♦', '▼', '+', '◀', '▶', '#'];
 const SHADES: [char; 4] = ['░', '▒', '▓', '█'];
 
-pub(super) fn draw(figure: &Figure, columns: usize) -> Vec<Row> {
-    let columns = columns.clamp(24, 100);
+pub(super) fn draw(figure: &Figure, screen: Screen) -> String {
+    let paint = |(ink, text): &(Ink, String)| {
+        let style = if screen.colour { ink.style() } else { anstyle::Style::new() };
+        format!("{style}{text}{style:#}")
+    };
+    let rows = rows(figure, screen.width.clamp(24, 100), screen.height.saturating_sub(8));
+    rows.iter().map(|row| row.iter().map(paint).join("").trim_end().to_string()).join("\n")
+}
+
+fn rows(figure: &Figure, columns: usize, lines: usize) -> Vec<Row> {
     let height = |panel: &Panel| match figure.panels.len() {
         _ if panel.minor => 5,
-        1 => (columns / 4).clamp(10, 22),
-        _ => (columns / 7).clamp(7, 12),
+        1 => (columns / 4).min(lines).clamp(10, 22),
+        _ => (columns / 7).min(lines / 2).clamp(7, 12),
     };
     let y_ticks = |panel: &Panel| panel.y.ticks(panel.y_range(), (height(panel) / 4).max(3));
     let gutter =

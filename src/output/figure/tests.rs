@@ -4,6 +4,8 @@ use super::axis::Frame;
 use super::geometry::{Rect, simplify};
 use super::*;
 
+const NARROW: Screen = Screen { width: 40, height: 24, colour: false, wraps: true };
+
 fn field(range: Range, f: impl Fn(f64, f64) -> f64) -> Field {
     let axis = Scale::Linear.spread(range, 101);
     let values = iproduct!(&axis, &axis).map(|(&y, &x)| f(x, y)).collect();
@@ -80,8 +82,8 @@ fn simplifying_keeps_corners_and_turning_points() {
 #[test]
 fn text_stays_text() {
     let figure = line_chart("<script>&\u{1b}[2J", vec![[0.0, 0.0], [1.0, 1.0]]);
-    assert!(figure.svg().contains("&lt;script&gt;&amp; [2J") && !figure.svg().contains("<script"));
-    assert!(figure.terminal(60).concat().iter().all(|(_, text)| !text.contains('\u{1b}')));
+    assert!(figure.svg().unwrap().contains("&lt;script&gt;&amp; [2J") && !figure.svg().unwrap().contains("<script"));
+    assert!(!figure.terminal(NARROW).unwrap().contains('\u{1b}'));
 }
 
 #[test]
@@ -90,10 +92,10 @@ fn awkward_values_draw_within_the_page() {
     for (&a, &b, scale) in iproduct!(&awkward, &awkward, [Scale::Linear, Scale::Log]) {
         let mut figure = line_chart("a long title that cannot fit into forty columns", vec![[a, b], [b, a]]);
         figure.panels[0].y.scale = scale;
-        let svg = figure.svg();
+        let svg = figure.svg().unwrap();
         assert!(!svg.contains("NaN") && !svg.contains("inf"), "{a} {b}");
-        for row in figure.terminal(40) {
-            assert!(row.iter().map(|(_, text)| text.chars().count()).sum::<usize>() <= 40, "{a} {b}");
+        for row in figure.terminal(NARROW).unwrap().lines() {
+            assert!(row.chars().count() <= 40, "{a} {b}");
         }
     }
 }
