@@ -1,0 +1,183 @@
+//! Calls of table functions, folded where the value is exact and plain.
+
+
+use std::f64::consts::PI;
+
+use super::power::power;
+use super::{Expr, Function, Mode, Node, Number, Sign};
+
+impl Expr {
+    /// `args` must be as many as [`Function::arity`].
+    pub fn call(function: Function, args: impl Into<Vec<Expr>>) -> Expr {
+        call(function, args.into(), Mode::KeepDomain)
+    }
+
+    /// A function of one argument, applied to this.
+    pub fn apply(&self, function: Function) -> Expr {
+        Expr::call(function, [self.clone()])
+    }
+
+    pub fn exp(&self) -> Expr {
+        self.apply(Function::Exp)
+    }
+
+    pub fn ln(&self) -> Expr {
+        self.apply(Function::Ln)
+    }
+
+    pub fn abs(&self) -> Expr {
+        self.apply(Function::Abs)
+    }
+
+    /// A function of two arguments, such as a relation, applied to this and `other`.
+    pub fn with(&self, function: Function, other: impl Into<Expr>) -> Expr {
+        Expr::call(function, [self.clone(), other.into()])
+    }
+
+    /// `if(self, then, otherwise)`.
+    pub fn choose(&self, then: impl Into<Expr>, otherwise: impl Into<Expr>) -> Expr {
+        Expr::call(Function::If, [self.clone(), then.into(), otherwise.into()])
+    }
+}
+
+pub(super) fn call(function: Function, args: Vec<Expr>, mode: Mode) -> Expr {
+    debug_assert_eq!(args.len(), function.arity());
+    let parity = function.row().parity;
+    if parity != 0 && args[0].has_minus_sign() {
+        return call(function, vec![-&args[0]], mode) * parity;
+    }
+    let may_drop = mode == Mode::Cancel || args.iter().all(Expr::is_total);
+    let folded = match &args[..] {
+        [condition, then, otherwise] => branch(condition, then, otherwise, mode),
+        [u, v] if matches!(function, Function::And | Function::Or) => connective(function, u, v),
+        [u, v] if may_drop => binary(function, u, v),
+        [u] => unary(function, u, mode, may_drop),
+        _ => None,
+    };
+    folded.unwrap_or_else(|| Expr::settle(Node::Call(function, args)))
+}
+
+fn branch(condition: &Expr, then: &Expr, otherwise: &Expr, mode: Mode) -> Option<Expr> {
+    match condition.as_number() {
+        Some(number) => Some(if number.is_zero() { otherwise } else { then }.clone()),
+        None => (then == otherwise && (mode == Mode::Cancel || condition.is_total())).then(|| then.clone()),
+    }
+}
+
+fn connective(function: Function, u: &Expr, v: &Expr) -> Option<Expr> {
+    let decides = |side: &Expr| side.as_number().map(|number| number.is_zero() == (function == Function::And));
+    match (decides(u), decides(v)) {
+        (Some(true), _) | (_, Some(false)) => Some(u.clone()),
+        (Some(false), _) => Some(v.clone()),
+        (_, Some(true)) if u.is_total() => Some(v.clone()),
+        _ => (u == v).then(|| u.clone()),
+    }
+}
+
+fn binary(function: Function, u: &Expr, v: &Expr) -> Option<Expr> {
+    let truth = |holds: bool, fails: bool| (holds || fails).then(|| Expr::integer(holds.into()));
+    let gap = || (u - v).sign();
+    match function {
+        Function::Less => truth(gap().is_negative(), gap().is_nonnegative()),
+        Function::LessEqual => truth(gap().is_nonpositive(), gap().is_positive()),
+        Function::Equal => truth(gap() == Sign::ZERO, gap().is_nonzero()),
+        Function::NotEqual => truth(gap().is_nonzero(), gap() == Sign::ZERO),
+        Function::Min | Function::Max => {
+            let first_is_larger = truth(gap().is_nonnegative(), gap().is_nonpositive())?.is_one();
+            Some(if first_is_larger == (function == Function::Max) { u } else { v }.clone())
+        }
+        Function::Mod if u.is_exact() && u.as_number().and(v.as_number()).is_some() && !v.is_zero() => {
+            function.definition(&[u.clone(), v.clone()])
+        }
+        Function::Atan2 if u.is_constant() && v.is_constant() => {
+            let turn = truth(u.sign().is_nonnegative(), u.sign().is_negative())? * 2 - 1;
+            match v.sign() {
+                Sign::POSITIVE => Some((u / v).apply(Function::Atan)),
+                Sign::NEGATIVE => Some((u / v).apply(Function::Atan) + turn * Expr::pi()),
+                Sign::ZERO if u.sign().is_nonzero() => Some(turn * Expr::pi() / 2),
+                _ => None,
+            }
+        }
+        _ => None,
+    }
+}
+
+fn unary(function: Function, u: &Expr, mode: Mode, may_drop: bool) -> Option<Expr> {
+    let inner = |function| u.as_call(function).map(|args| args[0].clone());
+    match function {
+        Function::Abs | Function::Relu if u.sign().is_nonnegative() => Some(u.clone()),
+        Function::Abs if u.sign().is_nonpositive() => Some(-u),
+        Function::Relu if u.sign().is_nonpositive() && may_drop => Some(Expr::zero()),
+        Function::Sign if may_drop => match u.sign() {
+            Sign::POSITIVE => Some(Expr::one()),
+            Sign::NEGATIVE => Some(Expr::integer(-1)),
+            Sign::ZERO => Some(Expr::zero()),
+            _ => None,
+        },
+        Function::Floor => Some(u.as_number()?.floor().into()),
+        Function::Ceil => Some((-&(-u.as_number()?).floor()).into()),
+        Function::Ln if u.is_one() => Some(Expr::zero()),
+        Function::Ln => inner(Function::Exp),
+        Function::Exp if !u.is_zero() => {
+            let (exponent, logarithm) = u.split_coefficient();
+            let base = &logarithm.as_call(Function::Ln)?[0];
+            (mode == Mode::Cancel || base.sign().is_positive()).then(|| power(base.clone(), exponent.into(), mode))
+        }
+        _ if u.is_exact() && u.is_constant() && u.is_total() => special_value(function, u),
+        _ => None,
+    }
+}
+
+/// The values that a person knows by heart.
+fn special_value(function: Function, u: &Expr) -> Option<Expr> {
+    let rounded = |scale: f64| {
+        let x = function.row().numeric.apply(&[u.approximation()?.value]) * scale;
+        ((x - x.round()).abs() < 1e-9).then_some(x.round() as i64)
+    };
+    let angle = |inverse: Function| {
+        let candidate = Expr::ratio(rounded(12.0 / PI)?, 12) * Expr::pi();
+        (special_value(inverse, &candidate)? == *u).then_some(candidate)
+    };
+    let logarithm = |base: i32| rounded(1.0).map(Expr::integer).filter(|n| Expr::from(base).pow(n) == *u);
+    let sine = |shift: i64| sine_of_twelfths(twelfths_of_pi(u)? + shift);
+    let quotient = |top: Option<Expr>, bottom: Option<Expr>| Some(top? / bottom.filter(|bottom| !bottom.is_zero())?);
+    match function {
+        Function::Exp => Some(Expr::one()),
+        Function::Sin => sine(0),
+        Function::Cos => sine(6),
+        Function::Tan => quotient(sine(0), sine(6)),
+        Function::Cot => quotient(sine(6), sine(0)),
+        Function::Sec => quotient(Some(Expr::one()), sine(6)),
+        Function::Csc => quotient(Some(Expr::one()), sine(0)),
+        Function::Asin => angle(Function::Sin),
+        Function::Acos => angle(Function::Cos),
+        Function::Atan => angle(Function::Tan),
+        Function::Log2 => logarithm(2),
+        Function::Log10 => logarithm(10),
+        _ if u.is_zero() && function.row().parity < 0 && function.row().domain.is_empty() => Some(Expr::zero()),
+        _ if u.is_zero() || u.is_one() => {
+            let value = function.definition(std::slice::from_ref(u))?;
+            (value.as_number().is_some() || u.is_zero() && value.is_total()).then_some(value)
+        }
+        _ => None,
+    }
+}
+
+fn twelfths_of_pi(angle: &Expr) -> Option<i64> {
+    let (coefficient, rest) = angle.split_coefficient();
+    let twelfths = (&coefficient * &Number::integer(12)).to_i64()?;
+    (twelfths == 0 || matches!(rest.node(), Node::Pi)).then_some(twelfths % 24)
+}
+
+fn sine_of_twelfths(twelfths: i64) -> Option<Expr> {
+    let turned = twelfths.rem_euclid(24);
+    let acute = (turned % 12).min(12 - turned % 12);
+    let four_times_the_square = match acute {
+        0 => 0,
+        2..=4 => acute - 1,
+        6 => 4,
+        _ => return None,
+    };
+    let sign = if turned > 12 { -1 } else { 1 };
+    Some(Expr::integer(four_times_the_square).sqrt() * Expr::ratio(sign, 2))
+}

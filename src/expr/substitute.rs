@@ -1,0 +1,134 @@
+//! Putting values in place of symbols, all at once, without capturing an index.
+
+use rustc_hash::FxHashMap;
+
+use super::walk::check_size;
+use super::{Contents, Domain, Expr, ExprMap, Fold, Function, Node, Symbol, Value, deeper};
+use crate::diagnostic::Result;
+
+/// Scalars for symbols, and vectors or matrices for vector variables.
+#[derive(Clone, Default)]
+pub struct Substitution {
+    values: FxHashMap<Symbol, Value>,
+}
+
+impl Substitution {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub fn insert(&mut self, symbol: Symbol, value: impl Into<Value>) {
+        self.values.insert(symbol, value.into());
+    }
+
+    pub fn get(&self, symbol: Symbol) -> Option<&Value> {
+        self.values.get(&symbol)
+    }
+
+    /// Fails only if the result is past the limit on size, or on Ctrl-C.
+    pub fn apply(&self, expr: &Expr) -> Result<Expr> {
+        Pass::new(self, true).visit(expr)
+    }
+
+    /// Applies it to every entry, sharing the work among them.
+    pub fn apply_to(&self, value: &Value) -> Result<Value> {
+        let mut pass = Pass::new(self, true);
+        value.map_avoiding(|symbol| self.touches(symbol), |entry| pass.visit(entry))
+    }
+
+    pub(super) fn apply_unlimited(&self, expr: &Expr) -> Expr {
+        Pass::new(self, false).visit(expr).expect("only a limited pass fails")
+    }
+
+    fn touches(&self, symbol: Symbol) -> bool {
+        self.values.contains_key(&symbol) || self.values.values().any(|value| value.depends_on(symbol))
+    }
+
+    fn changes(&self, expr: &Expr) -> bool {
+        if self.values.len() < expr.free_symbols().len() {
+            self.values.keys().any(|&symbol| expr.depends_on(symbol))
+        } else {
+            expr.free_symbols().iter().any(|symbol| self.values.contains_key(symbol))
+        }
+    }
+}
+
+impl<V: Into<Value>> FromIterator<(Symbol, V)> for Substitution {
+    fn from_iter<I: IntoIterator<Item = (Symbol, V)>>(pairs: I) -> Self {
+        Self { values: pairs.into_iter().map(|(symbol, value)| (symbol, value.into())).collect() }
+    }
+}
+
+impl Expr {
+    /// This with `value` in place of one symbol.
+    pub fn replace(&self, symbol: Symbol, value: &Expr) -> Expr {
+        Substitution::from_iter([(symbol, value.clone())]).apply_unlimited(self)
+    }
+}
+
+struct Pass<'a> {
+    substitution: &'a Substitution,
+    done: ExprMap<Expr>,
+    limited: bool,
+}
+
+impl<'a> Pass<'a> {
+    fn new(substitution: &'a Substitution, limited: bool) -> Self {
+        Self { substitution, done: ExprMap::default(), limited }
+    }
+
+    fn visit(&mut self, expr: &Expr) -> Result<Expr> {
+        if !self.substitution.changes(expr) {
+            return Ok(expr.clone());
+        }
+        if let Some(symbol) = expr.as_symbol() {
+            return Ok(self.substitution.get(symbol).and_then(Value::as_scalar).unwrap_or(expr).clone());
+        }
+        if let Some(done) = self.done.get(expr) {
+            return Ok(done.clone());
+        }
+        if self.limited {
+            check_size(self.done.len())?;
+        }
+        let result = deeper(|| self.build(expr))?;
+        self.done.insert(expr.clone(), result.clone());
+        Ok(result)
+    }
+
+    fn build(&mut self, expr: &Expr) -> Result<Expr> {
+        match expr.node() {
+            Node::Fold(fold) if self.substitution.touches(fold.index) => return self.rebind(fold),
+            Node::Call(Function::If, args) => {
+                if let Some(condition) = self.visit(&args[0])?.as_number() {
+                    return self.visit(&args[if condition.is_zero() { 2 } else { 1 }]);
+                }
+            }
+            _ => {}
+        }
+        let children = expr.children().map(|child| self.visit(child)).collect::<Result<Vec<_>>>()?;
+        if let Node::Element { array, .. } = expr.node()
+            && let (Contents::Variable, Some(value)) = (array.contents(), self.substitution.get(array.name()))
+            && value.shape().dimensions().len() == children.len()
+        {
+            return Ok(value.entry(&children));
+        }
+        Ok(expr.with_children(children))
+    }
+
+    /// Gives a fold an index that neither is replaced nor occurs in a replacement.
+    fn rebind(&mut self, fold: &Fold) -> Result<Expr> {
+        let brought_in = |index: Symbol| {
+            let others = fold.body.free_symbols().iter().filter(|&&symbol| symbol != fold.index);
+            others.copied().any(|symbol| self.substitution.get(symbol).map_or(symbol == index, |v| v.depends_on(index)))
+        };
+        let index = Symbol::fresh(fold.index.name(), brought_in);
+        let mut inner = self.substitution.clone();
+        inner.insert(fold.index, Expr::symbol(index));
+        let body = Pass::new(&inner, self.limited).visit(&fold.body)?;
+        let domain = match &fold.domain {
+            Domain::Range(first, last) => Domain::Range(self.visit(first)?, self.visit(last)?),
+            rows => rows.clone(),
+        };
+        Ok(Expr::fold(fold.kind, index, domain, body))
+    }
+}

@@ -1,0 +1,303 @@
+//! Scalars, vectors and matrices. A long one is a formula in its index, so its length costs nothing.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Array, Contents, Expr, Function, Substitution, Symbol};
+use crate::diagnostic::{Result, interrupt};
+use crate::fail;
+
+#[derive(Clone, Debug)]
+pub struct Value {
+    shape: Shape,
+    entries: Entries,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Shape {
+    Scalar,
+    Vector(usize),
+    /// A transposed vector.
+    Row(usize),
+    Matrix(usize, usize),
+}
+
+/// A matrix goes by rows.
+#[derive(Clone, Debug)]
+pub enum Entries {
+    Listed(Arc<[Expr]>),
+    /// Floating-point numbers, a vector variable, or a named list of constants.
+    Array(Array),
+    /// One index for a vector and two for a matrix, counting from 1.
+    Formula { indexes: Vec<Symbol>, body: Expr },
+}
+
+impl Shape {
+    pub fn dimensions(self) -> Vec<usize> {
+        match self {
+            Shape::Scalar => vec![],
+            Shape::Vector(n) | Shape::Row(n) => vec![n],
+            Shape::Matrix(rows, columns) => vec![rows, columns],
+        }
+    }
+
+    pub fn count(self) -> usize {
+        match self {
+            Shape::Scalar => 1,
+            Shape::Vector(n) | Shape::Row(n) => n,
+            Shape::Matrix(rows, columns) => rows.saturating_mul(columns),
+        }
+    }
+}
+
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Shape::Scalar => write!(f, "a scalar"),
+            Shape::Vector(n) => write!(f, "a vector of {n}"),
+            Shape::Row(n) => write!(f, "a transposed vector of {n}"),
+            Shape::Matrix(rows, columns) => write!(f, "a {rows} by {columns} matrix"),
+        }
+    }
+}
+
+impl Value {
+    /// Element-by-element results up to this many entries are listed, and longer ones are formulas.
+    pub const SHORT: usize = 32;
+    /// The most entries that a vector or matrix of numbers may have.
+    pub const MAX_ENTRIES: usize = 50_000_000;
+    /// The most entries that may be written out as formulas.
+    pub const MAX_LISTED: usize = 1_000_000;
+
+    pub fn listed(shape: Shape, entries: Vec<Expr>) -> Self {
+        debug_assert_eq!(shape.count(), entries.len());
+        Self { shape, entries: Entries::Listed(entries.into()) }
+    }
+
+    pub fn vector(entries: Vec<Expr>) -> Self {
+        Self::listed(Shape::Vector(entries.len()), entries)
+    }
+
+    pub fn floats(shape: Shape, floats: impl Into<Arc<Vec<f64>>>) -> Self {
+        let floats = floats.into();
+        match shape {
+            Shape::Scalar => Expr::float(floats[0]).into(),
+            _ => Self::stored(Symbol::new(Array::ANONYMOUS), shape, Contents::Floats(floats)),
+        }
+    }
+
+    /// A symbol, or a vector or matrix variable.
+    pub fn variable(name: Symbol, shape: Shape) -> Self {
+        match shape {
+            Shape::Scalar => Expr::symbol(name).into(),
+            _ => Self::stored(name, shape, Contents::Variable),
+        }
+    }
+
+    pub fn formula(shape: Shape, indexes: Vec<Symbol>, body: Expr) -> Self {
+        debug_assert_eq!(shape.dimensions().len(), indexes.len());
+        if indexes.is_empty() { body.into() } else { Self { shape, entries: Entries::Formula { indexes, body } } }
+    }
+
+    fn stored(name: Symbol, shape: Shape, contents: Contents) -> Self {
+        Self { shape, entries: Entries::Array(Array::new(name, shape.dimensions(), contents)) }
+    }
+
+    pub fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    pub fn count(&self) -> usize {
+        self.shape.count()
+    }
+
+    pub fn entries(&self) -> &Entries {
+        &self.entries
+    }
+
+    pub fn as_scalar(&self) -> Option<&Expr> {
+        match &self.entries {
+            Entries::Listed(entries) if self.shape == Shape::Scalar => entries.first(),
+            _ => None,
+        }
+    }
+
+    /// The entries, if they are stored as floating-point numbers.
+    pub fn as_floats(&self) -> Option<&Arc<Vec<f64>>> {
+        let Entries::Array(array) = &self.entries else { return None };
+        if let Contents::Floats(floats) | Contents::Column(floats) = array.contents() { Some(floats) } else { None }
+    }
+
+    /// The formulas that it is made of: its entries, or the one for all of them. An array has none.
+    pub fn formulas(&self) -> &[Expr] {
+        match &self.entries {
+            Entries::Listed(entries) => entries,
+            Entries::Array(_) => &[],
+            Entries::Formula { body, .. } => std::slice::from_ref(body),
+        }
+    }
+
+    pub fn free_symbols(&self) -> Vec<Symbol> {
+        let mut symbols: Vec<Symbol> = self.formulas().iter().flat_map(Expr::free_symbols).copied().collect();
+        match &self.entries {
+            Entries::Array(array) if matches!(array.contents(), Contents::Variable) => symbols.push(array.name()),
+            Entries::Formula { indexes, .. } => symbols.retain(|symbol| !indexes.contains(symbol)),
+            _ => {}
+        }
+        symbols.sort();
+        symbols.dedup();
+        symbols
+    }
+
+    pub fn depends_on(&self, symbol: Symbol) -> bool {
+        match &self.entries {
+            Entries::Listed(entries) => entries.iter().any(|entry| entry.depends_on(symbol)),
+            Entries::Array(array) => matches!(array.contents(), Contents::Variable) && array.name() == symbol,
+            Entries::Formula { indexes, body } => body.depends_on(symbol) && !indexes.contains(&symbol),
+        }
+    }
+
+    /// The same numbers under a name, so that an entry at a symbolic index prints as `b[i]`.
+    pub fn named(&self, name: Symbol) -> Self {
+        match self.constant_contents() {
+            Some(contents) if self.shape != Shape::Scalar => Self::stored(name, self.shape, contents),
+            _ => self.clone(),
+        }
+    }
+
+    fn constant_contents(&self) -> Option<Contents> {
+        match &self.entries {
+            Entries::Listed(entries) if entries.iter().all(|entry| entry.approximation().is_some()) => {
+                Some(Contents::Exact(entries.clone()))
+            }
+            Entries::Array(array) if !matches!(array.contents(), Contents::Variable) => Some(array.contents().clone()),
+            _ => None,
+        }
+    }
+
+    /// The entry at `indexes`, which count from 1 and may be symbolic. A scalar is the same at every index.
+    pub fn entry(&self, indexes: &[Expr]) -> Expr {
+        let anonymous = |contents| Array::new(Symbol::new(Array::ANONYMOUS), self.shape.dimensions(), contents);
+        match &self.entries {
+            Entries::Listed(entries) if self.shape == Shape::Scalar => entries[0].clone(),
+            Entries::Array(array) => array.element(indexes.to_vec()),
+            Entries::Listed(entries) if indexes.iter().all(|index| index.as_number().is_some()) => {
+                anonymous(Contents::Exact(entries.clone())).element(indexes.to_vec())
+            }
+            Entries::Listed(entries) => match self.constant_contents() {
+                Some(contents) => anonymous(contents).element(indexes.to_vec()),
+                None => {
+                    let flat = match self.shape {
+                        Shape::Matrix(_, columns) => (&indexes[0] - 1) * columns + &indexes[1],
+                        _ => indexes[0].clone(),
+                    };
+                    let choose = |rest, (k, entry)| flat.with(Function::Equal, k + 1usize).choose(entry, rest);
+                    entries.iter().enumerate().rfold(self.out_of_range(indexes), choose)
+                }
+            },
+            Entries::Formula { indexes: own, body } => {
+                let mut limits = indexes.iter().zip(self.shape.dimensions());
+                let within = |k: i64, n: usize| (1..=n as i64).contains(&k);
+                if limits.any(|(index, n)| index.as_number().is_some_and(|k| !k.to_i64().is_some_and(|k| within(k, n)))) {
+                    return self.out_of_range(indexes);
+                }
+                Substitution::from_iter(own.iter().copied().zip(indexes.iter().cloned())).apply_unlimited(body)
+            }
+        }
+    }
+
+    /// An element with no value, which names the index and the length when it is evaluated.
+    fn out_of_range(&self, indexes: &[Expr]) -> Expr {
+        let nothing = Contents::Floats(Arc::default());
+        let array = Array::new(Symbol::new(Array::ANONYMOUS), self.shape.dimensions(), nothing);
+        Expr::verbatim(super::Node::Element { array, indexes: indexes.to_vec() })
+    }
+
+    /// The entry at a position in the storage, from 0.
+    pub fn at(&self, position: usize) -> Expr {
+        match (&self.entries, self.shape) {
+            (Entries::Listed(entries), Shape::Scalar) => entries[0].clone(),
+            (Entries::Listed(entries), _) => entries[position].clone(),
+            (_, Shape::Matrix(_, n)) => self.entry(&[(position / n + 1).into(), (position % n + 1).into()]),
+            _ => self.entry(&[(position + 1).into()]),
+        }
+    }
+
+    /// Every entry, written out.
+    pub fn list(&self) -> Result<Vec<Expr>> {
+        if self.count() > Self::MAX_LISTED {
+            fail!("{} is past the limit of {} entries written out", self.shape, Self::MAX_LISTED);
+        }
+        (0..self.count()).map(|position| interrupt::check().map(|()| self.at(position))).collect()
+    }
+
+    /// The same entries in another shape with the same dimensions: a vector as a row, or back.
+    pub fn with_shape(&self, shape: Shape) -> Self {
+        debug_assert_eq!(shape.dimensions(), self.shape.dimensions());
+        Self { shape, entries: self.entries.clone() }
+    }
+
+    /// Changes each entry. `change` must not bring in a symbol that could be taken for an index.
+    pub fn map(&self, change: impl FnMut(&Expr) -> Result<Expr>) -> Result<Self> {
+        self.map_avoiding(|_| false, change)
+    }
+
+    /// Changes each entry, keeping the indexes of a formula clear of the symbols in `avoid`.
+    pub fn map_avoiding(
+        &self,
+        avoid: impl Fn(Symbol) -> bool,
+        mut change: impl FnMut(&Expr) -> Result<Expr>,
+    ) -> Result<Self> {
+        Self::tabulate(&[self], self.shape, avoid, |entries| change(&entries[0]))
+    }
+
+    /// Combines values element by element. Scalars go with everything.
+    pub fn zip(values: &[&Value], combine: impl FnMut(&[Expr]) -> Result<Expr>) -> Result<Self> {
+        let mut shapes = values.iter().map(|value| value.shape).filter(|&shape| shape != Shape::Scalar);
+        let shape = shapes.next().unwrap_or(Shape::Scalar);
+        if let Some(other) = shapes.find(|&other| other != shape) {
+            fail!("cannot combine {shape} with {other} element by element");
+        }
+        Self::tabulate(values, shape, |_| false, combine)
+    }
+
+    fn tabulate(
+        values: &[&Value],
+        shape: Shape,
+        avoid: impl Fn(Symbol) -> bool,
+        mut combine: impl FnMut(&[Expr]) -> Result<Expr>,
+    ) -> Result<Self> {
+        let is_listed = |value: &&Value| value.shape == shape && matches!(value.entries, Entries::Listed(_));
+        if shape.count() <= Self::SHORT || values.iter().any(is_listed) {
+            let entry = |position| {
+                interrupt::check()?;
+                combine(&values.iter().map(|value| value.at(position)).collect::<Vec<_>>())
+            };
+            return Ok(Self::listed(shape, (0..shape.count()).map(entry).collect::<Result<_>>()?));
+        }
+        let mut indexes: Vec<Symbol> = Vec::new();
+        for _ in shape.dimensions() {
+            let taken = |symbol| avoid(symbol) || indexes.contains(&symbol) || values.iter().any(|v| v.depends_on(symbol));
+            indexes.push(Symbol::fresh("i", taken));
+        }
+        let at: Vec<Expr> = indexes.iter().copied().map(Expr::symbol).collect();
+        let body = combine(&values.iter().map(|value| value.entry(&at)).collect::<Vec<_>>())?;
+        Ok(Self::formula(shape, indexes, body))
+    }
+}
+
+impl From<Expr> for Value {
+    fn from(expr: Expr) -> Self {
+        Self { shape: Shape::Scalar, entries: Entries::Listed(Arc::new([expr])) }
+    }
+}
+
+impl From<Array> for Value {
+    fn from(array: Array) -> Self {
+        let shape = match *array.dimensions() {
+            [rows, columns] => Shape::Matrix(rows, columns),
+            ref dimensions => Shape::Vector(dimensions.first().copied().unwrap_or(0)),
+        };
+        Self { shape, entries: Entries::Array(array) }
+    }
+}
