@@ -67,9 +67,9 @@ impl Array {
         match self.contents() {
             Contents::Variable => None,
             Contents::Floats(floats) | Contents::Column(floats) => Some(floats.clone()),
-            Contents::Exact(entries) => {
-                Some(Arc::new(entries.iter().map(|entry| entry.approximation().map_or(f64::NAN, |a| a.value)).collect()))
-            }
+            Contents::Exact(entries) => Some(Arc::new(
+                entries.iter().map(|entry| entry.approximation().map_or(f64::NAN, |a| a.value)).collect(),
+            )),
         }
     }
 
@@ -110,7 +110,9 @@ impl Array {
             hasher.update(format!("{self:?}").as_bytes());
             match self.contents() {
                 Contents::Variable => {}
-                Contents::Floats(floats) | Contents::Column(floats) => hasher.update(pulp::bytemuck::cast_slice(floats)),
+                Contents::Floats(floats) | Contents::Column(floats) => {
+                    hasher.update(pulp::bytemuck::cast_slice(floats))
+                }
                 Contents::Exact(entries) => entries.iter().for_each(|e| hasher.update(&e.fingerprint().to_le_bytes())),
             }
             hasher.digest128()

@@ -1,6 +1,5 @@
 //! Calls of table functions, folded where the value is exact and plain.
 
-
 use std::f64::consts::PI;
 
 use super::power::power;

@@ -219,7 +219,9 @@ fn approximate(node: &Node) -> Option<Approximation> {
         rounded(value, if error.is_nan() { f64::INFINITY } else { error })
     };
     Some(match node {
-        Node::Number(number) if number.exact().is_none() || number.to_i64().is_some_and(|n| n.unsigned_abs() < 1 << 53) => {
+        Node::Number(number)
+            if number.exact().is_none() || number.to_i64().is_some_and(|n| n.unsigned_abs() < 1 << 53) =>
+        {
             Approximation { value: number.to_f64(), error: 0.0 }
         }
         Node::Number(number) => rounded(number.to_f64(), 0.0),

@@ -41,8 +41,24 @@ impl Numeric {
 }
 
 impl Row {
-    const fn new(name: &'static str, summary: &'static str, numeric: Numeric, partials: &'static [&'static str]) -> Self {
-        Self { name, aliases: &[], summary, numeric, domain: "", partials, definition: "", kink: "", parity: 0, sign: Sign::ANY }
+    const fn new(
+        name: &'static str,
+        summary: &'static str,
+        numeric: Numeric,
+        partials: &'static [&'static str],
+    ) -> Self {
+        Self {
+            name,
+            aliases: &[],
+            summary,
+            numeric,
+            domain: "",
+            partials,
+            definition: "",
+            kink: "",
+            parity: 0,
+            sign: Sign::ANY,
+        }
     }
 
     const fn also(self, aliases: &'static [&'static str]) -> Self {

@@ -33,7 +33,10 @@ pub enum Node {
     Call(Function, Vec<Expr>),
     Unknown(Unknown),
     /// An entry of a vector, a matrix or a data column. Indexes start at 1.
-    Element { array: Array, indexes: Vec<Expr> },
+    Element {
+        array: Array,
+        indexes: Vec<Expr>,
+    },
     Fold(Fold),
 }
 

@@ -65,7 +65,8 @@ impl Number {
 
     pub fn to_f64(&self) -> f64 {
         match self {
-            Number::Exact { value, .. } => match (i32::try_from(value.numerator()), u32::try_from(value.denominator())) {
+            Number::Exact { value, .. } => match (i32::try_from(value.numerator()), u32::try_from(value.denominator()))
+            {
                 (Ok(p), Ok(q)) => f64::from(p) / f64::from(q),
                 _ => value.to_f64().value(),
             },

@@ -1,1 +1,5 @@
 //! Plain scalar formulas from text.
+
+pub fn formula(text: &str) -> crate::diagnostic::Result<super::Expr> {
+    crate::fail!("cannot read `{text}`")
+}

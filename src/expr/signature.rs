@@ -54,7 +54,9 @@ impl Signature {
 
     fn locate(&self, coordinate: usize) -> (Parameter, usize) {
         let found = self.offsets().find(|(parameter, offset)| coordinate < offset + parameter.count());
-        found.map(|(parameter, offset)| (parameter, coordinate - offset)).expect("the coordinate is within the dimension")
+        found
+            .map(|(parameter, offset)| (parameter, coordinate - offset))
+            .expect("the coordinate is within the dimension")
     }
 
     /// The symbol or vector entry for a coordinate, from 0.
@@ -75,7 +77,11 @@ impl Signature {
     pub fn bind(&self, point: &Value) -> Result<Substitution> {
         let dimension = self.dimension();
         if point.count() != dimension || matches!(point.shape(), Shape::Matrix(..)) {
-            let names: Vec<String> = self.parameters.iter().map(|p| p.length.map_or(p.name.to_string(), |n| format!("{}[{n}]", p.name))).collect();
+            let names: Vec<String> = self
+                .parameters
+                .iter()
+                .map(|p| p.length.map_or(p.name.to_string(), |n| format!("{}[{n}]", p.name)))
+                .collect();
             let numbers = if dimension == 1 { "number" } else { "numbers" };
             fail!("a point for ({}) has {dimension} {numbers}, but this is {}", names.join(", "), point.shape());
         }

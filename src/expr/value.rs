@@ -29,7 +29,10 @@ pub enum Entries {
     /// Floating-point numbers, a vector variable, or a named list of constants.
     Array(Array),
     /// One index for a vector and two for a matrix, counting from 1.
-    Formula { indexes: Vec<Symbol>, body: Expr },
+    Formula {
+        indexes: Vec<Symbol>,
+        body: Expr,
+    },
 }
 
 impl Shape {
@@ -198,7 +201,8 @@ impl Value {
             Entries::Formula { indexes: own, body } => {
                 let mut limits = indexes.iter().zip(self.shape.dimensions());
                 let within = |k: i64, n: usize| (1..=n as i64).contains(&k);
-                if limits.any(|(index, n)| index.as_number().is_some_and(|k| !k.to_i64().is_some_and(|k| within(k, n)))) {
+                if limits.any(|(index, n)| index.as_number().is_some_and(|k| !k.to_i64().is_some_and(|k| within(k, n))))
+                {
                     return self.out_of_range(indexes);
                 }
                 Substitution::from_iter(own.iter().copied().zip(indexes.iter().cloned())).apply_unlimited(body)
@@ -277,7 +281,8 @@ impl Value {
         }
         let mut indexes: Vec<Symbol> = Vec::new();
         for _ in shape.dimensions() {
-            let taken = |symbol| avoid(symbol) || indexes.contains(&symbol) || values.iter().any(|v| v.depends_on(symbol));
+            let taken =
+                |symbol| avoid(symbol) || indexes.contains(&symbol) || values.iter().any(|v| v.depends_on(symbol));
             indexes.push(Symbol::fresh("i", taken));
         }
         let at: Vec<Expr> = indexes.iter().copied().map(Expr::symbol).collect();
