@@ -1,5 +1,27 @@
 //! Files to columns of numbers.
+//!
+//! `chunks` (or `sheet`) turns a file into text. `layout` and `format` study its first lines, to find the table and how
+//! each column is written. `rows` then parses the chunks in parallel, and `reading` names the columns and says what was
+//! skipped.
 
+mod chunks;
 mod dataset;
+mod format;
+mod layout;
+mod number;
+mod options;
+mod read;
+mod reading;
+mod records;
+mod rows;
+mod sheet;
+#[cfg(test)]
+mod tests;
+mod time;
 
+pub use chunks::MAX_LINE;
 pub use dataset::{Column, Dataset};
+pub use layout::MAX_COLUMNS;
+pub use options::Options;
+pub use read::{MAX_CELLS, read};
+pub use reading::Reading;

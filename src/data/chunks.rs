@@ -1,0 +1,121 @@
+//! A file as pieces of UTF-8 that hold whole records, so that each piece can be parsed on its own.
+
+use std::io::{BufRead, Read};
+
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use memchr::{memchr, memchr_iter, memrchr, memrchr_iter};
+
+use crate::diagnostic::{Error, Result};
+use crate::fail;
+
+/// The longest line of a data file, in bytes.
+pub const MAX_LINE: usize = 1 << 24;
+
+const CHUNK: usize = 1 << 17;
+
+/// The first chunk, from which the layout is worked out, has at least this many bytes and lines.
+const HEAD: (usize, usize) = (1 << 15, 64);
+
+#[derive(Default)]
+pub(super) struct Chunk {
+    pub text: Vec<u8>,
+    /// The number of its first line in the file.
+    pub line: usize,
+    pub lines: usize,
+}
+
+pub(super) struct Chunks<'a> {
+    source: Box<dyn Read + Send + 'a>,
+    rest: Vec<u8>,
+    line: usize,
+    /// Whether lines end in a bare carriage return.
+    classic_mac: bool,
+}
+
+pub(super) fn unreadable(error: impl ToString) -> Error {
+    Error::new(error.to_string())
+}
+
+impl<'a> Chunks<'a> {
+    pub fn new(mut bytes: impl BufRead + Send + 'a, encoding: Option<&'static Encoding>) -> Result<Self> {
+        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+        detector.feed(bytes.fill_buf().map_err(unreadable)?, false);
+        let encoding = encoding.unwrap_or_else(|| detector.guess(None, Utf8Detection::Allow));
+        let source = DecodeReaderBytesBuilder::new()
+            .encoding((encoding != UTF_8).then_some(encoding))
+            .utf8_passthru(true)
+            .bom_override(true)
+            .strip_bom(true)
+            .build(bytes);
+        Ok(Self { source: Box::new(source), rest: Vec::new(), line: 1, classic_mac: false })
+    }
+
+    /// The first chunk.
+    pub fn head(&mut self) -> Result<Chunk> {
+        let mut head = self.next(HEAD.0)?.unwrap_or_default();
+        while head.lines < HEAD.1 && head.text.len() < MAX_LINE / 8 {
+            let Some(more) = self.next(HEAD.0)? else { break };
+            head.text.extend(more.text);
+            head.lines += more.lines;
+        }
+        Ok(head)
+    }
+
+    /// Up to `count` more chunks.
+    pub fn batch(&mut self, count: usize) -> Result<Vec<Chunk>> {
+        std::iter::from_fn(|| self.next(CHUNK).transpose()).take(count).collect()
+    }
+
+    fn next(&mut self, size: usize) -> Result<Option<Chunk>> {
+        let mut text = std::mem::take(&mut self.rest);
+        let end = loop {
+            let (start, wanted) = (text.len(), size.max(text.len()));
+            text.reserve(wanted);
+            let read = self.source.by_ref().take(wanted as u64).read_to_end(&mut text).map_err(unreadable)?;
+            if self.line == 1 && start == 0 {
+                refuse_binary(&text)?;
+                self.classic_mac = memchr_iter(b'\r', &text).count() > 4 * memchr_iter(b'\n', &text).count();
+            }
+            if self.classic_mac {
+                text[start..].iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+            }
+            if read < wanted {
+                break text.len();
+            } else if let Some(end) = last_record_end(&text) {
+                break end;
+            } else if text.len() >= MAX_LINE {
+                fail!("line {} is longer than the limit of {MAX_LINE} bytes", self.line);
+            }
+        };
+        self.rest = text.split_off(end);
+        let (line, lines) = (self.line, memchr_iter(b'\n', &text).count());
+        self.line += lines;
+        Ok((!text.is_empty()).then_some(Chunk { text, line, lines }))
+    }
+}
+
+fn refuse_binary(text: &[u8]) -> Result<()> {
+    let controls = text.iter().filter(|&&byte| byte < 9 || (14..26).contains(&byte)).count();
+    if controls > 2 + text.len() / 16 {
+        let hint = "if it is UTF-16 without a byte order mark, add `with encoding = \"utf-16le\"`";
+        return Err(Error::new("it is neither text nor a spreadsheet").hint(hint));
+    }
+    Ok(())
+}
+
+/// Just past the last line end that is outside quotes. A stray quote, as in `5"`, must not hide every line end.
+fn last_record_end(text: &[u8]) -> Option<usize> {
+    let last = memrchr(b'\n', text)?;
+    if memchr(b'"', text).is_none() {
+        return Some(last + 1);
+    }
+    let (mut quotes, mut end) = (memchr_iter(b'"', text).count(), text.len());
+    let outside = memrchr_iter(b'\n', text).find(|&at| {
+        quotes -= memchr_iter(b'"', &text[at..end]).count();
+        end = at;
+        quotes % 2 == 0
+    });
+    Some(outside.unwrap_or(last) + 1)
+}

@@ -1,0 +1,139 @@
+//! How the cells of one column are written, judged from the first rows.
+
+use itertools::Itertools;
+
+use super::number::{self, Readings};
+use super::records::Separator;
+use super::{Options, time};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Kind {
+    Number,
+    Date,
+    Clock,
+    Truth,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Format {
+    pub kind: Kind,
+    /// Which of a cell's two readings holds, if the file shows it.
+    pub convention: Option<usize>,
+    /// Whether the convention is only the custom for this separator, which is too little to take `1,234` for thousands.
+    presumed: bool,
+    /// The currency or unit written beside the numbers.
+    pub unit: Option<String>,
+    /// Whether most cells are words.
+    pub is_text: bool,
+}
+
+pub(super) enum Cell {
+    Value(f64),
+    Missing,
+    Text,
+    Ambiguous,
+}
+
+/// Whether a cell would be a number in a column of the right format.
+pub(super) fn is_value(cell: &str) -> bool {
+    let unit = number::unit_of(cell).map(String::from);
+    // `yes` and `no` are left out, since `No` is a common header.
+    fast_float2::parse::<f64, _>(cell).is_ok_and(f64::is_finite)
+        || Format { unit, ..Format::of(Kind::Number) }.reads(cell)
+        || [Kind::Date, Kind::Clock].into_iter().any(|kind| Format::of(kind).reads(cell))
+        || cell.len() > 3 && number::truth(cell).is_some()
+}
+
+impl Format {
+    fn of(kind: Kind) -> Self {
+        Self { kind, convention: None, presumed: false, unit: None, is_text: false }
+    }
+
+    /// The format of each column, from samples of their cells.
+    pub fn infer(samples: &[Vec<String>], separator: Separator, options: &Options) -> Vec<Self> {
+        let mut formats: Vec<_> = samples.iter().map(|cells| Self::best_for(cells)).collect();
+        let shown: Vec<_> = formats.iter().zip(samples).map(|(format, cells)| format.conventions_in(cells)).collect();
+        let in_file = |kind| {
+            let of_kind = formats.iter().zip(&shown).filter(|(format, _)| format.kind == kind && !format.is_text);
+            of_kind.flat_map(|(_, shown)| shown.iter().copied()).unique().collect_vec()
+        };
+        let (marks, orders) = (in_file(Kind::Number), in_file(Kind::Date));
+        for (format, shown) in formats.iter_mut().zip(&shown) {
+            let (option, in_file) =
+                if format.kind == Kind::Number { (options.decimal, &marks) } else { (options.dates, &orders) };
+            let evidence = if shown.is_empty() { in_file } else { shown };
+            format.convention = option.or(evidence.iter().copied().exactly_one().ok());
+            if format.kind == Kind::Number && option.is_none() && evidence.is_empty() {
+                // Semicolons separate the cells where commas are decimal marks.
+                (format.convention, format.presumed) = (Some(usize::from(separator == Separator::SEMICOLON)), true);
+            }
+        }
+        formats
+    }
+
+    fn best_for(cells: &[String]) -> Self {
+        let filled = cells.iter().filter(|cell| !number::is_missing(cell)).collect_vec();
+        let unit = filled.iter().find_map(|cell| number::unit_of(cell));
+        let is_usual = |unit: &&str| 2 * filled.iter().filter(|cell| cell.contains(unit)).count() > filled.len().max(2);
+        let mut best = (0, Self::of(Kind::Number));
+        for kind in [Kind::Number, Kind::Date, Kind::Clock, Kind::Truth] {
+            let unit = unit.filter(is_usual).filter(|_| kind == Kind::Number).map(String::from);
+            let format = Self { unit, ..Self::of(kind) };
+            let count = filled.iter().filter(|cell| format.reads(cell)).count();
+            if count > best.0 {
+                best = (count, format);
+            }
+            if 2 * count >= filled.len() {
+                return best.1;
+            }
+        }
+        Self { is_text: true, ..best.1 }
+    }
+
+    /// The conventions under which alone some cell makes sense.
+    fn conventions_in(&self, cells: &[String]) -> Vec<usize> {
+        let settled = |cell: &String| self.readings(cell).iter().positions(Option::is_some).exactly_one().ok();
+        cells.iter().filter_map(settled).unique().collect()
+    }
+
+    fn reads(&self, cell: &str) -> bool {
+        self.readings(cell) != [None; 2]
+    }
+
+    pub fn readings(&self, cell: &str) -> Readings {
+        match self.kind {
+            Kind::Date => time::date(cell),
+            Kind::Clock => [time::clock(cell); 2],
+            Kind::Truth => [number::truth(cell); 2],
+            Kind::Number => match &self.unit {
+                Some(unit) if number::unit_of(cell) == Some(unit) => {
+                    let divisor = if unit == "%" { 100.0 } else { 1.0 };
+                    number::readings(cell.replacen(unit, "", 1).trim()).map(|reading| Some(reading? / divisor))
+                }
+                _ => number::readings(cell),
+            },
+        }
+    }
+
+    /// Whether a cell that is a number to a program means that same number here.
+    pub fn is_plain(&self) -> bool {
+        self.kind == Kind::Number && self.convention == Some(0)
+    }
+
+    pub fn shows_decimal_commas(&self) -> bool {
+        self.kind == Kind::Number && self.convention == Some(1) && !self.presumed
+    }
+
+    pub fn read(&self, cell: &str) -> Cell {
+        match (self.readings(cell), self.convention) {
+            ([None, None], _) if number::is_missing(cell) => Cell::Missing,
+            ([None, None], _) => Cell::Text,
+            ([Some(a), Some(b)], Some(convention)) if a != b => {
+                let (chosen, other) = if convention == 0 { (a, b) } else { (b, a) };
+                if self.presumed && chosen.abs() > other.abs() { Cell::Ambiguous } else { Cell::Value(chosen) }
+            }
+            ([Some(a), Some(b)], None) if a != b => Cell::Ambiguous,
+            ([Some(value), _] | [_, Some(value)], _) => Cell::Value(value),
+        }
+    }
+}

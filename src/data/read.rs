@@ -1,0 +1,86 @@
+//! Reading a file from end to end, in parallel when it is large.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use super::chunks::{Chunk, Chunks, unreadable};
+use super::layout::Layout;
+use super::records::Separator;
+use super::rows::{Parser, Rows};
+use super::{Options, Reading, sheet};
+use crate::diagnostic::{Error, Result, interrupt, progress};
+use crate::fail;
+
+/// The most cells in a data file: 4 GB of numbers.
+pub const MAX_CELLS: usize = 500_000_000;
+
+/// How many chunks are in memory at each stage.
+const BATCH: usize = 8;
+
+pub fn read(path: &Path, options: &Options) -> Result<Reading> {
+    let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
+    let read = || {
+        let file = File::open(path).map_err(unreadable)?;
+        let size = file.metadata().map_err(unreadable)?.len() as usize;
+        read_from(BufReader::with_capacity(1 << 14, file), size, &name, options)
+    };
+    read().map_err(|error| match interrupt::check() {
+        Ok(()) => Error { message: format!("cannot read \"{name}\": {}", error.message), ..error },
+        Err(interrupted) => interrupted,
+    })
+}
+
+pub(super) fn read_from(mut file: impl BufRead + Send, size: usize, name: &str, options: &Options) -> Result<Reading> {
+    if !sheet::is_workbook(file.fill_buf().map_err(unreadable)?) {
+        return read_text(Chunks::new(file, options.encoding)?, size, name, options);
+    }
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes).map_err(unreadable)?;
+    let sheet = sheet::read(&bytes, options.sheet.as_deref())?;
+    let options = Options { separator: Some(Separator::COMMA), ..options.clone() };
+    let chunks = Chunks::new(&sheet.csv[..], Some(encoding_rs::UTF_8))?;
+    let mut reading = read_text(chunks, sheet.csv.len(), name, &options)?;
+    reading.dialect = "a spreadsheet".into();
+    reading.notes.splice(..0, sheet.note);
+    Ok(reading)
+}
+
+fn read_text(mut chunks: Chunks, size: usize, name: &str, options: &Options) -> Result<Reading> {
+    let head = chunks.head()?;
+    if head.text.trim_ascii().is_empty() {
+        fail!("it is empty");
+    }
+    let layout = Layout::find(&head, options)?;
+    let width = layout.names.len();
+    let within_limit = |chunk: &Chunk| match (chunk.line + chunk.lines) * width {
+        ..=MAX_CELLS => Ok(()),
+        _ => fail!("it has more than the limit of {MAX_CELLS} cells"),
+    };
+    within_limit(&head)?;
+    let parser = Parser::new(&layout, &head, options)?;
+    // Room that is never written costs no memory, and saves moving the columns as they grow.
+    let expected = (size / head.text.len() + 1).saturating_mul(head.lines * 5 / 4 + 1);
+    let mut rows = Rows::new(width, expected.min(MAX_CELLS / width / 8));
+    let (mut parsed, mut batch) = (vec![parser.parse(&head)?], chunks.batch(BATCH)?);
+
+    // One thread stores the last batch and reads the next, while the others parse this one.
+    while let Some(last) = batch.last() {
+        interrupt::check()?;
+        within_limit(last)?;
+        progress::report("lines", last.line as u64, None);
+        let (next, results) = rayon::join(
+            || {
+                parsed.drain(..).for_each(|more| rows.append(more));
+                chunks.batch(BATCH)
+            },
+            || batch.par_iter().map(|chunk| parser.parse(chunk)).collect::<Vec<_>>(),
+        );
+        (parsed, batch) = (results.into_iter().collect::<Result<_>>()?, next?);
+    }
+    parsed.into_iter().for_each(|more| rows.append(more));
+    rows.drop_totals();
+    Reading::new(rows, &parser.formats, &layout, name, options)
+}

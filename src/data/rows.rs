@@ -1,0 +1,246 @@
+//! The body of a table: records to rows of numbers, and what is left out on the way.
+
+use std::borrow::Cow;
+
+use itertools::Itertools;
+
+use super::chunks::Chunk;
+use super::dataset::TEXT;
+use super::format::{Cell, Format, is_value};
+use super::layout::{Layout, comment, is_blank};
+use super::records::{Record, Records, clean};
+use super::{Options, number};
+use crate::diagnostic::{Error, Result};
+
+/// How many unreadable cells of a column are kept for messages.
+const FAULTS_KEPT: usize = 16;
+
+const TOTALS: &[&str] =
+    &["total", "totals", "subtotal", "grand total", "sum", "mean", "average", "avg", "summe", "gesamt", "合计", "合計"];
+
+/// Why a line is not an ordinary row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Oddity {
+    Comment,
+    Note,
+    RepeatedHeader,
+    Total,
+    Short,
+}
+
+/// A cell that is neither a number nor missing.
+pub(super) struct Fault {
+    pub row: usize,
+    pub line: usize,
+    pub cell: String,
+}
+
+#[derive(Default)]
+pub(super) struct Rows {
+    pub columns: Vec<Vec<f64>>,
+    pub faults: Vec<Vec<Fault>>,
+    pub oddities: Vec<(Oddity, usize)>,
+    /// The row and line of each row that is labelled like a total, in a column of other labels.
+    pub totals: Vec<(usize, usize)>,
+}
+
+impl Rows {
+    pub fn new(width: usize, capacity: usize) -> Self {
+        let columns = (0..width).map(|_| Vec::with_capacity(capacity)).collect();
+        Self { columns, faults: (0..width).map(|_| Vec::new()).collect(), ..Self::default() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.columns[0].len()
+    }
+
+    pub fn append(&mut self, more: Self) {
+        let offset = self.len();
+        self.columns.iter_mut().zip(more.columns).for_each(|(column, more)| column.extend(more));
+        for (faults, more) in self.faults.iter_mut().zip(more.faults) {
+            let room = FAULTS_KEPT - faults.len();
+            faults.extend(more.into_iter().take(room).map(|fault| Fault { row: fault.row + offset, ..fault }));
+        }
+        self.oddities.extend(more.oddities);
+        self.totals.extend(more.totals.into_iter().map(|(row, line)| (row + offset, line)));
+    }
+
+    /// Removes the rows labelled as totals that do hold the sum or mean of the rows above, or of their own group.
+    pub fn drop_totals(&mut self) {
+        let mut is_total = vec![false; self.totals.len()];
+        for column in &self.columns {
+            let (mut start, mut all) = (0, (0.0, 0.0));
+            for (&(row, _), is_total) in self.totals.iter().zip(&mut is_total) {
+                let numbers = column[start..row].iter().filter(|value| !value.is_nan());
+                let group = numbers.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+                (start, all) = (row + 1, (all.0 + group.0, all.1 + group.1));
+                let is_near = |expected: f64| (column[row] - expected).abs() < 2e-3 * expected.abs();
+                *is_total |= [group, all].iter().any(|&(sum, count)| is_near(sum) || is_near(sum / count));
+            }
+        }
+        let dropped = self.totals.drain(..).zip(is_total).filter_map(|(place, is)| is.then_some(place)).collect_vec();
+        if dropped.is_empty() {
+            return;
+        }
+        let find = |row: usize| dropped.binary_search_by_key(&row, |&(row, _)| row);
+        for (column, faults) in self.columns.iter_mut().zip(&mut self.faults) {
+            let mut rows = 0..;
+            column.retain(|_| rows.next().is_some_and(|row| find(row).is_err()));
+            faults.retain_mut(|fault| find(fault.row).map_err(|above| fault.row -= above).is_err());
+        }
+        self.oddities.extend(dropped.iter().map(|&(_, line)| (Oddity::Total, line)));
+    }
+}
+
+/// Reads any chunk of one file.
+pub(super) struct Parser<'a> {
+    layout: &'a Layout,
+    options: &'a Options,
+    pub formats: Vec<Format>,
+}
+
+impl<'a> Parser<'a> {
+    pub fn new(layout: &'a Layout, head: &Chunk, options: &'a Options) -> Result<Self> {
+        let mut parser = Self { layout, options, formats: Vec::new() };
+        let text = layout.separator.tighten(&head.text);
+        let (mut records, mut record) = (Records::new(&text, head.line, layout.separator), Record::default());
+        let mut samples = vec![Vec::new(); layout.names.len()];
+        while records.upcoming().is_some_and(|line| parser.reaches(line)) {
+            records.read(&mut record)?;
+            let cells = parser.cells(&record).unwrap_or_default();
+            let is_comment = cells.first().is_some_and(|cell| comment(cell).is_some());
+            if record.line >= layout.start && cells.iter().skip(is_comment.into()).any(|cell| is_value(cell)) {
+                samples.iter_mut().zip(cells).for_each(|(sample, cell)| sample.push(cell.into_owned()));
+            }
+        }
+        samples.iter_mut().for_each(|sample| sample.retain(|cell| !options.missing.contains(cell)));
+        parser.formats = Format::infer(&samples, layout.separator, options);
+        Ok(parser)
+    }
+
+    fn reaches(&self, line: usize) -> bool {
+        self.options.last.is_none_or(|last| line <= last)
+    }
+
+    pub fn parse(&self, chunk: &Chunk) -> Result<Rows> {
+        let text = self.layout.separator.tighten(&chunk.text);
+        let (mut records, mut record) = (Records::new(&text, chunk.line, self.layout.separator), Record::default());
+        let mut rows = Rows::new(self.formats.len(), chunk.lines + 1);
+        let mut numbers = vec![0.0; self.formats.len()];
+        let is_plain = self.formats.iter().all(Format::is_plain) && self.options.missing.is_empty();
+        while let Some(line) = records.upcoming().filter(|&line| self.reaches(line)) {
+            if line < self.layout.start {
+                records.read(&mut record)?;
+            } else if is_plain && records.numbers(&mut numbers) {
+                rows.columns.iter_mut().zip(&numbers).for_each(|(column, &value)| column.push(value));
+            } else {
+                records.read(&mut record)?;
+                self.add(&record, &mut numbers, &mut rows)?;
+            }
+        }
+        Ok(rows)
+    }
+
+    fn add(&self, record: &Record, numbers: &mut [f64], rows: &mut Rows) -> Result<()> {
+        let cells = self.cells(record)?;
+        numbers.fill(f64::NAN);
+        let mut has_text = false;
+        for ((number, format), cell) in numbers.iter_mut().zip(&self.formats).zip(&cells) {
+            let read = if self.is_marked_missing(cell) { Cell::Missing } else { format.read(cell) };
+            has_text |= matches!(read, Cell::Text);
+            *number = match read {
+                Cell::Value(value) => value,
+                Cell::Missing => f64::NAN,
+                Cell::Text | Cell::Ambiguous => TEXT,
+            };
+        }
+        if cells.iter().all(|cell| is_blank(cell)) {
+            return Ok(());
+        }
+        let (row, line) = (rows.len(), record.line);
+        if has_text && let Some(oddity) = self.oddity(&cells) {
+            let is_among_labels =
+                self.formats.iter().zip(&cells).any(|(format, cell)| format.is_text && is_total(cell));
+            if oddity != Oddity::Total || !is_among_labels {
+                rows.oddities.push((oddity, line));
+                return Ok(());
+            }
+            rows.totals.push((row, line));
+        }
+        if cells.iter().skip(numbers.len()).any(|cell| is_value(cell)) {
+            return Err(self.misfit(record));
+        } else if self.layout.names.iter().skip(cells.len()).any(|name| !name.is_empty()) {
+            rows.oddities.push((Oddity::Short, line));
+        }
+        for (index, (column, &value)) in rows.columns.iter_mut().zip(&*numbers).enumerate() {
+            column.push(value);
+            if super::dataset::is_text(value) && rows.faults[index].len() < FAULTS_KEPT {
+                rows.faults[index].push(Fault { row, line, cell: cells[index].chars().take(60).collect() });
+            }
+        }
+        Ok(())
+    }
+
+    fn is_marked_missing(&self, cell: &str) -> bool {
+        let same_number =
+            |mark: &str| mark.parse::<f64>().is_ok_and(|mark| number::readings(cell).contains(&Some(mark)));
+        self.options.missing.iter().any(|mark| mark == cell || same_number(mark))
+    }
+
+    /// What a line with words in it is, if not a row.
+    fn oddity(&self, cells: &[Cow<str>]) -> Option<Oddity> {
+        let (column, first) = cells.iter().find_position(|cell| !cell.is_empty())?;
+        let among_labels = self.formats[column].is_text && cells.len() == self.formats.len();
+        let is_alone = || self.formats.len() > 1 && cells.iter().filter(|cell| !cell.is_empty()).count() == 1;
+        let is_prose = || self.layout.separator.is_aligned() && cells.len() != self.formats.len();
+        if comment(first).is_some() && column == 0 && (!among_labels || !cells[1..].iter().any(|cell| is_value(cell))) {
+            Some(Oddity::Comment)
+        } else if cells.iter().zip(&self.layout.names).all(|(cell, name)| cell == name) {
+            Some(Oddity::RepeatedHeader)
+        } else if is_total(first) {
+            Some(Oddity::Total)
+        } else {
+            let is_note = column == 0 && !among_labels && !first.starts_with(|c: char| c.is_ascii_digit());
+            (is_note && (is_alone() || is_prose())).then_some(Oddity::Note)
+        }
+    }
+
+    /// The cells of a record. In aligned text, a row with blanks or with spaces in its words is read by position.
+    fn cells<'r>(&self, record: &'r Record) -> Result<Vec<Cow<'r, str>>> {
+        let cells = record.cells.iter().map(clean).collect_vec();
+        if !self.layout.separator.is_aligned() || cells.len() == self.layout.names.len() {
+            return Ok(cells);
+        }
+        let is_comment = cells.first().is_some_and(|cell| comment(cell).is_some());
+        if is_comment || !cells.iter().any(|cell| is_value(cell)) {
+            return Ok(cells);
+        }
+        let mut placed = vec![Cow::Borrowed(""); self.layout.names.len()];
+        let mut previous = None;
+        for (cell, extent) in cells.into_iter().zip(&record.extents) {
+            let under = self.layout.extents.iter().positions(|name| name.start < extent.end && extent.start < name.end);
+            let column = match under.at_most_one() {
+                Ok(Some(column)) if column < placed.len() => column,
+                Ok(None) if !is_value(&cell) => previous.unwrap_or(0),
+                _ => return Err(self.misfit(record)),
+            };
+            placed[column] = if previous == Some(column) { format!("{} {cell}", placed[column]).into() } else { cell };
+            previous = Some(column);
+        }
+        Ok(placed)
+    }
+
+    fn misfit(&self, record: &Record) -> Error {
+        let (line, cells, columns) = (record.line, record.cells.len(), self.layout.names.len());
+        let separator = self.layout.separator;
+        Error::new(format!("line {line} has {cells} cells between {separator}, but the table has {columns} columns"))
+            .hint(
+                "write NA in an empty cell and quote one that holds the separator, \
+             or say where the table is: `with separator = \";\", header = LINE, last = LINE`",
+            )
+    }
+}
+
+fn is_total(cell: &str) -> bool {
+    TOTALS.iter().any(|word| word.eq_ignore_ascii_case(cell.trim_end_matches(':')))
+}

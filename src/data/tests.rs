@@ -1,0 +1,197 @@
+use std::fmt::Write;
+
+use itertools::Itertools;
+use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
+
+use super::read::read_from;
+use super::{Options, Reading};
+use crate::diagnostic::Result;
+
+fn read_with(bytes: impl AsRef<[u8]>, settings: &[(&str, &str)]) -> Result<Reading> {
+    let mut options = Options::default();
+    settings.iter().try_for_each(|(name, value)| options.set(name, value))?;
+    read_from(bytes.as_ref(), bytes.as_ref().len(), "d.csv", &options)
+}
+
+/// The numbers of a column, or the error.
+fn column_with(bytes: impl AsRef<[u8]>, name: &str, settings: &[(&str, &str)]) -> String {
+    let numbers = read_with(bytes, settings).and_then(|Reading { dataset, .. }| {
+        Ok(dataset.column(name).ok_or_else(|| dataset.no_column(name))?.values()?.iter().join(" "))
+    });
+    numbers.unwrap_or_else(|error| error.to_string())
+}
+
+fn column(bytes: impl AsRef<[u8]>, name: &str) -> String {
+    column_with(bytes, name, &[])
+}
+
+#[test]
+fn one_table_saved_in_many_ways() {
+    let misread = [
+        "x,y\n1,2.5\n2,4.5",
+        "\u{feff}x,y\r\n1,2.5\r\n2,4.5\r\n",
+        "x,y\r1,2.5\r2,4.5\r",
+        "x;y\n1;2,5\n2;4,5\n",
+        "sep=;\nx;y\n1;2,5\n2;4,5\n;\n;\n",
+        "x\ty\n1\t2,5\n2\t4,5\n",
+        "x\t\ty\n1\t\t2.5\n2.0000000\t4.5\n",
+        "x y\n1 2,5\n2 4,5\n",
+        "x,y\n1,\"2,5\"\n2,\"4,5\"\n",
+        "\"x\", \"n\", \"y\"\n\"1\", \"a, b\", \"2.5\"\n\"2\", \"c\", \"4.5\"\n",
+        "x,y,\n1,2.5,\n2,4.5,\n",
+        ",x,y\n0,1,2.5\n1,2,4.5\n",
+        "\"x\" \"y\"\n\"1\" 1 2.5\n\"2\" 2 4.5\n",
+        "# bench 3\n  x    y\n  1  2.5\n# pause\n  2  4.5 # again\n",
+        "# x y\n1.0e+00 2.5e+00\n2.0e+00 4.5e+00\n",
+        "# x,y\n1,2.5\n#7,7\n2,4.5\n",
+        "Cooling trial\n\nx, y\n1, 2.5\n,\n   \n2, 4.5\n\n",
+        "Trial 3, bench 2\nx;y\n1;2,5\n2;4,5\n",
+        "Operator,Kim\nDate,2024-01-02\nRate,100\n,\nx,y\n1,2.5\n2,4.5\n",
+        "Rate,100,\nGain,2,\nname,x,y\na,1,2.5\nb,2,4.5\n",
+        "Operator,Kim\nx,y\n1,2.5\n2,4.5\n",
+        "x,y\ns,mV\n1,2.5\n2,4.5\n",
+        "x,y\n,[kg]\n1,2.5\n2,4.5\n",
+        "x,y,z\ncount,furlongs,fortnights\n1,2.5,0\n2,4.5,0\n",
+        "Input,Output,\nx,y,z\n1,2.5,0\n2,4.5,0\n",
+        "x,y\n1,2.5\nx,y\n2,4.5\nTotal,7\nSource: the lab\n",
+        "n,x,y\na,1,2.5\nb,2,4.5\nTotal,3,7\n",
+        "n,x,y\nShell,1,2.5\nTotal,2,4.5\n",
+        "n,x,y\n#1,1,2.5\n#2,2,4.5\n",
+        "x,y,note\n1,2.5,\"two\nlines, \"\"quoted\"\"\"\n2,4.5,5\" pipe\n",
+        "x,y,note\n1,2.5,run 12 of 2024\n2,4.5,run 13 of 2024, repeated\n",
+        "```\n| x | y |\n|---|--:|\n| 1 | 2.5 |\n| 2 | 4.5 |\n```\n",
+        "city       x    y\n-------  ---  ---\nNew York   1  2.5\nRome       2  4.5\n",
+        "x    z    y\n1       2.5\n2  0.1  4.5\n",
+        "t (s) x y\n0 1 2.5\n5 2 4.5\n",
+        "x,y\n１,$2.50\n2,$4.50\n",
+        "x,y\n1 kg,2.5\n2 kg,4.5\n",
+        "x,y,10\n1,2.5,0\n2,4.5,0\n",
+    ]
+    .map(|text| (text, column(text, "x"), column(text, "y")))
+    .into_iter()
+    .filter(|(_, x, y)| (x.as_str(), y.as_str()) != ("1 2", "2.5 4.5"))
+    .collect_vec();
+    assert!(misread.is_empty(), "{misread:#?}");
+}
+
+#[test]
+fn encodings() {
+    let text = "t;Température (°C)\n1;2,5\n2;4,5\n";
+    let utf16 = |bytes: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect_vec();
+    for bytes in [utf16(u16::to_le_bytes), utf16(u16::to_be_bytes), encoding_rs::WINDOWS_1252.encode(text).0.into()] {
+        assert_eq!(column(bytes, "Température (°C)"), "2.5 4.5");
+    }
+    let unmarked = &utf16(u16::to_le_bytes)[2..];
+    assert!(column(unmarked, "t").contains("encoding = \"utf-16le\""));
+    assert_eq!(column_with(unmarked, "t", &[("encoding", "utf-16le")]), "1 2");
+}
+
+#[test]
+fn files_with_no_header_or_one_column() {
+    assert_eq!(column("1,2\n3,4\n", "col2"), "2 4");
+    assert_eq!(column("Run 7\n\n1 2.5\n3 4.5\n", "col1"), "1 3");
+    assert_eq!(column_with("1;2,5\n3;4,5\n", "y", &[("names", "x"), ("names", "y")]), "2.5 4.5");
+    assert_eq!(column("x\n1,5\n2,5\n", "x"), "1.5 2.5");
+    assert_eq!(column("Time (s)\n1\n3\n", "Time (s)"), "1 3");
+    assert_eq!(column_with("land,2019,2020\nPeru,1,2\n", "2020", &[("header", "1")]), "2");
+    assert_eq!(column("x,y,x\n1,2,3\n", "x_3"), "3");
+}
+
+#[test]
+fn missing_cells_are_nan_and_others_are_errors_only_when_used() {
+    let text = "x,y,z\n1,NA,1\n2,,4.5O\n#N/A,-999,3\n4,5\n";
+    assert_eq!(column(text, "x"), "1 2 NaN 4");
+    assert_eq!(column_with(text, "y", &[("missing", "-999")]), "NaN NaN NaN 5");
+    assert!(column(text, "z").starts_with("`4.5O` in row 3, column `z` of \"d.csv\" is not a number"));
+    let dataset = read_with(text, &[]).unwrap().dataset;
+    assert_eq!(**dataset.select(&[0, 2]).column("z").unwrap().values().unwrap(), [1.0, 3.0]);
+    assert!(dataset.select(&[1, 2]).column("z").unwrap().values().is_err());
+    assert!(column("x,y\nabout 1,2\n3,4\n5,6\n", "x").starts_with("`about 1` in row 2"));
+    assert!(column("x\n1\nlost\n3\n", "x").starts_with("`lost` in row 3"));
+}
+
+#[test]
+fn ambiguity_is_settled_by_other_cells_or_named() {
+    assert_eq!(column("x\ty\n1,200\t0.5\n3\t1\n", "x"), "1200 3");
+    assert_eq!(column("x;y\n1.200;0,5\n3;1\n", "x"), "1200 3");
+    assert_eq!(column("x;y\n1,200;1\n", "x"), "1.2");
+    assert!(column("x\ty\n1,200\t1\n", "x").contains("decimal = \",\""));
+    assert!(column("x;y\n1.200;1\n", "x").contains("is ambiguous: 1.2 or 1200"));
+    assert_eq!(column_with("x;y\n1.200;1\n", "x", &[("decimal", ".")]), "1.2");
+    let dates = "day,y\n01/02/2024,1\n01/03/2024,2\n";
+    assert!(column(dates, "day").contains("dates = \"dmy\""));
+    assert_eq!(column_with(dates, "day", &[("dates", "dmy")]), "0 29");
+    assert_eq!(column(format!("{dates}01/13/2024,3\n"), "day"), "0 1 11");
+}
+
+#[test]
+fn rows_that_do_not_fit_are_refused() {
+    assert!(column("x,y\n1,2.5\n2,4,5\n3,1.5\n", "y").starts_with("line 3 has 3 cells"));
+    assert!(column("x,y\n1,2,5\n2,4,5\n", "y").starts_with("line 2 has 3 cells"));
+    assert!(column("x,n\n1,a\n2,\"b\n3,c\n", "x").starts_with("a quote on line 3"));
+    assert_eq!(column("x,y\n", "x"), "it has no rows of numbers");
+}
+
+#[test]
+fn times_are_counted_from_a_stated_origin() {
+    let text = "at,y\n2024-03-10T01:59:59.9-05:00,1\n2024-03-10T03:00:00-04:00,2\n";
+    assert_eq!(column(text, "at"), "0 0.1");
+    assert_eq!(read_with(text, &[]).unwrap().meanings[0].as_deref(), Some("seconds since 2024-03-10 06:59:59.9"));
+    let settings = [("time", "hours"), ("origin", "2023-12-31")];
+    assert_eq!(column_with("day y\n2024-01-02 1\n2024-01-01 2\n", "day", &settings), "48 24");
+    assert_eq!(column("t,ok,share\n0:01:30,yes,50%\n1:00:00,no,5%\n", "t"), "90 3600");
+    assert_eq!(column("t,ok,share\n0:01:30,yes,50%\n1:00:00,no,5%\n", "ok"), "1 0");
+    assert_eq!(column("t,ok,share\n0:01:30,yes,50%\n1:00:00,no,5%\n", "share"), "0.5 0.05");
+}
+
+#[test]
+fn spreadsheets() -> Result<(), rust_xlsxwriter::XlsxError> {
+    let mut workbook = Workbook::new();
+    workbook.add_worksheet().set_name("About")?.write(0, 0, "Cooling trial")?;
+    let sheet = workbook.add_worksheet().set_name("Run")?;
+    sheet.write(1, 1, "Title")?.write_row(3, 1, ["day", "y", "z"])?;
+    for (row, day) in [(4, 28), (5, 29)] {
+        let date = ExcelDateTime::from_ymd(2024, 2, day)?;
+        sheet.write_with_format(row, 1, date, &Format::new().set_num_format("dd/mm/yyyy"))?;
+    }
+    sheet.write(4, 2, 1.234)?.write(5, 2, "4,5")?.write(4, 3, 1)?.write(5, 3, "lost")?;
+    let bytes = workbook.save_to_buffer()?;
+    assert_eq!([column(&bytes, "day"), column(&bytes, "y")], ["0 1", "1.234 4.5"]);
+    assert!(column(&bytes, "z").starts_with("`lost` in row 6"));
+    assert!(column_with(&bytes, "y", &[("sheet", "Rum")]).contains("\"About\", \"Run\""));
+    Ok(())
+}
+
+#[test]
+fn a_file_of_many_chunks_keeps_its_order_and_line_numbers() {
+    let mut text = String::from("i,note,y\r\n");
+    for i in 0..30_000 {
+        let y = if i == 29_000 { "oops" } else { "1" };
+        write!(text, "{i},\"a long note, on\ntwo lines\",{y}\r\n").unwrap();
+    }
+    assert_eq!(column(&text, "i"), (0..30_000).join(" "));
+    assert!(column(&text, "y").starts_with("`oops` in row 58002"));
+}
+
+#[test]
+fn no_bytes_cause_a_panic() {
+    let pieces =
+        "x|y|1|2.5|1,234|-|e|,|,|;|\t| |  |\n|\n|\n|\r|\"|#|# |%|(|$|é|−|NA|Total|2024-01-02|1/2/24|9:30|\0|true";
+    let pieces = pieces.split('|').chain(["|"]).collect_vec();
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut read = 0;
+    for _ in 0..4000 {
+        let mut bytes =
+            (0..random.usize(..40)).flat_map(|_| pieces[random.usize(..pieces.len())].bytes()).collect_vec();
+        bytes.insert(random.usize(..=bytes.len()), random.u8(..));
+        let settings = [("header", "0"), ("header", "2"), ("last", "3"), ("separator", "space"), ("missing", "1")];
+        if let Ok(Reading { dataset, .. }) =
+            read_with(bytes, settings.get(random.usize(..10)).map_or(&[], std::slice::from_ref))
+        {
+            let cells = |column: &super::Column| column.numbers().count() + column.missing() + column.text();
+            assert!(dataset.columns().iter().all(|column| cells(column) == dataset.rows()));
+            read += 1;
+        }
+    }
+    assert!(read > 400);
+}
