@@ -1,9 +1,12 @@
 //! The last comparison or sweep, which `table` and `plot` show until a run takes its place.
 
+use std::fmt;
 use std::sync::Arc;
 
-use crate::diagnostic::Result;
+use crate::diagnostic::{Error, Result};
+use crate::expr::{Expr, Shape, Value};
 use crate::optimize::{Problem, Run};
+use crate::output::count;
 
 #[derive(Clone, Default)]
 pub struct Experiments {
@@ -24,6 +27,51 @@ impl Experiments {
     pub fn supersede(&mut self) {
         self.latest = None;
     }
+
+    /// `compare.f`, the final values in order; `sweep.f` and `sweep.lr`, the value and a setting of the best run.
+    pub fn member(&self, owner: &str, name: &str) -> Result<Value> {
+        let absent = || Error::new(format!("`{owner}.{name}` needs a `{owner}` before it"));
+        let unknown = |known: &[&str]| {
+            Error::new(format!("`{owner}` has no `{name}`")).hint(format!("it has {}", known.join(", ")))
+        };
+        if owner == "compare" {
+            let runs = self.comparison.as_ref().ok_or_else(absent)?.entrants.iter().map(Entrant::median);
+            let values: Vec<f64> = match name {
+                "f" => runs.map(Run::f).collect(),
+                "grad_norm" => runs.map(Run::grad_norm).collect(),
+                "t" => runs.map(|run| run.t() as f64).collect(),
+                _ => return Err(unknown(&["f", "grad_norm", "t"])),
+            };
+            return Ok(Value::floats(Shape::Vector(values.len()), values));
+        }
+        let sweep = self.sweep.as_ref().ok_or_else(absent)?;
+        let best = sweep.best();
+        let settings = sweep.design.settings(best).map(|(factor, value)| (factor.name.as_str(), value));
+        let (names, values): (Vec<_>, Vec<_>) = settings.chain([("f", sweep.values[best])]).unzip();
+        match names.iter().position(|&known| known == name) {
+            Some(_) if !sweep.values[best].is_finite() => {
+                Err(Error::new("no run of the sweep ended at a finite value"))
+            }
+            Some(index) => Ok(Expr::float(values[index]).into()),
+            None => Err(unknown(&names)),
+        }
+    }
+}
+
+/// How long each run of an experiment is.
+#[derive(Clone, Copy)]
+pub enum Length {
+    Steps(u64),
+    Epochs(u64),
+}
+
+impl fmt::Display for Length {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&match self {
+            Self::Steps(steps) => count(steps, "step"),
+            Self::Epochs(epochs) => count(epochs, "epoch"),
+        })
+    }
 }
 
 /// Runs on one function, side by side.
@@ -32,6 +80,7 @@ pub struct Comparison {
     pub entrants: Vec<Entrant>,
     /// The length of gradient that counts as having arrived.
     pub tolerance: f64,
+    pub length: Length,
 }
 
 pub struct Entrant {
@@ -53,7 +102,7 @@ pub struct Sweep {
     pub optimizer: String,
     pub problem: Problem,
     pub design: Design,
-    pub steps: u64,
+    pub length: Length,
     /// The final points, one after another.
     pub points: Vec<f64>,
     /// Not finite where a run blew up or left the domain.
