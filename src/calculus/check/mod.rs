@@ -1,1 +1,2 @@
 //! Deciding whether two formulas are equal.
+pub mod precise;

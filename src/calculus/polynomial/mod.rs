@@ -2,6 +2,7 @@
 //!
 //! Whatever can grow faster than its input takes a [`Budget`], and fails when that runs out.
 
+mod atoms;
 mod budget;
 mod fraction;
 mod gcd;
@@ -18,6 +19,7 @@ use dashu_base::{BitTest, Gcd, Sign, UnsignedAbs};
 use dashu_int::UBig;
 use dashu_ratio::RBig;
 
+pub use atoms::Atoms;
 pub use budget::Budget;
 pub use fraction::Fraction;
 pub use monomial::{Monomial, Variable};

@@ -1,0 +1,361 @@
+//! Real numbers that know their own error: exact while they can be, then a midpoint and a radius.
+
+use std::cmp::Ordering;
+
+use astro_float::{BigFloat, Consts, RoundingMode, Sign as FloatSign, WORD_BIT_SIZE};
+use dashu_base::{Abs, BitTest, EstimatedLog2, Sign, UnsignedAbs};
+use dashu_int::{IBig, UBig};
+use dashu_ratio::RBig;
+
+/// Correct rounding may never finish on an exact result, and the radius allows for going without.
+const ROUNDING: RoundingMode = RoundingMode::None;
+/// The low bits of a result that are not trusted.
+const SLACK: f64 = 4.0;
+/// `exp` of more than 2^this is out of reach.
+const LARGEST_EXPONENT: f64 = 24.0;
+
+/// Why there is no value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gap {
+    /// An argument is certainly outside a domain.
+    Undefined,
+    /// The precision cannot tell on which side of a threshold a value lies, or a value is out of range.
+    Unresolved,
+    /// The formula needs more operations than are allowed.
+    TooLong,
+}
+
+pub type Found<T = Real> = Result<T, Gap>;
+
+#[derive(Clone, Debug)]
+pub enum Real {
+    Exact(RBig),
+    /// The radius, like every size here, is a base-2 logarithm.
+    Ball {
+        middle: BigFloat,
+        radius: f64,
+    },
+}
+
+impl Real {
+    pub fn exact(value: impl Into<RBig>) -> Self {
+        Self::Exact(value.into())
+    }
+
+    pub fn to_f64(&self) -> f64 {
+        match self {
+            Self::Exact(value) => value.to_f64().value(),
+            Self::Ball { middle, .. } if self.size().abs() > 1100.0 => self.size().exp2().copysign(sign_of(middle)),
+            Self::Ball { .. } => self.to_ratio().to_f64().value(),
+        }
+    }
+
+    /// The value, or the midpoint.
+    pub fn to_ratio(&self) -> RBig {
+        match self {
+            Self::Exact(value) => value.clone(),
+            Self::Ball { middle, .. } => middle.as_raw_parts().map_or(RBig::ZERO, |(words, _, _, exponent, _)| {
+                let shift = exponent as isize - (words.len() * WORD_BIT_SIZE) as isize;
+                RBig::from(UBig::from_words(words)) * RBig::from(2).pow(shift) * RBig::from(sign_of(middle) as i8)
+            }),
+        }
+    }
+
+    /// The logarithm of the absolute value.
+    pub fn size(&self) -> f64 {
+        match self {
+            Self::Exact(value) if value.is_zero() => f64::NEG_INFINITY,
+            Self::Exact(value) => value.log2_bounds().1.into(),
+            Self::Ball { middle, .. } => size_of(middle),
+        }
+    }
+
+    pub fn radius(&self) -> f64 {
+        match self {
+            Self::Exact(_) => f64::NEG_INFINITY,
+            Self::Ball { radius, .. } => *radius,
+        }
+    }
+
+    /// The sign, if it is certain.
+    pub fn sign(&self) -> Option<Ordering> {
+        match self {
+            Self::Exact(value) => Some(value.cmp(&RBig::ZERO)),
+            Self::Ball { middle, radius } => (self.size() > radius + 2.0).then(|| sign_of(middle).total_cmp(&0.0)),
+        }
+    }
+
+    pub fn neg(&self) -> Self {
+        match self {
+            Self::Exact(value) => Self::Exact(-value),
+            Self::Ball { middle, radius } => Self::Ball { middle: middle.neg(), radius: *radius },
+        }
+    }
+
+    pub fn abs(&self) -> Self {
+        match self {
+            Self::Exact(value) => Self::Exact(value.clone().abs()),
+            Self::Ball { middle, radius } => Self::Ball { middle: middle.abs(), radius: *radius },
+        }
+    }
+}
+
+/// Operations at one precision.
+pub struct Arithmetic {
+    bits: usize,
+    constants: Consts,
+    /// Takes a value that the precision cannot tell from zero to be zero, where otherwise it is unresolved.
+    pub lenient: bool,
+}
+
+impl Arithmetic {
+    pub fn new(bits: usize) -> Self {
+        Self { bits, constants: Consts::new().expect("a few words of memory"), lenient: false }
+    }
+
+    pub fn bits(&self) -> usize {
+        self.bits
+    }
+
+    pub fn sign(&self, x: &Real) -> Found<Ordering> {
+        let is_small = x.radius() < -(self.bits as f64) / 4.0;
+        x.sign().or((self.lenient && is_small).then_some(Ordering::Equal)).ok_or(Gap::Unresolved)
+    }
+
+    pub fn pi(&mut self) -> Found {
+        let pi = self.constants.pi(self.bits, ROUNDING);
+        self.ball(pi, &[])
+    }
+
+    pub fn add(&self, a: &Real, b: &Real) -> Found {
+        match (a, b) {
+            (Real::Exact(a), Real::Exact(b)) => self.ratio(a + b),
+            _ => {
+                let ((a, a_radius), (b, b_radius)) = (self.parts(a), self.parts(b));
+                self.ball(a.add(&b, self.bits, ROUNDING), &[a_radius, b_radius])
+            }
+        }
+    }
+
+    pub fn sub(&self, a: &Real, b: &Real) -> Found {
+        self.add(a, &b.neg())
+    }
+
+    pub fn mul(&self, a: &Real, b: &Real) -> Found {
+        match (a, b) {
+            (Real::Exact(a), Real::Exact(b)) => self.ratio(a * b),
+            (Real::Exact(zero), _) | (_, Real::Exact(zero)) if zero.is_zero() => Ok(Real::exact(0)),
+            _ => {
+                let ((a, a_radius), (b, b_radius)) = (self.parts(a), self.parts(b));
+                let errors = [a_radius + size_of(&b), b_radius + size_of(&a), a_radius + b_radius];
+                let product = a.mul(&b, self.bits, ROUNDING);
+                let underflows = product.is_zero() && !a.is_zero() && !b.is_zero();
+                if underflows { Err(Gap::Unresolved) } else { self.ball(product, &errors) }
+            }
+        }
+    }
+
+    pub fn div(&self, a: &Real, b: &Real) -> Found {
+        let reciprocal = match b {
+            _ if self.sign(b)?.is_eq() => return Err(Gap::Undefined),
+            Real::Exact(b) => Real::Exact(RBig::ONE / b),
+            Real::Ball { middle, radius } => {
+                self.ball(middle.reciprocal(self.bits, ROUNDING), &[radius - 2.0 * b.size() + 1.0])?
+            }
+        };
+        self.mul(a, &reciprocal)
+    }
+
+    /// An exact exponent with an odd denominator takes the real root.
+    pub fn pow(&mut self, base: &Real, exponent: &Real) -> Found {
+        if let Real::Exact(exponent) = exponent
+            && exponent.is_int()
+            && let Ok(whole) = i32::try_from(exponent.numerator())
+        {
+            let power = self.whole_power(base, whole.unsigned_abs())?;
+            return if whole < 0 { self.div(&Real::exact(1), &power) } else { Ok(power) };
+        }
+        match (self.sign(base)?, exponent) {
+            (Ordering::Equal, _) if self.sign(exponent)?.is_gt() => Ok(Real::exact(0)),
+            (Ordering::Greater, Real::Exact(ratio)) if let Some(root) = self.root(base, ratio.denominator()) => {
+                self.pow(&root?, &Real::exact(ratio.numerator().clone()))
+            }
+            (Ordering::Greater, _) => {
+                let logarithm = self.ln(base)?;
+                self.exp(&self.mul(&logarithm, exponent)?)
+            }
+            (Ordering::Less, Real::Exact(ratio)) if ratio.denominator().bit(0) => {
+                let power = self.pow(&base.neg(), exponent)?;
+                Ok(if ratio.numerator().bit(0) { power.neg() } else { power })
+            }
+            _ => Err(Gap::Undefined),
+        }
+    }
+
+    /// A root that is exact, or square; others go through the logarithm.
+    fn root(&self, base: &Real, order: &UBig) -> Option<Found> {
+        let order = usize::try_from(order).ok().filter(|order| (2..=64).contains(order))?;
+        if let Real::Exact(base) = base
+            && let (above, true) = base.numerator().unsigned_abs().nth_root_with_exact(order)
+            && let (below, true) = base.denominator().nth_root_with_exact(order)
+        {
+            return Some(Ok(Real::Exact(RBig::from_parts(above.into(), below))));
+        }
+        let (middle, radius) = self.parts(base);
+        (order == 2).then(|| self.ball(middle.sqrt(self.bits, ROUNDING), &[radius - base.size() / 2.0]))
+    }
+
+    fn whole_power(&self, base: &Real, exponent: u32) -> Found {
+        if exponent == 0 {
+            return Ok(Real::exact(1));
+        }
+        let half = self.whole_power(base, exponent / 2)?;
+        let square = self.mul(&half, &half)?;
+        if exponent % 2 == 1 { self.mul(&square, base) } else { Ok(square) }
+    }
+
+    pub fn exp(&mut self, x: &Real) -> Found {
+        let (middle, radius) = self.parts(x);
+        match x.sign() {
+            Some(Ordering::Equal) => Ok(Real::exact(1)),
+            Some(Ordering::Less) if x.size() > LARGEST_EXPONENT => {
+                Ok(Real::Ball { middle: BigFloat::new(self.bits), radius: -LARGEST_EXPONENT.exp2() })
+            }
+            _ if x.size() > LARGEST_EXPONENT || radius > -1.0 => Err(Gap::Unresolved),
+            _ => {
+                let value = middle.exp(self.bits, ROUNDING, &mut self.constants);
+                let error = radius + size_of(&value) + 1.0;
+                self.ball(value, &[error])
+            }
+        }
+    }
+
+    pub fn ln(&mut self, x: &Real) -> Found {
+        match x {
+            Real::Exact(one) if one.is_one() => Ok(Real::exact(0)),
+            _ if self.sign(x)?.is_le() => Err(Gap::Undefined),
+            _ => {
+                let (middle, radius) = self.parts(x);
+                let value = middle.ln(self.bits, ROUNDING, &mut self.constants);
+                self.ball(value, &[radius - x.size() + 1.0])
+            }
+        }
+    }
+
+    pub fn sin(&mut self, x: &Real) -> Found {
+        self.gentle(x, 0, BigFloat::sin)
+    }
+
+    pub fn cos(&mut self, x: &Real) -> Found {
+        self.gentle(x, 1, BigFloat::cos)
+    }
+
+    pub fn atan(&mut self, x: &Real) -> Found {
+        if x.size() < 1.0 {
+            return self.gentle(x, 0, BigFloat::atan);
+        }
+        let rest = self.gentle(&self.div(&Real::exact(1), x)?, 0, BigFloat::atan)?;
+        let (pi, two) = (self.pi()?, Real::exact(2 * self.sign(x)? as i8));
+        self.sub(&self.div(&pi, &two)?, &rest)
+    }
+
+    /// A function whose slope is at most 1.
+    fn gentle(
+        &mut self,
+        x: &Real,
+        at_zero: u8,
+        f: fn(&BigFloat, usize, RoundingMode, &mut Consts) -> BigFloat,
+    ) -> Found {
+        let (middle, radius) = self.parts(x);
+        match x.sign() {
+            Some(Ordering::Equal) => Ok(Real::exact(at_zero)),
+            _ if radius > 0.0 => Err(Gap::Unresolved),
+            _ => {
+                let value = f(&middle, self.bits, ROUNDING, &mut self.constants);
+                self.ball(value, &[radius])
+            }
+        }
+    }
+
+    /// Abramowitz and Stegun 7.1.6, whose terms all have one sign.
+    pub fn erf(&mut self, x: &Real) -> Found {
+        let square = self.mul(x, x)?;
+        if square.to_f64() > self.bits as f64 {
+            let one = self.parts(&Real::exact(self.sign(x)? as i8)).0;
+            return self.ball(one, &[]);
+        }
+        let (mut term, mut sum) = (x.clone(), x.clone());
+        for n in 1.. {
+            term = self.mul(&self.mul(&term, &square)?, &Real::Exact(RBig::from(2) / RBig::from(2 * n + 1)))?;
+            sum = self.add(&sum, &term)?;
+            if term.size() <= sum.size() - self.bits as f64 {
+                break;
+            }
+        }
+        let (pi, bell) = (self.pi()?, self.exp(&square.neg())?);
+        let root_pi = self.pow(&pi, &Real::Exact(RBig::ONE / RBig::from(2)))?;
+        self.div(&self.mul(&self.add(&sum, &sum)?, &bell)?, &root_pi)
+    }
+
+    pub fn floor(&self, x: &Real) -> Found {
+        if x.radius() > -2.0 {
+            return Err(Gap::Unresolved);
+        }
+        let nearest = if x.size() < -2.0 { IBig::ZERO } else { x.to_ratio().round() };
+        let is_below = self.sign(&self.sub(x, &Real::exact(nearest.clone()))?)?.is_lt();
+        Ok(Real::exact(nearest - IBig::from(is_below)))
+    }
+
+    /// An exact number, rounded if it has grown long.
+    pub fn ratio(&self, value: RBig) -> Found {
+        if value.numerator().bit_len() + value.denominator().bit_len() <= 4 * self.bits {
+            return Ok(Real::Exact(value));
+        }
+        self.ball(self.parts(&Real::Exact(value)).0, &[])
+    }
+
+    /// A floating-point number, of which only the leading `trusted` bits may be right.
+    pub fn float(&self, x: f64, trusted: Option<f64>) -> Found {
+        let exact = Real::Exact(x.try_into().map_err(|_| Gap::Undefined)?);
+        match trusted {
+            Some(bits) => self.ball(self.parts(&exact).0, &[exact.size() - bits]),
+            None => Ok(exact),
+        }
+    }
+
+    fn parts(&self, x: &Real) -> (BigFloat, f64) {
+        let float = |sign, value: &UBig| {
+            let sign = if sign == Sign::Negative { FloatSign::Neg } else { FloatSign::Pos };
+            BigFloat::from_words(value.as_words(), sign, (value.as_words().len() * WORD_BIT_SIZE) as i32)
+        };
+        match x {
+            Real::Ball { middle, radius } => (middle.clone(), *radius),
+            Real::Exact(zero) if zero.is_zero() => (BigFloat::new(self.bits), f64::NEG_INFINITY),
+            Real::Exact(value) => {
+                let above = float(value.sign(), &value.numerator().unsigned_abs());
+                let middle = above.div(&float(Sign::Positive, value.denominator()), self.bits, ROUNDING);
+                (middle, x.size() - self.bits as f64 + SLACK)
+            }
+        }
+    }
+
+    /// A rounded result, with the errors that it inherits.
+    fn ball(&self, middle: BigFloat, errors: &[f64]) -> Found {
+        let rounding = size_of(&middle) - self.bits as f64 + SLACK;
+        let largest = errors.iter().copied().fold(rounding, f64::max).max(f64::MIN);
+        let radius =
+            largest + errors.iter().chain([&rounding]).map(|e| (e - largest).exp2()).sum::<f64>().max(1.0).log2();
+        if middle.is_nan() || middle.is_inf() { Err(Gap::Unresolved) } else { Ok(Real::Ball { middle, radius }) }
+    }
+}
+
+fn size_of(x: &BigFloat) -> f64 {
+    match x.as_raw_parts() {
+        Some(([.., top], _, _, exponent, _)) => (*top as f64).log2() - WORD_BIT_SIZE as f64 + f64::from(exponent),
+        _ => f64::NEG_INFINITY,
+    }
+}
+
+fn sign_of(x: &BigFloat) -> f64 {
+    if x.is_negative() { -1.0 } else { 1.0 }
+}
