@@ -24,6 +24,7 @@ pub struct Dataset {
 pub struct Column {
     name: String,
     values: Arc<Vec<f64>>,
+    range: Option<(f64, f64)>,
     missing: usize,
     text: usize,
     /// For the first few rows that hold text, what to say when the column is used.
@@ -32,9 +33,13 @@ pub struct Column {
 
 impl Column {
     pub(super) fn new(name: String, values: Vec<f64>, faults: Vec<(usize, Error)>) -> Self {
-        let gaps = values.iter().filter(|value| value.is_nan()).count();
+        // Comparisons with NaN are false, so gaps leave the range alone.
+        let (low, high, gaps) = values.iter().fold((f64::INFINITY, f64::NEG_INFINITY, 0), |(low, high, gaps), &x| {
+            (if x < low { x } else { low }, if x > high { x } else { high }, gaps + usize::from(x.is_nan()))
+        });
         let text = if gaps == 0 { 0 } else { values.iter().filter(|&&value| is_text(value)).count() };
-        Self { name, values: Arc::new(values), missing: gaps - text, text, faults }
+        let range = (low <= high).then_some((low, high));
+        Self { name, values: Arc::new(values), range, missing: gaps - text, text, faults }
     }
 
     pub fn name(&self) -> &str {
@@ -60,9 +65,9 @@ impl Column {
         self.text
     }
 
-    /// The cells that are numbers.
-    pub fn numbers(&self) -> impl Iterator<Item = f64> {
-        self.values.iter().copied().filter(|value| !value.is_nan())
+    /// The least and greatest number, if there is any.
+    pub fn range(&self) -> Option<(f64, f64)> {
+        self.range
     }
 
     fn select(&self, rows: &[usize]) -> Self {
@@ -123,11 +128,14 @@ impl Dataset {
 
     /// The error for a name that is no column, with the nearest one or a list of them.
     pub fn no_column(&self, name: &str) -> Error {
-        let names = || self.columns.iter().map(Column::name);
+        let names = self.columns.iter().map(Column::name);
+        Error::new(format!("there is no column `{name}`")).hint(self.listing()).suggest(name, names)
+    }
+
+    /// The first few names, for a hint.
+    pub fn listing(&self) -> String {
         let more = if self.columns.len() > 12 { ", ..." } else { "" };
-        Error::new(format!("there is no column `{name}`"))
-            .hint(format!("the columns are `{}`{more}", names().take(12).join("`, `")))
-            .suggest(name, names())
+        format!("the columns are `{}`{more}", self.columns.iter().map(Column::name).take(12).join("`, `"))
     }
 
     /// The given rows, which ascend and count from 0. A text cell in a row left out no longer matters.

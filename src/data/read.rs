@@ -43,7 +43,7 @@ pub(super) fn read_from(mut file: impl BufRead + Send, size: usize, name: &str, 
     let options = Options { separator: Some(Separator::COMMA), ..options.clone() };
     let chunks = Chunks::new(&sheet.csv[..], Some(encoding_rs::UTF_8))?;
     let mut reading = read_text(chunks, sheet.csv.len(), name, &options)?;
-    reading.dialect = "a spreadsheet".into();
+    reading.dialect = Some("a spreadsheet".into());
     reading.notes.splice(..0, sheet.note);
     Ok(reading)
 }

@@ -14,14 +14,23 @@ use crate::fail;
 pub struct Reading {
     pub dataset: Dataset,
     /// The kind of file, such as "separated by semicolons, with decimal commas".
-    pub dialect: String,
+    pub dialect: Option<String>,
     /// For each column, what its numbers stand for, where that needs saying.
     pub meanings: Vec<Option<String>>,
     /// What was skipped or assumed.
     pub notes: Vec<String>,
 }
 
+impl From<Dataset> for Reading {
+    fn from(dataset: Dataset) -> Self {
+        Self { meanings: vec![None; dataset.columns().len()], dataset, dialect: None, notes: Vec::new() }
+    }
+}
+
 impl Reading {
+    /// The meaning of a column of words.
+    pub const TEXT: &str = "text";
+
     pub(super) fn new(rows: Rows, formats: &[Format], layout: &Layout, file: &str, options: &Options) -> Result<Self> {
         if rows.len() == 0 {
             fail!("it has no rows of numbers");
@@ -47,7 +56,7 @@ impl Reading {
                 values.iter_mut().filter(|value| !value.is_nan()).for_each(|value| *value = (*value - origin) / unit);
             };
             let meaning = match format.kind {
-                _ if format.is_text && format.kind == Kind::Number => None,
+                _ if format.is_text && format.kind == Kind::Number => Some(Self::TEXT.into()),
                 Kind::Number if format.unit.as_deref() == Some("%") => {
                     Some("percentages as fractions: 50% is 0.5".into())
                 }
@@ -72,7 +81,7 @@ impl Reading {
             1 => "a single column".into(),
             _ => format!("separated by {}", layout.separator),
         } + if has_commas { ", with decimal commas" } else { "" };
-        Ok(Self { dataset: Dataset::of(columns), dialect, meanings, notes })
+        Ok(Self { dataset: Dataset::of(columns), dialect: Some(dialect), meanings, notes })
     }
 }
 

@@ -188,8 +188,9 @@ fn no_bytes_cause_a_panic() {
         if let Ok(Reading { dataset, .. }) =
             read_with(bytes, settings.get(random.usize(..10)).map_or(&[], std::slice::from_ref))
         {
-            let cells = |column: &super::Column| column.numbers().count() + column.missing() + column.text();
-            assert!(dataset.columns().iter().all(|column| cells(column) == dataset.rows()));
+            let is_whole =
+                |column: &super::Column| column.values().ok().is_none_or(|values| values.len() == dataset.rows());
+            assert!(dataset.columns().iter().all(is_whole));
             read += 1;
         }
     }
