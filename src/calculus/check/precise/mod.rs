@@ -8,7 +8,7 @@ use dashu_ratio::RBig;
 
 pub use real::{Arithmetic, Found, Gap, Real};
 
-use crate::diagnostic::interrupt;
+use crate::diagnostic::{Error, Result, interrupt};
 use crate::expr::{Array, Expr, ExprMap, Fold, FoldKind, Function, Node, Number, Symbol, deeper};
 
 /// Exact values for symbols.
@@ -17,6 +17,14 @@ pub type Point = Vec<(Symbol, RBig)>;
 /// The work allowed for one value by [`evaluate`]. An addition is 1.
 const MAX_WORK: usize = 400_000;
 const FUNCTION_WORK: usize = 30;
+
+/// The value of a constant for printing: in floating point where that is known to be accurate, else in high precision.
+pub fn value(constant: &Expr) -> Result<f64> {
+    match constant.approximation() {
+        Some(near) if near.value.is_finite() && near.error <= 1e-13 * near.value.abs() => Ok(near.value),
+        _ => evaluate(constant, &[]).map_err(|_| Error::new("this has no value")),
+    }
+}
 
 /// The value of `expr` at `point`, correct to the last digit. What 4096 bits cannot tell from zero is zero.
 pub fn evaluate(expr: &Expr, point: &[(Symbol, RBig)]) -> Found<f64> {
