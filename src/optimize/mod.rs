@@ -1,9 +1,11 @@
 //! Objectives, methods, runs and their verdicts.
 
 pub mod compiled;
+pub mod curvature;
 pub mod fit;
 pub mod method;
 pub mod methods;
+pub mod minimize;
 pub mod objective;
 pub mod problem;
 pub mod rule;

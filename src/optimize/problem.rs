@@ -54,6 +54,19 @@ impl Problem {
         let mut gradient = vec![0.0; x.len()];
         (self.objective.gradient(x, &mut gradient), gradient)
     }
+
+    /// The least difference in value that means something near `x`: the rounding of the formula, and of `x` itself.
+    pub fn noise(&self, x: &[f64], f: f64, gradient: &[f64]) -> f64 {
+        let finite = |error: f64| if error.is_finite() { error.abs() } else { 0.0 };
+        let of_point: f64 = x.iter().zip(gradient).map(|(x, slope)| finite(f64::EPSILON * x * slope)).sum();
+        2.0 * (finite(self.objective.rounding(x)).max(f64::EPSILON * f.abs()) + of_point)
+    }
+
+    /// Rough operations in forming and factoring the Hessian, which is taken to be sparse if it is huge.
+    pub fn hessian_cost(&self) -> u64 {
+        let n = self.dimension() as u64;
+        self.objective.cost() * (2 + n.min(10)) + if n <= 1000 { n * n * n / 8 } else { 100 * n }
+    }
 }
 
 /// A lower and an upper limit for each coordinate. The default has none.

@@ -56,6 +56,17 @@ pub fn zip(a: &[f64], b: &[f64], combine: impl Fn(f64, f64) -> f64) -> Vec<f64> 
     a.iter().zip(b).map(|(&a, &b)| combine(a, b)).collect()
 }
 
+/// `length` along one coordinate of `dimension`.
+pub fn axis(dimension: usize, coordinate: usize, length: f64) -> Vec<f64> {
+    (0..dimension).map(|i| if i == coordinate { length } else { 0.0 }).collect()
+}
+
+/// A direction in general position, the same for the same seed. Each entry's size is between 1/2 and 1.
+pub fn scattered(dimension: usize, seed: u64) -> Vec<f64> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    (0..dimension).map(|_| random.f64() - 0.5).map(|u| u + 0.5_f64.copysign(u)).collect()
+}
+
 /// A number to `digits` significant digits.
 pub fn rounded(value: f64, digits: usize) -> String {
     let near: f64 = format!("{:.*e}", digits - 1, value + 0.0).parse().unwrap_or(value);

@@ -1,10 +1,37 @@
 //! The methods with control flow, and the registry that `use` and `help` read.
 
+pub mod bfgs;
+pub mod cg;
+mod descent;
+pub mod gauss_newton;
+pub mod lbfgs;
+pub mod leap;
+pub mod lm;
+pub mod nelder_mead;
+pub mod newton_damped;
+mod quasi_newton;
 mod recipe;
+mod region;
+mod search;
+pub mod smoothing;
+mod squares;
+pub mod steepest;
+pub mod trust;
 
 pub use recipe::{Choice, Knob, Range, Recipe, Setting};
 
-pub static METHODS: &[&Recipe] = &[];
+pub static METHODS: &[&Recipe] = &[
+    &steepest::RECIPE,
+    &newton_damped::RECIPE,
+    &trust::RECIPE,
+    &cg::RECIPE,
+    &bfgs::RECIPE,
+    &lbfgs::RECIPE,
+    &gauss_newton::RECIPE,
+    &lm::RECIPE,
+    &nelder_mead::RECIPE,
+    &smoothing::RECIPE,
+];
 
 pub fn find(name: &str) -> Option<&'static Recipe> {
     METHODS.iter().copied().find(|recipe| recipe.name == name)

@@ -107,6 +107,26 @@ impl Choice {
         self.recipe.options.iter().map(|knob| knob.name).zip(self.settings.iter().copied())
     }
 
+    pub(super) fn get(&self, option: &str) -> Option<Setting<'static>> {
+        self.settings().find(|(name, _)| *name == option).map(|(_, value)| value)
+    }
+
+    pub(super) fn number(&self, option: &str) -> f64 {
+        match self.get(option) {
+            Some(Setting::Number(number)) => number,
+            _ => unreachable!("a method reads only the options that its recipe lists"),
+        }
+    }
+
+    /// Refuses a problem with too many variables for this method.
+    pub(super) fn admit(&self, variables: usize, most: usize, instead: &str) -> Result<()> {
+        if variables <= most {
+            return Ok(());
+        }
+        let message = format!("`{}` is limited to {most} variables, and this has {variables}", self.recipe.name);
+        Err(Error::new(message).hint(format!("use `{instead}`")))
+    }
+
     /// The name with the options that differ from their defaults.
     pub fn label(&self) -> String {
         let changed = self.recipe.options.iter().zip(&self.settings).filter(|(knob, value)| knob.default != **value);

@@ -1,20 +1,16 @@
 //! The one run loop, under `step`, `run`, `minimize`, `fit`, `compare` and `sweep`.
 
+mod drive;
 mod history;
 
+pub use drive::Condition;
 use history::{History, Moment};
 
 use super::vector::{is_finite, listed, norm};
-use super::{Account, Evaluations, Halt, Method, Problem, Status, Verdict};
-use crate::diagnostic::{Result, interrupt, progress};
+use super::verdict::{Trail, Yardstick};
+use super::{Account, Bounds, Evaluations, Method, Problem, Status, Verdict};
+use crate::diagnostic::{Result, interrupt};
 use crate::fail;
-
-/// A plain `run` stops after this many steps, or after [`DEFAULT_WORK`] operations.
-const DEFAULT_STEPS: u64 = 1_000_000;
-const DEFAULT_WORK: u64 = 10_000_000_000;
-
-/// A test of the method and the step number, for `run until`.
-pub type Condition<'a> = &'a mut dyn FnMut(&dyn Method, u64) -> Result<bool>;
 
 /// A method at work on a problem, with its history. Clones share their checkpoints, so they are cheap.
 /// The current point and its value are always finite: a step that would spoil them is reported and not kept.
@@ -23,6 +19,7 @@ pub struct Run {
     problem: Problem,
     history: History,
     now: Moment,
+    trail: Trail,
     f: f64,
     grad_norm: f64,
     verdict: Verdict,
@@ -50,7 +47,7 @@ impl Run {
             fail!("the function is not defined at the start {}: {fault}", listed(x, 6));
         }
         let verdict = Verdict::new(Status::Running, "Ready: `step` takes one step, and `run` goes on to a verdict.");
-        Ok(Self { history: History::new(now.clone()), problem, now, f, grad_norm, verdict })
+        Ok(Self { history: History::new(now.clone()), trail: Trail::new(x), problem, now, f, grad_norm, verdict })
     }
 
     pub fn problem(&self) -> &Problem {
@@ -91,41 +88,28 @@ impl Run {
         self.verdict.status
     }
 
+    /// The names of the methods that have had a turn, in order.
+    pub fn method_names(&self) -> Vec<String> {
+        let firsts = self.history.checkpoints().iter().filter(|kept| kept.t == kept.since);
+        firsts.map(|kept| kept.method.name()).collect()
+    }
+
+    /// What counts as a small move from the current point, given how far the run has come.
+    pub fn yardstick(&self) -> Yardstick {
+        self.trail.yardstick(self.point())
+    }
+
+    /// Replaces the bounds for the methods that follow, and for the verdict.
+    pub fn confine(&mut self, bounds: Bounds) {
+        self.problem.bounds = bounds;
+    }
+
     /// Goes on with `method`, which starts at the current point.
     pub fn switch(&mut self, method: Box<dyn Method>) {
         self.now = self.now.handed_to(method);
         self.history.switch(&self.now);
+        self.trail.restart(self.now.t, self.now.method.point());
         self.conclude(Verdict::new(Status::Running, format!("Going on with {}.", self.method().label())));
-    }
-
-    /// Takes exactly `steps` steps, unless one cannot be taken. Ctrl-C is a status, not an error.
-    pub fn step(&mut self, steps: u64) {
-        self.drive(steps, None).ok();
-    }
-
-    /// Steps until there is a verdict, `limit` steps have passed or `until` holds. Only `until` can fail.
-    pub fn run(&mut self, limit: Option<u64>, until: Option<Condition>) -> Result<()> {
-        let limit = limit.unwrap_or((DEFAULT_WORK / self.method().cost().max(1)).clamp(100, DEFAULT_STEPS));
-        self.drive(limit, until)
-    }
-
-    fn drive(&mut self, steps: u64, mut until: Option<Condition>) -> Result<()> {
-        let target = self.t().saturating_add(steps);
-        let mut verdict = Verdict::new(Status::Running, "No verdict yet.");
-        while self.t() < target && !interrupt::requested() {
-            if until.as_mut().map_or(Ok(false), |holds| holds(&*self.now.method, self.now.t))? {
-                break;
-            }
-            let next = if until.is_some() { self.t() + 1 } else { target };
-            if let Some(Halt::Undefined(why) | Halt::Stuck(why)) = self.now.approach(next) {
-                verdict = Verdict::new(Status::Undefined, why);
-                break;
-            }
-            self.history.offer(&self.now);
-            progress::report("steps", self.t(), Some(target));
-        }
-        self.conclude(verdict);
-        Ok(())
     }
 
     /// Undoes `steps` steps exactly, and any change of method made after the step that it returns to.
@@ -133,10 +117,16 @@ impl Run {
         let Some(t) = self.t().checked_sub(steps) else {
             fail!("cannot go back {steps} from step {}", self.t());
         };
-        self.now = self.history.leaving(t)?;
-        self.history.forget_after(t);
+        self.return_to(self.history.leaving(t)?);
         self.conclude(Verdict::new(Status::Running, format!("Back at step {t}.")));
         Ok(())
+    }
+
+    fn return_to(&mut self, moment: Moment) {
+        self.history.forget_after(moment.t);
+        self.trail.rewind(moment.t, moment.method.point());
+        self.now = moment;
+        self.measure();
     }
 
     /// The method as it stood just before the last step.
@@ -191,15 +181,22 @@ impl Run {
 
     /// Records the verdict on the current point.
     pub fn conclude(&mut self, verdict: Verdict) {
-        (self.f, self.grad_norm) = measure(&self.problem, self.method());
         self.verdict = verdict;
+    }
+
+    fn measure(&mut self) {
+        (self.f, self.grad_norm) = measure(&self.problem, self.method());
     }
 }
 
 /// The user's function and the length of its free gradient at the method's point.
 fn measure(problem: &Problem, method: &dyn Method) -> (f64, f64) {
     let x = method.point();
-    let sizes = |f, gradient: &[f64]| (problem.sense.shown(f), norm(&problem.bounds.free_part(x, gradient)));
+    let sizes = |f, gradient: &[f64]| {
+        let length =
+            if problem.bounds.is_open() { norm(gradient) } else { norm(&problem.bounds.free_part(x, gradient)) };
+        (problem.sense.shown(f), length)
+    };
     method.slope().map(|(f, gradient)| sizes(f, gradient)).unwrap_or_else(|| {
         let (f, gradient) = problem.slope(x);
         sizes(f, &gradient)

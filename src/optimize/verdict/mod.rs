@@ -1,6 +1,20 @@
 //! What can be said of where a run has got to.
 
+mod kink;
+mod point;
+mod probe;
+mod runaway;
+mod trail;
+mod trend;
+
 use std::fmt;
+
+pub use point::{Standard, Yardstick, examine};
+pub use runaway::ends_at_a_pole;
+pub use trail::Trail;
+pub use trend::{Ending, Judge, stable_rate};
+
+use super::Sense;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Status {
@@ -41,6 +55,16 @@ impl Status {
         matches!(self, Self::Running | Self::Limit | Self::Interrupted)
     }
 
+    /// The status of a strict minimum of the objective, which under `maximize` is the user's maximum.
+    pub fn goal(sense: Sense) -> Self {
+        sense.pick(Self::Minimum, Self::Maximum)
+    }
+
+    /// Whether nothing better lies nearby.
+    pub fn is_success(self, sense: Sense) -> bool {
+        self == Self::goal(sense) || self == Self::Degenerate
+    }
+
     pub fn is_stationary(self) -> bool {
         matches!(self, Self::Minimum | Self::Degenerate | Self::Saddle | Self::Maximum)
     }
@@ -57,10 +81,16 @@ pub struct Verdict {
     pub status: Status,
     /// The evidence, and what to try.
     pub message: String,
+    /// A better point that was met while judging this one.
+    pub lower: Option<Vec<f64>>,
 }
 
 impl Verdict {
     pub fn new(status: Status, message: impl Into<String>) -> Self {
-        Self { status, message: message.into() }
+        Self { status, message: message.into(), lower: None }
+    }
+
+    fn beaten_by(self, lower: Vec<f64>) -> Self {
+        Self { lower: Some(lower), ..self }
     }
 }

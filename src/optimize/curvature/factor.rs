@@ -1,0 +1,200 @@
+//! Solving `(H + shift·diag(weights)) p = b`, by whichever Cholesky factorization suits how `H` is stored.
+
+use std::cell::RefCell;
+use std::sync::{Arc, Weak};
+
+use faer::linalg::solvers::{Llt, Solve};
+use faer::sparse::linalg::solvers::{Llt as SparseLlt, SymbolicLlt};
+use faer::sparse::{SparseColMatRef, SymbolicSparseColMatRef};
+use faer::{MatMut, MatRef, Side};
+use nalgebra::{DMatrix, DVector};
+
+use super::{Curvature, Matrix, SINGULAR, SMALL};
+use crate::diagnostic::interrupt;
+use crate::optimize::objective::{Pattern, SparseHessian};
+use crate::optimize::vector::{add, dot, plus, scattered};
+
+const MOST_CG_ITERATIONS: usize = 2000;
+
+/// Proof that a shifted matrix is positive definite, and the means to solve with it.
+pub struct Factor<'a> {
+    curvature: &'a Curvature,
+    form: Form,
+}
+
+enum Form {
+    /// `L` in `LLᵀ`.
+    Triangle(DMatrix<f64>),
+    Dense(Llt<f64>),
+    Band(Band),
+    Sparse(SparseLlt<usize, f64>),
+    Iterative {
+        shift: f64,
+    },
+}
+
+impl Curvature {
+    /// `None` unless the shifted matrix is positive definite.
+    pub fn factor(&self, shift: f64) -> Option<Factor<'_>> {
+        interrupt::check().ok()?;
+        let form = match &*self.matrix {
+            Matrix::Dense(_) => self.factor_dense(shift)?,
+            Matrix::Sparse(sparse) => self.factor_sparse(sparse, shift)?,
+            Matrix::Root(root) => self.factor_root(root, shift)?,
+            Matrix::Products(..) => {
+                let (_, definite) = self.conjugate_gradients(shift, &self.free(&scattered(self.held.len(), 1)));
+                definite.then_some(Form::Iterative { shift })?
+            }
+        };
+        Some(Factor { curvature: self, form })
+    }
+
+    /// What the shift adds to a diagonal entry. A held coordinate gets a row of the identity.
+    fn added(&self, i: usize, shift: f64) -> f64 {
+        if self.held[i] { 1.0 } else { shift * self.weights[i] }
+    }
+
+    fn factor_dense(&self, shift: f64) -> Option<Form> {
+        let n = self.held.len();
+        let mut matrix = DMatrix::from_diagonal(&DVector::from_fn(n, |i, _| self.added(i, shift)));
+        self.for_each_entry(|i, j, entry| matrix[(i, j)] += entry);
+        let diagonal = matrix.diagonal();
+        let firm = |i: usize, pivot: f64| pivot * pivot > SINGULAR * diagonal[i];
+        if n <= SMALL {
+            let lower = matrix.cholesky()?.unpack();
+            return (0..n).all(|i| firm(i, lower[(i, i)])).then_some(Form::Triangle(lower));
+        }
+        let factors = MatRef::from_column_major_slice(matrix.as_slice(), n, n).llt(Side::Lower).ok()?;
+        (0..n).all(|i| firm(i, factors.L()[(i, i)])).then_some(Form::Dense(factors))
+    }
+
+    /// The QR factorization of `R` stacked on the root of the shift, so that `RᵀR` is never formed.
+    fn factor_root(&self, root: &DMatrix<f64>, shift: f64) -> Option<Form> {
+        let (rows, n) = root.shape();
+        let stacked = DMatrix::from_fn(rows + n, n, |i, j| match i.checked_sub(rows) {
+            None if !self.held[j] => root[(i, j)],
+            Some(i) if i == j => self.added(j, shift).sqrt(),
+            _ => 0.0,
+        });
+        let sizes: Vec<f64> = stacked.column_iter().map(|column| column.norm()).collect();
+        let lower = stacked.qr().unpack_r().transpose();
+        (0..n).all(|i| lower[(i, i)].abs() > SINGULAR * sizes[i]).then_some(Form::Triangle(lower))
+    }
+
+    fn factor_sparse(&self, SparseHessian { pattern, values }: &SparseHessian, shift: f64) -> Option<Form> {
+        let n = self.held.len();
+        let width = 1 + (0..n).map(|j| pattern.rows[pattern.starts[j + 1] - 1] - j).max()?;
+        if n * width <= 4 * values.len() {
+            let mut band = Band { width, columns: vec![0.0; n * width] };
+            (0..n).for_each(|j| band.columns[j * width] = self.added(j, shift));
+            self.for_each_entry(|i, j, entry| band.columns[j * width + i - j] += entry);
+            return band.factored().map(Form::Band);
+        }
+        let mut values = values.clone();
+        for j in 0..n {
+            for k in (pattern.starts[j]..pattern.starts[j + 1]).filter(|&k| self.held[j] || self.held[pattern.rows[k]])
+            {
+                values[k] = 0.0;
+            }
+            values[pattern.starts[j]] += self.added(j, shift);
+        }
+        let shape = SymbolicSparseColMatRef::new_checked(n, n, &pattern.starts, None, &pattern.rows);
+        let matrix = SparseColMatRef::new(shape, &values);
+        SparseLlt::try_new_with_symbolic(analysis(pattern, shape)?, matrix, Side::Lower).ok().map(Form::Sparse)
+    }
+
+    /// The solution so far, and whether every direction met had positive curvature.
+    fn conjugate_gradients(&self, shift: f64, b: &[f64]) -> (Vec<f64>, bool) {
+        let (mut solution, mut residual, mut direction) = (vec![0.0; b.len()], b.to_vec(), b.to_vec());
+        let mut square = dot(b, b);
+        let goal = 1e-20 * square;
+        for _ in 0..MOST_CG_ITERATIONS {
+            if square <= goal {
+                break;
+            }
+            let weighted = self.weighted(&direction);
+            let product = plus(&self.times(&direction), shift, &weighted);
+            let bend = dot(&direction, &product);
+            if bend.is_nan() || bend <= SINGULAR * dot(&direction, &weighted) || interrupt::requested() {
+                return (solution, false);
+            }
+            add(&mut solution, square / bend, &direction);
+            add(&mut residual, -square / bend, &product);
+            let previous = std::mem::replace(&mut square, dot(&residual, &residual));
+            direction = plus(&residual, square / previous, &direction);
+        }
+        (solution, true)
+    }
+}
+
+impl Factor<'_> {
+    /// The solution, which is zero in the held coordinates.
+    pub fn solve(&self, b: &[f64]) -> Vec<f64> {
+        let mut x = self.curvature.free(b);
+        let n = x.len();
+        match &self.form {
+            Form::Triangle(lower) => {
+                let mut column = DVector::from_vec(x);
+                lower.solve_lower_triangular_mut(&mut column);
+                lower.tr_solve_lower_triangular_mut(&mut column);
+                return column.data.into();
+            }
+            Form::Dense(factors) => factors.solve_in_place(MatMut::from_column_major_slice_mut(&mut x, n, 1)),
+            Form::Sparse(factors) => factors.solve_in_place(MatMut::from_column_major_slice_mut(&mut x, n, 1)),
+            Form::Band(band) => band.solve(&mut x),
+            Form::Iterative { shift } => return self.curvature.conjugate_gradients(*shift, &x).0,
+        }
+        x
+    }
+}
+
+/// The ordering and fill of a pattern. They cost more than a factorization, so the last are kept.
+fn analysis(pattern: &Arc<Pattern>, shape: SymbolicSparseColMatRef<usize>) -> Option<SymbolicLlt<usize>> {
+    thread_local!(static LAST: RefCell<Option<(Weak<Pattern>, SymbolicLlt<usize>)>> = const { RefCell::new(None) });
+    LAST.with_borrow_mut(|last| {
+        if !last.as_ref().is_some_and(|(known, _)| known.as_ptr() == Arc::as_ptr(pattern)) {
+            *last = Some((Arc::downgrade(pattern), SymbolicLlt::try_new(shape, Side::Lower).ok()?));
+        }
+        last.as_ref().map(|(_, analysis)| analysis.clone())
+    })
+}
+
+/// A banded matrix, which needs no analysis. Each column holds `width` entries from the diagonal down.
+struct Band {
+    width: usize,
+    columns: Vec<f64>,
+}
+
+impl Band {
+    /// `LDLᵀ` in place, with `1/D` on the diagonal.
+    fn factored(mut self) -> Option<Self> {
+        let width = self.width;
+        let floors: Vec<f64> = self.columns.iter().step_by(width).map(|entry| SINGULAR * entry.abs()).collect();
+        for (j, floor) in floors.into_iter().enumerate() {
+            let (column, later) = self.columns[j * width..].split_at_mut(width);
+            if column[0].is_nan() || column[0] <= floor {
+                return None;
+            }
+            column[0] = column[0].recip();
+            let mut rest = later;
+            for k in 1..width {
+                let Some((target, after)) = rest.split_at_mut_checked(width) else { break };
+                let multiplier = column[k] * column[0];
+                target.iter_mut().zip(&column[k..]).for_each(|(target, entry)| *target -= multiplier * entry);
+                (column[k], rest) = (multiplier, after);
+            }
+        }
+        Some(self)
+    }
+
+    fn solve(&self, x: &mut [f64]) {
+        let columns = self.columns.chunks_exact(self.width).enumerate();
+        for (j, column) in columns.clone() {
+            let pivot = x[j];
+            x[j + 1..].iter_mut().zip(&column[1..]).for_each(|(x, entry)| *x -= entry * pivot);
+        }
+        for (j, column) in columns.rev() {
+            x[j] = x[j + 1..].iter().zip(&column[1..]).fold(x[j] * column[0], |sum, (x, entry)| sum - entry * x);
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Nonlinear conjugate gradients.
+
+use std::sync::Arc;
+
+use super::descent::{Bench, Descent, Site, Strategy, number, vector};
+use super::search::{Search, first_length};
+use super::{Knob, Range, Recipe, Setting};
+use crate::optimize::Halt;
+use crate::optimize::vector::{dot, minus, plus, times};
+
+pub static RECIPE: Recipe = Recipe {
+    name: "cg",
+    summary: "nonlinear conjugate gradients",
+    rule: "g = grad(theta)\nbeta = max(0, dot(g, g - g_old)/dot(g_old, g_old))\nd = -g + beta*d\n\
+           alpha = strong Wolfe search along d\ntheta = theta + alpha*d",
+    idea: "Mix the last direction into the new one, so that a step does not undo the steps before it. \
+           It is momentum with both coefficients chosen anew at each step.",
+    strengths: "It stores only three vectors. With exact searches it solves a quadratic in n variables in n steps.",
+    weaknesses: "It needs accurate searches, and it slows down when the variables are badly scaled.",
+    citation: "Fletcher and Reeves (1964); Polak and Ribière (1969)",
+    options: &[
+        Knob {
+            name: "formula",
+            meaning: "how beta is computed",
+            default: Setting::Word("polak_ribiere"),
+            range: Range::Words(&["polak_ribiere", "fletcher_reeves"]),
+        },
+        super::search::OPTION,
+    ],
+    build: |choice, problem, start| {
+        let fletcher_reeves = choice.get("formula") == Some(Setting::Word("fletcher_reeves"));
+        let search = Search::chosen(choice, 0.1);
+        Descent::begin(choice, problem, start, Conjugate { fletcher_reeves, search, last: None, alpha: 0.0, beta: 0.0 })
+    },
+};
+
+#[derive(Clone)]
+struct Conjugate {
+    fletcher_reeves: bool,
+    search: Search,
+    /// The gradient and direction of the last step.
+    last: Option<Arc<(Vec<f64>, Vec<f64>)>>,
+    alpha: f64,
+    beta: f64,
+}
+
+impl Strategy for Conjugate {
+    const PATIENCE: u32 = 20;
+
+    fn step(&mut self, bench: &mut Bench, here: &Site) -> Result<Site, Halt> {
+        let g = bench.free_gradient(here);
+        let mut d = times(-1.0, &g);
+        let mut first = first_length(here, &d);
+        if let Some((g_old, d_old)) = self.last.as_deref() {
+            let (formula, numerator) = match self.fletcher_reeves {
+                true => ("beta = dot(g, g)/dot(g_old, g_old)", dot(&g, &g)),
+                false => ("beta = max(0, dot(g, g - g_old)/dot(g_old, g_old))", dot(&g, &minus(&g, g_old)).max(0.0)),
+            };
+            let beta = numerator / dot(g_old, g_old);
+            let mut mixed = plus(&d, beta, d_old);
+            bench.problem.bounds.held(&here.x, &here.g).into_iter().for_each(|i| mixed[i] = 0.0);
+            // A mixture that hardly leads downhill is dropped, which restarts the method.
+            (self.beta, d) = if dot(&g, &mixed) < -0.01 * dot(&g, &g) { (beta, mixed) } else { (0.0, d) };
+            bench.note("mixing", formula, || format!("beta = {}", number(self.beta)));
+            first = (self.alpha * dot(g_old, d_old) / dot(&g, &d)).min(first_length(here, &d).max(self.alpha));
+        }
+        bench.note("direction", "d = -g + beta*d", || format!("d = {}", vector(&d)));
+        let next;
+        (next, self.alpha) = self.search.run(bench, here, &d, first)?;
+        self.last = Some(Arc::new((g, d)));
+        Ok(next)
+    }
+
+    fn state(&self) -> Vec<(&'static str, f64)> {
+        vec![("alpha", self.alpha), ("beta", self.beta)]
+    }
+
+    fn size(&self) -> usize {
+        self.last.as_ref().map_or(0, |last| 2 * last.0.len())
+    }
+}

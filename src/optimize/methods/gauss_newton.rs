@@ -1,0 +1,60 @@
+//! The Gauss-Newton method with a line search.
+
+use super::Recipe;
+use super::descent::{Bench, Descent, Site, Strategy, vector};
+use super::search::Search;
+use super::squares::{self, Linearizer};
+use crate::optimize::vector::times;
+use crate::optimize::{Halt, Problem};
+
+pub static RECIPE: Recipe = Recipe {
+    name: "gauss_newton",
+    summary: "Newton without second derivatives, for sums of squares",
+    rule: "H = 2*J'*J, for the Jacobian J of the residuals\nd = -inv(H)*grad(theta)\n\
+           alpha = line search along d, from 1\ntheta = theta + alpha*d",
+    idea: "Replace each residual by its tangent, and solve the linear least-squares problem that results.",
+    strengths: "It solves a linear problem in one step, and is as fast as Newton when the residuals go to zero.",
+    weaknesses: "Its steps are wild where the Jacobian is nearly singular; `lm` cures that.",
+    citation: "Gauss (1809); Hartley (1961)",
+    options: &[],
+    build: |choice, problem, start| {
+        Descent::begin(
+            choice,
+            problem,
+            start,
+            GaussNewton { linearizer: Linearizer::new(choice, problem)?, alpha: 0.0 },
+        )
+    },
+};
+
+#[derive(Clone)]
+struct GaussNewton {
+    linearizer: Linearizer,
+    alpha: f64,
+}
+
+impl Strategy for GaussNewton {
+    const PATIENCE: u32 = 3;
+
+    fn step(&mut self, bench: &mut Bench, here: &Site) -> Result<Site, Halt> {
+        let mut model = self.linearizer.model(bench, here);
+        let d = bench.direction(here, |held| {
+            model.hold(held);
+            let factor = model.factor(0.0).or_else(|| Some(model.least_shifted(1e-10)?.0))?;
+            Some(factor.solve(&times(-1.0, &here.g)))
+        })?;
+        bench.note("direction", "d = -inv(H)*g", || format!("d = {}", vector(&d)));
+        bench.arrow("Gauss-Newton step", &here.x, 1.0, &d);
+        let next;
+        (next, self.alpha) = Search::Wolfe(0.9).run(bench, here, &d, 1.0)?;
+        Ok(next)
+    }
+
+    fn cost(&self, problem: &Problem) -> u64 {
+        squares::cost(problem)
+    }
+
+    fn state(&self) -> Vec<(&'static str, f64)> {
+        vec![("alpha", self.alpha)]
+    }
+}

@@ -1,0 +1,57 @@
+//! One step to a point found by other means, so that the move shows in the run's history.
+
+use super::descent::vector;
+use crate::optimize::{Account, Advance, Arrow, Evaluations, Halt, Line, Method};
+
+#[derive(Clone)]
+pub struct Leap {
+    from: Vec<f64>,
+    to: Vec<f64>,
+    /// How the point was found.
+    reason: &'static str,
+    landed: bool,
+}
+
+impl Leap {
+    pub const NAME: &str = "probe";
+
+    pub fn new(from: &[f64], to: Vec<f64>, reason: &'static str) -> Self {
+        Self { from: from.to_vec(), to, reason, landed: false }
+    }
+}
+
+impl Method for Leap {
+    fn name(&self) -> String {
+        Self::NAME.into()
+    }
+
+    fn point(&self) -> &[f64] {
+        if self.landed { &self.to } else { &self.from }
+    }
+
+    fn advance(&mut self, steps: u64) -> Advance {
+        let taken = steps.min(u64::from(!self.landed));
+        self.landed |= taken > 0;
+        Advance { taken, halt: (taken < steps).then(|| Halt::Stuck("it has made its one move".into())) }
+    }
+
+    fn evaluations(&self) -> Evaluations {
+        Evaluations { f: self.landed.into(), ..Evaluations::default() }
+    }
+
+    fn cost(&self) -> u64 {
+        1
+    }
+
+    fn descends(&self) -> bool {
+        true
+    }
+
+    fn account(&self) -> Account {
+        let numbers = format!("theta = {}", vector(&self.to));
+        Account {
+            lines: vec![Line { rule: Self::NAME.into(), formula: format!("theta = {}", self.reason), numbers }],
+            arrows: vec![Arrow { label: "step".into(), from: self.from.clone(), to: self.to.clone() }],
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! The Nelder-Mead simplex method.
+
+use super::descent::{Bench, number, vector};
+use super::{Choice, Knob, Range, Recipe, Setting};
+use crate::optimize::vector::{add, axis, minus, plus};
+use crate::optimize::{Account, Advance, Evaluations, Halt, Method, Problem};
+
+/// Its simplex has the square of this many entries.
+const MOST_VARIABLES: usize = 500;
+
+pub static RECIPE: Recipe = Recipe {
+    name: "nelder_mead",
+    summary: "a simplex of points that needs no derivatives",
+    rule: "c = the centre of all vertices but the worst, w\ntry the reflection c + (c - w)\n\
+           if it is the best so far, try the expansion c + 2(c - w)\n\
+           if it would be the worst, try a contraction c ± (c - w)/2\nif that fails too, shrink toward the best vertex",
+    idea: "Keep n + 1 points, and move the worst through the middle of the others. The simplex stretches along \
+           valleys and shrinks around a minimum. The point shown is the best vertex. Past two variables it \
+           expands and contracts more gently, as Gao and Han advise.",
+    strengths: "It only compares values, so kinks, jumps and gaps in the domain do not stop it.",
+    weaknesses: "It is slow past a few variables, finds only half the digits of a smooth minimum, and can collapse \
+                 at a point that is no minimum.",
+    citation: "Nelder and Mead (1965); Gao and Han (2012)",
+    options: &[Knob {
+        name: "size",
+        meaning: "the first simplex's edges, as a share of each coordinate (of 1 where that is 0)",
+        default: Setting::Number(0.1),
+        range: Range::Between(0.0, f64::INFINITY),
+    }],
+    build: |choice, problem, start| {
+        choice.admit(start.len(), MOST_VARIABLES, "lbfgs")?;
+        Ok(Box::new(Simplex::new(choice, problem, start)))
+    },
+};
+
+#[derive(Clone)]
+struct Vertex {
+    x: Vec<f64>,
+    f: f64,
+}
+
+impl Vertex {
+    /// A point outside the bounds or the domain is worse than any other.
+    fn at(bench: &Bench, mut x: Vec<f64>) -> Self {
+        bench.problem.bounds.project(&mut x);
+        let f = bench.value(&x);
+        Self { x, f: if f.is_finite() { f } else { f64::INFINITY } }
+    }
+}
+
+#[derive(Clone)]
+struct Simplex {
+    choice: Choice,
+    problem: Problem,
+    /// Best first, once a step has been taken.
+    vertices: Vec<Vertex>,
+    /// Differences in a coordinate below this do not count, should it converge to zero.
+    floors: Vec<f64>,
+    spent: Evaluations,
+}
+
+impl Simplex {
+    fn new(choice: &Choice, problem: &Problem, start: &[f64]) -> Self {
+        let bench = Bench::new(problem, None);
+        let edges: Vec<f64> = start.iter().map(|&x| choice.number("size") * if x == 0.0 { 1.0 } else { x }).collect();
+        let corners = edges.iter().enumerate().map(|(i, &edge)| {
+            let sign = if problem.bounds.blocks(i, start[i], edge) { -1.0 } else { 1.0 };
+            plus(start, sign, &axis(start.len(), i, edge))
+        });
+        let vertices = std::iter::once(start.to_vec()).chain(corners).map(|x| Vertex::at(&bench, x)).collect();
+        let floors = edges.iter().map(|edge| 1e-16 * edge.abs()).collect();
+        Self { choice: choice.clone(), problem: problem.clone(), vertices, floors, spent: bench.spent.get() }
+    }
+
+    fn has_collapsed(&self) -> bool {
+        let best = &self.vertices[0].x;
+        let near = |x: &[f64], i: usize| (x[i] - best[i]).abs() <= self.floors[i].max(4.0 * f64::EPSILON * x[i].abs());
+        self.vertices.iter().all(|vertex| (0..best.len()).all(|i| near(&vertex.x, i)))
+    }
+}
+
+fn step(vertices: &mut [Vertex], bench: &mut Bench) {
+    let rank = |vertices: &mut [Vertex]| vertices.sort_by(|a, b| a.f.total_cmp(&b.f));
+    rank(vertices);
+    let n = vertices.len() - 1;
+    let gentleness = 1.0 / n.max(2) as f64;
+    let (expansion, contraction, shrinkage) = (1.0 + 2.0 * gentleness, 0.75 - gentleness / 2.0, 1.0 - gentleness);
+
+    let mut centre = vec![0.0; n];
+    vertices[..n].iter().for_each(|vertex| add(&mut centre, 1.0 / n as f64, &vertex.x));
+    let (best, second_worst, worst) = (vertices[0].f, vertices[n - 1].f, vertices[n].clone());
+    let away = minus(&centre, &worst.x);
+    bench.note("centre", "c = the mean of all vertices but the worst, w", || {
+        format!("c = {}, w = {} with f = {}", vector(&centre), vector(&worst.x), number(worst.f))
+    });
+    let mut attempt = |name: &str, reach: f64| {
+        let vertex = Vertex::at(bench, plus(&centre, reach, &away));
+        let formula = format!("p = c + {}*(c - w)", number(reach));
+        bench.note(name, &formula, || format!("p = {} with f = {}", vector(&vertex.x), number(vertex.f)));
+        bench.arrow(name, &worst.x, 1.0 + reach, &away);
+        vertex
+    };
+    let reflected = attempt("reflection", 1.0);
+    let replacement = if reflected.f < best {
+        Some(attempt("expansion", expansion)).filter(|expanded| expanded.f < reflected.f).or(Some(reflected))
+    } else if reflected.f < second_worst {
+        Some(reflected)
+    } else if reflected.f < worst.f {
+        Some(attempt("outside contraction", contraction)).filter(|contracted| contracted.f <= reflected.f)
+    } else {
+        Some(attempt("inside contraction", -contraction)).filter(|contracted| contracted.f < worst.f)
+    };
+    if let Some(vertex) = replacement {
+        bench.note("update", "w = p", || format!("w = {}", vector(&vertex.x)));
+        vertices[n] = vertex;
+    } else {
+        let best = vertices[0].x.clone();
+        bench.note("shrink", &format!("v = b + {}*(v - b) for each vertex v", number(shrinkage)), || {
+            format!("b = {}, the best vertex", vector(&best))
+        });
+        for vertex in &mut vertices[1..] {
+            *vertex = Vertex::at(bench, plus(&best, shrinkage, &minus(&vertex.x, &best)));
+        }
+    }
+    rank(vertices);
+}
+
+impl Method for Simplex {
+    fn name(&self) -> String {
+        RECIPE.name.into()
+    }
+
+    fn label(&self) -> String {
+        self.choice.label()
+    }
+
+    fn point(&self) -> &[f64] {
+        &self.vertices[0].x
+    }
+
+    fn advance(&mut self, steps: u64) -> Advance {
+        for taken in 0..steps {
+            if self.has_collapsed() {
+                return Advance { taken, halt: Some(Halt::Stuck("its simplex has collapsed to a point".into())) };
+            }
+            let mut bench = Bench::new(&self.problem, None);
+            step(&mut self.vertices, &mut bench);
+            self.spent = self.spent + bench.spent.get();
+        }
+        Advance::all(steps)
+    }
+
+    fn evaluations(&self) -> Evaluations {
+        self.spent
+    }
+
+    fn cost(&self) -> u64 {
+        500 + 2 * self.problem.objective.cost() + self.footprint() as u64
+    }
+
+    fn state(&self) -> Vec<(String, Vec<f64>)> {
+        let reach = |i: usize| self.vertices.iter().map(|v| (v.x[i] - self.point()[i]).abs()).fold(0.0, f64::max);
+        vec![("spread".into(), (0..self.floors.len()).map(reach).collect())]
+    }
+
+    fn footprint(&self) -> usize {
+        8 * self.vertices.len().pow(2)
+    }
+
+    fn descends(&self) -> bool {
+        true
+    }
+
+    fn account(&self) -> Account {
+        let mut bench = Bench::new(&self.problem, Some(Account::default()));
+        step(&mut self.vertices.clone(), &mut bench);
+        bench.into_account()
+    }
+}

@@ -1,0 +1,77 @@
+//! Newton's method with a modified Hessian and a line search.
+
+use super::Recipe;
+use super::descent::{Bench, Descent, Site, Strategy, matrix, vector};
+use super::search::Search;
+use crate::optimize::vector::{dot, largest, zip};
+use crate::optimize::{Halt, Problem};
+
+pub static RECIPE: Recipe = Recipe {
+    name: "newton_damped",
+    summary: "Newton with a modified Hessian and a line search",
+    rule: "H = hess(theta), made positive definite if it is not\nd = -inv(H)*grad(theta)\n\
+           alpha = line search along d, from 1\ntheta = theta + alpha*d",
+    idea: "Take Newton's step, but only downhill and only as far as helps. Negative eigenvalues of the Hessian are \
+           replaced by their sizes; in a large problem its diagonal is raised instead.",
+    strengths: "Near a minimum it is Newton's method and doubles its digits each step. The units of the variables \
+                hardly matter, and a sparse Hessian makes a million variables cheap.",
+    weaknesses: "Each step factors the Hessian. It can come to rest on a saddle that it approaches head on.",
+    citation: "Greenstadt (1967); Nocedal and Wright, Numerical Optimization, section 3.4",
+    options: &[],
+    build: |choice, problem, start| Descent::begin(choice, problem, start, Newton::default()),
+};
+
+#[derive(Clone, Default)]
+pub struct Newton {
+    alpha: f64,
+}
+
+impl Strategy for Newton {
+    const PATIENCE: u32 = 2;
+
+    fn step(&mut self, bench: &mut Bench, here: &Site) -> Result<Site, Halt> {
+        let mut curvature = bench.curvature(here);
+        bench.note("Hessian", "H = hess(theta)", || format!("H = {}", matrix(here.x.len(), |v| curvature.times(v))));
+        let (d, factor) = if bench.problem.bounds.is_open() {
+            curvature.descent(&here.g).ok_or_else(|| Halt::Stuck("the Hessian is not finite".into()))?
+        } else {
+            let d = bench.direction(here, |held| {
+                curvature.hold(held);
+                Some(curvature.descent(&here.g)?.0)
+            })?;
+            (d, curvature.factor(0.0))
+        };
+        let formula = if factor.is_some() { "d = -inv(H)*g" } else { "d = -inv(H made positive definite)*g" };
+        bench.note("direction", formula, || format!("d = {}", vector(&d)));
+        bench.arrow("Newton step", &here.x, 1.0, &d);
+
+        let next;
+        (next, self.alpha) = Search::Wolfe(0.9).run(bench, here, &d, trusted_length(bench, here, &d))?;
+        if let Some(factor) = factor.filter(|_| bench.problem.bounds.is_open() && self.alpha == 1.0) {
+            // The old factors tell whether another Hessian would be worth its cost.
+            let nearly = (here.f - next.f) <= 1e-6 * here.f.abs();
+            bench.converged = nearly && dot(&next.g, &factor.solve(&next.g)) <= curvature.resolution(&next.x);
+        }
+        Ok(next)
+    }
+
+    fn cost(&self, problem: &Problem) -> u64 {
+        problem.hessian_cost()
+    }
+
+    fn state(&self) -> Vec<(&'static str, f64)> {
+        vec![("alpha", self.alpha)]
+    }
+}
+
+/// 1, unless the step is far longer than the point and the parabola fails out there, as near an inflection.
+/// Such a step could land in any basin, so the search starts nearby and grows.
+fn trusted_length(bench: &Bench, here: &Site, d: &[f64]) -> f64 {
+    let overshoot = largest(&zip(d, &here.x, |d, x| d / (2.0 * x.abs().max(1.0))));
+    if overshoot <= 1.0 {
+        return 1.0;
+    }
+    let achieved = bench.value(&bench.problem.bounds.along(&here.x, 1.0, d)) - here.f;
+    let promised = 0.5 * dot(&bench.free_gradient(here), d);
+    if (0.75..1.5).contains(&(achieved / promised)) { 1.0 } else { 1.0 / overshoot }
+}

@@ -1,0 +1,88 @@
+//! The step that BFGS and L-BFGS share. They differ only in how they remember the inverse Hessian.
+
+use super::descent::{Bench, Site, Strategy, number, vector};
+use super::search::{Search, first_length};
+use crate::optimize::vector::{dot, minus, times};
+use crate::optimize::{Halt, Problem};
+
+/// An estimate `B` of the inverse Hessian, at first the identity.
+pub trait Inverse: Clone + Send + Sync + 'static {
+    fn is_fresh(&self) -> bool;
+
+    fn reset(&mut self);
+
+    fn times(&self, v: &[f64]) -> Vec<f64>;
+
+    /// Makes `B*y = s`, given that `dot(s, y) > 0`.
+    fn learn(&mut self, s: Vec<f64>, y: Vec<f64>);
+
+    /// How many numbers it holds once it is full.
+    fn size(&self) -> usize;
+}
+
+#[derive(Clone)]
+pub struct QuasiNewton<B> {
+    inverse: B,
+    search: Search,
+    alpha: f64,
+}
+
+impl<B: Inverse> QuasiNewton<B> {
+    pub fn new(inverse: B, search: Search) -> Self {
+        Self { inverse, search, alpha: 0.0 }
+    }
+
+    fn advance(&mut self, bench: &mut Bench, here: &Site) -> Result<(Site, f64), Halt> {
+        let without = |mut v: Vec<f64>, held: &[usize]| {
+            held.iter().for_each(|&i| v[i] = 0.0);
+            v
+        };
+        let downhill = |held: &[usize]| without(times(-1.0, &here.g), held);
+        let d = match self.inverse.is_fresh() {
+            true => times(-1.0, &bench.free_gradient(here)),
+            false => bench.direction(here, |held| Some(without(self.inverse.times(&downhill(held)), held)))?,
+        };
+        bench.note("direction", "d = -B*g", || format!("d = {}", vector(&d)));
+        let first = if self.inverse.is_fresh() { first_length(here, &d) } else { 1.0 };
+        self.search.run(bench, here, &d, first)
+    }
+}
+
+impl<B: Inverse> Strategy for QuasiNewton<B> {
+    const PATIENCE: u32 = 10;
+
+    fn step(&mut self, bench: &mut Bench, here: &Site) -> Result<Site, Halt> {
+        let next;
+        (next, self.alpha) = match self.advance(bench, here) {
+            Err(_) if !self.inverse.is_fresh() => {
+                bench.note("restart", "B = I", || "that direction led nowhere, so B is forgotten".into());
+                self.inverse.reset();
+                self.advance(bench, here)?
+            }
+            outcome => outcome?,
+        };
+        let (s, mut y) = (minus(&next.x, &here.x), minus(&next.g, &here.g));
+        // A coordinate that stayed on its bound says nothing of the curvature among the free ones.
+        bench.problem.bounds.held(&here.x, &here.g).into_iter().for_each(|i| y[i] = 0.0);
+        let bend = dot(&s, &y);
+        bench.note("secant update", "change B so that B*y = s, for the step s and the change y in g", || {
+            format!("s = {}, y = {}, dot(s, y) = {}", vector(&s), vector(&y), number(bend))
+        });
+        if bend > 0.0 && (bend / dot(&y, &y)).is_normal() && bend.is_normal() {
+            self.inverse.learn(s, y);
+        }
+        Ok(next)
+    }
+
+    fn cost(&self, problem: &Problem) -> u64 {
+        2 * problem.objective.cost() + 8 * self.size() as u64
+    }
+
+    fn state(&self) -> Vec<(&'static str, f64)> {
+        vec![("alpha", self.alpha)]
+    }
+
+    fn size(&self) -> usize {
+        self.inverse.size()
+    }
+}
