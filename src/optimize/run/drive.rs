@@ -116,7 +116,7 @@ impl Run {
                 self.return_to(good);
                 return Ending::Interrupted;
             }
-            *if sound(&middle) { &mut good } else { &mut bad } = middle;
+            (good, bad) = if sound(&middle) { (middle, bad) } else { (good, middle) };
         }
         self.return_to(good);
         Ending::Spoiled(bad.method.point().to_vec())
