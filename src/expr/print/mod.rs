@@ -1,1 +1,75 @@
-//! Formulas as text.
+//! Formulas as text. One [`layout`] decides signs, fractions and order; each notation only spells it.
+
+mod latex;
+mod layout;
+mod number;
+mod shared;
+#[cfg(test)]
+mod tests;
+mod text;
+mod value;
+
+use std::fmt;
+
+pub use layout::{MAX_DEPTH, MAX_PARTS};
+pub use value::{json, value};
+
+use super::{Expr, Symbol, Value};
+use crate::diagnostic::Result;
+use crate::syntax::latex_name;
+use layout::{Arranger, Layout};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    /// ASCII that reads back, never abbreviated.
+    Plain,
+    /// As in a textbook. Once it is long, its shared parts are named on further lines.
+    Terminal,
+    Latex,
+}
+
+impl Style {
+    fn spell(self, layout: &Layout) -> String {
+        match self {
+            Style::Plain => text::PLAIN.spell(layout),
+            Style::Terminal => text::TERMINAL.spell(layout),
+            Style::Latex => latex::spell(layout),
+        }
+    }
+}
+
+pub fn formula(expr: &Expr, style: Style) -> Result<String> {
+    value(&expr.clone().into(), style)
+}
+
+/// A name as it looks in a formula: `theta` is `θ` in the terminal.
+pub fn name(name: &str, style: Style) -> String {
+    match style {
+        Style::Plain => text::PLAIN.name(name),
+        Style::Terminal => text::TERMINAL.name(name),
+        Style::Latex => latex_name(name),
+    }
+}
+
+/// The unknown function that stands for a derivative not yet taken.
+const PENDING: &str = "diff";
+
+/// A stand-in that prints as the derivative of `expr` by `variable`, for showing work.
+pub fn pending_derivative(expr: &Expr, variable: &Expr) -> Expr {
+    Expr::unknown(Symbol::new(PENDING), vec![0, 0], vec![expr.clone(), variable.clone()])
+}
+
+/// Plain text for messages, cut short with `...` where it is very long.
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const PARTS_IN_A_MESSAGE: usize = 1000;
+        let layout = Arranger::new(self.formulas(), Style::Plain, PARTS_IN_A_MESSAGE).value(self);
+        f.write_str(&Style::Plain.spell(&layout))
+    }
+}
+
+impl fmt::Display for Expr {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Value::from(self.clone()).fmt(f)
+    }
+}

@@ -1,0 +1,176 @@
+//! Layouts on one line: in ASCII that reads back, or with a textbook's signs for the terminal.
+
+use itertools::Itertools;
+
+use super::layout::{Layout, Level, Over};
+use crate::expr::{FoldKind, Function, Symbol, deeper};
+use crate::syntax::{CLAUSE_WORDS, greek_letter};
+
+pub struct Text {
+    textbook: bool,
+}
+
+pub const PLAIN: Text = Text { textbook: false };
+pub const TERMINAL: Text = Text { textbook: true };
+
+const SUPERSCRIPTS: &str = "⁰¹²³⁴⁵⁶⁷⁸⁹";
+const SUBSCRIPTS: &str = "₀₁₂₃₄₅₆₇₈₉";
+
+impl Text {
+    pub fn spell(&self, layout: &Layout) -> String {
+        deeper(|| self.textbook.then(|| self.in_signs(layout)).flatten().unwrap_or_else(|| self.in_ascii(layout)))
+    }
+
+    pub fn name(&self, name: &str) -> String {
+        let is_word = name.starts_with(|c: char| c.is_alphabetic() || c == '_')
+            && name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '.');
+        let (stem, suffix) = name.split_at(name.find(|c: char| !c.is_alphabetic()).unwrap_or(name.len()));
+        match greek_letter(stem) {
+            _ if !is_word || CLAUSE_WORDS.contains(&name) => format!("`{name}`"),
+            Some(letter) if self.textbook => format!("{letter}{suffix}"),
+            _ => name.into(),
+        }
+    }
+
+    fn within(&self, layout: &Layout, level: Level) -> String {
+        if layout.level() < level { format!("({})", self.spell(layout)) } else { self.spell(layout) }
+    }
+
+    fn list(&self, items: &[Layout]) -> String {
+        items.iter().map(|item| self.spell(item)).join(", ")
+    }
+
+    fn in_ascii(&self, layout: &Layout) -> String {
+        match layout {
+            Layout::Number(digits) => digits.clone(),
+            Layout::Name(name) => self.name(name),
+            Layout::Pi => self.name("pi"),
+            Layout::E => "e".into(),
+            Layout::Negative(magnitude) => format!("-{}", self.within(magnitude, Level::Quotient)),
+            Layout::Sum(terms) => Layout::join_terms(terms, |term, level| self.within(term, level)),
+            Layout::Product(factors) => factors.iter().map(|factor| self.within(factor, Level::Product)).join("*"),
+            Layout::Quotient(parts) => {
+                format!("{}/{}", self.within(&parts[0], Level::Product), self.within(&parts[1], Level::Power))
+            }
+            Layout::Power(parts) => parts.iter().map(|part| self.within(part, Level::Atom)).join("^"),
+            Layout::Root(radicand) => format!("sqrt({})", self.spell(radicand)),
+            Layout::Call(function, args) => format!("{}({})", function.name(), self.list(args)),
+            Layout::Chain(sides, links) => {
+                let level = if layout.level() == Level::Logic { Level::Relation } else { Level::Sum };
+                let links = links.iter().map(|link| self.link(link).to_string());
+                sides.iter().map(|side| self.within(side, level)).interleave(links).join(" ")
+            }
+            Layout::Unknown(name, orders, args) => self.unknown(*name, orders, args),
+            Layout::Derivative(parts) => format!("diff({})", self.list(&parts[..])),
+            Layout::Element(array, indexes) => format!("{}[{}]", self.spell(array), self.list(indexes)),
+            Layout::Fold(kind, over, body) => {
+                let name = match kind {
+                    FoldKind::Sum => "sum",
+                    FoldKind::Product => "prod",
+                    FoldKind::Mean => "mean",
+                };
+                let over = match over {
+                    Over::Range(index, ends) => {
+                        format!("{} = {}..{}", self.name(index.name()), self.spell(&ends[0]), self.spell(&ends[1]))
+                    }
+                    Over::Rows(rows) => rows.clone(),
+                };
+                format!("{name}({over}, {})", self.spell(body))
+            }
+            Layout::List(items) => format!("[{}]", self.list(items)),
+            Layout::Comprehension(body, index, count) => format!("[{} for {index} = 1..{count}]", self.spell(body)),
+            Layout::Transpose(vector) => format!("{}'", self.spell(vector)),
+            Layout::Omitted => "...".into(),
+        }
+    }
+
+    /// The layouts that a textbook writes otherwise than a keyboard does.
+    fn in_signs(&self, layout: &Layout) -> Option<String> {
+        Some(match layout {
+            Layout::Product(factors) => {
+                let mut text = factors.iter().map(|factor| self.within(factor, Level::Product));
+                let first = text.next()?;
+                let rest = text.join("·");
+                let is_coefficient =
+                    matches!(&factors[0], Layout::Number(digits) if digits != "1" && !digits.contains('e'));
+                format!("{first}{}{rest}", if is_coefficient { after_coefficient(&rest) } else { "·" })
+            }
+            Layout::Power(parts) => {
+                let Layout::Number(exponent) = &parts[1] else { return None };
+                let exponent = shifted(exponent, SUPERSCRIPTS)?;
+                match &parts[0] {
+                    Layout::Call(function, args) if is_trigonometric(*function) => {
+                        format!("{}{exponent}({})", function.name(), self.list(args))
+                    }
+                    base => self.within(base, Level::Atom) + &exponent,
+                }
+            }
+            Layout::Root(radicand) => match **radicand {
+                Layout::Number(_) | Layout::Name(_) | Layout::Pi => format!("√{}", self.spell(radicand)),
+                _ => format!("√({})", self.spell(radicand)),
+            },
+            Layout::Call(Function::Abs, args) => format!("|{}|", self.list(args)),
+            Layout::Derivative(parts) => format!("d/d{}[{}]", self.spell(&parts[1]), self.spell(&parts[0])),
+            Layout::Unknown(name, orders, args) if orders.len() > 1 => {
+                let partial = |(place, &order): (usize, &u32)| {
+                    let power = shifted(&order.to_string(), SUPERSCRIPTS).filter(|_| order > 1).unwrap_or_default();
+                    Some(format!("∂{}{power}", shifted(&(place + 1).to_string(), SUBSCRIPTS).filter(|_| order > 0)?))
+                };
+                let partials = orders.iter().enumerate().filter_map(partial).join("");
+                format!("{partials}{}({})", self.name(name.name()), self.list(args))
+            }
+            Layout::Omitted => "…".into(),
+            _ => return None,
+        })
+    }
+
+    fn link<'a>(&self, link: &'a str) -> &'a str {
+        match (self.textbook, link) {
+            (true, "<=") => "≤",
+            (true, ">=") => "≥",
+            (true, "!=") => "≠",
+            (true, "==") => "=",
+            _ => link,
+        }
+    }
+
+    /// A partial derivative is spelled by names: its own arguments if they will do, or else stand-ins and `at`.
+    fn unknown(&self, name: Symbol, orders: &[u32], args: &[Layout]) -> String {
+        let name = self.name(name.name());
+        let given = args.iter().map(|arg| self.spell(arg)).collect_vec();
+        let total = orders.iter().sum::<u32>() as usize;
+        if args.len() == 1 || total == 0 {
+            return format!("{name}{}({})", "'".repeat(total), given.join(", "));
+        }
+        let derivative = |variables: &[String]| {
+            let mut by = variables.iter().zip(orders).flat_map(|(v, &order)| std::iter::repeat_n(v, order as usize));
+            format!("diff({name}({}), {})", variables.join(", "), by.join(", "))
+        };
+        if args.iter().all(|arg| matches!(arg, Layout::Name(_))) && given.iter().all_unique() {
+            return derivative(&given);
+        }
+        let stand_ins = (1..=args.len()).map(|k| format!("{name}_{k}")).collect_vec();
+        let values = stand_ins.iter().zip(&given).map(|(stand_in, value)| format!("{stand_in} = {value}")).join(", ");
+        format!("({} at {values})", derivative(&stand_ins))
+    }
+}
+
+/// What stands between a number and the factors after it: nothing in `2x`, a space in `2 sin(x)`, a dot in `2·3^x`.
+fn after_coefficient(factors: &str) -> &'static str {
+    match factors.chars().take_while(|c| c.is_alphabetic()).count() {
+        _ if factors.starts_with(|c: char| c.is_ascii_digit()) || factors.starts_with("d/d") => "·",
+        _ if factors.starts_with("(-") => "·",
+        0 | 1 => "",
+        _ => " ",
+    }
+}
+
+/// Whether its powers are written as in `sin²(x)`.
+pub fn is_trigonometric(function: Function) -> bool {
+    (Function::Sin..=Function::Cot).contains(&function) || (Function::Sinh..=Function::Coth).contains(&function)
+}
+
+/// A whole number in raised or lowered digits.
+fn shifted(digits: &str, alphabet: &str) -> Option<String> {
+    digits.chars().map(|digit| alphabet.chars().nth(digit.to_digit(10)? as usize)).collect()
+}
