@@ -1,0 +1,83 @@
+//! Gradients, Hessians and Jacobians. Those of a long vector are one formula in the index.
+
+use itertools::Itertools;
+
+use super::derivative::{Differentiator, diff};
+use super::tidy::Tidier;
+use crate::diagnostic::Result;
+use crate::expr::{Array, Expr, Function, Shape, Signature, Symbol, Value};
+use crate::fail;
+
+pub fn gradient(expr: &Expr, signature: &Signature) -> Result<Value> {
+    let shape = Shape::Vector(signature.dimension());
+    if is_listed(signature) {
+        return Ok(Value::listed(shape, partials(std::slice::from_ref(expr), signature, |_, _| true)?));
+    }
+    let k = fresh_index("k", &[expr], signature);
+    Ok(Value::formula(shape, vec![k], by_coordinate(expr, signature, k)?))
+}
+
+pub fn hessian(expr: &Expr, signature: &Signature) -> Result<Value> {
+    let n = signature.dimension();
+    let gradient = gradient(expr, signature)?;
+    if is_listed(signature) {
+        let upper = partials(gradient.formulas(), signature, |row, column| row <= column)?;
+        let entries = (0..n).cartesian_product(0..n).map(|(i, j)| upper[i.min(j) * n + i.max(j)].clone());
+        return Ok(Value::listed(Shape::Matrix(n, n), entries.collect()));
+    }
+    let k = fresh_index("k", &[expr], signature);
+    let l = fresh_index("l", &[expr, &k.into()], signature);
+    Ok(Value::formula(Shape::Matrix(n, n), vec![k, l], by_coordinate(&gradient.formulas()[0], signature, l)?))
+}
+
+/// One row for each formula.
+pub fn jacobian(exprs: &[Expr], signature: &Signature) -> Result<Value> {
+    let shape = Shape::Matrix(exprs.len(), signature.dimension());
+    if is_listed(signature) {
+        return Ok(Value::listed(shape, partials(exprs, signature, |_, _| true)?));
+    }
+    let k = fresh_index("k", &exprs.iter().collect_vec(), signature);
+    let l = fresh_index("l", &exprs.iter().chain([&k.into()]).collect_vec(), signature);
+    let rows = Value::vector(exprs.iter().map(|expr| by_coordinate(expr, signature, l)).try_collect()?);
+    Ok(Value::formula(shape, vec![k, l], rows.entry(&[k.into()])))
+}
+
+/// Whether derivatives over this signature are written entry by entry.
+pub fn is_listed(signature: &Signature) -> bool {
+    signature.parameters.iter().all(|parameter| parameter.count() <= Value::SHORT)
+}
+
+pub fn fresh_index(preferred: &str, exprs: &[&Expr], signature: &Signature) -> Symbol {
+    Symbol::fresh(preferred, |symbol| signature.contains(symbol) || exprs.iter().any(|expr| expr.depends_on(symbol)))
+}
+
+/// Each formula by each coordinate, by rows. Entries that are not `wanted` are left 0.
+fn partials(exprs: &[Expr], signature: &Signature, wanted: fn(usize, usize) -> bool) -> Result<Vec<Expr>> {
+    let n = signature.dimension();
+    if exprs.len() * n > Value::MAX_LISTED {
+        fail!("{} is past the limit of {} entries written out", Shape::Matrix(exprs.len(), n), Value::MAX_LISTED);
+    }
+    let (mut entries, mut tidier) = (vec![Expr::zero(); exprs.len() * n], Tidier::new());
+    for column in 0..n {
+        let mut differentiator = Differentiator::new(&signature.coordinate(column))?;
+        for (row, expr) in exprs.iter().enumerate().filter(|&(row, _)| wanted(row, column)) {
+            entries[row * n + column] = tidier.tidy(&differentiator.of(expr)?)?;
+        }
+    }
+    Ok(entries)
+}
+
+/// The derivative by coordinate `k` of a flat point, choosing among the parameters by the size of `k`.
+fn by_coordinate(expr: &Expr, signature: &Signature, k: Symbol) -> Result<Expr> {
+    let mut result: Option<Expr> = None;
+    for (parameter, offset) in signature.offsets().collect_vec().into_iter().rev() {
+        let variable = match parameter.length {
+            Some(length) => Array::variable(parameter.name, length).element(vec![k.into()]),
+            None => parameter.name.into(),
+        };
+        let partial = diff(expr, &[(variable, 1)])?.replace(k, &(Expr::from(k) - offset));
+        let is_here = Expr::from(k).with(Function::LessEqual, offset + parameter.count());
+        result = Some(result.map_or_else(|| partial.clone(), |later| is_here.choose(&partial, later)));
+    }
+    Ok(result.unwrap_or_else(Expr::zero))
+}

@@ -1,0 +1,167 @@
+//! The rules of differentiation, each one step deep. The differentiator follows them and `explain` shows them.
+
+use itertools::Itertools;
+
+use crate::diagnostic::Result;
+use crate::expr::{Contents, Domain, Expr, Fold, FoldKind, Function, Node, Symbol, Unknown};
+use crate::fail;
+
+/// Past this many parts a quotient is taken as a product, so that its denominator is not squared at every order.
+const LONGEST_QUOTIENT: u64 = 200;
+/// A product of more factors is halved, which keeps its derivative from growing with their square.
+const MOST_FACTORS: usize = 4;
+
+/// What to differentiate by: a symbol, or an entry of a vector variable.
+#[derive(Clone)]
+pub struct Variable {
+    pub expr: Expr,
+    pub name: Symbol,
+}
+
+impl Variable {
+    pub fn new(expr: &Expr) -> Result<Self> {
+        let name = match expr.node() {
+            Node::Symbol(symbol) => *symbol,
+            Node::Element { array, .. } if matches!(array.contents(), Contents::Variable) => array.name(),
+            _ => fail!("cannot differentiate by `{expr}`, which is not a variable"),
+        };
+        Ok(Self { expr: expr.clone(), name })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rule {
+    Constant,
+    Identity,
+    Entry,
+    Sum,
+    ConstantMultiple,
+    Product,
+    Quotient,
+    Power,
+    Exponential,
+    GeneralPower,
+    Function,
+    Branches,
+    TermByTerm,
+}
+
+/// `outer` times the derivative of `inner`.
+pub struct Link {
+    pub outer: Expr,
+    pub inner: Expr,
+}
+
+/// A derivative in terms of the derivatives of smaller formulas.
+pub enum Step {
+    Known(Expr),
+    Links(Vec<Link>),
+    /// The links over a denominator.
+    Fraction(Vec<Link>, Expr),
+    /// A condition and its two branches, each differentiated where it holds.
+    Branches(Expr, Expr, Expr),
+    /// A sum or mean of the link over the fold's index.
+    Fold(FoldKind, Symbol, Domain, Link),
+}
+
+fn link(outer: Expr, inner: &Expr) -> Link {
+    Link { outer, inner: inner.clone() }
+}
+
+pub fn step(expr: &Expr, by: &Variable) -> Result<(Rule, Step)> {
+    let varies = |part: &Expr| part.depends_on(by.name);
+    Ok(match expr.node() {
+        _ if *expr == by.expr => (Rule::Identity, Step::Known(Expr::one())),
+        _ if !varies(expr) => (Rule::Constant, Step::Known(Expr::zero())),
+        Node::Add(terms) => (Rule::Sum, Step::Links(terms.iter().map(|term| link(Expr::one(), term)).collect())),
+        Node::Mul(factors) => product(expr, factors, varies),
+        Node::Pow(base, exponent) => {
+            let rule = match (varies(base), varies(exponent)) {
+                (true, false) => Rule::Power,
+                (false, _) => Rule::Exponential,
+                _ => Rule::GeneralPower,
+            };
+            (rule, Step::Links(partials(expr, varies)))
+        }
+        Node::Call(Function::If, args) => {
+            (Rule::Branches, Step::Branches(args[0].clone(), args[1].clone(), args[2].clone()))
+        }
+        Node::Unknown(Unknown { name, .. }) if *name == by.name => fail!("cannot differentiate by the function {name}"),
+        Node::Call(..) | Node::Unknown(_) => (Rule::Function, Step::Links(partials(expr, varies))),
+        Node::Element { array, indexes } if array.name() == by.name && by.expr.children().count() == indexes.len() => {
+            let matches = indexes.iter().zip(by.expr.children()).map(|(a, b)| a.with(Function::Equal, b));
+            (Rule::Entry, Step::Known(matches.fold(Expr::one(), |all, one| one.choose(all, 0))))
+        }
+        Node::Element { array, .. } if array.name() == by.name && matches!(array.contents(), Contents::Variable) => {
+            fail!("{0} is a vector: differentiate by one entry, such as {0}[1], or use `grad`", by.name)
+        }
+        Node::Fold(fold) => over_index(fold, by)?,
+        _ => (Rule::Constant, Step::Known(Expr::zero())),
+    })
+}
+
+/// The chain rule for a power or a call: its partial derivative in each operand that `varies`.
+pub fn partials(expr: &Expr, varies: impl Fn(&Expr) -> bool) -> Vec<Link> {
+    let partial = |k: usize| match expr.node() {
+        Node::Pow(base, exponent) if k == 0 => exponent * base.pow(exponent - 1),
+        // Where `0^b` is defined it does not change with `b`.
+        Node::Pow(base, _) if base.is_zero() => Expr::zero(),
+        Node::Pow(base, _) => expr * base.ln(),
+        Node::Call(function, args) => function.partial(k, args),
+        Node::Unknown(Unknown { name, orders, args }) => {
+            let mut orders = orders.clone();
+            orders[k] += 1;
+            Expr::unknown(*name, orders, args.clone())
+        }
+        _ => Expr::zero(),
+    };
+    let varying = expr.children().enumerate().filter(|(_, operand)| varies(operand));
+    varying.map(|(k, operand)| link(partial(k), operand)).filter(|link| !link.outer.is_zero()).collect()
+}
+
+fn product(expr: &Expr, factors: &[Expr], varies: impl Fn(&Expr) -> bool) -> (Rule, Step) {
+    let (varying, constant): (Vec<_>, Vec<_>) = factors.iter().cloned().partition(varies);
+    if !constant.is_empty() {
+        return (Rule::ConstantMultiple, Step::Links(vec![link(Expr::product(constant), &Expr::product(varying))]));
+    }
+    let (below, above): (Vec<_>, Vec<_>) = factors.iter().cloned().partition(is_divisor);
+    if !above.is_empty() && !below.is_empty() && expr.tree_size() <= LONGEST_QUOTIENT {
+        let u = Expr::product(above);
+        let v = Expr::product(below.iter().map(|factor| factor.base().pow(-factor.exponent())));
+        return (Rule::Quotient, Step::Fraction(vec![link(v.clone(), &u), link(-&u, &v)], v.pow(2)));
+    }
+    let size = if factors.len() > MOST_FACTORS { factors.len().div_ceil(2) } else { 1 };
+    let parts = factors.chunks(size).map(|chunk| Expr::product(chunk.to_vec())).collect_vec();
+    let others = |k: usize| Expr::product(parts[..k].iter().chain(&parts[k + 1..]).cloned());
+    (Rule::Product, Step::Links(parts.iter().enumerate().map(|(k, part)| link(others(k), part)).collect()))
+}
+
+/// Whether it is a power with a negative number for its exponent.
+pub fn is_divisor(factor: &Expr) -> bool {
+    matches!(factor.node(), Node::Pow(_, exponent) if exponent.as_number().is_some() && exponent.has_minus_sign())
+}
+
+fn over_index(fold: &Fold, by: &Variable) -> Result<(Rule, Step)> {
+    let (first, last) = fold.domain.ends();
+    if first.depends_on(by.name) || last.depends_on(by.name) {
+        fail!("cannot differentiate by {}, which sets how many terms there are", by.name);
+    }
+    let taken = |symbol| {
+        [&by.expr, &first, &last].iter().any(|part| part.depends_on(symbol))
+            || symbol != fold.index && fold.body.depends_on(symbol)
+    };
+    let index = Symbol::fresh(fold.index.name(), taken);
+    let term = if index == fold.index { fold.body.clone() } else { fold.term(&index.into()) };
+    if fold.kind != FoldKind::Product {
+        return Ok((Rule::TermByTerm, Step::Fold(fold.kind, index, fold.domain.clone(), link(Expr::one(), &term))));
+    }
+    // The other factors are multiplied out unless dividing by this one is safe.
+    let others = if term.sign().is_nonzero() {
+        Expr::verbatim(Node::Fold(fold.clone())) / &term
+    } else {
+        let other = Symbol::fresh("j", |symbol| symbol == index || taken(symbol));
+        let factor = Expr::from(other).with(Function::Equal, index).choose(1, fold.term(&other.into()));
+        Expr::fold(FoldKind::Product, other, fold.domain.clone(), factor)
+    };
+    Ok((Rule::Product, Step::Fold(FoldKind::Sum, index, fold.domain.clone(), link(others, &term))))
+}

@@ -1,0 +1,67 @@
+//! How long a formula is to read: its numbers, names and functions count, and its brackets hardly do.
+
+use crate::expr::{Expr, ExprMap, Node, Number, deeper};
+
+const WORD: usize = 4;
+
+#[derive(Default)]
+pub struct Lengths(ExprMap<usize>);
+
+impl Lengths {
+    /// The first of the shortest. There must be one.
+    pub fn shortest(&mut self, forms: impl IntoIterator<Item = Expr>) -> Expr {
+        forms.into_iter().min_by_key(|form| self.of(form)).expect("the formula itself is among its forms")
+    }
+
+    pub fn of(&mut self, expr: &Expr) -> usize {
+        self.unsigned(expr).saturating_add(usize::from(expr.has_minus_sign()))
+    }
+
+    fn unsigned(&mut self, expr: &Expr) -> usize {
+        if let Some(&length) = self.0.get(expr) {
+            return length;
+        }
+        let length = deeper(|| self.measure(expr));
+        self.0.insert(expr.clone(), length);
+        length
+    }
+
+    fn measure(&mut self, expr: &Expr) -> usize {
+        let total = |lengths: &mut dyn Iterator<Item = usize>| lengths.fold(0, usize::saturating_add);
+        match expr.node() {
+            Node::Number(number) => {
+                WORD + coefficient(number).saturating_sub(if is_unit_fraction(number) { 0 } else { WORD })
+            }
+            Node::Add(terms) => {
+                let leading_sign = usize::from(terms.iter().all(Expr::has_minus_sign));
+                total(&mut terms.iter().map(|term| self.unsigned(term))).saturating_add(leading_sign)
+            }
+            Node::Mul(factors) => total(&mut factors.iter().map(|factor| match factor.as_number() {
+                Some(number) => coefficient(number),
+                None => self.unsigned(factor),
+            })),
+            Node::Pow(base, exponent) => self.of(base).saturating_add(match exponent.as_number().map(Number::abs) {
+                Some(power) if power.is_one() => 0,
+                Some(power) if power == Number::ratio(1, 2) => WORD,
+                Some(power) => coefficient(&power).max(WORD),
+                None => self.of(exponent),
+            }),
+            _ => total(&mut expr.children().map(|child| self.of(child))).saturating_add(WORD),
+        }
+    }
+}
+
+fn is_unit_fraction(number: &Number) -> bool {
+    !number.is_decimal() && !number.is_integer() && number.abs().exact().is_some_and(|value| value.numerator().is_one())
+}
+
+/// The length of a number in front of other factors, where a 1 is not written.
+fn coefficient(number: &Number) -> usize {
+    let digits = |x: f64| if x == 1.0 { 0 } else { WORD + x.clamp(1.0, f64::MAX).log10() as usize / 3 };
+    match number.abs().exact() {
+        Some(value) if !number.is_decimal() || value.is_int() => {
+            digits(value.numerator().to_f64().value()) + digits(value.denominator().to_f64().value())
+        }
+        _ => WORD,
+    }
+}

@@ -1,0 +1,199 @@
+//! Results as a careful person leaves them. From the leaves up, each sum and product becomes the shortest of a few
+//! forms that are equal wherever it is defined.
+
+mod common;
+mod length;
+mod trigonometry;
+
+pub use common::{common_factor, overflows};
+pub use length::Lengths;
+pub use trigonometry::{in_sines_and_cosines, merge_ratios, squares_replaced};
+
+use super::polynomial::{Atoms, Budget};
+use super::rules::is_divisor;
+use crate::diagnostic::{Result, interrupt};
+use crate::expr::{Expr, ExprMap, Fold, FoldKind, Function, Node, cancel, deeper};
+
+/// A sum or product with more parts than this is left as it is.
+const LONGEST_POLISHED: u64 = 1500;
+/// The parts that one [`Tidier`] looks at in all, after which it only cancels.
+const WORK: u64 = 100_000;
+/// The work of multiplying out one sum, for each of its parts.
+const EXPANSION: usize = 40;
+
+/// An equal form that is no longer. Out of time, it is the formula itself.
+pub fn tidy(expr: &Expr) -> Expr {
+    Tidier::new().tidy(expr).unwrap_or_else(|_| expr.clone())
+}
+
+/// Tidies many formulas under one budget, and what they share once.
+pub struct Tidier {
+    done: ExprMap<Expr>,
+    lengths: Lengths,
+    work_left: u64,
+}
+
+impl Tidier {
+    pub fn new() -> Self {
+        Self { done: ExprMap::default(), lengths: Lengths::default(), work_left: WORK }
+    }
+
+    /// Fails only on Ctrl-C.
+    pub fn tidy(&mut self, expr: &Expr) -> Result<Expr> {
+        self.visit(&cancel(expr)?)
+    }
+
+    fn visit(&mut self, expr: &Expr) -> Result<Expr> {
+        if let Some(done) = self.done.get(expr) {
+            return Ok(done.clone());
+        }
+        if self.work_left == 0 || expr.children().next().is_none() {
+            return Ok(expr.clone());
+        }
+        interrupt::check()?;
+        let children = deeper(|| expr.children().map(|child| self.visit(child)).collect::<Result<_>>())?;
+        let mut result = expr.with_children(children);
+        if result.tree_size() <= LONGEST_POLISHED {
+            self.work_left = self.work_left.saturating_sub(result.tree_size());
+            result = self.polish(&if result == *expr { result } else { cancel(&result)? })?;
+        }
+        self.done.insert(expr.clone(), result.clone());
+        Ok(result)
+    }
+
+    fn polish(&mut self, expr: &Expr) -> Result<Expr> {
+        match expr.node() {
+            Node::Add(_) => self.sum(expr),
+            Node::Mul(_) => self.product(expr),
+            Node::Pow(..) if is_divisor(expr) => self.product(expr),
+            Node::Fold(fold) => Ok(constants_out(fold).unwrap_or_else(|| expr.clone())),
+            _ => Ok(expr.clone()),
+        }
+    }
+
+    fn sum(&mut self, sum: &Expr) -> Result<Expr> {
+        let mut forms = vec![sum.clone()];
+        let collected = self.collect(sum)?;
+        let mut starts = vec![sum.clone(), collected.clone(), opened(sum)];
+        starts.dedup();
+        forms.push(collected);
+        for start in starts.iter().filter(|start| start.terms().len() > 1) {
+            let mut tried = Expr::one();
+            for with_denominators in [false, true] {
+                let (factor, rest) = common_factor(start, with_denominators)?;
+                if factor != tried {
+                    let (inner, rest) = common_factor(&self.collect(&rest)?, false)?;
+                    forms.push(self.finish(&(&factor * inner * rest))?);
+                    tried = factor;
+                }
+            }
+        }
+        Ok(self.lengths.shortest(forms))
+    }
+
+    /// The shortest way to write a sum as a sum: as it is, with brackets opened, or with `sin² + cos² = 1` used.
+    fn collect(&mut self, sum: &Expr) -> Result<Expr> {
+        let mut forms = vec![sum.clone(), cancel(&opened(sum))?];
+        let expanded = multiplied_out(sum);
+        let replaced = squares_replaced(expanded.as_ref().unwrap_or(sum))?;
+        forms.extend(expanded.into_iter().chain(replaced.iter().filter_map(multiplied_out)));
+        Ok(self.lengths.shortest(forms))
+    }
+
+    fn product(&mut self, product: &Expr) -> Result<Expr> {
+        let mut forms = vec![self.finish(product)?];
+        if product.factors().iter().any(|factor| factor.base().terms().len() > 1) {
+            // What the brackets have in common may cancel against the other factors.
+            for with_denominators in [false, true] {
+                let factors = product.factors().iter().map(|factor| self.factored(factor, with_denominators));
+                let factored = Expr::product(factors.collect::<Result<Vec<_>>>()?);
+                if factored != *product {
+                    forms.push(self.finish(&factored)?);
+                }
+            }
+            let (below, above): (Vec<_>, Vec<_>) = product.factors().iter().cloned().partition(is_divisor);
+            forms.push(self.collect(&Expr::product(above))? * Expr::product(below));
+            forms.push(cancel(&opened(product))?);
+        }
+        Ok(self.lengths.shortest(forms))
+    }
+
+    /// A power of a sum, with the sum's common factor out of it.
+    fn factored(&mut self, power: &Expr, with_denominators: bool) -> Result<Expr> {
+        let (factor, rest) = common_factor(power.base(), with_denominators)?;
+        Ok(if factor.is_one() { power.clone() } else { (factor * self.collect(&rest)?).pow(power.exponent()) })
+    }
+
+    /// A product with its factors merged, and its minus sign taken into a bracket if that is shorter.
+    fn finish(&mut self, product: &Expr) -> Result<Expr> {
+        let product = merge_signs(&cancel(product)?);
+        let mut forms = vec![product.clone(), merge_ratios(&product)];
+        let factors = product.factors();
+        for (k, factor) in factors.iter().enumerate().filter(|(_, factor)| factor.base().terms().len() > 1) {
+            let Some(exponent) = factor.exponent().as_integer() else { continue };
+            let turned = Expr::sum(factor.base().terms().iter().map(|term| -term));
+            if product.has_minus_sign() || factors.iter().any(|other| *other.base() == turned) {
+                let turned = [turned.pow(exponent), Expr::integer(-1).pow(exponent)];
+                forms.push(cancel(&Expr::product([&factors[..k], &factors[k + 1..], &turned].concat()))?);
+            }
+        }
+        Ok(self.lengths.shortest(forms))
+    }
+}
+
+/// Each term with its bracket opened, if it has just one.
+fn opened(sum: &Expr) -> Expr {
+    let open = |term: &Expr| {
+        let (brackets, others): (Vec<_>, Vec<_>) = term.factors().iter().cloned().partition(|f| f.terms().len() > 1);
+        let [bracket] = &brackets[..] else { return vec![term.clone()] };
+        let others = Expr::product(others);
+        bracket.terms().iter().map(|inner| inner * &others).collect()
+    };
+    Expr::sum(sum.terms().iter().flat_map(open))
+}
+
+/// The sum with everything but denominators multiplied out, unless it has no brackets or that is much work.
+fn multiplied_out(sum: &Expr) -> Option<Expr> {
+    let budget = Budget::new(EXPANSION * sum.tree_size() as usize);
+    multiply_out(sum, &budget).ok()
+}
+
+/// Goes round until no bracket is left, since `sqrt(u)^2` makes a new one.
+pub fn multiply_out(sum: &Expr, budget: &Budget) -> Result<Expr> {
+    let is_bracket = |factor: &Expr| factor.base().terms().len() > 1 && factor.exponent().as_integer() > Some(0);
+    let mut sum = sum.clone();
+    while sum.terms().iter().flat_map(Expr::factors).any(is_bracket) {
+        let mut atoms = Atoms::default();
+        let polynomial = atoms.polynomial(&sum, budget)?;
+        budget.spend(polynomial.terms().len() + 1)?;
+        sum = cancel(&atoms.expr(&polynomial))?;
+    }
+    Ok(sum)
+}
+
+/// `u*sign(u)` is `|u|`, and `sign(u)/|u|` is `1/u`.
+fn merge_signs(product: &Expr) -> Expr {
+    let factors = product.factors();
+    let merged = |sign: &Expr| {
+        let u = &sign.as_call(Function::Sign)?[0];
+        let partner = factors.iter().find(|factor| factor.base() == u || *factor.base() == u.abs())?;
+        let merged = match partner.exponent().as_integer()? {
+            power if partner.base() != u => u.pow(power),
+            power if power % 2 == 0 => u.pow(power - 1) * u.abs(),
+            power => u.abs().pow(power),
+        };
+        let others = factors.iter().filter(|&factor| factor != sign && factor != partner);
+        (partner.base() == u || partner.exponent().as_integer()? % 2 != 0)
+            .then(|| Expr::product(others.cloned()) * merged)
+    };
+    factors.iter().find_map(merged).unwrap_or_else(|| product.clone())
+}
+
+/// `2*sum(i = 1..n, x[i])` for `sum(i = 1..n, 2*x[i])`.
+fn constants_out(fold: &Fold) -> Option<Expr> {
+    let has_terms = fold.domain.count().is_some();
+    let is_constant = |factor: &Expr| !factor.depends_on(fold.index) && (has_terms || factor.is_total());
+    let (outside, inside): (Vec<_>, Vec<_>) = fold.body.factors().iter().cloned().partition(is_constant);
+    (fold.kind != FoldKind::Product && !outside.is_empty())
+        .then(|| Expr::product(outside) * Expr::fold(fold.kind, fold.index, fold.domain.clone(), Expr::product(inside)))
+}
