@@ -10,6 +10,7 @@ pub mod objective;
 pub mod problem;
 pub mod rule;
 pub mod run;
+pub mod stationary;
 pub mod sweep;
 pub mod vector;
 pub mod verdict;

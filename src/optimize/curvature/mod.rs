@@ -8,10 +8,12 @@ pub use factor::Factor;
 use nalgebra::{DMatrix, DVectorView};
 
 use super::objective::{Hessian, Objective, SparseHessian};
-use super::vector::{add, dot, norm, scattered, times, zip};
+use super::vector::{add, axis, dot, norm, scattered, times, zip};
+use crate::diagnostic::interrupt;
 
 /// Up to this many variables, all eigenvectors are computed.
 pub const SMALL: usize = 100;
+pub const MOST_EIGENVALUES: usize = 1000;
 /// A scaled eigenvalue below this is rounding error.
 pub const SINGULAR: f64 = 1e-14;
 
@@ -187,7 +189,7 @@ impl Curvature {
         self.for_each_entry(|i, j, entry| scaled[(place(i), place(j))] = entry * unit(i) * unit(j));
         if matches!(*self.matrix, Matrix::Root(_) | Matrix::Products(..)) {
             for (column, &j) in free.iter().enumerate() {
-                let product = self.times(&super::vector::axis(n, j, unit(j)));
+                let product = self.times(&axis(n, j, unit(j)));
                 free.iter().enumerate().for_each(|(row, &i)| scaled[(row, column)] = product[i] * unit(i));
             }
         }
@@ -197,6 +199,27 @@ impl Curvature {
             Mode { direction, curvature }
         });
         Some(modes.collect())
+    }
+
+    /// The eigenvalues in the user's own units, ascending, unless there are too many.
+    pub fn eigenvalues(&self) -> Option<Vec<f64>> {
+        let n = Some(self.held.len()).filter(|&n| n <= MOST_EIGENVALUES)?;
+        let matrix = DMatrix::from_iterator(n, n, (0..n).flat_map(|i| self.times(&axis(n, i, 1.0))));
+        let matrix = faer::MatRef::from_column_major_slice(matrix.as_slice(), n, n);
+        matrix.is_all_finite().then(|| matrix.self_adjoint_eigenvalues(faer::Side::Lower).ok())?
+    }
+
+    /// In a large problem, the estimate of the power method.
+    pub fn highest_eigenvalue(&self) -> Option<f64> {
+        if self.held.len() <= SMALL {
+            return self.eigenvalues()?.pop();
+        }
+        let mut v = scattered(self.held.len(), 0);
+        for _ in 0..60 {
+            interrupt::check().ok()?;
+            v = self.times(&times(1.0 / norm(&v), &v));
+        }
+        Some(self.along(&v) / dot(&v, &v))
     }
 
     /// The factors of `H + shift·diag(weights)` for about the least shift, from `least` up, that makes it definite.
@@ -238,7 +261,7 @@ impl Curvature {
 }
 
 /// The eigenvalues, ascending, and eigenvectors of the symmetric matrix with this lower triangle.
-pub fn eigenpairs(matrix: DMatrix<f64>) -> Option<Vec<(f64, Vec<f64>)>> {
+fn eigenpairs(matrix: DMatrix<f64>) -> Option<Vec<(f64, Vec<f64>)>> {
     if !matrix.iter().all(|entry| entry.is_finite()) {
         return None;
     }

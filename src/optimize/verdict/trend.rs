@@ -5,8 +5,8 @@ use itertools::Itertools;
 use super::probe::Prober;
 use super::runaway::falls_forever;
 use super::{Standard, Status, Trail, Verdict, examine};
-use crate::optimize::curvature::{Curvature, SMALL, eigenpairs};
-use crate::optimize::vector::{axis, dot, is_finite, largest, listed, minus, norm, rounded, scattered, times};
+use crate::optimize::curvature::Curvature;
+use crate::optimize::vector::{is_finite, largest, listed, minus, norm, rounded};
 use crate::optimize::{Halt, Method, Problem};
 
 /// Operations that a verdict may always spend: well under a millisecond.
@@ -325,16 +325,6 @@ impl Judge<'_> {
 
 /// The largest rate at which gradient descent is stable near `x`: 2 over the Hessian's largest eigenvalue.
 pub fn stable_rate(problem: &Problem, x: &[f64]) -> Option<f64> {
-    let (n, curvature) = (x.len(), Curvature::at(&problem.objective, x, x));
-    let highest = if n <= SMALL {
-        let columns = (0..n).flat_map(|i| curvature.times(&axis(n, i, 1.0)));
-        eigenpairs(nalgebra::DMatrix::from_iterator(n, n, columns))?.last()?.0
-    } else {
-        let mut v = scattered(n, 0);
-        for _ in (0..60).take_while(|_| !crate::diagnostic::interrupt::requested()) {
-            v = curvature.times(&times(1.0 / norm(&v), &v));
-        }
-        curvature.along(&v) / dot(&v, &v)
-    };
+    let highest = Curvature::at(&problem.objective, x, x).highest_eigenvalue()?;
     (highest > 0.0).then(|| 2.0 / highest)
 }

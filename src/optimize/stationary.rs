@@ -1,0 +1,72 @@
+//! Finding the points in a box where the gradient vanishes, be they minima or not.
+
+use itertools::Itertools;
+
+use super::curvature::{Curvature, SINGULAR};
+use super::minimize::starts::spread;
+use super::vector::{add, dot, minus, plus, zip};
+use super::verdict::{Standard, Yardstick, examine};
+use super::{Problem, Verdict};
+use crate::diagnostic::{Result, interrupt};
+
+const MOST_STEPS: usize = 150;
+/// The search stops once it has found this many, as it may on a curve of them.
+pub const MOST_POINTS: usize = 500;
+
+/// The distinct stationary points that Newton's method reaches from starts spread over the box, in order of position.
+pub fn search(problem: &Problem, ranges: &[(f64, f64)]) -> Result<Vec<(Vec<f64>, Verdict)>> {
+    let widths: Vec<f64> = ranges.iter().map(|(lower, upper)| upper - lower).collect();
+    let mut found: Vec<(Vec<f64>, Verdict)> = Vec::new();
+    let mut latest_find = 0;
+    for (count, start) in spread(ranges, 20_000).enumerate() {
+        interrupt::check()?;
+        // Go on for several times as long as new points kept turning up.
+        if count > 100 * ranges.len().min(4) + 4 * latest_find || found.len() >= MOST_POINTS {
+            break;
+        }
+        let Some(x) = root_of_gradient(problem, start, ranges) else { continue };
+        let x = zip(&x, &widths, |x, width| if x.abs() < 1e-14 * width { 0.0 } else { x });
+        let is_known =
+            |(known, _): &(Vec<f64>, _)| minus(known, &x).iter().zip(&widths).all(|(gap, w)| gap.abs() < 1e-6 * w);
+        if !is_within(&x, ranges, 1e-12) || found.iter().any(is_known) {
+            continue;
+        }
+        let yardstick = Yardstick::new(&x, [&plus(&x, 1e-3, &widths)[..]]);
+        if let Some(verdict) = examine(problem, &x, &yardstick, Standard::Loose).filter(|v| v.status.is_stationary()) {
+            found.push((x, verdict));
+            latest_find = count;
+        }
+    }
+    let position = |x: &[f64]| x.iter().zip(&widths).map(|(x, width)| (1e6 * x / width).round() as i64).collect_vec();
+    found.sort_by_key(|(x, _)| position(x));
+    Ok(found)
+}
+
+/// Whether `x` is in the box, when that is widened by this share on each side.
+fn is_within(x: &[f64], ranges: &[(f64, f64)], slack: f64) -> bool {
+    let inside = |(x, &(lower, upper)): (&f64, &(f64, f64))| {
+        let slack = slack * (upper - lower);
+        (lower - slack..=upper + slack).contains(x)
+    };
+    x.iter().zip(ranges).all(inside)
+}
+
+/// Newton's method, with steps halved until the gradient shrinks. `None` if it leaves the neighbourhood of the box.
+fn root_of_gradient(problem: &Problem, mut x: Vec<f64>, ranges: &[(f64, f64)]) -> Option<Vec<f64>> {
+    let mut g = problem.slope(&x).1;
+    for _ in 0..MOST_STEPS {
+        let curvature = Curvature::at(&problem.objective, &x, &g);
+        let mut step = vec![0.0; x.len()];
+        for mode in curvature.modes()?.iter().filter(|mode| mode.curvature.abs() > SINGULAR) {
+            add(&mut step, -dot(&mode.direction, &g) / mode.curvature, &mode.direction);
+        }
+        let trials = (0..10).map(|halvings| plus(&x, 0.5_f64.powi(halvings), &step)).take_while(|trial| *trial != x);
+        let mut trials = trials.map(|trial| (problem.slope(&trial).1, trial));
+        let Some(next) = trials.find(|(slope, _)| curvature.steepness(slope) < curvature.steepness(&g)) else { break };
+        (g, x) = next;
+        if !is_within(&x, ranges, 0.5) {
+            return None;
+        }
+    }
+    Some(x)
+}
