@@ -1,5 +1,192 @@
-//! The user's definitions and runs.
+//! The user's definitions and runs, and what an expression stands for among them.
 
+mod awaited;
 pub mod experiments;
 pub mod fitted;
+mod lower;
+mod prelude;
 pub mod runs;
+
+use std::collections::BTreeMap;
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use rustc_hash::FxBuildHasher;
+
+pub use lower::{Entry, Formula, Hook, Notes, Scope, builtins, computed};
+
+use awaited::Fitted;
+
+use awaited::Runs;
+
+use crate::data::Dataset;
+use crate::diagnostic::Result;
+use crate::expr::{Expr, Value, read};
+use crate::syntax::{Ast, Head, Meaning, Names};
+
+#[derive(Clone, Default)]
+pub struct Workspace {
+    /// Split by hash, so that a copy kept for undoing a statement shares nearly everything.
+    shelves: [Arc<Shelf>; 32],
+    /// How many definitions have been made.
+    made: usize,
+    pub runs: Runs,
+    pub fitted: Option<Arc<Fitted>>,
+    pub experiments: experiments::Experiments,
+}
+
+/// Each definition, with its place in the order in which they were made.
+type Shelf = BTreeMap<Arc<str>, (usize, Arc<Definition>)>;
+
+#[derive(Clone, Debug)]
+pub enum Definition {
+    Constant(Value),
+    Function(Arc<Function>),
+    /// A smooth function with no formula.
+    Unknown(Head),
+    Data(Dataset),
+}
+
+/// A function as it was typed, so that it follows the constants and functions that it names.
+#[derive(Debug)]
+pub struct Function {
+    pub head: Head,
+    pub body: Ast,
+}
+
+fn shelf_of(name: &str) -> usize {
+    FxBuildHasher.hash_one(name) as usize % 32
+}
+
+impl Workspace {
+    pub fn get(&self, name: &str) -> Option<&Definition> {
+        self.shelves[shelf_of(name)].get(name).map(|(_, definition)| &**definition)
+    }
+
+    /// In the order in which they were last defined.
+    pub fn definitions(&self) -> impl Iterator<Item = (&str, &Definition)> {
+        let all = self.shelves.iter().flat_map(|shelf| shelf.iter());
+        all.sorted_by_key(|(_, (place, _))| *place).map(|(name, (_, definition))| (&**name, &**definition))
+    }
+
+    pub fn define(&mut self, name: &str, definition: Definition) {
+        self.made += 1;
+        Arc::make_mut(&mut self.shelves[shelf_of(name)]).insert(name.into(), (self.made, Arc::new(definition)));
+    }
+
+    pub fn define_constant(&mut self, name: &str, value: Value) {
+        self.define(name, Definition::Constant(value));
+    }
+
+    pub fn define_data(&mut self, name: &str, dataset: Dataset) {
+        self.define(name, Definition::Data(dataset));
+    }
+
+    /// Gives a name back the meaning that it had, or none.
+    pub fn restore(&mut self, name: &str, definition: Option<Definition>) {
+        match definition {
+            Some(definition) => self.define(name, definition),
+            None => drop(Arc::make_mut(&mut self.shelves[shelf_of(name)]).remove(name)),
+        }
+    }
+
+    /// Where expressions get their values. Keep one for a statement, so that each function is lowered once.
+    pub fn scope(&self) -> Scope<'_> {
+        Scope::new(self, None)
+    }
+
+    /// A scope for the lines of a rule, which see built-in names and their own, but no definition of the user's.
+    pub fn sealed<'a>(&'a self, hook: Hook<'a>) -> Scope<'a> {
+        Scope::new(self, Some(hook))
+    }
+
+    pub fn value(&self, ast: &Ast) -> Result<Value> {
+        self.scope().value(ast)
+    }
+
+    pub fn computed(&self, ast: &Ast) -> Result<Value> {
+        self.scope().computed(ast)
+    }
+
+    pub fn scalar(&self, ast: &Ast) -> Result<Expr> {
+        self.scope().scalar(ast)
+    }
+
+    pub fn number(&self, ast: &Ast) -> Result<f64> {
+        self.scope().number(ast)
+    }
+
+    pub fn numbers(&self, ast: &Ast) -> Result<Vec<f64>> {
+        self.scope().numbers(ast)
+    }
+
+    pub fn count(&self, ast: &Ast) -> Result<usize> {
+        self.scope().count(ast)
+    }
+
+    pub fn holds(&self, ast: &Ast) -> Result<bool> {
+        self.scope().holds(ast)
+    }
+
+    pub fn function(&self, ast: &Ast) -> Result<Formula> {
+        self.scope().function(ast)
+    }
+
+    pub fn dataset(&self, ast: &Ast) -> Result<Dataset> {
+        self.scope().dataset(ast)
+    }
+}
+
+impl Names for Workspace {
+    fn meaning(&self, name: &str) -> Meaning {
+        match self.get(name) {
+            Some(Definition::Constant(_) | Definition::Data(_)) => Meaning::Constant,
+            Some(Definition::Function(_) | Definition::Unknown(_)) => Meaning::Function,
+            None if name == "here" => Meaning::Constant,
+            None if name == "fit" && self.fitted.is_some() => Meaning::Function,
+            None => built_in_meaning(name),
+        }
+    }
+
+    fn variables_of(&self, name: &str) -> Vec<String> {
+        let parameters = |head: &Head| head.parameters.iter().flatten().map(|p| p.name.clone()).collect();
+        match self.get(name) {
+            Some(Definition::Function(function)) => parameters(&function.head),
+            Some(Definition::Unknown(head)) => parameters(head),
+            Some(Definition::Data(dataset)) => {
+                let columns = dataset.columns().iter().map(|column| lower::spelling(column.name()));
+                columns.flat_map(|name| [name.to_lowercase(), name]).collect()
+            }
+            Some(Definition::Constant(_)) => Vec::new(),
+            None => prelude::function(name).map_or_else(Vec::new, |function| parameters(&function.head)),
+        }
+    }
+
+    fn functions(&self) -> Vec<String> {
+        let own = self.definitions().map(|(name, _)| name).filter(|name| self.meaning(name).is_function());
+        own.map(String::from).chain(Sealed.functions()).collect()
+    }
+}
+
+/// The names that the lines of a rule see, besides their own.
+pub struct Sealed;
+
+impl Names for Sealed {
+    fn meaning(&self, name: &str) -> Meaning {
+        if name == "value" { Meaning::Builtin } else { built_in_meaning(name) }
+    }
+
+    fn functions(&self) -> Vec<String> {
+        builtins().into_iter().map(|entry| entry.name.into()).collect()
+    }
+}
+
+fn built_in_meaning(name: &str) -> Meaning {
+    match name {
+        _ if read::constant(name).is_some() => Meaning::Constant,
+        _ if read::is_elementary(name) || lower::is_builtin(name) => Meaning::Builtin,
+        _ if prelude::defines(name) => Meaning::Function,
+        _ => Meaning::Unknown,
+    }
+}

@@ -1,0 +1,90 @@
+//! Operations that are not built yet. Each fails, and goes from here when its module has it.
+#![allow(dead_code, unused_imports)]
+
+use crate::diagnostic::{Error, Result};
+use crate::expr::{Expr, Signature, Symbol, Value};
+
+fn absent<T>(what: &str) -> Result<T> {
+    Err(Error::new(format!("{what} is not built yet")))
+}
+
+#[derive(Clone, Default)]
+pub struct Runs;
+pub struct Fitted;
+
+pub trait Awaited {
+    fn here(&self) -> Result<Value> {
+        absent("here")
+    }
+    fn member(&self, _: &str) -> Result<Value> {
+        absent("this member")
+    }
+    fn unroll(&self, _: &str, _: usize) -> Result<Value> {
+        absent("unroll")
+    }
+    fn function(&self) -> Result<(Signature, Expr)> {
+        absent("fit")
+    }
+}
+impl Awaited for Runs {}
+impl Awaited for Fitted {}
+
+pub mod calculus {
+    use super::*;
+    pub use crate::calculus::*;
+    pub struct Solutions {
+        pub points: Vec<Vec<Expr>>,
+        pub notes: Vec<String>,
+    }
+    pub fn simplify(e: &Expr) -> Result<Expr> {
+        Ok(tidy(e))
+    }
+    pub fn expand(_: &Expr) -> Result<Expr> {
+        absent("expand")
+    }
+    pub fn factor(_: &Expr) -> Result<Expr> {
+        absent("factor")
+    }
+    pub fn taylor(_: &Expr, _: &[(Expr, Expr)], _: usize) -> Result<Expr> {
+        absent("taylor")
+    }
+    pub fn solve(_: &[Expr], _: &[Symbol]) -> Result<Solutions> {
+        absent("solve")
+    }
+    pub mod limit {
+        use super::*;
+        pub struct Slope {
+            pub value: Expr,
+            pub kink: bool,
+        }
+        pub fn is_kink(_: &Expr, _: &[(Expr, Expr)]) -> bool {
+            false
+        }
+        pub fn derivative_at(_: &Expr, _: &[Expr], _: &[(Expr, Expr)]) -> Result<Slope> {
+            absent("a limit")
+        }
+    }
+}
+
+pub mod eval {
+    use super::*;
+    pub fn numbers(value: &Value) -> Result<Vec<f64>> {
+        value.list()?.iter().map(crate::calculus::value).collect()
+    }
+    pub enum Formulas {}
+    impl Formulas {
+        pub fn new(_: &[Expr], _: &Signature) -> Result<Self> {
+            absent("evaluation")
+        }
+        pub fn at(&self, _: &[f64]) -> Vec<f64> {
+            match *self {}
+        }
+        pub fn at_many(&self, _: &[&[f64]]) -> Vec<Vec<f64>> {
+            match *self {}
+        }
+    }
+}
+
+pub fn compiled(_: &Expr, _: &Signature) -> Result<Box<dyn crate::optimize::Objective>> {
+    absent("compiling")
+}

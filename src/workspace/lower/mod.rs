@@ -1,0 +1,228 @@
+//! Lowering: from an [`Ast`] to the [`Value`] that it stands for.
+
+mod builtins;
+mod call;
+mod compute;
+mod derive;
+mod fold;
+mod linear;
+mod node;
+mod point;
+mod rows;
+mod vector;
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+pub use builtins::{Entry, builtins};
+pub use compute::computed;
+pub(super) use {builtins::is_builtin, rows::spelling};
+
+use super::{Definition, Fitted, Function, Workspace};
+use crate::diagnostic::{Error, Locate, Result};
+use crate::expr::{Expr, Shape, Signature, Symbol, Value};
+use crate::fail;
+use crate::syntax::{Ast, Head};
+
+/// A scalar function, ready to be compiled.
+#[derive(Clone, Debug)]
+pub struct Formula {
+    /// The function's name, or the expression as it was understood.
+    pub name: String,
+    pub body: Expr,
+    pub signature: Signature,
+}
+
+/// What lowering found out on its way.
+#[derive(Clone, Debug, Default)]
+pub struct Notes {
+    /// The constants that were put in place of their names.
+    pub constants: Vec<(String, Value)>,
+    /// The formulas that were differentiated.
+    pub differentiated: Vec<Expr>,
+    /// What the user should be told, such as a kink or rows left out.
+    pub remarks: Vec<String>,
+}
+
+/// Sees each call in a rule first, with its arguments lowered. `inv(M)*v` arrives as `solve` of `M` and `v`.
+pub type Hook<'a> = &'a dyn Fn(&str, &[Value]) -> Option<Result<Value>>;
+
+pub struct Scope<'a> {
+    pub notes: Notes,
+    /// The fit that `fit.x` and `fit(x)` refer to.
+    pub fitted: Option<Arc<Fitted>>,
+    workspace: &'a Workspace,
+    hook: Option<Hook<'a>>,
+    frame: Frame,
+    /// Constants that are symbols for now, also inside the functions that name them.
+    freed: BTreeSet<String>,
+    local_functions: FxHashMap<String, Rc<Function>>,
+    lowered: FxHashMap<call::Key, Rc<call::Lowered>>,
+    /// The functions whose bodies are being lowered.
+    active: BTreeSet<String>,
+    found_cycle: bool,
+    /// How many nodes have been lowered.
+    work: usize,
+}
+
+/// What the body of one function sees and gathers.
+#[derive(Default)]
+struct Frame {
+    locals: FxHashMap<String, Value>,
+    /// The parameters of the function whose body this is.
+    parameters: Signature,
+    is_sealed: bool,
+    /// The datasets whose columns are names, innermost last.
+    tables: Vec<rows::Table>,
+    /// The indexes of the enclosing sums and their ends, innermost last.
+    ranges: Vec<(Symbol, Expr, Expr)>,
+    /// Whether this is a branch that may not be taken.
+    is_guarded: bool,
+    /// Whether a symbolic index was applied to entries that are written out.
+    wants_numbered_terms: bool,
+    /// The parameters of the functions that were named without arguments.
+    implied: Signature,
+    derivations: Vec<point::Derivation>,
+}
+
+impl<'a> Scope<'a> {
+    pub(super) fn new(workspace: &'a Workspace, hook: Option<Hook<'a>>) -> Self {
+        Self {
+            notes: Notes::default(),
+            fitted: workspace.fitted.clone(),
+            workspace,
+            hook,
+            frame: Frame { is_sealed: hook.is_some(), ..Frame::default() },
+            freed: BTreeSet::new(),
+            local_functions: FxHashMap::default(),
+            lowered: FxHashMap::default(),
+            active: BTreeSet::new(),
+            found_cycle: false,
+            work: 0,
+        }
+    }
+
+    /// Gives a name a value, here but not inside the functions that are called.
+    pub fn bind(&mut self, name: &str, value: impl Into<Value>) {
+        self.frame.locals.insert(name.into(), value.into());
+    }
+
+    /// Makes each parameter a symbol that shadows any constant.
+    pub fn bind_signature(&mut self, signature: &Signature) {
+        signature.parameters.iter().for_each(|parameter| self.bind(parameter.name.name(), parameter.variable()));
+    }
+
+    /// Defines a function that sees the local names.
+    pub fn bind_function(&mut self, head: Head, body: Ast) {
+        self.local_functions.insert(head.name.clone(), Rc::new(Function { head, body }));
+    }
+
+    /// Makes a name a symbol, here and inside the functions that name a constant of that name.
+    pub fn free(&mut self, name: &str) {
+        self.free_as(name, self.variable(name));
+    }
+
+    fn free_as(&mut self, name: &str, variable: Value) {
+        if !self.frame.locals.contains_key(name) && self.constant(name).is_some() {
+            self.freed.insert(name.into());
+        }
+        self.bind(name, variable);
+    }
+
+    /// The name as a symbol, of the shape that it has now.
+    fn variable(&self, name: &str) -> Value {
+        let known = self.frame.locals.get(name).or_else(|| self.constant(name));
+        Value::variable(Symbol::new(name), known.map_or(Shape::Scalar, Value::shape))
+    }
+
+    /// Runs `lower`, then undoes what it bound or freed of these names.
+    fn shadowing<T>(&mut self, names: &[&str], lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let freed = self.freed.clone();
+        let before: Vec<_> = names.iter().map(|&name| self.frame.locals.get(name).cloned()).collect();
+        let result = lower(self);
+        self.freed = freed;
+        for (&name, value) in names.iter().zip(before) {
+            match value {
+                Some(value) => self.bind(name, value),
+                None => drop(self.frame.locals.remove(name)),
+            }
+        }
+        result
+    }
+
+    fn definition(&self, name: &str) -> Option<&'a Definition> {
+        self.workspace.get(name).filter(|_| !self.frame.is_sealed)
+    }
+
+    fn constant(&self, name: &str) -> Option<&'a Value> {
+        if let Some(Definition::Constant(value)) = self.definition(name) { Some(value) } else { None }
+    }
+
+    fn remark(&mut self, remark: String) {
+        if !self.notes.remarks.contains(&remark) {
+            self.notes.remarks.push(remark);
+        }
+    }
+
+    /// The value with its constant sums worked out. It is an error if it lies outside a domain.
+    pub fn computed(&mut self, ast: &Ast) -> Result<Value> {
+        computed(&self.value(ast)?).at(ast.span)
+    }
+
+    pub fn scalar(&mut self, ast: &Ast) -> Result<Expr> {
+        scalar(&self.value(ast)?).at(ast.span)
+    }
+
+    pub fn number(&mut self, ast: &Ast) -> Result<f64> {
+        compute::number(&self.scalar(ast)?).at(ast.span)
+    }
+
+    /// A flat point: a number, a vector, or a list of both.
+    pub fn numbers(&mut self, ast: &Ast) -> Result<Vec<f64>> {
+        let value = self.value(ast)?;
+        match value.shape() {
+            shape @ Shape::Matrix(..) => Err(Error::new(format!("expected a list of numbers, not {shape}"))),
+            _ => compute::numbers(&value),
+        }
+        .at(ast.span)
+    }
+
+    /// A whole number that is not negative.
+    pub fn count(&mut self, ast: &Ast) -> Result<usize> {
+        compute::count(&self.value(ast)?).at(ast.span)
+    }
+
+    /// Whether a condition holds; for vectors, in every entry.
+    pub fn holds(&mut self, ast: &Ast) -> Result<bool> {
+        Ok(compute::numbers(&self.value(ast)?).at(ast.span)?.iter().all(|&truth| truth != 0.0))
+    }
+
+    /// A function by its name, or an expression as a function of its variables.
+    pub fn function(&mut self, ast: &Ast) -> Result<Formula> {
+        let (value, signature) = self.mapping(ast)?;
+        if let Some(name) = ast.as_name().filter(|&name| name != "x" && self.is_undefined(name)) {
+            let functions = crate::syntax::Names::functions(self.workspace);
+            let error = Error::new(format!("`{name}` is not defined")).hint(format!("define it as `{name}(x) = ...`"));
+            return Err(error.suggest(name, functions.iter().map(String::as_str)).at(ast.span));
+        }
+        Ok(Formula { name: ast.to_string(), body: scalar(&value).at(ast.span)?, signature })
+    }
+}
+
+fn scalar(value: &Value) -> Result<Expr> {
+    if value.count() != 1 {
+        fail!("expected a single value, but this is {}", value.shape());
+    }
+    Ok(value.at(0))
+}
+
+/// `a`, `b` and the first few more, for a message.
+fn quoted(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
+    const MOST: usize = 8;
+    let mut names = names.into_iter().take(MOST + 1).enumerate();
+    names.by_ref().map(|(i, name)| if i < MOST { format!("`{name}`") } else { "...".into() }).join(", ")
+}

@@ -1,0 +1,38 @@
+//! The functions that ship in the binary, each read only when it is used.
+
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use super::{Entry, Function, Sealed};
+use crate::syntax;
+
+struct Line {
+    name: &'static str,
+    text: &'static str,
+    read: OnceLock<Arc<Function>>,
+}
+
+static LINES: LazyLock<Vec<Line>> = LazyLock::new(|| {
+    let lines = include_str!("../../prelude/functions.grad").lines().filter(|line| !line.starts_with('#'));
+    lines.filter_map(|text| Some(Line { name: text.split_once('(')?.0, text, read: OnceLock::new() })).collect()
+});
+
+pub(super) fn defines(name: &str) -> bool {
+    LINES.iter().any(|line| line.name == name)
+}
+
+pub(super) fn function(name: &str) -> Option<&'static Arc<Function>> {
+    let line = LINES.iter().find(|line| line.name == name)?;
+    Some(line.read.get_or_init(|| {
+        let statement = syntax::statements(line.text).flatten().next();
+        let definition = statement.and_then(|statement| statement.arguments().assignment(&Sealed).ok());
+        let syntax::Assignment { head, value, .. } = definition.expect("a test reads every line of the prelude");
+        Arc::new(Function { head, body: value })
+    }))
+}
+
+pub(super) fn entries() -> impl Iterator<Item = Entry> {
+    LINES.iter().filter_map(|line| {
+        let (definition, summary) = line.text.split_once("  # ")?;
+        Some(Entry { name: line.name, usage: definition.split_once(" = ")?.0.into(), summary })
+    })
+}
