@@ -2,13 +2,23 @@
 
 pub mod check;
 mod derivative;
+mod factor;
+mod forms;
 mod gradient;
+pub mod limit;
 mod matching;
 pub mod polynomial;
 mod rules;
+mod series;
+mod solve;
+mod taylor;
 mod tidy;
 
 pub use check::precise::value;
 pub use derivative::{Differentiator, MAX_ORDER, derivative, diff};
+pub use factor::factor;
+pub use forms::{expand, simplify};
 pub use gradient::{gradient, hessian, jacobian};
+pub use solve::{Solutions, solve};
+pub use taylor::{MAX_TAYLOR_ORDER, taylor};
 pub use tidy::tidy;

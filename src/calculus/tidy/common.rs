@@ -45,7 +45,7 @@ fn lowest_exponent(terms: &[Expr], base: &Expr, with_denominators: bool) -> Opti
 }
 
 /// Whether it grows exponentially, and so leaves the floating-point numbers at modest arguments.
-pub fn overflows(expr: &Expr) -> bool {
+fn overflows(expr: &Expr) -> bool {
     postorder([expr]).into_iter().any(|part| match part.node() {
         Node::Call(function, _) => {
             matches!(function, Function::Exp | Function::Expm1 | Function::Sinh | Function::Cosh) && !part.is_constant()

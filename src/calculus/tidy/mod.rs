@@ -5,9 +5,10 @@ mod common;
 mod length;
 mod trigonometry;
 
-pub use common::{common_factor, overflows};
+use common::common_factor;
 pub use length::Lengths;
-pub use trigonometry::{in_sines_and_cosines, merge_ratios, squares_replaced};
+use trigonometry::merge_ratios;
+pub use trigonometry::{in_sines_and_cosines, squares_replaced};
 
 use super::polynomial::{Atoms, Budget};
 use super::rules::is_divisor;
@@ -95,7 +96,7 @@ impl Tidier {
     fn collect(&mut self, sum: &Expr) -> Result<Expr> {
         let mut forms = vec![sum.clone(), cancel(&opened(sum))?];
         let expanded = multiplied_out(sum);
-        let replaced = squares_replaced(expanded.as_ref().unwrap_or(sum))?;
+        let replaced = squares_replaced(expanded.as_ref().unwrap_or(sum));
         forms.extend(expanded.into_iter().chain(replaced.iter().filter_map(multiplied_out)));
         Ok(self.lengths.shortest(forms))
     }

@@ -34,7 +34,7 @@ fn as_power(factor: &Expr) -> Option<(Function, &Expr, i64)> {
 }
 
 /// For each function whose square is in the terms of a sum, the sum with that square replaced.
-pub fn squares_replaced(sum: &Expr) -> Result<Vec<Expr>> {
+pub fn squares_replaced(sum: &Expr) -> Vec<Expr> {
     let replaced = |(function, a, b, other): (Function, i32, i32, Function)| {
         let factor = |factor: &Expr| match as_power(factor) {
             Some((found, angle, power)) if found == function && power >= 2 => {
@@ -46,7 +46,7 @@ pub fn squares_replaced(sum: &Expr) -> Result<Vec<Expr>> {
     };
     let factors = sum.terms().iter().flat_map(Expr::factors);
     let squared = factors.filter_map(as_power).filter(|found| found.2 >= 2).map(|found| found.0).collect_vec();
-    Ok(SQUARES.into_iter().filter(|row| squared.contains(&row.0)).map(replaced).collect())
+    SQUARES.into_iter().filter(|row| squared.contains(&row.0)).map(replaced).collect()
 }
 
 /// A product with the functions of each angle merged: `sin/cos` is `tan`, and `tan*cos` is `sin`.

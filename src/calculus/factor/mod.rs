@@ -1,0 +1,156 @@
+//! Irreducible factors over the rationals.
+//!
+//! A polynomial is mapped to a simpler image: modulo a prime power if it has one variable, and otherwise with a huge
+//! number for one variable. Products of the image's factors are then mapped back, and kept if they divide it.
+
+mod modular;
+
+use dashu_base::{Abs, RemEuclid};
+use dashu_int::IBig;
+use dashu_ratio::RBig;
+use itertools::Itertools;
+
+use super::polynomial::{Atoms, Budget, Monomial, Polynomial, Variable};
+use crate::diagnostic::Result;
+use crate::expr::Expr;
+
+/// The work allowed for `factor`.
+const MAX_WORK: usize = 20_000_000;
+
+/// A polynomial or a quotient of polynomials as a product. Parts such as `sin(x)` count as variables.
+pub fn factor(expr: &Expr) -> Result<Expr> {
+    factor_within(expr, &Budget::new(MAX_WORK))
+}
+
+pub fn factor_within(expr: &Expr, budget: &Budget) -> Result<Expr> {
+    let mut atoms = Atoms::default();
+    let fraction = atoms.fraction(expr, budget)?;
+    let product = |polynomial: &Polynomial| -> Result<Expr> {
+        let mut factors = vec![atoms.number(&polynomial.primitive().0)];
+        for (factor, times) in irreducible_factors(polynomial, budget)? {
+            let is_turned = atoms.expr(&factor).terms()[0].has_minus_sign();
+            factors.push(atoms.expr(&if is_turned { -&factor } else { factor }).pow(times));
+            factors.push(Expr::integer(if is_turned { -1 } else { 1 }).pow(times));
+        }
+        Ok(Expr::product(factors))
+    };
+    Ok(product(fraction.numerator())? / product(fraction.denominator())?)
+}
+
+/// The primitive irreducible factors, each with how often it occurs.
+pub fn irreducible_factors(polynomial: &Polynomial, budget: &Budget) -> Result<Vec<(Polynomial, usize)>> {
+    if polynomial.is_constant() {
+        return Ok(Vec::new());
+    }
+    let common = polynomial.common_monomial();
+    let mut factors = common.powers().iter().map(|&(v, times)| (Polynomial::variable(v), times)).collect_vec();
+    let rest = polynomial.without(&common.into(), budget)?;
+    for (part, times) in if rest.is_constant() { Vec::new() } else { rest.square_free(budget)?.1 } {
+        factors.extend(split(part.primitive().1, budget)?.into_iter().map(|factor| (factor, times)));
+    }
+    Ok(factors)
+}
+
+/// The factors of a primitive polynomial in which none is repeated.
+fn split(f: Polynomial, budget: &Budget) -> Result<Vec<Polynomial>> {
+    let variables = f.variables().into_iter().sorted_by_key(|&variable| f.degree(variable)).collect_vec();
+    let Some(&x) = variables.first() else { return Ok(Vec::new()) };
+    let content = content(&f, x, budget)?;
+    if !content.is_constant() {
+        return Ok([split(f.without(&content, budget)?.primitive().1, budget)?, split(content, budget)?].concat());
+    }
+    if f.degree(x) == 1 {
+        return Ok(vec![f]);
+    }
+    // After Mignotte: twice the largest coefficient of any factor, scaled to the leading coefficient of `f`.
+    let degrees: usize = variables.iter().map(|&variable| f.degree(variable)).sum();
+    budget.spend(degrees.saturating_mul(degrees))?;
+    let bound = (norm(&f) * norm(&leading(&f, x))) << (degrees + 1);
+    match variables.get(1) {
+        None => split_modulo(f, x, &bound, budget),
+        Some(&y) => split_by_value(f, x, y, &(bound + 1), budget),
+    }
+}
+
+fn split_modulo(f: Polynomial, x: Variable, bound: &IBig, budget: &Budget) -> Result<Vec<Polynomial>> {
+    let dense = (0..=f.degree(x)).map(|power| f.coefficient(&Monomial::power(x, power)).floor()).collect();
+    let (modulus, images) = modular::lifted_factors(&dense, bound, budget)?;
+    let sparse =
+        |g: Vec<IBig>| g.into_iter().enumerate().map(|(power, c)| (Monomial::power(x, power), c.into())).collect();
+    let reduce = |g: Polynomial| g.terms().map(|(m, c)| (m.clone(), balanced(&c.floor(), &modulus).into())).collect();
+    recombine(f, images.into_iter().map(sparse).collect(), budget, |rest, chosen| {
+        let product = chosen.iter().try_fold(leading(rest, x), |all, one| all.mul(one, budget).map(reduce))?;
+        Ok(Some(product))
+    })
+}
+
+/// With `base` for `y`, the coefficients of a factor in `y` are the digits of its image.
+fn split_by_value(f: Polynomial, x: Variable, y: Variable, base: &IBig, budget: &Budget) -> Result<Vec<Polynomial>> {
+    let image = |g: &Polynomial| g.substitute(y, &Polynomial::constant(base.clone()), budget);
+    let images = irreducible_factors(&image(&f)?, budget)?.into_iter().filter(|(g, _)| g.degree(x) > 0);
+    let images = images.flat_map(|(g, times)| std::iter::repeat_n(g, times)).collect();
+    recombine(f, images, budget, |rest, chosen| {
+        let product = chosen.iter().try_fold(Polynomial::one(), |all, one| all.mul(one, budget))?;
+        let Some(scale) = image(&leading(rest, x))?.divide(&leading(&product, x), budget)? else { return Ok(None) };
+        let mut terms = Vec::new();
+        for (monomial, coefficient) in product.mul(&scale, budget)?.terms() {
+            let (mut number, mut power) = (coefficient.floor(), 0);
+            while !number.is_zero() {
+                let digit = balanced(&number, base);
+                terms.push((monomial.times(&Monomial::power(y, power)), RBig::from(digit.clone())));
+                (number, power) = ((number - digit) / base, power + 1);
+            }
+        }
+        let candidate = Polynomial::from_iter(terms);
+        if candidate.degree(x) == 0 {
+            Ok(None)
+        } else {
+            candidate.without(&content(&candidate, x, budget)?, budget).map(Some)
+        }
+    })
+}
+
+/// Tries the subsets of the images from the smallest up. `restore` gives the factor that a subset would stand for.
+fn recombine(
+    mut f: Polynomial,
+    mut images: Vec<Polynomial>,
+    budget: &Budget,
+    restore: impl Fn(&Polynomial, &[&Polynomial]) -> Result<Option<Polynomial>>,
+) -> Result<Vec<Polynomial>> {
+    let (mut factors, mut size) = (Vec::new(), 1);
+    'sizes: while 2 * size <= images.len() {
+        for subset in (0..images.len()).combinations(size) {
+            let Some(candidate) = restore(&f, &subset.iter().map(|&k| &images[k]).collect_vec())? else { continue };
+            let candidate = candidate.primitive().1;
+            if let Some(quotient) = f.divide(&candidate, budget)? {
+                subset.iter().rev().for_each(|&k| drop(images.remove(k)));
+                factors.push(candidate);
+                f = quotient;
+                continue 'sizes;
+            }
+        }
+        size += 1;
+    }
+    factors.push(f);
+    Ok(factors)
+}
+
+/// The coefficient of the highest power of `x`.
+pub fn leading(f: &Polynomial, x: Variable) -> Polynomial {
+    f.coefficients(x).pop_last().map(|(_, coefficient)| coefficient).unwrap_or_default()
+}
+
+/// The primitive factor that is free of `x`.
+fn content(f: &Polynomial, x: Variable, budget: &Budget) -> Result<Polynomial> {
+    Ok(Polynomial::gcd_of_all(f.coefficients(x).into_values(), budget)?.primitive().1)
+}
+
+fn norm(f: &Polynomial) -> IBig {
+    f.terms().map(|(_, coefficient)| coefficient.clone().abs().ceil()).sum()
+}
+
+/// The remainder that is nearest to zero.
+fn balanced(number: &IBig, modulus: &IBig) -> IBig {
+    let half = modulus >> 1;
+    IBig::from((number + &half).rem_euclid(modulus)) - half
+}

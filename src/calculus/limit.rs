@@ -1,0 +1,155 @@
+//! Derivatives at the points where their formulas fail: 0/0, 0 times infinity, and kinks.
+//!
+//! There the derivative is read off the function's series on either side of the point.
+
+use dashu_ratio::RBig;
+use itertools::Itertools;
+
+use super::derivative::derivative;
+use super::series::{Obstacle, expansion, is_undefined, is_zero, logarithm, step};
+use super::tidy::tidy;
+use super::value;
+use crate::diagnostic::{Error, Result};
+use crate::expr::{
+    Expr, ExprMap, Fold, FoldKind, Function, Node, Number, Substitution, Symbol, Value, postorder, rewrite,
+};
+use crate::fail;
+
+/// The most terms of a sum that are written out to take a limit.
+const MAX_UNROLLED: usize = 2000;
+
+pub struct Slope {
+    pub value: Expr,
+    /// Whether the two sides disagree, so that the value is a convention.
+    pub kink: bool,
+}
+
+/// Whether `abs`, `max`, a condition or the like switches at the point. The formula may still be smooth there.
+pub fn is_kink(expr: &Expr, point: &[(Expr, Expr)]) -> bool {
+    let names = point.iter().flat_map(|(variable, _)| variable.free_symbols()).copied().sorted().dedup().collect_vec();
+    let switches = switches(expr, &names);
+    !switches.is_zero() && substitution(point).apply(&switches).and_then(|at| value(&at)).is_ok_and(|n| n > 0.0)
+}
+
+/// A formula that is positive where a part of `expr` switches as the `variables` move, and 0 elsewhere.
+pub fn switches(expr: &Expr, variables: &[Symbol]) -> Expr {
+    let mut found = ExprMap::<Expr>::default();
+    for part in postorder([expr]) {
+        let own = match part.node() {
+            Node::Call(function, args) if variables.iter().any(|&v| part.depends_on(v)) => function.kink(args),
+            _ => None,
+        };
+        let of = |child: &Expr| found.get(child).cloned().unwrap_or_else(Expr::zero);
+        let inner = match part.node() {
+            Node::Call(Function::If, args) if found.contains_key(&args[1]) || found.contains_key(&args[2]) => {
+                vec![of(&args[0]), args[0].choose(of(&args[1]), of(&args[2]))]
+            }
+            Node::Fold(Fold { index, domain, body, .. }) => {
+                vec![Expr::fold(FoldKind::Sum, *index, domain.clone(), of(body))]
+            }
+            _ => part.children().filter_map(|child| found.get(child)).cloned().collect(),
+        };
+        let own = own.map(|kink| kink.with(Function::Equal, 0));
+        let all = own.into_iter().chain(inner).filter(|test| !test.is_zero()).unique();
+        found.extend(all.tree_reduce(|a, b| a.with(Function::Or, b)).map(|any| (part.clone(), any)));
+    }
+    found.remove(expr).unwrap_or_else(Expr::zero)
+}
+
+/// The derivative of `expr` by each of `by` in turn, at a point that gives each variable a number.
+pub fn derivative_at(expr: &Expr, by: &[Expr], point: &[(Expr, Expr)]) -> Result<Slope> {
+    let at_point = substitution(point);
+    let centre = at_point.apply(expr)?;
+    if is_undefined(&centre) {
+        return Err(value(&centre).err().unwrap_or_else(|| Error::new("the function is not defined at this point")));
+    }
+    let differentiate = |by: &[Expr]| by.iter().try_fold(expr.clone(), |f, variable| derivative(&f, variable));
+    let formula = differentiate(by)?;
+    let by_formula = Some(at_point.apply(&formula)?).filter(|value| !is_undefined(value));
+    let Some(last) = by.last().filter(|_| by_formula.is_none() || is_kink(expr, point)) else {
+        return Ok(Slope { value: by_formula.unwrap_or(centre), kink: false });
+    };
+
+    let (along, before): (Vec<_>, Vec<_>) = by.iter().cloned().partition(|variable| variable == last);
+    let mut sides =
+        both_sides(&differentiate(&before)?, along.len(), point, |_, variable| usize::from(variable == last))?;
+    let mut jumps = before.is_empty() && sides.iter().flatten().any(|side| !is_zero(&tidy(&(&side[0] - &centre))));
+    if sides.is_empty() {
+        // The formula fails all along that axis, so it is approached from a direction with nothing special about it.
+        (sides, jumps) = (both_sides(&formula, 0, point, |k, _| 2 * k + 1)?, false);
+    }
+    let finite = sides.iter().flatten().collect_vec();
+    let is_finite = !finite.is_empty() && finite.len() == sides.len();
+    let agree = |a: &[Expr], b: &[Expr]| a.iter().zip(b).all(|(a, b)| is_zero(&tidy(&(a - b))));
+    let kink = !is_finite || jumps || !agree(finite[0], finite[finite.len() - 1]);
+    let value = match by_formula {
+        Some(value) if kink => value,
+        _ if is_finite => tidy(&(Expr::sum(finite.iter().filter_map(|side| side.last()).cloned()) / finite.len())),
+        _ if sides.is_empty() => fail!("this derivative has no value at this point"),
+        _ => fail!("this derivative is infinite at this point"),
+    };
+    Ok(Slope { value, kink })
+}
+
+/// For each side on which `expr` is defined, its derivatives up to `order` along a direction, or `None` if infinite.
+fn both_sides(
+    expr: &Expr,
+    order: usize,
+    point: &[(Expr, Expr)],
+    direction: impl Fn(usize, &Expr) -> usize,
+) -> Result<Vec<Option<Vec<Expr>>>> {
+    let unrolled = rewrite(expr, |part| match part.node() {
+        Node::Fold(fold) if part.tree_size() < MAX_UNROLLED as u64 => Ok(unroll(fold).unwrap_or(part)),
+        _ => Ok(part),
+    })?;
+    let mut sides = Vec::new();
+    for sign in [1, -1] {
+        let moved = |(k, (variable, at)): (usize, &(Expr, Expr))| {
+            let exact = at.as_number().filter(|_| !at.is_exact()).map(|float| Number::decimal(float.to_f64()).into());
+            (variable.clone(), exact.unwrap_or_else(|| at.clone()) + Expr::from(step()) * direction(k, variable) * sign)
+        };
+        let path = substitution(&point.iter().enumerate().map(moved).collect_vec()).apply(&unrolled)?;
+        let series = match expansion(&path, order) {
+            Ok(series) => series,
+            Err(Obstacle::Failed(error)) => return Err(error),
+            Err(_) => continue,
+        };
+        let mut low = series.terms.range(..=RBig::from(order));
+        let is_finite = low.all(|(power, c)| power.is_int() && *power >= RBig::ZERO && !c.depends_on(logarithm()));
+        let derivative = |k: usize| series.coefficient(k) * Expr::product((1..=k).map(|n| Expr::from(n) * sign));
+        sides.push(is_finite.then(|| (0..=order).map(derivative).collect()));
+    }
+    Ok(sides)
+}
+
+/// The terms of a short fold, with the folds inside whose ends this settles written out too.
+fn unroll(fold: &Fold) -> Option<Expr> {
+    let inner = |part: Expr| match part.node() {
+        Node::Fold(fold) => Ok(fold.unrolled(Value::SHORT).unwrap_or(part)),
+        _ => Ok(part),
+    };
+    rewrite(&fold.unrolled(MAX_UNROLLED)?, inner).ok()
+}
+
+/// Puts the point's values for its symbols and for the entries of its vectors.
+pub(super) fn substitution(point: &[(Expr, Expr)]) -> Substitution {
+    let mut substitution = Substitution::new();
+    let mut vectors = std::collections::BTreeMap::<Symbol, Vec<Expr>>::new();
+    for (variable, at) in point {
+        match variable.node() {
+            Node::Symbol(symbol) => substitution.insert(*symbol, at.clone()),
+            Node::Element { array, indexes } if let Some(position) = array.position(indexes) => {
+                let unset = || Value::from(array.clone()).list().unwrap_or_default();
+                vectors
+                    .entry(array.name())
+                    .or_insert_with(unset)
+                    .get_mut(position)
+                    .into_iter()
+                    .for_each(|e| *e = at.clone());
+            }
+            _ => {}
+        }
+    }
+    vectors.into_iter().for_each(|(name, entries)| substitution.insert(name, Value::vector(entries)));
+    substitution
+}

@@ -1,0 +1,72 @@
+//! The real roots of one irreducible polynomial in one unknown.
+
+use std::collections::BTreeMap;
+
+use dashu_base::{Abs, Gcd};
+use dashu_ratio::RBig;
+
+use super::{Solver, sign};
+use crate::calculus::expand;
+use crate::calculus::factor::factor_within;
+use crate::calculus::polynomial::{Atoms, Polynomial, Variable};
+use crate::calculus::tidy::{Lengths, tidy};
+use crate::diagnostic::Result;
+use crate::expr::{Expr, Number};
+
+/// A root without a formula is narrowed to this many bits, so that what is computed from it is right to the last digit.
+const BITS: usize = 128;
+
+impl Solver {
+    /// The roots as formulas, if the polynomial is linear or quadratic in some power of `x`.
+    pub(super) fn exact_roots(&mut self, f: &Polynomial, x: Variable, atoms: &Atoms) -> Result<Option<Vec<Expr>>> {
+        let coefficients: BTreeMap<usize, Expr> = f.coefficients(x).iter().map(|(&k, c)| (k, atoms.expr(c))).collect();
+        let coefficients: BTreeMap<_, _> = coefficients.into_iter().filter(|(_, c)| sign(c) != Some(0)).collect();
+        let stride = coefficients.keys().filter(|&&power| power > 0).fold(0, |stride: usize, &power| stride.gcd(power));
+        let Some((degree, leading)) = coefficients.last_key_value().filter(|_| stride > 0) else { return Ok(None) };
+        let [c, b] = [0, stride].map(|power| coefficients.get(&power).cloned().unwrap_or_else(Expr::zero));
+        let powers = match degree / stride {
+            1 => vec![tidy(&(-c / b))],
+            2 => {
+                let discriminant = expand(&(b.pow(2) - leading * c * 4))?;
+                let factored = factor_within(&discriminant, &self.budget)?;
+                let roots = self.even_roots(&Lengths::default().shortest([discriminant, factored]), 2);
+                roots.into_iter().map(|root| tidy(&((root - &b) / (leading * 2)))).collect()
+            }
+            _ => return Ok(None),
+        };
+        self.assume_nonzero(leading);
+        let roots = powers.iter().flat_map(|power| match stride % 2 {
+            0 => self.even_roots(power, stride),
+            _ if power.has_minus_sign() => vec![-(-power).pow(Expr::from(stride).recip())],
+            _ => vec![power.pow(Expr::from(stride).recip())],
+        });
+        Ok(Some(roots.collect()))
+    }
+
+    /// Both real roots of even degree, with a note if they may not exist.
+    fn even_roots(&mut self, power: &Expr, degree: usize) -> Vec<Expr> {
+        match sign(power) {
+            Some(-1) => return Vec::new(),
+            Some(0) => return vec![Expr::zero()],
+            None if !power.sign().is_nonnegative() => self.note(format!("real where {power} >= 0")),
+            _ => {}
+        }
+        let root = power.pow(Expr::from(degree).recip());
+        vec![-&root, root]
+    }
+
+    /// The roots of a polynomial with rational coefficients, by bisection between Sturm's bounds.
+    pub(super) fn approximate_roots(&mut self, f: &Polynomial) -> Result<Vec<Expr>> {
+        let mut roots = Vec::new();
+        for (mut low, mut high) in f.isolate_roots(&self.budget)? {
+            let sign_below = f.sign_at(&low, &self.budget)?;
+            while (&high - &low) * RBig::from(2).pow(BITS as isize) > low.clone().abs() {
+                let middle = (&low + &high) / RBig::from(2);
+                let is_below = f.sign_at(&middle, &self.budget)? == sign_below;
+                (low, high) = if is_below { (middle, high) } else { (low, middle) };
+            }
+            roots.push(Number::from(low).into());
+        }
+        Ok(roots)
+    }
+}
