@@ -84,9 +84,10 @@ pub fn check_exists(path: &Path) -> Result<()> {
 }
 
 pub fn failure(verb: &str, path: &Path, error: &io::Error) -> Error {
-    let reason = match error.kind() {
-        io::ErrorKind::NotFound => "there is no such file".into(),
-        _ => error.to_string().split(" (os error").next().unwrap_or_default().to_lowercase(),
-    };
-    Error::new(format!("cannot {verb} \"{}\": {reason}", path.display()))
+    Error::new(format!("cannot {verb} \"{}\": {}", path.display(), reason(error)))
+}
+
+/// The system's words for an error, without its number.
+pub fn reason(error: &io::Error) -> String {
+    error.to_string().split(" (os error").next().unwrap_or_default().to_lowercase()
 }

@@ -50,7 +50,9 @@ pub(super) fn table(table: &Table, rows: &[Vec<impl Borrow<Cell>>]) -> Result<St
 
 fn text(text: &Text) -> Result<String> {
     let piece = |piece: &Piece| match piece {
-        Piece::Words(Style::Code, words) if !words.contains(['`', '\n']) => Ok(format!("`{words}`")),
+        Piece::Words(Style::Code | Style::Quoted, words) if !words.contains("``") && !words.contains('\n') => {
+            Ok(if words.contains('`') { format!("`` {words} ``") } else { format!("`{words}`") })
+        }
         Piece::Words(Style::Strong | Style::Good | Style::Warning | Style::Bad, words) if words.trim() == words => {
             Ok(format!("**{}**", escape(words)))
         }

@@ -36,7 +36,7 @@ impl Style {
             Self::Plain => plain,
             Self::Strong => plain.bold(),
             Self::Faint => plain.dimmed(),
-            Self::Code => AnsiColor::Cyan.on_default(),
+            Self::Code | Self::Quoted => AnsiColor::Cyan.on_default(),
             Self::Good => AnsiColor::Green.on_default().bold(),
             Self::Warning => AnsiColor::Yellow.on_default().bold(),
             Self::Bad => AnsiColor::Red.on_default().bold(),
@@ -52,7 +52,7 @@ impl Style {
             Self::Plain => cell,
             Self::Strong => cell.add_attribute(Attribute::Bold),
             Self::Faint => cell.add_attribute(Attribute::Dim),
-            Self::Code => cell.fg(Color::DarkCyan),
+            Self::Code | Self::Quoted => cell.fg(Color::DarkCyan),
             Self::Good => cell.fg(Color::DarkGreen),
             Self::Warning => cell.fg(Color::DarkYellow),
             Self::Bad => cell.fg(Color::DarkRed),
@@ -82,6 +82,7 @@ pub(super) fn paint(text: &Text, colour: bool) -> Result<String> {
     for piece in &text.pieces {
         match piece {
             Piece::Words(style, words) if colour => line += &style.paint(words),
+            Piece::Words(Style::Quoted, words) if !words.contains('`') => line += &format!("`{words}`"),
             Piece::Words(_, words) => line += words,
             Piece::Math(math) => {
                 // The later rows of a matrix start under its first.

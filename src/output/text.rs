@@ -11,6 +11,8 @@ pub enum Style {
     Faint,
     /// Something to type.
     Code,
+    /// Something to type, inside a sentence. Where there is no colour it goes in backticks.
+    Quoted,
     Good,
     Warning,
     Bad,
@@ -34,8 +36,14 @@ impl Text {
 
     /// A sentence of ours, with `code` in backticks. Users' text goes through [`Text::plain`].
     pub fn prose(prose: &str) -> Self {
-        let styles = [Style::Plain, Style::Code].into_iter().cycle();
-        prose.split('`').zip(styles).fold(Self::new(), |text, (words, style)| text.styled(style, words))
+        let (mut text, mut rest) = (Self::new(), prose);
+        while let Some((before, after)) = rest.split_once('`') {
+            // As in Markdown, double backticks quote code that has single ones in it.
+            let (after, closing) = after.strip_prefix('`').map_or((after, "`"), |after| (after, "``"));
+            let Some((code, after)) = after.split_once(closing) else { break };
+            (text, rest) = (text.plain(before).styled(Style::Quoted, code.trim()), after);
+        }
+        text.plain(rest)
     }
 
     pub fn styled(mut self, style: Style, words: impl Into<String>) -> Self {

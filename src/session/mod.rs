@@ -1,1 +1,108 @@
-//! Runs statements and scripts against a workspace.
+//! Running scripts, for the binary and for other Rust programs.
+
+mod failure;
+
+use std::sync::mpsc;
+
+pub use failure::Failure;
+
+use crate::commands::Context;
+pub use crate::commands::Source;
+use crate::diagnostic::{Error, Result, interrupt};
+use crate::output::{Json, Output};
+use crate::syntax::{self, Statement};
+use crate::workspace::Workspace;
+
+/// Room for the deepest formula that the limits allow. Pages that are never touched cost nothing.
+const STACK_BYTES: usize = 256 << 20;
+
+/// Runs a script, and returns the objects that `--json` would print.
+///
+/// ```
+/// let results = gradus::session::run_script("f(x) = x^3\nf'(2)").unwrap();
+/// assert_eq!(results[1]["value"], 12.0);
+/// ```
+pub fn run_script(text: &str) -> Result<Vec<serde_json::Value>, Failure> {
+    let (sender, results) = mpsc::channel();
+    let mut session = Session::new(move |output| {
+        let json = serde_json::from_slice(&Json::from(output).to_line()?).expect("the output is JSON");
+        sender.send(json).map_err(|error| Error::new(error.to_string()))
+    });
+    session.run(Source::new("script", text))?;
+    Ok(results.try_iter().collect())
+}
+
+/// Definitions and runs that last from one text to the next.
+pub struct Session {
+    context: Context,
+}
+
+impl Session {
+    /// `show` receives each result once its statement has succeeded.
+    pub fn new(show: impl FnMut(Output) -> Result<()> + Send + 'static) -> Self {
+        Self { context: Context::new(show) }
+    }
+
+    /// Runs the statements of a text, up to the first that fails. That one changes nothing.
+    pub fn run(&mut self, source: Source) -> Result<(), Failure> {
+        stacker::grow(STACK_BYTES, || self.context.run(source)).map_err(|(error, source)| Failure::new(error, source))
+    }
+
+    /// Runs texts in turn, with the values in `settings` in place of those that they give these constants.
+    pub fn run_all(&mut self, sources: Vec<Source>, settings: &[(String, String)]) -> Result<(), Failure> {
+        if !settings.is_empty() {
+            refuse_unknown(settings, &sources)?;
+        }
+        self.context.overrides = settings.iter().cloned().map(|(name, value)| (name, (value, false))).collect();
+        let result = sources.into_iter().try_for_each(|source| {
+            if !self.has_quit() {
+                self.run(source)?;
+            }
+            Ok(interrupt::check()?)
+        });
+        let unused = std::mem::take(&mut self.context.overrides).into_iter().find(|(_, (_, is_used))| !is_used);
+        result.and(unused.map_or(Ok(()), |(name, _)| Err(undefined(&name).into())))
+    }
+
+    /// Shows each statement and comment before its results.
+    pub fn set_echo(&mut self, echoes: bool) {
+        self.context.echoes = echoes;
+    }
+
+    pub fn workspace(&self) -> &Workspace {
+        &self.context.workspace
+    }
+
+    /// Whether a `check` or `assert` has failed.
+    pub fn has_failed_check(&self) -> bool {
+        self.context.has_failed_check
+    }
+
+    pub fn has_quit(&self) -> bool {
+        self.context.has_quit
+    }
+}
+
+/// Catches a misspelt `--set` before any work is done, unless another script might define the name.
+fn refuse_unknown(settings: &[(String, String)], sources: &[Source]) -> Result<()> {
+    let Ok(mut pending) = sources.iter().flat_map(|source| syntax::statements(&source.text)).collect() else {
+        return Ok(());
+    };
+    let mut defined = Vec::new();
+    while let Some(statement) = Vec::<Statement>::pop(&mut pending) {
+        let arguments = statement.arguments();
+        if arguments.tokens().iter().any(|token| token.is_any(&["load", "examples"])) {
+            return Ok(());
+        }
+        defined.extend(arguments.peek_word().filter(|_| arguments.sees_setting()).map(String::from));
+        pending.extend(statement.body.unwrap_or_default());
+    }
+    match settings.iter().find(|(name, _)| !defined.contains(name)) {
+        Some((name, _)) => Err(undefined(name).suggest(name, defined.iter().map(String::as_str))),
+        None => Ok(()),
+    }
+}
+
+fn undefined(name: &str) -> Error {
+    Error::new(format!("--set gives `{name}` a value, but the script has no line `{name} = ...` to override"))
+}

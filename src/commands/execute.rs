@@ -1,0 +1,203 @@
+//! Running statements: choosing the command, and keeping or undoing what it did.
+
+use std::mem;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::context::Pending;
+use super::journal::Entry;
+use super::{Command, Context, Source, define};
+use crate::diagnostic::{Error, Locate, Result, closest, interrupt, progress};
+use crate::fail;
+use crate::output::{Block, Output, Text};
+use crate::syntax::{self, Arguments, Meaning, Names, Statement, TokenKind};
+
+const MAX_LOAD_NESTING: usize = 50;
+
+impl Context {
+    /// Runs a text up to its first error, which comes with the text that it is in. The statement that failed is undone.
+    pub(crate) fn run(&mut self, source: Source) -> Result<(), (Error, Arc<Source>)> {
+        let result = self.run_with(source, Self::attempt);
+        let innermost = mem::take(&mut self.sources).pop().unwrap_or_default();
+        result.map_err(|error| (error, innermost))
+    }
+
+    /// Runs a text as part of the statement being run.
+    pub(super) fn run_nested(&mut self, source: Source) -> Result<()> {
+        let identity = |source: &Source| source.path.as_ref()?.canonicalize().ok();
+        if identity(&source).is_some_and(|path| self.sources.iter().any(|open| identity(open).as_ref() == Some(&path))) {
+            fail!("\"{}\" is already being run, so it would load itself without end", source.name);
+        }
+        if self.sources.len() > MAX_LOAD_NESTING {
+            fail!("scripts load one another deeper than the limit of {MAX_LOAD_NESTING} levels");
+        }
+        self.run_with(source, Self::execute)
+    }
+
+    fn run_with(&mut self, source: Source, execute: fn(&mut Self, &Statement) -> Result<()>) -> Result<()> {
+        let source = Arc::new(source);
+        source.path.iter().for_each(|path| self.files.protect(path));
+        self.sources.push(source.clone());
+        let mut read = 0;
+        for statement in syntax::statements(&source.text) {
+            let statement = statement?;
+            self.note_comments(&source.text[read..statement.span.start], read > 0)?;
+            read = statement.span.end;
+            execute(self, &statement)?;
+            if self.should_stop() {
+                break;
+            }
+        }
+        if !self.should_stop() {
+            self.note_comments(&source.text[read..], read > 0)?;
+        }
+        self.sources.pop();
+        Ok(())
+    }
+
+    /// After Ctrl-C or `quit`, scripts and loops end early and keep what they have done.
+    pub(super) fn should_stop(&self) -> bool {
+        self.has_quit || interrupt::requested()
+    }
+
+    /// Executes a statement, and puts everything back if it fails.
+    fn attempt(&mut self, statement: &Statement) -> Result<()> {
+        let (workspace, mark) = (self.workspace.clone(), self.journal.mark());
+        let (has_failed_check, echoes) = (self.has_failed_check, self.echoes);
+        let bug = |_| Err(Error::new("this is a bug in gradus; the statement was undone").at(statement.span));
+        catch_unwind(AssertUnwindSafe(|| self.execute(statement))).unwrap_or_else(bug).inspect_err(|_| {
+            self.journal.rewind(mark);
+            (self.workspace, self.has_failed_check, self.echoes) = (workspace, has_failed_check, echoes);
+            self.loop_depth = 0;
+        })
+    }
+
+    pub(super) fn execute(&mut self, statement: &Statement) -> Result<()> {
+        if let Some(replacement) = self.overridden(statement) {
+            let mark = self.journal.mark();
+            self.run_nested(replacement.clone())?;
+            self.journal.rewind(mark);
+            self.journal.record(Entry { rewritten: true, ..Entry::new(&replacement.text) });
+            self.journal.show([Block::Statement(replacement.text)]);
+            return Ok(());
+        }
+        let is_shown = self.loop_depth == 0 && !statement.arguments().sees("print");
+        if is_shown && self.echoes {
+            let echo = statement.text().lines().map(|line| format!("› {line}")).join("\n");
+            (self.show)(Output::text(Text::new().code(echo)))?;
+        }
+        let blocks = Vec::from_iter(is_shown.then(|| Block::Statement(statement.text().into())));
+        let outer = Pending { outputs: Vec::new(), blocks, entry: Some(Entry::new(statement.text())) };
+        let outer = mem::replace(&mut self.pending, outer);
+        let result = self.dispatch(statement.arguments()).and_then(|()| self.publish());
+        self.pending = outer;
+        progress::clear();
+        result.at(statement.span)
+    }
+
+    /// Shows and records what the statement has produced so far.
+    pub(super) fn publish(&mut self) -> Result<()> {
+        let Pending { outputs, blocks, entry } = mem::take(&mut self.pending);
+        self.journal.show(blocks);
+        entry.into_iter().for_each(|entry| self.journal.record(entry));
+        // A run that Ctrl-C paused has succeeded, and printing its result must not be cut short.
+        let was_interrupted = interrupt::requested();
+        if was_interrupted {
+            interrupt::clear();
+        }
+        let shown = outputs.into_iter().try_for_each(&mut self.show);
+        if was_interrupted {
+            interrupt::request();
+        }
+        shown
+    }
+
+    fn dispatch(&mut self, mut arguments: Arguments) -> Result<()> {
+        if arguments.is_definition() || self.uses_word_as_value(arguments) {
+            return define::run(self, &mut arguments).and_then(|()| arguments.finish());
+        }
+        let Some((command, mut rest)) = super::find(arguments) else {
+            self.refuse_near_command(arguments)?;
+            return define::run(self, &mut arguments).and_then(|()| arguments.finish());
+        };
+        let depth = self.sources.len();
+        let result = (command.run)(self, &mut rest).and_then(|()| rest.finish());
+        result.map_err(|error| if self.sources.len() == depth { with_usage(error, command) } else { error })
+    }
+
+    /// `run.t`, `time/2`, or `data(3)` once the user has defined `data(x)`.
+    fn uses_word_as_value(&self, arguments: Arguments) -> bool {
+        let [word, next, ..] = arguments.tokens() else { return false };
+        next.is_any(&[".", "*", "/", "^", "'"])
+            || match self.workspace.meaning(&word.text) {
+                Meaning::Function => next.is("(") && !next.spaced,
+                Meaning::Constant => next.is_any(&["+", "-", "<", ">"]) || (next.is("[") && !next.spaced),
+                _ => false,
+            }
+    }
+
+    /// A misspelt command would otherwise read as a product of free symbols.
+    fn refuse_near_command(&self, arguments: Arguments) -> Result<()> {
+        let [word, rest @ ..] = arguments.tokens() else { return Ok(()) };
+        let is_formula = rest.first().is_some_and(|next| next.kind == TokenKind::Symbol);
+        if word.kind != TokenKind::Name || is_formula || self.workspace.meaning(&word.text) != Meaning::Unknown {
+            return Ok(());
+        }
+        let forms = super::all().filter(|command| command.first_word() == word.text).map(|command| command.usage[0]);
+        let forms = forms.map(|usage| format!("`{usage}`")).join(", ");
+        if !forms.is_empty() {
+            return Err(Error::new(format!("`{}` is used as one of {forms}", word.text)).at(word.span));
+        }
+        match closest(&word.text, super::all().map(Command::first_word)).filter(|_| word.text.len() > 3) {
+            Some(command) if !word.text.ends_with(|c: char| c.is_ascii_digit()) => {
+                let error = Error::new(format!("`{}` is not a command", word.text)).at(word.span);
+                Err(error.hint(format!("did you mean `{command}`?")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The statement to run in place of `name = ...`, if `--set` gives that name a value.
+    fn overridden(&mut self, statement: &Statement) -> Option<Source> {
+        let [name, equals, value @ ..] = statement.arguments().tokens() else { return None };
+        let (set, is_used) = self.overrides.get_mut(&name.text)?;
+        let is_update = *is_used && value.iter().any(|token| token.is(&name.text));
+        if !equals.is("=") || is_update || self.sources.last()?.name == "--set" {
+            return None;
+        }
+        *is_used = true;
+        Some(Source::new("--set", format!("{} = {set}", name.text)))
+    }
+
+    /// Keeps the comments on lines of their own: a report has them as paragraphs, and `## Title` as a heading.
+    fn note_comments(&mut self, between: &str, follows_statement: bool) -> Result<()> {
+        if self.loop_depth > 0 {
+            return Ok(());
+        }
+        let lines = between.lines().skip(follows_statement.into()).map(str::trim).filter(|line| !line.starts_with("#!"));
+        let is_prose = |line: &str| line.len() > 1 && line.starts_with('#') && !line.starts_with("##");
+        for paragraph in lines.collect_vec().chunk_by(|a, b| is_prose(a) && is_prose(b)) {
+            let words = paragraph.iter().map(|line| line.trim_start_matches('#').trim()).join(" ");
+            if words.is_empty() || !paragraph[0].starts_with('#') {
+                continue;
+            }
+            let block = if is_prose(paragraph[0]) { Block::Line } else { Block::Heading }(Text::prose(&words));
+            if self.echoes {
+                (self.show)(Output::new("text").gap().block(block.clone()))?;
+            }
+            self.journal.record(Entry::new(paragraph.join("\n")));
+            self.journal.show([block]);
+        }
+        Ok(())
+    }
+}
+
+/// Adds the command's forms to an error about how it was typed.
+fn with_usage(error: Error, command: &Command) -> Error {
+    if error.hint.is_some() || !error.message.starts_with("expected") {
+        return error;
+    }
+    error.hint(format!("write {}", command.usage.iter().map(|usage| format!("`{usage}`")).join("\nor ")))
+}

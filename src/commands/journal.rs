@@ -1,0 +1,92 @@
+//! What has worked so far: the statements for `save`, and their results for `report`.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use crate::diagnostic::Result;
+use crate::fail;
+use crate::output::Block;
+
+/// Past this many statements and results, only `report` fails; nothing more is kept for it.
+const MAX_REPORT_BLOCKS: usize = 100_000;
+
+/// A statement as `save` writes it.
+#[derive(Clone, Default)]
+pub struct Entry {
+    pub text: String,
+    /// The places in the text that name files, and those files' full paths.
+    pub files: Vec<(Range<usize>, PathBuf)>,
+    /// Whether it stands in for what was typed.
+    pub rewritten: bool,
+}
+
+#[derive(Default)]
+pub struct Journal {
+    entries: Vec<Entry>,
+    transcript: Vec<Block>,
+}
+
+/// How long the journal was at some moment.
+#[derive(Clone, Copy)]
+pub struct Mark {
+    entries: usize,
+    transcript: usize,
+}
+
+impl Entry {
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+
+    /// The text for a script kept in `folder`. Files in or below it keep relative names, so that they can move with it.
+    fn text_for(&self, folder: &Path) -> String {
+        let mut text = self.text.clone();
+        for (place, path) in self.files.iter().rev() {
+            let name = path.strip_prefix(folder).unwrap_or(path).to_string_lossy();
+            text.replace_range(place.clone(), &format!("\"{}\"", name.replace('{', "{{").replace('}', "}}")));
+        }
+        text
+    }
+}
+
+impl Journal {
+    pub fn record(&mut self, entry: Entry) {
+        self.entries.push(entry);
+    }
+
+    pub fn show(&mut self, blocks: impl IntoIterator<Item = Block>) {
+        let room = MAX_REPORT_BLOCKS + 1 - self.transcript.len();
+        self.transcript.extend(blocks.into_iter().take(room));
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark { entries: self.entries.len(), transcript: self.transcript.len() }
+    }
+
+    pub fn rewind(&mut self, mark: Mark) {
+        self.entries.truncate(mark.entries);
+        self.transcript.truncate(mark.transcript);
+    }
+
+    /// Puts `text` in place of the statements since `mark`.
+    pub fn replace_since(&mut self, mark: Mark, text: &str) {
+        self.entries.truncate(mark.entries);
+        self.record(Entry::new(text));
+    }
+
+    /// Whether the statements since `mark` would do the same again, in any folder, as they were typed.
+    pub fn is_verbatim_since(&self, mark: Mark) -> bool {
+        self.entries[mark.entries..].iter().all(|entry| entry.files.is_empty() && !entry.rewritten)
+    }
+
+    pub fn script_for(&self, folder: &Path) -> String {
+        self.entries.iter().map(|entry| entry.text_for(folder) + "\n").collect()
+    }
+
+    pub fn transcript(&self) -> Result<&[Block]> {
+        if self.transcript.len() > MAX_REPORT_BLOCKS {
+            fail!("the session is longer than the limit of {MAX_REPORT_BLOCKS} lines, tables and plots for a report");
+        }
+        Ok(&self.transcript)
+    }
+}
