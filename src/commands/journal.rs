@@ -76,7 +76,16 @@ impl Journal {
 
     /// Whether the statements since `mark` would do the same again, in any folder, as they were typed.
     pub fn is_verbatim_since(&self, mark: Mark) -> bool {
-        self.entries[mark.entries..].iter().all(|entry| entry.files.is_empty() && !entry.rewritten)
+        !self.names_files_since(mark) && self.entries[mark.entries..].iter().all(|entry| !entry.rewritten)
+    }
+
+    pub fn names_files_since(&self, mark: Mark) -> bool {
+        self.entries[mark.entries..].iter().any(|entry| !entry.files.is_empty())
+    }
+
+    /// Notes that the latest statements stand in for what was typed.
+    pub fn mark_rewritten(&mut self) {
+        self.entries.last_mut().into_iter().for_each(|entry| entry.rewritten = true);
     }
 
     pub fn script_for(&self, folder: &Path) -> String {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Output, Screen, terminal};
+use super::{Output, Screen, Table, terminal};
 use crate::diagnostic::{Result, interrupt};
 
 /// Unlike `serde_json::Value`, this keeps numbers that are not finite, and holds a long vector in 8 bytes an entry.
@@ -13,6 +13,7 @@ pub enum Json {
     Numbers(Arc<[f64]>),
     List(Vec<Json>),
     Object(Vec<(String, Json)>),
+    Rows(Arc<Table>),
     Later(Arc<dyn Fn() -> Result<Json> + Send + Sync>),
 }
 
@@ -51,6 +52,9 @@ impl Json {
                 Self::from(name.as_str()).write(out)?;
                 out.push(b':');
                 value.write(out)
+            })?,
+            Self::Rows(table) => enclose(out, b"[]", &table.rows, |row, out| {
+                enclose(out, b"[]", row, |cell, out| cell.json()?.write(out))
             })?,
             Self::Later(compute) => compute()?.write(out)?,
         }

@@ -9,17 +9,17 @@ use super::{Block, Cell, Style, Table, Text};
 use crate::diagnostic::{Result, interrupt};
 
 /// The blocks as a document. `place_figure` stores a figure's SVG and returns the address to link to.
-pub fn render(blocks: &[Block], mut place_figure: impl FnMut(String) -> Result<String>) -> Result<String> {
-    let mut parts = Vec::new();
+pub fn render(title: &str, blocks: &[Block], mut place_figure: impl FnMut(String) -> String) -> Result<String> {
+    let mut parts = vec![format!("# {}\n", escape(title))];
     for block in blocks {
         interrupt::check()?;
         parts.push(match block {
-            Block::Heading(words) => format!("### {}\n", text(words)?),
+            Block::Heading(words) => format!("## {}\n", text(words)?),
             Block::Line(words) => format!("{}\n", text(words)?.trim().replace('\n', "\\\n")),
             Block::Code(source) => fenced("text", source),
             Block::Statement(source) => fenced("gradus", source),
             Block::Table(data) => table(data, &data.shown_rows())?,
-            Block::Figure(picture) => format!("![figure](<{}>)\n", place_figure(picture.svg()?)?),
+            Block::Figure(picture) => format!("![figure](<{}>)\n", place_figure(picture.svg()?)),
             Block::Gap => continue,
         });
     }
@@ -62,7 +62,7 @@ fn text(text: &Text) -> Result<String> {
     text.pieces.iter().map(piece).collect()
 }
 
-pub fn escape(words: &str) -> String {
+fn escape(words: &str) -> String {
     let is_markup = |c: char| "\\`*_[]<>&|$#~".contains(c);
     words.chars().flat_map(|c| is_markup(c).then_some('\\').into_iter().chain([c])).collect()
 }

@@ -54,7 +54,7 @@ impl Table {
 
     /// The rows as lists, for a JSON field.
     pub fn json_rows(&self) -> Json {
-        Json::list(self.rows.iter().map(|row| Json::list(row.iter().map(Cell::json))))
+        Json::Rows(self.clone().into())
     }
 
     pub(super) fn width(&self) -> usize {
@@ -85,13 +85,13 @@ impl Cell {
         })
     }
 
-    fn json(&self) -> Json {
-        match self.clone() {
+    pub(super) fn json(&self) -> Result<Json> {
+        Ok(match *self {
             Self::Empty | Self::Gap => Json::NULL,
             Self::Integer(n) => n.into(),
             Self::Number(x) => x.into(),
-            Self::Text(text) => Json::later(move || Ok(text.to_plain()?.into())),
-        }
+            Self::Text(ref text) => text.to_plain()?.into(),
+        })
     }
 }
 

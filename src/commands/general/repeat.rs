@@ -1,0 +1,67 @@
+//! `for` ... `end`
+
+use crate::commands::journal::Entry;
+use crate::commands::{Command, Context};
+use crate::diagnostic::{Error, Result, progress};
+use crate::expr::Value;
+use crate::expr::print::{self, Style};
+use crate::syntax::{Arguments, Statement};
+
+pub const COMMAND: Command = Command {
+    name: "for",
+    usage: &["for NAME in LIST ... end", "for NAME in FIRST..LAST ... end"],
+    summary: "repeat the lines up to `end` for each value",
+    help: "The list is any vector, such as `[0.1, 0.01]` or `logspace(1e-3, 1, 4)`; a list of points gives one point at \
+           a time. The name has its value only inside the loop. An error undoes the whole loop, while Ctrl-C ends it \
+           and keeps what it has done.",
+    examples: &["f(x) = x^2\nfor lr in [0.1, 0.5, 1.1]\n    use gd(lr = lr)\n    start f at 1\n    step 10\n    \
+                 print \"rate {lr} ends at {run.f}\"\nend"],
+    words: &["in"],
+    run,
+};
+
+fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
+    let name = arguments.name()?;
+    if !arguments.word("=") {
+        arguments.expect("in")?;
+    }
+    let list = arguments.expression(&context.workspace)?;
+    arguments.finish()?;
+    let values = context.workspace.value(&list)?;
+    let Some(length) = values.length() else {
+        return Err(Error::new("`for` needs a list or a range").at(list.span).hint("write `[0.1, 0.01]` or `1..10`"));
+    };
+    let body = arguments.body().unwrap_or_default();
+
+    context.pending.entry = None;
+    context.publish()?;
+    let (mark, shadowed) = (context.journal.mark(), context.workspace.get(&name).cloned());
+    context.loop_depth += 1;
+    for index in 0..length {
+        progress::report("rounds", index as u64, Some(length as u64));
+        round(context, &name, values.item(index)?, body)?;
+        if context.should_stop() {
+            context.journal.mark_rewritten();
+            break;
+        }
+    }
+    context.loop_depth -= 1;
+    context.workspace.restore(&name, shadowed);
+    if context.journal.is_verbatim_since(mark) {
+        context.journal.replace_since(mark, arguments.statement().text());
+    }
+    Ok(())
+}
+
+/// Runs the body once. It is recorded as a loop of its own, in case the whole cannot be saved as it was typed.
+fn round(context: &mut Context, name: &str, value: Value, body: &[Statement]) -> Result<()> {
+    context.journal.record(Entry::new(format!("for {name} in [{}]", print::value(&value, Style::Plain)?)));
+    context.workspace.define_constant(name, value);
+    for statement in body {
+        if !context.should_stop() {
+            context.execute(statement)?;
+        }
+    }
+    context.journal.record(Entry::new("end"));
+    Ok(())
+}

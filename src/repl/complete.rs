@@ -1,0 +1,75 @@
+//! What Tab offers.
+
+use itertools::Itertools;
+
+use super::helper::{commands_of, current_statement};
+use crate::commands::{self, general};
+use crate::syntax::{self, GREEK, Names, Token};
+use crate::workspace::{self, Workspace};
+
+const SYMBOLS: &[(&str, char)] = &[("nabla", '∇'), ("sqrt", '√'), ("approx", '≈'), ("le", '≤'), ("ge", '≥')];
+
+/// Where the last word of `typed` starts, and the words that it may become.
+pub fn words(workspace: &Workspace, typed: &str) -> (usize, Vec<String>) {
+    let is_example = typed.trim_start().starts_with("examples ");
+    let before = typed.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_' || (is_example && "/-".contains(c)));
+    let word = &typed[before.len()..];
+    if let Some(before) = before.strip_suffix('\\') {
+        return (before.len(), letters(word));
+    }
+    // The 2 of `2sin` is not part of the name.
+    let word = if is_example { word } else { word.trim_start_matches(|c: char| c.is_ascii_digit()) };
+    let tokens = syntax::tokens(before);
+    let mut tiers = candidates(workspace, current_statement(&tokens)).into_iter();
+    let fitting = |tier: Vec<String>| {
+        let found = tier.into_iter().filter(|candidate| candidate.starts_with(word)).sorted().dedup().collect_vec();
+        (!found.is_empty()).then_some(found)
+    };
+    (typed.len() - word.len(), tiers.find_map(fitting).unwrap_or_default())
+}
+
+/// `\theta` becomes `θ`. While several names fit, they are offered as names.
+fn letters(name: &str) -> Vec<String> {
+    let fitting = GREEK.iter().chain(SYMBOLS).filter(|(known, _)| known.starts_with(name)).collect_vec();
+    match fitting.iter().find(|(known, _)| *known == name || fitting.len() == 1) {
+        Some((_, letter)) => vec![letter.to_string()],
+        None => fitting.iter().map(|(known, _)| format!("\\{known}")).collect(),
+    }
+}
+
+/// What may follow these tokens, in tiers: a later tier is offered only if nothing in an earlier one fits.
+fn candidates(workspace: &Workspace, statement: &[Token]) -> Vec<Vec<String>> {
+    let own = workspace.definitions().map(|(name, _)| name.to_string()).collect_vec();
+    let columns = statement.iter().flat_map(|token| workspace.variables_of(&token.text));
+    let builtins = workspace::builtins().into_iter().map(|entry| entry.name.to_string());
+    let values = own.iter().cloned().chain(columns).chain(builtins).chain(["here".into()]).collect_vec();
+    let commands = commands::all().map(|command| command.first_word().to_string());
+    let names_optimizer = |last: &Token| {
+        last.is_any(&["use", "with", "compare", "sweep"]) || (last.is(",") && statement[0].is("compare"))
+    };
+    match statement {
+        [] => vec![commands.chain(values).collect()],
+        [only] if only.is("time") => vec![commands.chain(values).collect()],
+        [first, ..] if first.is("help") && statement.len() == 1 => vec![general::help_topics(workspace)],
+        [first, ..] if first.is("examples") => vec![general::example_names(), vec!["show".into(), "to".into()]],
+        [.., owner, dot] if dot.is(".") => vec![members(workspace, &owner.text)],
+        [.., last] if last.is_any(&["(", ","]) && let Some(name) = open_call(statement) => {
+            vec![options(workspace, name).into_iter().map(|option| option + " = ").collect(), values]
+        }
+        [.., last] if names_optimizer(last) => vec![optimizers(workspace), values],
+        _ => {
+            let words = commands_of(statement).flat_map(|command| command.name.split(' ').skip(1).chain(command.words.iter().copied()));
+            vec![words.map(String::from).chain(own).collect(), values]
+        }
+    }
+}
+
+/// The name before the innermost round bracket that is still open.
+fn open_call(statement: &[Token]) -> Option<&str> {
+    let mut depth = 0;
+    let open = statement.iter().rposition(|token| {
+        depth += i32::from(token.is(")")) - i32::from(token.is("("));
+        depth < 0
+    })?;
+    Some(&statement[..open].last()?.text)
+}
