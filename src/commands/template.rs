@@ -1,9 +1,7 @@
 //! Values inside quoted text: `"rate {lr}, loss {run.f:.3e}"`.
 
-use itertools::Itertools;
-
 use crate::diagnostic::{Error, Locate, Result};
-use crate::eval;
+use crate::expr::Shape;
 use crate::expr::print::{self, Style};
 use crate::output::{self, Math};
 use crate::syntax::{Ast, Node, Piece};
@@ -25,7 +23,7 @@ pub fn words(workspace: &Workspace, ast: &Ast) -> Result<Option<String>> {
     Ok(match &ast.node {
         Node::Text(text) => Some(text.clone()),
         Node::Field(owner, field) if owner == "run" && field == "status" => {
-            Some(workspace.runs.current()?.status().to_string())
+            Some(workspace.runs.current()?.status().name().into())
         }
         Node::Field(owner, field) if owner == "run" && field == "optimizer" => {
             Some(workspace.runs.current()?.method().label())
@@ -39,18 +37,18 @@ pub fn written(workspace: &Workspace, ast: &Ast, format: Option<&str>) -> Result
         return Ok(words);
     }
     let value = workspace.value(ast)?;
-    if format.is_none() && !value.is_numeric() {
+    if !output::is_numeric(&value) {
         return print::value(&value, Style::Terminal);
     }
-    let numbers = eval::numbers(&value)?;
-    let one = |x: &f64| format.map_or_else(|| Ok(plainly(*x)), |format| formatted(*x, format));
-    match (value.shape(), &numbers[..]) {
-        (Shape::Scalar, [x]) => one(x),
-        (Shape::Matrix(rows, columns), _) if format.is_none() => {
-            Math::matrix(rows, columns, |i, j| numbers[i * columns + j]).terminal()
+    let numbers = output::numbers(&value)?;
+    match (value.shape(), format) {
+        (Shape::Scalar, None) => Ok(plainly(numbers[0])),
+        (Shape::Scalar, Some(format)) => formatted(numbers[0], format),
+        (shape, None) => Math::shaped(shape, &numbers).terminal(),
+        (_, Some(format)) => {
+            let entries: Vec<_> = numbers.iter().map(|x| formatted(*x, format)).collect::<Result<_>>()?;
+            Ok(format!("[{}]", entries.join(", ")))
         }
-        _ if format.is_none() => Math::vector(&numbers).terminal(),
-        _ => Ok(format!("[{}]", numbers.iter().map(one).collect::<Result<Vec<_>>>()?.iter().join(", "))),
     }
 }
 

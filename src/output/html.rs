@@ -16,6 +16,7 @@ pub fn render(title: &str, blocks: &[Block]) -> Result<String> {
         interrupt::check()?;
         body += &match block {
             Block::Heading(words) => format!("<h2>{}</h2>\n", text(words)?),
+            Block::Subheading(words) => format!("<h3>{}</h3>\n", text(words)?),
             Block::Line(words) => format!("<p>{}</p>\n", text(words)?),
             Block::Code(source) => format!("<pre>{}</pre>\n", encode_text(source)),
             Block::Statement(source) => format!("<pre class=\"statement\">{}</pre>\n", encode_text(source)),

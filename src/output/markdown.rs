@@ -15,6 +15,7 @@ pub fn render(title: &str, blocks: &[Block], mut place_figure: impl FnMut(String
         interrupt::check()?;
         parts.push(match block {
             Block::Heading(words) => format!("## {}\n", text(words)?),
+            Block::Subheading(words) => format!("### {}\n", text(words)?),
             Block::Line(words) => format!("{}\n", text(words)?.trim().replace('\n', "\\\n")),
             Block::Code(source) => fenced("text", source),
             Block::Statement(source) => fenced("gradus", source),

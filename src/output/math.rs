@@ -40,6 +40,17 @@ impl Math {
         (self.latex)()
     }
 
+    /// Two formulas with a sign between them, which goes on a new line after a formula of several.
+    pub fn related(self, sign: &'static str, latex_sign: &'static str, right: Math) -> Self {
+        let (left_latex, right_latex) = (self.latex.clone(), right.latex.clone());
+        let terminal = move || {
+            let (left, right) = (self.terminal()?, right.terminal()?.replace('\n', "\n  "));
+            let space = if left.contains('\n') || right.contains('\n') { '\n' } else { ' ' };
+            Ok(format!("{left}{space}{sign} {right}"))
+        };
+        Self::later(terminal, move || Ok(format!("{} {latex_sign} {}", left_latex()?, right_latex()?)))
+    }
+
     pub fn number(x: f64) -> Self {
         Self::rounded(x, DIGITS)
     }

@@ -10,6 +10,7 @@ mod number;
 mod table;
 pub mod terminal;
 mod text;
+mod value;
 
 use std::sync::Arc;
 
@@ -19,6 +20,7 @@ pub use number::{DIGITS, count, grouped, number, rounded};
 pub use table::{Cell, Table};
 pub use terminal::Screen;
 pub use text::{Style, Text};
+pub use value::{is_numeric, numbers};
 
 use crate::diagnostic::Result;
 
@@ -33,11 +35,12 @@ pub struct Output {
 #[derive(Clone)]
 pub enum Block {
     Heading(Text),
+    Subheading(Text),
     /// A line or paragraph, wrapped to the screen.
     Line(Text),
     /// Source text, shown as it is.
     Code(String),
-    /// A statement as it was typed, in a report.
+    /// Statements, as they are typed.
     Statement(String),
     Table(Table),
     Figure(Arc<dyn Picture>),
@@ -96,6 +99,11 @@ impl Output {
 
     pub fn code(self, source: impl Into<String>) -> Self {
         self.block(Block::Code(source.into()))
+    }
+
+    /// A script to try.
+    pub fn example(self, script: &str) -> Self {
+        self.gap().line(Text::new().faint("Example:")).block(Block::Statement(script.into()))
     }
 
     pub fn table(self, table: Table) -> Self {

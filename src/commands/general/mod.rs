@@ -2,6 +2,7 @@
 
 mod assert;
 mod examples;
+mod guides;
 mod help;
 mod list;
 mod load;

@@ -3,7 +3,7 @@
 use crate::commands::journal::Entry;
 use crate::commands::{Command, Context};
 use crate::diagnostic::{Error, Result, progress};
-use crate::expr::Value;
+use crate::expr::{Shape, Value};
 use crate::expr::print::{self, Style};
 use crate::syntax::{Arguments, Statement};
 
@@ -28,7 +28,7 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let list = arguments.expression(&context.workspace)?;
     arguments.finish()?;
     let values = context.workspace.value(&list)?;
-    let Some(length) = values.length() else {
+    let Some(length) = values.shape().dimensions().first().copied() else {
         return Err(Error::new("`for` needs a list or a range").at(list.span).hint("write `[0.1, 0.01]` or `1..10`"));
     };
     let body = arguments.body().unwrap_or_default();
@@ -39,7 +39,7 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     context.loop_depth += 1;
     for index in 0..length {
         progress::report("rounds", index as u64, Some(length as u64));
-        round(context, &name, values.item(index)?, body)?;
+        round(context, &name, item(&values, index), body)?;
         if context.should_stop() {
             context.journal.mark_rewritten();
             break;
@@ -51,6 +51,14 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
         context.journal.replace_since(mark, arguments.statement().text());
     }
     Ok(())
+}
+
+/// An entry of a vector, or a row of a matrix.
+fn item(values: &Value, index: usize) -> Value {
+    match values.shape() {
+        Shape::Matrix(_, columns) => Value::vector((0..columns).map(|j| values.at(index * columns + j)).collect()),
+        _ => values.at(index).into(),
+    }
 }
 
 /// Runs the body once. It is recorded as a loop of its own, in case the whole cannot be saved as it was typed.

@@ -1,0 +1,141 @@
+//! `help`, and the reference, which is all of it in one file.
+
+use itertools::Itertools;
+
+use super::guides::GUIDES;
+use crate::commands::{self, Command, Context, GROUPS, define, runs};
+use crate::diagnostic::{Error, Result};
+use crate::expr::Function;
+use crate::output::{Block, Output, Table, Text, html, markdown};
+use crate::syntax::Arguments;
+use crate::workspace::{self, Workspace};
+
+pub const COMMAND: Command = Command {
+    name: "help",
+    usage: &["help [TOPIC]", "help to \"FILE.html\""],
+    summary: "explain a statement, function or optimizer",
+    help: "A topic is any statement, function or optimizer, a name of your own, or one of `expressions`, `vectors`, \
+           `functions`, `optimizers`, `verdicts`, `scripts` and `keys`. `to` writes the whole reference, as `.html` or `.md`.",
+    examples: &["help table", "help nesterov", "help optimizers"],
+    words: &[],
+    run,
+};
+
+const FIRST_RUN: &str = "f(x, y) = (1 - x)^2 + 100(y - x^2)^2\ngrad f\nuse newton\nstart f at (-1.2, 1)\nstep\n\
+                         explain step\nrun\ntable\nplot path";
+
+fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
+    if arguments.tokens().len() > 1 && let Some(to) = context.destination(arguments, &["html", "md"])? {
+        arguments.finish()?;
+        let (title, blocks) = ("gradus reference", reference().blocks);
+        let document = match to.extension.as_str() {
+            "html" => html::render(title, &blocks)?,
+            _ => markdown::render(title, &blocks, |svg| svg)?,
+        };
+        return context.write(&to, document.as_bytes());
+    }
+    let start = arguments.span();
+    let topic = arguments.tokens().iter().filter(|token| !token.is_any(&["(", ")"])).map(|token| &token.text).join(" ");
+    arguments.rest_text();
+    let page = page(&context.workspace, &topic).or_else(|| page(&context.workspace, &topic.to_lowercase()));
+    let page = page.or_else(|| mentions(&topic)).ok_or_else(|| {
+        let error = Error::new(format!("there is no help on `{topic}`")).hint("`help` lists the topics");
+        error.at(start.to(arguments.last_span())).suggest(&topic, topics(&context.workspace).iter().map(String::as_str))
+    })?;
+    context.emit_aside(page);
+    Ok(())
+}
+
+pub fn topics(workspace: &Workspace) -> Vec<String> {
+    let fixed = commands::all().map(Command::first_word).chain(GUIDES.iter().map(|guide| guide.name));
+    let functions = workspace::builtins().into_iter().map(|entry| entry.name.to_string());
+    let fixed = fixed.chain(["functions", "optimizers"]).map(String::from);
+    fixed.chain(functions).chain(runs::optimizer_names(workspace)).collect()
+}
+
+/// Everything that goes by this name.
+fn page(workspace: &Workspace, topic: &str) -> Option<Output> {
+    match topic {
+        "" | "commands" | "statements" => return Some(overview()),
+        "functions" => return Some(functions()),
+        "optimizers" | "methods" => return Some(optimizers(workspace)),
+        _ => {}
+    }
+    let own = workspace.get(topic).map(|definition| Output::text(define::describe(topic, definition)));
+    let is_topic = |command: &&Command| [command.name, command.first_word()].contains(&topic);
+    let commands = commands::all().filter(is_topic).map(command).collect_vec();
+    let function = function(topic).filter(|_| commands.is_empty());
+    let guide = GUIDES.iter().find(|guide| guide.name == topic).map(|guide| guide.page());
+    let optimizer = runs::describe_optimizer(workspace, topic);
+    own.into_iter().chain(commands).chain(function).chain(guide).chain(optimizer).reduce(followed_by)
+}
+
+/// The statements that have a word in their usage, such as `until` or `plot path`.
+fn mentions(topic: &str) -> Option<Output> {
+    let has = |usage: &&str, word| usage.split(|c: char| !c.is_alphanumeric()).contains(&word);
+    let mentions = |command: &&Command| command.usage.iter().any(|usage| topic.split(' ').all(|word| has(usage, word)));
+    commands::all().filter(mentions).map(command).reduce(followed_by)
+}
+
+fn followed_by(first: Output, second: Output) -> Output {
+    second.blocks.into_iter().fold(first.gap(), Output::block)
+}
+
+fn overview() -> Output {
+    let mut output = Output::new("text").heading("A first run").block(Block::Statement(FIRST_RUN.into()));
+    for (heading, commands) in GROUPS {
+        let rows = commands.iter().map(|command| [Text::new().code(command.name), Text::prose(command.summary)]);
+        output = output.gap().heading(*heading).table(Table::aligned().with_rows(rows));
+    }
+    let guides = GUIDES.iter().map(|guide| format!("`help {}`", guide.name)).join(", ");
+    output.gap().prose(&format!(
+        "`help NAME` explains a statement, function or optimizer. See also `help functions` (`diff`, `grad`, `sum` \
+         and the rest), `help optimizers`, {guides}."
+    ))
+}
+
+fn command(command: &Command) -> Output {
+    let heading = Text::new().code(command.name).plain(": ").append(Text::prose(command.summary));
+    let mut output = Output::new("text").heading(heading).code(command.usage.join("\n"));
+    if !command.help.is_empty() {
+        output = output.gap().prose(command.help);
+    }
+    command.examples.iter().fold(output, |output, example| output.example(example))
+}
+
+fn function(name: &str) -> Option<Output> {
+    let row = Function::named(name).map(Function::row);
+    let entry = workspace::builtins().into_iter().find(|entry| entry.name == row.map_or(name, |row| row.name))?;
+    let output = Output::text(Text::new().code(entry.usage).plain(": ").append(Text::prose(&entry.summary)));
+    let Some(row) = row else { return Some(output) };
+    let facts = [
+        ("also spelt", row.aliases.join(", ")),
+        ("equal to", row.definition.into()),
+        ("defined where", row.domain.into()),
+        (if row.partials.len() > 1 { "partial derivatives" } else { "derivative" }, row.partials.join(", ")),
+    ];
+    let facts = facts.into_iter().filter(|(_, fact)| !fact.is_empty());
+    Some(output.table(Table::aligned().with_rows(facts.map(|(label, fact)| [label.into(), Text::new().code(fact)]))))
+}
+
+fn functions() -> Output {
+    let rows = workspace::builtins().into_iter().map(|entry| [Text::new().code(entry.usage), Text::prose(&entry.summary)]);
+    Output::new("text").heading("Functions").table(Table::new(["function", "meaning"]).whole().with_rows(rows))
+}
+
+fn optimizers(workspace: &Workspace) -> Output {
+    let advice = "`use NAME(option = value)` picks one, and `help NAME` gives its rule and who uses that form.";
+    Output::new("text").heading("Optimizers").table(runs::optimizer_table(workspace).whole()).gap().prose(advice)
+}
+
+fn reference() -> Output {
+    let origin = "This page is the text of `help`. `gradus -e 'help to \"docs/reference.md\"'` writes it.";
+    let mut output = Output::new("text").prose(origin);
+    output = GUIDES.iter().map(|guide| guide.page()).fold(output, followed_by);
+    for (heading, commands) in GROUPS {
+        let lower = |block| if let Block::Heading(text) = block { Block::Subheading(text) } else { block };
+        let blocks = commands.iter().flat_map(|each| command(each).blocks).map(lower);
+        output = blocks.fold(output.heading(*heading), Output::block);
+    }
+    [functions(), optimizers(&Workspace::default())].into_iter().fold(output, followed_by)
+}

@@ -1,0 +1,99 @@
+//! The result of an expression: its exact form and, if it has one, its number.
+
+use super::{DIGITS, Json, Math, Output, Text};
+use crate::diagnostic::Result;
+use crate::expr::print::{self, Style};
+use crate::expr::{Entries, Expr, Shape, Value};
+use crate::{calculus, eval};
+
+/// The digits that people see of a lone number.
+const SCALAR_DIGITS: usize = 12;
+/// An exact number of more characters than this says less than its digits do.
+const LONGEST_EXACT: usize = 80;
+/// Numbers of more entries are computed, and printed, in floating point only.
+const MOST_EXACT_ENTRIES: usize = 10_000;
+
+impl Output {
+    pub fn value(value: &Value) -> Result<Self> {
+        Self::value_after(Text::new(), value)
+    }
+
+    /// A value with a label before it, such as `grad f = `.
+    pub fn value_after(label: Text, value: &Value) -> Result<Self> {
+        let owned = value.clone();
+        let text = Json::later(move || Ok(print::json(&owned)?.into()));
+        if !is_numeric(value) {
+            return Ok(Self::new("value").field("text", text).line(label.math(value)));
+        }
+        let numbers = numbers(value)?;
+        let has_text = value.count() <= if value.as_floats().is_some() { Value::SHORT } else { MOST_EXACT_ENTRIES };
+        let output = if has_text { Self::new("value").field("text", text) } else { Self::new("value") };
+        let line = label.math(beside_digits(value.clone(), &numbers));
+        Ok(output.line(line).field("value", match value.shape() {
+            Shape::Scalar => numbers[0].into(),
+            Shape::Matrix(_, columns) => Json::list(numbers.chunks(columns.max(1))),
+            Shape::Vector(_) | Shape::Row(_) => Json::from(numbers),
+        }))
+    }
+}
+
+pub fn is_numeric(value: &Value) -> bool {
+    value.free_symbols().is_empty()
+}
+
+/// The entries of a value without free symbols, correct to the last digits where it is exact.
+pub fn numbers(value: &Value) -> Result<Vec<f64>> {
+    match value.entries() {
+        Entries::Listed(entries) if entries.len() <= MOST_EXACT_ENTRIES => entries.iter().map(calculus::value).collect(),
+        _ => eval::numbers(value),
+    }
+}
+
+impl Math {
+    /// Numbers in the shape of a value.
+    pub fn shaped(shape: Shape, numbers: &[f64]) -> Self {
+        match shape {
+            Shape::Scalar => Self::rounded(numbers[0], SCALAR_DIGITS),
+            Shape::Matrix(rows, columns) => Self::matrix(rows, columns, |i, j| numbers[i * columns + j]),
+            Shape::Vector(_) | Shape::Row(_) => Self::vector(numbers),
+        }
+    }
+}
+
+/// `1/3 ≈ 0.333333333333`, or only the side that says it all.
+fn beside_digits(value: Value, numbers: &[f64]) -> Math {
+    let digits = Math::shaped(value.shape(), numbers);
+    let Entries::Listed(entries) = value.entries() else { return digits };
+    if entries.len() > Value::SHORT || entries.iter().any(|e| !e.is_exact() || e.tree_size() > LONGEST_EXACT as u64) {
+        return digits;
+    }
+    let shown = if value.shape() == Shape::Scalar { SCALAR_DIGITS } else { DIGITS };
+    let texts: Vec<String> = entries.iter().map(Expr::to_string).collect();
+    let is_plain = |text: &String| text.parse::<f64>().is_ok() && text.len() <= shown + 3;
+    let is_whole = |entry: &Expr| entry.as_number().is_some_and(|number| number.is_integer());
+    if texts.iter().all(is_plain) || (value.as_scalar().is_some_and(is_whole) && !numbers[0].is_finite()) {
+        return Math::from(&value);
+    }
+    if texts.iter().any(|text| text.len() > LONGEST_EXACT) {
+        return digits;
+    }
+    let is_rounded = |(entry, &x): (&Expr, &f64)| entry.as_number().is_none() || super::rounded(x, shown).parse() != Ok(x);
+    let (sign, latex) = if entries.iter().zip(numbers).any(is_rounded) { ("≈", "\\approx") } else { ("=", "=") };
+    Math::from(&value).related(sign, latex, digits)
+}
+
+impl From<&Value> for Math {
+    fn from(value: &Value) -> Self {
+        let in_style = |style| {
+            let value = value.clone();
+            move || print::value(&value, style)
+        };
+        Self::later(in_style(Style::Terminal), in_style(Style::Latex))
+    }
+}
+
+impl From<&Expr> for Math {
+    fn from(expr: &Expr) -> Self {
+        Self::from(&Value::from(expr.clone()))
+    }
+}
