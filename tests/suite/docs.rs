@@ -1,1 +1,95 @@
-//! docs
+//! Everything that the manual, `help` and `scripts/` show is run.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use tempfile::TempDir;
+
+use crate::support::{self, Script};
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+fn files(folder: &Path, extension: &str) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let within = |path: PathBuf| if path.is_dir() { files(&path, extension) } else { vec![path] };
+    paths.flat_map(within).filter(|path| path.extension().is_some_and(|found| found == extension)).collect()
+}
+
+/// Runs every case, so that one failure does not hide the others.
+fn assert_none_fails<T: Sync>(cases: &[T], fault: impl Fn(&T) -> Option<String> + Sync + Send) {
+    assert!(!cases.is_empty());
+    let faults: Vec<String> = cases.par_iter().filter_map(fault).collect();
+    assert!(faults.is_empty(), "{}", faults.join("\n\n"));
+}
+
+#[test]
+fn every_script_runs_and_its_claims_hold() {
+    assert_none_fails(&files(&Path::new(ROOT).join("scripts"), "grad"), |script| {
+        let folder = TempDir::new().unwrap();
+        let output = support::gradus(folder.path()).arg(script).output().unwrap();
+        let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+        (!output.status.success()).then(|| format!("{}\n{stdout}{stderr}", script.display()))
+    });
+}
+
+#[test]
+fn every_example_in_help_runs() {
+    assert!(gradus::commands::all().all(|command| !command.examples.is_empty() && !command.usage.is_empty()));
+    let examples: Vec<&str> = gradus::commands::all().flat_map(|command| command.examples).copied().collect();
+    assert_none_fails(&examples, |example| {
+        // An example may show a check that fails.
+        let outcome = support::run(example);
+        (outcome.status == 2).then(|| format!("{example}\n{}", outcome.last()))
+    });
+}
+
+#[test]
+fn every_topic_has_help() {
+    let topics = gradus::commands::general::help_topics(&Default::default());
+    let script: String = topics.iter().map(|topic| format!("help {topic}\n")).collect();
+    let outcome = support::run(&script).ok();
+    assert_eq!(outcome.of("text").len(), topics.len());
+    assert!(outcome.results.iter().all(|page| page["text"].as_str().unwrap().len() > 10));
+}
+
+#[test]
+fn the_reference_is_current() {
+    let written = support::run("help to \"reference.md\"").ok().file("reference.md");
+    let kept = fs::read_to_string(Path::new(ROOT).join("docs/reference.md")).unwrap();
+    assert!(written == kept, "run: cargo run -- -e 'help to \"docs/reference.md\"'");
+}
+
+/// The fenced blocks of a page, each with its language.
+fn blocks(page: &str) -> Vec<(&str, &str)> {
+    page.split("\n```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap_or((block, ""))).collect()
+}
+
+/// A `gradus` block must succeed and a `gradus-error` block must not, either alone or after the page's earlier ones.
+/// A block can read the files in `scripts/` as if it were run from the project's root.
+#[test]
+fn every_example_in_the_manual_runs() {
+    let mut pages = files(&Path::new(ROOT).join("docs"), "md");
+    pages.push(Path::new(ROOT).join("README.md"));
+    assert_none_fails(&pages, |path| {
+        let page = fs::read_to_string(path).unwrap();
+        let mut earlier = String::new();
+        for (language, block) in blocks(&page).into_iter().filter(|(language, _)| language.starts_with("gradus")) {
+            let block = block.replace("\"scripts/", &format!("\"{ROOT}/scripts/"));
+            let together = format!("{earlier}\n{block}");
+            let is_error = language == "gradus-error";
+            let mut outcome = Script::new(if is_error { &together } else { &block }).human();
+            if outcome.status != 0 && !is_error {
+                outcome = Script::new(&together).human();
+                earlier = together;
+            } else if !is_error {
+                earlier = block.clone();
+            }
+            let is_reference = path.ends_with("reference.md");
+            if (outcome.status != 0) != is_error && !(is_reference && outcome.status == 1) {
+                return Some(format!("{}\n{block}\nexit {}\n{}", path.display(), outcome.status, outcome.stderr));
+            }
+        }
+        None
+    });
+}

@@ -1,1 +1,120 @@
-//! repl
+//! The REPL, driven through a pseudo-terminal.
+#![cfg(unix)]
+
+use std::fs;
+
+use rexpect::session::{PtySession, spawn_command};
+use tempfile::TempDir;
+
+use crate::support::{self, gradus};
+
+/// Only a hang takes this long.
+const PATIENCE_MS: u64 = 120_000;
+/// The line editor asks for bracketed paste each time that it is ready for keys.
+const READY: &str = "\x1b[?2004h";
+
+struct Terminal {
+    session: PtySession,
+}
+
+impl Terminal {
+    fn open(folder: &TempDir, environment: &[(&str, &str)], arguments: &[&str]) -> Self {
+        let mut command = gradus(folder.path());
+        command.args(arguments).env("TERM", "xterm").env("NO_COLOR", "1").env("GRADUS_HISTORY", "history");
+        command.envs(environment.iter().copied());
+        let mut terminal = Self { session: spawn_command(command, Some(PATIENCE_MS)).unwrap() };
+        terminal.wait_for(READY);
+        terminal
+    }
+
+    fn press(&mut self, keys: &str) {
+        self.session.send(keys).unwrap();
+        self.session.flush().unwrap();
+    }
+
+    fn wait_for(&mut self, text: &str) -> String {
+        // The reader takes each byte for a character.
+        let as_read: String = text.bytes().map(char::from).collect();
+        let read = self.session.exp_string(&as_read).unwrap();
+        String::from_utf8_lossy(&read.chars().map(|c| c as u8).collect::<Vec<_>>()).into()
+    }
+
+    /// Types a line, and returns what is printed before the next prompt.
+    fn enter(&mut self, keys: &str) -> String {
+        self.press(&format!("{keys}\r"));
+        self.wait_for("\x1b[?2004l");
+        self.wait_for(READY)
+    }
+
+    #[track_caller]
+    fn expect(&mut self, keys: &str, wanted: &str) {
+        let shown = self.enter(keys);
+        assert!(shown.contains(wanted), "{keys:?} gave {shown:?}");
+    }
+}
+
+#[test]
+fn a_first_run_survives_mistakes_and_goes_on_over_lines() {
+    let folder = TempDir::new().unwrap();
+    let mut terminal = Terminal::open(&folder, &[], &[]);
+    terminal.enter("f(x, y) = (1 - x)^2 +");
+    terminal.wait_for("...> ");
+    terminal.enter("100(y - x^2)^2");
+    terminal.expect("f(x, y) = 1/2x", "error");
+    terminal.enter("g(x) = (1 +");
+    terminal.enter("\x03");
+    terminal.expect("use newton; start f at (-1.2, 1); run", "minimum");
+    let table = terminal.enter("table");
+    assert!(table.contains("grad_norm") && !table.contains("\x1b[1m"), "{table:?}");
+    terminal.press("\x04");
+    terminal.session.exp_eof().unwrap();
+}
+
+#[test]
+fn tab_completes() {
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("constants.grad"), "velocity = 21").unwrap();
+    let mut terminal = Terminal::open(&folder, &[], &[]);
+    terminal.expect("loa\t \"const\t\"", "velocity = 21");
+    terminal.expect("\\theta\t = 2velo\t", "42");
+    terminal.expect("theta + 1", "43");
+    terminal.expect("use adade\t(rh\t0.5)", "rho = 0.5");
+}
+
+#[test]
+fn colours_and_hints_appear_while_typing() {
+    let folder = TempDir::new().unwrap();
+    let mut terminal = Terminal::open(&folder, &[("NO_COLOR", "")], &[]);
+    terminal.press("load ");
+    terminal.wait_for("\x1b[34mload");
+    terminal.wait_for("\"FILE.grad\"");
+}
+
+#[test]
+fn ctrl_c_pauses_every_time_and_the_run_can_be_saved() {
+    let folder = TempDir::new().unwrap();
+    let start = "f(x, y) = sin(x) + y^2; use momentum(lr = 1e-12); start f at (1, 1)";
+    let mut terminal = Terminal::open(&folder, &[], &["-i", "-e", start]);
+    for statement in ["step 10^15", "for k in 1..3; step 10^15; end"] {
+        terminal.press(&format!("{statement}\r"));
+        terminal.wait_for("Ctrl-C stops");
+        terminal.press("\x03");
+        assert!(terminal.wait_for(READY).contains("interrupted"));
+    }
+    terminal.enter("table last 1 to \"paused.csv\"; save \"paused.grad\"");
+    let saved = fs::read_to_string(folder.path().join("paused.grad")).unwrap();
+    let paused = fs::read_to_string(folder.path().join("paused.csv")).unwrap();
+    assert!(!saved.contains("10^15"), "{saved}");
+    assert_eq!(support::run(&saved).ok().file("paused.csv"), paused);
+}
+
+#[test]
+fn history_lasts_and_an_unwritable_one_is_only_mentioned() {
+    let folder = TempDir::new().unwrap();
+    Terminal::open(&folder, &[], &[]).expect("6*7", "42");
+    Terminal::open(&folder, &[], &[]).expect("\x1b[A", "42");
+
+    let mut terminal = Terminal::open(&folder, &[("GRADUS_HISTORY", "history/below_a_file")], &[]);
+    terminal.expect("1 + 1", "No history is kept");
+    assert!(!terminal.enter("2 + 2").contains("history"));
+}
