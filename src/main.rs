@@ -17,9 +17,12 @@ const ERROR: i32 = 2;
 ///
 /// With no script and no -e, gradus starts the REPL, or runs piped input as a script.
 #[derive(Parser)]
-#[command(version, after_help = "\
+#[command(
+    version,
+    after_help = "\
 Exit status: 0 for success, 1 if a check or assert failed, 2 for an error.
-For the language, try `gradus -e help` and `gradus -e examples`.")]
+For the language, try `gradus -e help` and `gradus -e examples`."
+)]
 struct Options {
     /// A script to run, or - for standard input
     #[arg(value_name = "FILE.grad")]

@@ -27,7 +27,8 @@ impl Context {
     /// Runs a text as part of the statement being run.
     pub(super) fn run_nested(&mut self, source: Source) -> Result<()> {
         let identity = |source: &Source| source.path.as_ref()?.canonicalize().ok();
-        if identity(&source).is_some_and(|path| self.sources.iter().any(|open| identity(open).as_ref() == Some(&path))) {
+        if identity(&source).is_some_and(|path| self.sources.iter().any(|open| identity(open).as_ref() == Some(&path)))
+        {
             fail!("\"{}\" is already being run, so it would load itself without end", source.name);
         }
         if self.sources.len() > MAX_LOAD_NESTING {
@@ -176,7 +177,8 @@ impl Context {
         if self.loop_depth > 0 {
             return Ok(());
         }
-        let lines = between.lines().skip(follows_statement.into()).map(str::trim).filter(|line| !line.starts_with("#!"));
+        let lines =
+            between.lines().skip(follows_statement.into()).map(str::trim).filter(|line| !line.starts_with("#!"));
         let is_prose = |line: &str| line.len() > 1 && line.starts_with('#') && !line.starts_with("##");
         for paragraph in lines.collect_vec().chunk_by(|a, b| is_prose(a) && is_prose(b)) {
             let words = paragraph.iter().map(|line| line.trim_start_matches('#').trim()).join(" ");

@@ -1,5 +1,6 @@
 //! The statements of the language, one to a file.
 
+pub mod awaited;
 pub mod calculus;
 pub mod check;
 mod context;
@@ -41,7 +42,7 @@ pub struct Command {
 /// The commands under their headings, in the order of `help`.
 #[rustfmt::skip]
 pub const GROUPS: &[(&str, &[Command])] = &[
-    // define
+    ("Definitions", define::COMMANDS),
 
     // calculus
 

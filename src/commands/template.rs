@@ -1,5 +1,6 @@
 //! Values inside quoted text: `"rate {lr}, loss {run.f:.3e}"`.
 
+use crate::commands::awaited::Awaited;
 use crate::diagnostic::{Error, Locate, Result};
 use crate::expr::Shape;
 use crate::expr::print::{self, Style};
@@ -36,7 +37,7 @@ pub fn written(workspace: &Workspace, ast: &Ast, format: Option<&str>) -> Result
     if let Some(words) = words(workspace, ast)? {
         return Ok(words);
     }
-    let value = workspace.value(ast)?;
+    let value = workspace.computed(ast)?;
     if !output::is_numeric(&value) {
         return print::value(&value, Style::Terminal);
     }
@@ -58,7 +59,8 @@ fn plainly(x: f64) -> String {
 
 /// `[0][width][.digits][f|e|g|d]`, as in Python.
 fn formatted(x: f64, format: &str) -> Result<String> {
-    let unknown = || Error::new(format!("`{format}` is not a format")).hint("write `.3f`, `.3e`, `.3g`, `8.3f` or `03d`");
+    let unknown =
+        || Error::new(format!("`{format}` is not a format")).hint("write `.3f`, `.3e`, `.3g`, `8.3f` or `03d`");
     let sizes = format.strip_suffix(['f', 'e', 'g', 'd']).unwrap_or(format);
     let (width, digits) = sizes.split_once('.').unwrap_or((sizes, "6"));
     let size = |text: &str| text.parse::<u8>().map(usize::from).map_err(|_| unknown());

@@ -64,8 +64,12 @@ pub fn render(blocks: &[Block], screen: Screen) -> Result<String> {
     let mut page = String::new();
     for block in blocks {
         let part = match block {
-            Block::Heading(text) | Block::Subheading(text) if screen.colour => Style::Strong.paint(&wrap(&text.to_plain()?, screen)),
-            Block::Heading(text) | Block::Subheading(text) | Block::Line(text) => wrap(&paint(text, screen.colour)?, screen),
+            Block::Heading(text) | Block::Subheading(text) if screen.colour => {
+                Style::Strong.paint(&wrap(&text.to_plain()?, screen))
+            }
+            Block::Heading(text) | Block::Subheading(text) | Block::Line(text) => {
+                wrap(&paint(text, screen.colour)?, screen)
+            }
             Block::Code(source) => source.clone(),
             Block::Statement(source) => paint(&Text::new().code(textwrap::indent(source, "  ")), screen.colour)?,
             Block::Table(table) => draw(table, screen)?,

@@ -1,10 +1,10 @@
 //! The result of an expression: its exact form and, if it has one, its number.
 
 use super::{DIGITS, Json, Math, Output, Text};
+use crate::calculus;
 use crate::diagnostic::Result;
 use crate::expr::print::{self, Style};
 use crate::expr::{Entries, Expr, Shape, Value};
-use crate::{calculus, eval};
 
 /// The digits that people see of a lone number.
 const SCALAR_DIGITS: usize = 12;
@@ -29,11 +29,14 @@ impl Output {
         let has_text = value.count() <= if value.as_floats().is_some() { Value::SHORT } else { MOST_EXACT_ENTRIES };
         let output = if has_text { Self::new("value").field("text", text) } else { Self::new("value") };
         let line = label.math(beside_digits(value.clone(), &numbers));
-        Ok(output.line(line).field("value", match value.shape() {
-            Shape::Scalar => numbers[0].into(),
-            Shape::Matrix(_, columns) => Json::list(numbers.chunks(columns.max(1))),
-            Shape::Vector(_) | Shape::Row(_) => Json::from(numbers),
-        }))
+        Ok(output.line(line).field(
+            "value",
+            match value.shape() {
+                Shape::Scalar => numbers[0].into(),
+                Shape::Matrix(_, columns) => Json::list(numbers.chunks(columns.max(1))),
+                Shape::Vector(_) | Shape::Row(_) => Json::from(numbers),
+            },
+        ))
     }
 }
 
@@ -44,8 +47,10 @@ pub fn is_numeric(value: &Value) -> bool {
 /// The entries of a value without free symbols, correct to the last digits where it is exact.
 pub fn numbers(value: &Value) -> Result<Vec<f64>> {
     match value.entries() {
-        Entries::Listed(entries) if entries.len() <= MOST_EXACT_ENTRIES => entries.iter().map(calculus::value).collect(),
-        _ => eval::numbers(value),
+        Entries::Listed(entries) if entries.len() <= MOST_EXACT_ENTRIES => {
+            entries.iter().map(calculus::value).collect()
+        }
+        _ => value.list()?.iter().map(calculus::value).collect(),
     }
 }
 
@@ -77,7 +82,8 @@ fn beside_digits(value: Value, numbers: &[f64]) -> Math {
     if texts.iter().any(|text| text.len() > LONGEST_EXACT) {
         return digits;
     }
-    let is_rounded = |(entry, &x): (&Expr, &f64)| entry.as_number().is_none() || super::rounded(x, shown).parse() != Ok(x);
+    let is_rounded =
+        |(entry, &x): (&Expr, &f64)| entry.as_number().is_none() || super::rounded(x, shown).parse() != Ok(x);
     let (sign, latex) = if entries.iter().zip(numbers).any(is_rounded) { ("≈", "\\approx") } else { ("=", "=") };
     Math::from(&value).related(sign, latex, digits)
 }

@@ -3,7 +3,10 @@
 use itertools::Itertools;
 
 use super::helper::{commands_of, current_statement};
+use crate::commands::awaited::Awaited;
+use crate::commands::awaited::runs;
 use crate::commands::{self, general};
+
 use crate::syntax::{self, GREEK, Names, Token};
 use crate::workspace::{self, Workspace};
 
@@ -53,14 +56,29 @@ fn candidates(workspace: &Workspace, statement: &[Token]) -> Vec<Vec<String>> {
         [first, ..] if first.is("help") && statement.len() == 1 => vec![general::help_topics(workspace)],
         [first, ..] if first.is("examples") => vec![general::example_names(), vec!["show".into(), "to".into()]],
         [.., owner, dot] if dot.is(".") => vec![members(workspace, &owner.text)],
-        [.., last] if last.is_any(&["(", ","]) && let Some(name) = open_call(statement) => {
-            vec![options(workspace, name).into_iter().map(|option| option + " = ").collect(), values]
+        [.., last]
+            if last.is_any(&["(", ","])
+                && let Some(name) = open_call(statement) =>
+        {
+            vec![runs::option_names(workspace, name).into_iter().map(|option| option + " = ").collect(), values]
         }
-        [.., last] if names_optimizer(last) => vec![optimizers(workspace), values],
+        [.., last] if names_optimizer(last) => vec![runs::optimizer_names(workspace), values],
         _ => {
-            let words = commands_of(statement).flat_map(|command| command.name.split(' ').skip(1).chain(command.words.iter().copied()));
+            let words = commands_of(statement)
+                .flat_map(|command| command.name.split(' ').skip(1).chain(command.words.iter().copied()));
             vec![words.map(String::from).chain(own).collect(), values]
         }
+    }
+}
+
+/// What may follow `run.` or `fit.`.
+fn members(workspace: &Workspace, owner: &str) -> Vec<String> {
+    match owner {
+        "run" => {
+            let state = workspace.runs.current().into_iter().flat_map(|run| run.method().state()).map(|(name, _)| name);
+            state.chain(["t", "f", "status"].map(String::from)).collect()
+        }
+        _ => Vec::new(),
     }
 }
 

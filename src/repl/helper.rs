@@ -65,7 +65,7 @@ impl Helper {
                 Some(usage.split_once('(')?.1.into())
             }
             [.., name, open] if open.is("(") => {
-                let names = complete::options(&self.workspace, &name.text);
+                let names = commands::awaited::runs::option_names(&self.workspace, &name.text);
                 let names = if names.is_empty() { self.workspace.variables_of(&name.text) } else { names };
                 (!names.is_empty()).then(|| names.join(", ") + ")")
             }
@@ -100,7 +100,9 @@ fn partner(tokens: &[Token], cursor: usize) -> Option<Span> {
     for token in tokens {
         if token.is_any(&["(", "[", "{"]) {
             open.push(token.span);
-        } else if token.is_any(&[")", "]", "}"]) && let Some(opening) = open.pop() {
+        } else if token.is_any(&[")", "]", "}"])
+            && let Some(opening) = open.pop()
+        {
             if token.span.end == cursor {
                 return Some(opening);
             } else if opening.end == cursor {
@@ -170,7 +172,10 @@ impl Completer for Helper {
     type Candidate = Pair;
 
     fn complete(&self, line: &str, cursor: usize, _: &rustyline::Context) -> rustyline::Result<(usize, Vec<Pair>)> {
-        if syntax::tokens(&line[..cursor]).last().is_some_and(|last| last.kind == TokenKind::Unclosed && last.text.starts_with('"')) {
+        if syntax::tokens(&line[..cursor])
+            .last()
+            .is_some_and(|last| last.kind == TokenKind::Unclosed && last.text.starts_with('"'))
+        {
             return FilenameCompleter::new().complete_path(line, cursor);
         }
         let (start, words) = complete::words(&self.workspace, &line[..cursor]);

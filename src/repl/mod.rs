@@ -44,7 +44,8 @@ pub fn run(session: &mut Session, console: &Console) -> Result<(), Failure> {
         };
         if let Err(error) = remember(&mut editor, &text, history.as_ref()) {
             let path = history.take().unwrap_or_default();
-            console.remark(&Output::text(Text::new().faint(format!("No history is kept in {}: {error}", path.display()))));
+            console
+                .remark(&Output::text(Text::new().faint(format!("No history is kept in {}: {error}", path.display()))));
         }
         interrupt::clear();
         let result = console.with_progress(|| session.run(Source::new("", text)));

@@ -56,7 +56,8 @@ impl Failure {
             if is_named {
                 output = output.line(Text::new().faint(format!("  at {}:{line}:{column}", self.source.name)));
             }
-            let margin = if is_named || self.source.text.contains('\n') { format!("  {line} │ ") } else { "  ".into() };
+            let margin =
+                if is_named || self.source.text.contains('\n') { format!("  {line} │ ") } else { "  ".into() };
             let (excerpt, start, length) = place.excerpt(screen.width.saturating_sub(display_width(&margin)).max(12));
             let indent = " ".repeat(display_width(&margin) + start);
             output = output.line(Text::new().faint(margin).plain(excerpt));
@@ -71,7 +72,8 @@ impl Place<'_> {
     /// As much of the line around the place as fits `width`, and the column and width of the place in it.
     fn excerpt(&self, width: usize) -> (String, usize, usize) {
         let wanted = display_width(self.marked) + display_width(self.after);
-        let before: String = clip(self.before.chars().rev(), width - wanted.clamp(1, width / 2)).chars().rev().collect();
+        let before: String =
+            clip(self.before.chars().rev(), width - wanted.clamp(1, width / 2)).chars().rev().collect();
         let room = width - display_width(&before);
         let rest = clip(self.marked.chars().chain(self.after.chars()), room);
         (before.clone() + &rest, display_width(&before), display_width(&clip(self.marked.chars(), room)))

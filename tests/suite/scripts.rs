@@ -19,7 +19,8 @@ fn printed(outcome: &Outcome) -> Vec<&str> {
 fn call(arguments: &[&str], input: &str) -> (i32, String) {
     let folder = TempDir::new().unwrap();
     let mut command = gradus(folder.path());
-    let mut child = command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut child =
+        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
     let output = child.wait_with_output().unwrap();
     (output.status.code().unwrap(), String::from_utf8(output.stdout).unwrap())
@@ -59,7 +60,10 @@ fn an_error_shows_the_line_the_place_and_the_fix() {
 
 #[test]
 fn an_error_in_a_loaded_script_points_into_it() {
-    let outcome = Script::new("load \"lib/a.grad\"").file("lib/a.grad", "load \"b.grad\"").file("lib/b.grad", "1\n2\nln(-1)").run();
+    let outcome = Script::new("load \"lib/a.grad\"")
+        .file("lib/a.grad", "load \"b.grad\"")
+        .file("lib/b.grad", "1\n2\nln(-1)")
+        .run();
     assert_eq!((&outcome.last()["file"], &outcome.last()["line"]), (&json!("lib/b.grad"), &json!(3)));
     let circle = Script::new("load \"a.grad\"").file("a.grad", "load \"./case.grad\"").run();
     assert!(circle.error().contains("case.grad"));
@@ -110,7 +114,8 @@ fn a_file_that_cannot_be_written_is_named() {
 
 #[test]
 fn loops_nest_and_their_names_do_not_leak() {
-    let outcome = run("k = 7\nfor k in 1..2\n for p in [(k, 0.5), (3, 4)]\n  print \"{k:02d} {p}\"\n end\nend\nprint k");
+    let outcome =
+        run("k = 7\nfor k in 1..2\n for p in [(k, 0.5), (3, 4)]\n  print \"{k:02d} {p}\"\n end\nend\nprint k");
     assert_eq!(printed(&outcome.ok()), ["01 [1, 0.5]", "01 [3, 4]", "02 [2, 0.5]", "02 [3, 4]", "7"]);
 }
 
@@ -136,7 +141,8 @@ fn table_chooses_rows() {
 #[test]
 fn table_has_the_state_of_each_optimizer_used() {
     let script = "f(x, y) = x^2 + y^2\nuse gd(lr = 0.25)\nstart f at (6, 8)\nstep\nuse momentum(lr = 0.5)\nstep\ntable to \"t.csv\"";
-    let wanted = "t,x,y,f,grad_norm,v_x,v_y\n0,6.0,8.0,100.0,20.0,,\n1,3.0,4.0,25.0,10.0,,\n2,0.0,0.0,0.0,0.0,3.0,4.0\n";
+    let wanted =
+        "t,x,y,f,grad_norm,v_x,v_y\n0,6.0,8.0,100.0,20.0,,\n1,3.0,4.0,25.0,10.0,,\n2,0.0,0.0,0.0,0.0,3.0,4.0\n";
     assert_eq!(run(script).ok().file("t.csv"), wanted);
 }
 
@@ -153,7 +159,8 @@ fn a_saved_session_repeats_from_another_folder() {
                   use heavy(lr = rate, batch = 1)\nstart loss at 0\nstep 7\nsave \"out/mine.grad\"";
     let model = "optimizer heavy(lr = 1)\n state v = 0\n v = v/2 + grad(theta)\n theta -= lr*v\nend\n\
                  data d = \"../d1.csv\"\nloss(w) = mean(d, (w - x)^2)";
-    let files = Script::new(script).file("lib/model.grad", model).file("d1.csv", "x\n1\n2\n").file("d2.csv", "x\n5\n9\n3\n");
+    let files =
+        Script::new(script).file("lib/model.grad", model).file("d1.csv", "x\n1\n2\n").file("d2.csv", "x\n5\n9\n3\n");
     let first = files.file("out/keep", "").arg("--set").arg("rate=0.1").run().ok();
     fs::remove_file(first.folder.path().join("lib/model.grad")).unwrap();
     let second = run(&format!("load \"{}\"", first.folder.path().join("out/mine.grad").display())).ok();

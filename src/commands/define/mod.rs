@@ -1,1 +1,57 @@
-//! Statements: define.
+//! The statements that begin with no command word, definitions and expressions, and `function`.
+
+mod definition;
+mod expression;
+mod function;
+
+pub use definition::describe;
+
+use itertools::Itertools;
+
+use super::{Command, Context};
+use crate::diagnostic::Result;
+use crate::expr::Symbol;
+use crate::output::{Math, Output, Text, ends};
+use crate::syntax::{Arguments, Ast, Notation, Printer};
+
+pub const COMMANDS: &[Command] = &[function::COMMAND];
+
+/// An echo of more characters shows only its ends.
+const LONGEST_ECHO: usize = 2000;
+
+pub fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
+    if arguments.is_definition() {
+        return definition::run(context, arguments);
+    }
+    arguments.refuse_foreign()?;
+    expression::run(context, arguments)
+}
+
+/// An expression as it was understood.
+pub fn echo(ast: &Ast) -> Math {
+    let text = ast.to_string();
+    if text.len() <= LONGEST_ECHO {
+        return Math::new(text, Printer::new(Notation::Latex).print(ast));
+    }
+    let letters = text.chars().collect_vec();
+    let short: String = ends(letters.len(), LONGEST_ECHO / 8).map(|i| i.map_or('…', |i| letters[i])).collect();
+    Math::new(short.clone(), crate::syntax::latex_text(&short))
+}
+
+/// Adds what lowering had to say, for people and as the field `notes`.
+pub fn with_remarks(output: Output, remarks: &[String]) -> Output {
+    if remarks.is_empty() {
+        return output;
+    }
+    let output = output.field("notes", crate::output::Json::list(remarks.iter().map(String::as_str)));
+    remarks.iter().fold(output, |output, remark| output.line(Text::new().warning("note: ").append(Text::prose(remark))))
+}
+
+fn with_free_symbols(output: Output, free: &[Symbol]) -> Output {
+    let names = ends(free.len(), 12).map(|i| i.map_or("…", |i| free[i].name())).join(", ");
+    match free.len() {
+        0 => output,
+        1 => output.line(Text::new().faint(format!("free symbol: {names}"))),
+        _ => output.line(Text::new().faint(format!("free symbols: {names}"))),
+    }
+}

@@ -30,7 +30,8 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
         for side in comparisons.flat_map(Ast::children) {
             let typed = arguments.source(side.span);
             let is_literal = matches!(side.node, Node::Number(_) | Node::Text(_));
-            if let Some(value) = template::written(&context.workspace, side, Some(".12g")).ok().filter(|_| !is_literal) {
+            if let Some(value) = template::written(&context.workspace, side, Some(".12g")).ok().filter(|_| !is_literal)
+            {
                 output = output.line(Text::from("  ").code(typed).plain(format!(" is {value}")));
             }
         }

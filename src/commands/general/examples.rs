@@ -59,7 +59,8 @@ fn perform(context: &mut Context, script: &File, statement: &str) -> Result<()> 
 
 fn listing() -> Output {
     let row = |script| {
-        let comment = text(script).lines().map_while(|line| line.strip_prefix('#')).map(|line| line.trim_matches(['#', ' ']));
+        let comment =
+            text(script).lines().map_while(|line| line.strip_prefix('#')).map(|line| line.trim_matches(['#', ' ']));
         let comment = comment.take_while(|line| !line.is_empty()).join(" ");
         let sentence = comment.split_inclusive(". ").next().unwrap_or_default().trim();
         [Text::new().code(name(script)), Text::prose(sentence)]
@@ -76,7 +77,9 @@ fn find(arguments: &mut Arguments) -> Result<&'static File<'static>> {
     let found = all.iter().find(|script| name(script) == typed);
     found.or_else(|| all.iter().find(|script| Path::new(&name(script)).ends_with(typed))).copied().ok_or_else(|| {
         let error = Error::new(format!("there is no example `{typed}`")).hint("`examples` lists them");
-        error.at(start.to(arguments.last_span())).suggest(typed, names.iter().filter_map(|name| name.rsplit('/').next()))
+        error
+            .at(start.to(arguments.last_span()))
+            .suggest(typed, names.iter().filter_map(|name| name.rsplit('/').next()))
     })
 }
 

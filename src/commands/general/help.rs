@@ -3,7 +3,9 @@
 use itertools::Itertools;
 
 use super::guides::GUIDES;
-use crate::commands::{self, Command, Context, GROUPS, define, runs};
+use crate::commands::awaited::runs;
+use crate::commands::{self, Command, Context, GROUPS, define};
+
 use crate::diagnostic::{Error, Result};
 use crate::expr::Function;
 use crate::output::{Block, Output, Table, Text, html, markdown};
@@ -25,7 +27,9 @@ const FIRST_RUN: &str = "f(x, y) = (1 - x)^2 + 100(y - x^2)^2\ngrad f\nuse newto
                          explain step\nrun\ntable\nplot path";
 
 fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
-    if arguments.tokens().len() > 1 && let Some(to) = context.destination(arguments, &["html", "md"])? {
+    if arguments.tokens().len() > 1
+        && let Some(to) = context.destination(arguments, &["html", "md"])?
+    {
         arguments.finish()?;
         let (title, blocks) = ("gradus reference", reference().blocks);
         let document = match to.extension.as_str() {
@@ -119,7 +123,8 @@ fn function(name: &str) -> Option<Output> {
 }
 
 fn functions() -> Output {
-    let rows = workspace::builtins().into_iter().map(|entry| [Text::new().code(entry.usage), Text::prose(&entry.summary)]);
+    let rows =
+        workspace::builtins().into_iter().map(|entry| [Text::new().code(entry.usage), Text::prose(&entry.summary)]);
     Output::new("text").heading("Functions").table(Table::new(["function", "meaning"]).whole().with_rows(rows))
 }
 

@@ -1,6 +1,9 @@
 //! `list`
 
-use crate::commands::{Command, Context, define, runs};
+use crate::commands::awaited::Awaited;
+use crate::commands::awaited::runs;
+use crate::commands::{Command, Context, define};
+
 use crate::diagnostic::Result;
 use crate::output::{Output, Text};
 use crate::syntax::Arguments;

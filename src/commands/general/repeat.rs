@@ -3,8 +3,8 @@
 use crate::commands::journal::Entry;
 use crate::commands::{Command, Context};
 use crate::diagnostic::{Error, Result, progress};
-use crate::expr::{Shape, Value};
 use crate::expr::print::{self, Style};
+use crate::expr::{Shape, Value};
 use crate::syntax::{Arguments, Statement};
 
 pub const COMMAND: Command = Command {
@@ -27,7 +27,7 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     }
     let list = arguments.expression(&context.workspace)?;
     arguments.finish()?;
-    let values = context.workspace.value(&list)?;
+    let values = context.workspace.computed(&list)?;
     let Some(length) = values.shape().dimensions().first().copied() else {
         return Err(Error::new("`for` needs a list or a range").at(list.span).hint("write `[0.1, 0.01]` or `1..10`"));
     };

@@ -21,7 +21,8 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     arguments.clause("to");
     let to = context.file_to_write(arguments, &["grad"])?;
     arguments.finish()?;
-    let folder = files::folder_of(&to.path).canonicalize().map_err(|error| files::failure("write", &to.path, &error))?;
+    let folder =
+        files::folder_of(&to.path).canonicalize().map_err(|error| files::failure("write", &to.path, &error))?;
     context.write(&to, context.journal.script_for(&folder).as_bytes())?;
     context.leave_unrecorded();
     Ok(())

@@ -5,8 +5,10 @@ use std::sync::{Arc, LazyLock};
 
 use itertools::Itertools;
 
+use crate::commands::awaited::Awaited;
 use crate::commands::{Command, Context};
 use crate::diagnostic::{Error, Result, progress};
+use crate::expr::Signature;
 use crate::fail;
 use crate::optimize::Run;
 use crate::output::{Block, Cell, DIGITS, Json, Output, Table, Text, count, ends, grouped};
@@ -74,6 +76,7 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     arguments.finish()?;
 
     let run = context.workspace.runs.current()?.clone();
+    let signature = context.workspace.runs.formula()?.signature.clone();
     let is_chosen = all || every.or(first).or(last).is_some();
     let every = every.unwrap_or(1);
     let until = (run.t().div_ceil(every) + 1).min(first.unwrap_or(u64::MAX));
@@ -82,10 +85,10 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let variables = run.point().len();
     let shown_variables = if variables > MOST_VARIABLES_SHOWN { FIRST_VARIABLES } else { variables };
     let most_rows = if is_chosen && to.is_none() { usize::MAX } else { MOST_ROWS_SHOWN };
-    let shown = Table { digits, whole: true, ..history(&run, steps, most_rows, shown_variables)? };
+    let shown = Table { digits, whole: true, ..history(&run, &signature, steps, most_rows, shown_variables)? };
 
     if let Some(to) = to {
-        let whole = Table { digits, ..history(&run, steps, usize::MAX, variables)? };
+        let whole = Table { digits, ..history(&run, &signature, steps, usize::MAX, variables)? };
         return context.write_showing(&to, &whole.export(&to.extension)?, Block::Table(shown));
     }
     let mut output = Output::new("table").table(shown);
@@ -94,9 +97,10 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
         output = output.line(Text::prose(&advice));
     }
     if shown_variables < variables {
-        output = output.line(format!("the first {shown_variables} of {} variables; a file gets all", grouped(variables)));
+        output =
+            output.line(format!("the first {shown_variables} of {} variables; a file gets all", grouped(variables)));
     }
-    let whole = Arc::new(LazyLock::new(move || history(&run, steps, usize::MAX, variables).map(Arc::new)));
+    let whole = Arc::new(LazyLock::new(move || history(&run, &signature, steps, usize::MAX, variables).map(Arc::new)));
     let field = |part: fn(Arc<Table>) -> Json| {
         let whole = whole.clone();
         Json::later(move || (**whole).clone().map(part))
@@ -107,14 +111,14 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
 }
 
 /// The rows at `steps`, or those at both ends, with the first so many `variables` and their state.
-fn history(run: &Run, steps: Steps, most_rows: usize, variables: usize) -> Result<Table> {
-    let names = run.problem().names(variables);
+fn history(run: &Run, signature: &Signature, steps: Steps, most_rows: usize, variables: usize) -> Result<Table> {
     let row_count = steps.len().min(most_rows);
     let width = 3 + variables * (1 + run.method().state().len());
     if (row_count as u64).saturating_mul(width as u64) > MAX_CELLS {
         let (rows, columns, limit) = (grouped(row_count), grouped(width), grouped(MAX_CELLS));
         fail!("{rows} rows of {columns} numbers are past the limit of {limit} for a table; use `every N` or `last N`");
     }
+    let names = (0..variables).map(|coordinate| signature.name(coordinate)).collect_vec();
     let mut table = Table::new(iter::once("t").chain(names.iter().map(String::as_str)).chain(["f", "grad_norm"]));
     // A change of optimizer brings new state, so its columns are added as they are met.
     let mut state_columns: Vec<(String, usize, usize)> = Vec::new();
@@ -136,7 +140,10 @@ fn history(run: &Run, steps: Steps, most_rows: usize, variables: usize) -> Resul
                     start
                 });
                 cells.resize(table.columns.len(), Cell::Empty);
-                cells[start..].iter_mut().zip(values.into_iter().take(variables)).for_each(|(cell, x)| *cell = x.into());
+                cells[start..]
+                    .iter_mut()
+                    .zip(values.into_iter().take(variables))
+                    .for_each(|(cell, x)| *cell = x.into());
             }
             table.rows.push(cells);
         }

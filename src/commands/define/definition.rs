@@ -1,0 +1,108 @@
+//! `a = 2`, `f(x) = x^2` and `a += 1`.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::{echo, with_free_symbols, with_remarks};
+use crate::commands::Context;
+use crate::diagnostic::{Error, Result};
+use crate::expr::{Shape, Symbol};
+use crate::output::{self, Json, Math, Output, Text, count};
+use crate::syntax::{Arguments, Assignment, Ast, Head, Meaning, Names, Node, Notation, Operator, Printer, latex_name};
+use crate::workspace::{Definition, Function, Workspace};
+
+pub fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
+    let workspace = &mut context.workspace;
+    let head = { *arguments }.head(workspace)?;
+    let replaces_builtin = workspace.get(&head.name).is_none() && workspace.meaning(&head.name) == Meaning::Builtin;
+    if head.parameters.is_some() {
+        // So that a function that names itself reads as a call, and is refused as one.
+        workspace.define(&head.name, Definition::Unknown(head.clone()));
+    }
+    let assignment = arguments.assignment(workspace)?;
+    arguments.finish()?;
+    let (output, free, mut remarks) =
+        if head.parameters.is_some() { function } else { constant }(workspace, assignment)?;
+    remarks.extend(replaces_builtin.then(|| format!("this replaces the built-in function `{}`", head.name)));
+    let output = output.field("name", head.name).field("free", Json::list(free.iter().map(|symbol| symbol.name())));
+    context.emit(with_remarks(with_free_symbols(output, &free), &remarks));
+    Ok(())
+}
+
+/// The echo, the free symbols, and remarks.
+type Defined = (Output, Vec<Symbol>, Vec<String>);
+
+fn function(workspace: &mut Workspace, Assignment { head, value, .. }: Assignment) -> Result<Defined> {
+    let function = Arc::new(Function { head, body: value });
+    let Function { head, body } = &*function;
+    let definition = Definition::Function(function.clone());
+    let output =
+        Output::new("definition").field("text", format!("{head} = {body}")).line(describe(&head.name, &definition));
+    workspace.define(&head.name, definition);
+    let mut scope = workspace.scope();
+    let free = scope.examine(&function)?;
+    Ok((output, free, scope.notes.remarks))
+}
+
+fn constant(workspace: &mut Workspace, Assignment { head, update, value: typed }: Assignment) -> Result<Defined> {
+    let name = head.name.as_str();
+    let ast = match update {
+        Some(operator) => updated(&head, operator, typed),
+        None => typed,
+    };
+    let mut scope = workspace.scope();
+    let value = scope.computed(&ast)?;
+    let (free, remarks) = (value.free_symbols(), scope.notes.remarks);
+    if workspace.get(name).is_none() && ast.names().contains(name) && free.contains(&Symbol::new(name)) {
+        let error = Error::new(format!("`{name}` has no value yet, so it cannot be defined in terms of itself"));
+        return Err(error.hint(format!("to solve an equation, write `solve({name} = {ast}, {name})`")).at(head.span));
+    }
+    let mut line = left_side(&head).math(echo(&ast));
+    let is_literal =
+        ast.walk().all(|part| matches!(part.node, Node::Number(_) | Node::Negate(_) | Node::List(_) | Node::Tuple(_)));
+    if free.is_empty() && !is_literal {
+        line = line.plain(" = ").math(Math::shaped(value.shape(), &output::numbers(&value)?));
+    } else if !free.is_empty() && ast.names().any(|used| workspace.get(used).is_some() || used == "diff") {
+        line = line.plain(" = ").math(&value);
+    }
+    workspace.define_constant(name, value);
+    Ok((Output::new("definition").field("text", format!("{name} = {ast}")).line(line), free, remarks))
+}
+
+/// `a + 1` for `a += 1`.
+fn updated(head: &Head, operator: Operator, change: Ast) -> Ast {
+    let (span, old) = (head.span.to(change.span), Ast::new(Node::Name(head.name.clone()), head.span));
+    match operator {
+        Operator::Plus | Operator::Minus => Ast::new(Node::Sum(vec![(Operator::Plus, old), (operator, change)]), span),
+        Operator::Times | Operator::Over => {
+            Ast::new(Node::Product(vec![(Operator::Times, old), (operator, change)]), span)
+        }
+    }
+}
+
+fn head_math(head: &Head) -> Math {
+    Math::new(head.to_string(), Printer::new(Notation::Latex).head(head))
+}
+
+fn left_side(head: &Head) -> Text {
+    Text::new().math(head_math(head)).plain(" = ")
+}
+
+/// A definition in one line, for its echo, `list` and `help`.
+pub fn describe(name: &str, definition: &Definition) -> Text {
+    let named = Text::new().math(Math::new(name, latex_name(name)));
+    match definition {
+        Definition::Constant(value) => match value.as_floats().filter(|_| value.shape() != Shape::Scalar) {
+            Some(numbers) => named.plain(" = ").math(Math::shaped(value.shape(), numbers)),
+            None => named.plain(" = ").math(value),
+        },
+        Definition::Function(function) => left_side(&function.head).math(echo(&function.body)),
+        Definition::Unknown(head) => Text::new().math(head_math(head)).plain(" is an unknown smooth function"),
+        Definition::Data(dataset) => {
+            let columns = dataset.columns();
+            let names = output::ends(columns.len(), 12).map(|i| i.map_or("…", |i| columns[i].name())).join(", ");
+            named.plain(format!(" is a dataset of {}: {names}", count(dataset.rows(), "row")))
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! An expression on its own, which is shown with its value.
+
+use super::{describe, echo, with_free_symbols, with_remarks};
+use crate::commands::Context;
+use crate::diagnostic::{Error, Result};
+use crate::expr::{Symbol, Value};
+use crate::output::{Output, Text};
+use crate::syntax::{Arguments, Ast, Meaning, Names, Node, greek_letter};
+use crate::workspace::{Definition, Workspace, builtins};
+
+/// A longer expression is not repeated before its value.
+const LONGEST_LABEL: usize = 40;
+
+pub fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
+    let workspace = &context.workspace;
+    let asks_equality = arguments.tokens().iter().any(|token| token.is("=="));
+    let ast = arguments.expression(workspace)?;
+    arguments.finish()?;
+    if let Some((name, data @ Definition::Data(_))) = ast.as_name().and_then(|name| Some((name, workspace.get(name)?)))
+    {
+        context.emit(Output::text(describe(name, data)));
+        return Ok(());
+    }
+    refuse_slip(workspace, &ast, asks_equality)?;
+
+    let mut scope = workspace.scope();
+    let value = scope.computed(&ast)?;
+    let mut output = Output::value_after(label(&ast, &value), &value)?;
+    if let (Node::Compare(..) | Node::Logic(..) | Node::Not(_), Some(truth)) =
+        (&ast.node, value.as_scalar().filter(|e| e.is_constant()))
+    {
+        output.blocks = Output::text(if truth.is_zero() { "false" } else { "true" }).blocks;
+    }
+    // A word with no value is more likely a slip than a letter is.
+    let is_word = |symbol: &Symbol| {
+        let stem = symbol.name().split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
+        stem.len() > 1 && greek_letter(stem).is_none() && ast.names().any(|name| name == symbol.name())
+    };
+    let words: Vec<Symbol> = value.free_symbols().into_iter().filter(is_word).collect();
+    let output = with_remarks(with_free_symbols(output, &words), &scope.notes.remarks);
+    context.emit(output);
+    Ok(())
+}
+
+fn refuse_slip(workspace: &Workspace, ast: &Ast, asks_equality: bool) -> Result<()> {
+    if let Some((left, _)) = ast.as_equation().filter(|_| !asks_equality) {
+        let hint = match left.node {
+            Node::Index(..) => "a vector is defined whole, as in `v = [1, 2]` or `v = [i^2 for i = 1..n]`",
+            _ => {
+                "only a name, or a function of names, can be defined; an equation goes in `solve(...)` or after `check`"
+            }
+        };
+        return Err(Error::new(format!("`{left}` cannot be given a value")).hint(hint).at(left.span));
+    }
+    let builtin = ast.as_name().filter(|name| workspace.meaning(name) == Meaning::Builtin);
+    match builtin.and_then(|name| builtins().into_iter().find(|entry| entry.name == name)) {
+        Some(entry) => {
+            Err(Error::new(format!("`{}` needs an argument", entry.name)).hint(format!("write `{}`", entry.usage)))
+        }
+        None => Ok(()),
+    }
+}
+
+/// The expression as it was understood, where that says something that its value does not.
+fn label(ast: &Ast, value: &Value) -> Text {
+    let text = ast.to_string();
+    let is_own_value = || value.count() <= Value::SHORT && value.to_string() == text;
+    match ast.node {
+        _ if text.len() > LONGEST_LABEL || is_own_value() => Text::new(),
+        Node::Number(_) | Node::List(_) | Node::Tuple(_) | Node::Compare(..) | Node::Logic(..) | Node::Not(_) => {
+            Text::new()
+        }
+        Node::AtNames(..) => Text::new().math(echo(ast)).plain(": "),
+        _ => Text::new().math(echo(ast)).plain(" = "),
+    }
+}
