@@ -48,7 +48,7 @@ pub const GROUPS: &[(&str, &[Command])] = &[
 
     // check
 
-    // data
+    ("Data and fitting", data::COMMANDS),
 
     // runs
 

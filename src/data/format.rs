@@ -120,6 +120,23 @@ impl Format {
         self.kind == Kind::Number && self.convention == Some(0)
     }
 
+    /// The value of a cell that is just digits with this column's decimal mark.
+    pub fn quick(&self, cell: &[u8]) -> Option<f64> {
+        let mut buffer = [0; 32];
+        let digits = match (self.kind, self.convention?) {
+            (Kind::Number, 0) => cell,
+            (Kind::Number, _) => {
+                let swap = |(slot, &byte): (&mut u8, &u8)| {
+                    *slot = if matches!(byte, b',' | b'.') { byte ^ b',' ^ b'.' } else { byte }
+                };
+                buffer.iter_mut().zip(cell).for_each(swap);
+                buffer.get(..cell.len())?
+            }
+            _ => return None,
+        };
+        fast_float2::parse(digits).ok().filter(|value: &f64| value.is_finite())
+    }
+
     pub fn shows_decimal_commas(&self) -> bool {
         self.kind == Kind::Number && self.convention == Some(1) && !self.presumed
     }

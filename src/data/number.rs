@@ -46,6 +46,9 @@ pub(super) fn truth(cell: &str) -> Option<f64> {
 
 /// The value with a decimal point, and with a decimal comma. Only cells like `1,234` have two.
 pub(super) fn readings(cell: &str) -> Readings {
+    if !cell.bytes().any(|byte| byte.is_ascii_digit()) {
+        return [None; 2];
+    }
     let negative = (cell.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')))
         .or_else(|| cell.strip_prefix('-'))
         .or_else(|| cell.strip_suffix('-'));

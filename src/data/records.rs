@@ -108,32 +108,40 @@ impl<'a> Records<'a> {
         Some(self.line)
     }
 
-    /// Reads the upcoming record if it is exactly a row of plain numbers, as nearly all of a large file is.
-    pub fn numbers(&mut self, row: &mut [f64]) -> bool {
+    /// Reads the upcoming record in place if it is an ordinary row, as nearly all of a large file is. A `plain` column's
+    /// numbers are parsed as they are met; `other` has any other cell, and declines if the row needs thought.
+    pub fn numbers(
+        &mut self,
+        row: &mut [f64],
+        plain: &[bool],
+        other: impl Fn(usize, &[u8]) -> Option<f64>,
+    ) -> Option<()> {
+        let (separator, is_aligned) = match self.separator {
+            Separator::Byte(byte) => (byte, false),
+            Separator::Spaces | Separator::Gaps => (b' ', true),
+        };
+        let ends_cell = |byte: &u8| *byte == separator || matches!(byte, b'\n' | b'\r');
         let mut rest = &self.text[self.at..];
-        for (index, slot) in row.iter_mut().enumerate() {
-            rest = match (self.separator, rest) {
-                _ if index == 0 => rest,
-                (Separator::Byte(separator), [byte, rest @ ..]) if *byte == separator => rest,
-                (Separator::Spaces | Separator::Gaps, [b' ' | b'\t', rest @ ..]) => rest,
-                _ => return false,
+        for (index, (slot, &is_plain)) in row.iter_mut().zip(plain).enumerate() {
+            rest = after_spaces(if index == 0 { rest } else { rest.strip_prefix(&[separator])? });
+            (*slot, rest) = match is_plain.then(|| fast_float2::parse_partial::<f64, _>(rest)) {
+                Some(Ok((value, end))) if value.is_finite() && rest.get(end).is_none_or(ends_cell) => {
+                    (value, &rest[end..])
+                }
+                _ if is_aligned => return None,
+                _ if let [b'"', inside @ ..] = rest => {
+                    let end = inside.iter().position(|byte| matches!(byte, b'"' | b'\n' | b'\r'))?;
+                    (other(index, &inside[..end])?, inside[end..].strip_prefix(b"\"")?)
+                }
+                _ => {
+                    let (cell, after) = rest.split_at(rest.iter().position(ends_cell).unwrap_or(rest.len()));
+                    (other(index, cell)?, after)
+                }
             };
-            while let [b' ', after @ ..] = rest {
-                rest = after;
-            }
-            match fast_float2::parse_partial::<f64, _>(rest) {
-                Ok((value, length)) if value.is_finite() => (*slot, rest) = (value, &rest[length..]),
-                _ => return false,
-            }
         }
-        while let [b' ', after @ ..] = rest {
-            rest = after;
-        }
-        let ended = matches!(rest, [] | [b'\n' | b'\r', ..]);
-        if ended {
-            self.at = self.text.len() - rest.len();
-        }
-        ended
+        rest = after_spaces(rest);
+        let is_row = matches!(rest, [] | [b'\n' | b'\r', ..]) && !row.iter().all(|value| value.is_nan());
+        is_row.then(|| self.at = self.text.len() - rest.len())
     }
 
     /// Reads the upcoming record.
@@ -169,6 +177,13 @@ impl<'a> Records<'a> {
         self.at += raw.len();
         Ok(())
     }
+}
+
+fn after_spaces(mut text: &[u8]) -> &[u8] {
+    while let [b' ', rest @ ..] = text {
+        text = rest;
+    }
+    text
 }
 
 /// Quotes hold a cell together, and a unit in brackets stays with the name before it.

@@ -127,11 +127,13 @@ impl<'a> Parser<'a> {
         let (mut records, mut record) = (Records::new(&text, chunk.line, self.layout.separator), Record::default());
         let mut rows = Rows::new(self.formats.len(), chunk.lines + 1);
         let mut numbers = vec![0.0; self.formats.len()];
-        let is_plain = self.formats.iter().all(Format::is_plain) && self.options.missing.is_empty();
+        let plain =
+            self.formats.iter().map(|format| format.is_plain() && self.options.missing.is_empty()).collect_vec();
         while let Some(line) = records.upcoming().filter(|&line| self.reaches(line)) {
+            let other = |column: usize, cell: &[u8]| self.ordinary(column, cell, &rows.faults[column]);
             if line < self.layout.start {
                 records.read(&mut record)?;
-            } else if is_plain && records.numbers(&mut numbers) {
+            } else if records.numbers(&mut numbers, &plain, other).is_some() {
                 rows.columns.iter_mut().zip(&numbers).for_each(|(column, &value)| column.push(value));
             } else {
                 records.read(&mut record)?;
@@ -141,12 +143,27 @@ impl<'a> Parser<'a> {
         Ok(rows)
     }
 
+    /// The number for a cell that neither changes what its line is nor needs recording as a fault.
+    fn ordinary(&self, column: usize, cell: &[u8], faults: &[Fault]) -> Option<f64> {
+        let format = &self.formats[column];
+        if let Some(value) = format.quick(cell).filter(|_| self.options.missing.is_empty()) {
+            return Some(value);
+        }
+        let cell = clean(cell);
+        let is_label = || format.is_text && faults.len() == FAULTS_KEPT && comment(&cell).is_none() && !is_total(&cell);
+        match self.read(format, &cell) {
+            Cell::Value(value) => Some(value),
+            Cell::Missing => Some(f64::NAN),
+            Cell::Text | Cell::Ambiguous => is_label().then_some(TEXT),
+        }
+    }
+
     fn add(&self, record: &Record, numbers: &mut [f64], rows: &mut Rows) -> Result<()> {
         let cells = self.cells(record)?;
         numbers.fill(f64::NAN);
         let mut has_text = false;
         for ((number, format), cell) in numbers.iter_mut().zip(&self.formats).zip(&cells) {
-            let read = if self.is_marked_missing(cell) { Cell::Missing } else { format.read(cell) };
+            let read = self.read(format, cell);
             has_text |= matches!(read, Cell::Text);
             *number = match read {
                 Cell::Value(value) => value,
@@ -181,10 +198,11 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn is_marked_missing(&self, cell: &str) -> bool {
+    fn read(&self, format: &Format, cell: &str) -> Cell {
         let same_number =
             |mark: &str| mark.parse::<f64>().is_ok_and(|mark| number::readings(cell).contains(&Some(mark)));
-        self.options.missing.iter().any(|mark| mark == cell || same_number(mark))
+        let is_marked = self.options.missing.iter().any(|mark| mark == cell || same_number(mark));
+        if is_marked { Cell::Missing } else { format.read(cell) }
     }
 
     /// What a line with words in it is, if not a row.
@@ -242,5 +260,6 @@ impl<'a> Parser<'a> {
 }
 
 fn is_total(cell: &str) -> bool {
-    TOTALS.iter().any(|word| word.eq_ignore_ascii_case(cell.trim_end_matches(':')))
+    let label = cell.trim_end_matches(':');
+    TOTALS.iter().any(|word| word.eq_ignore_ascii_case(label))
 }
