@@ -31,6 +31,7 @@ pub enum Numeric {
 }
 
 impl Numeric {
+    #[inline(always)]
     pub fn apply(self, args: &[f64]) -> f64 {
         match self {
             Numeric::Unary(f) => f(args[0]),
@@ -100,7 +101,7 @@ macro_rules! functions {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub enum Function { $($variant),* }
 
-        static ROWS: &[Row] = &[$($row),*];
+        const ROWS: &[Row] = &[$($row),*];
 
         impl Function {
             pub const ALL: &[Function] = &[$(Function::$variant),*];
@@ -204,6 +205,7 @@ fn remainder(u: f64, v: f64) -> f64 {
 }
 
 impl Function {
+    #[inline(always)]
     pub fn row(self) -> &'static Row {
         &ROWS[self as usize]
     }

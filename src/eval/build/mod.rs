@@ -1,0 +1,243 @@
+//! Formulas to gates.
+
+mod exponentials;
+mod folds;
+
+use rustc_hash::FxHashMap;
+
+pub use folds::Batch;
+
+use super::{Circuit, Op, Place, Scope, Wire};
+use crate::diagnostic::{Error, Result, interrupt};
+use crate::expr::{Array, Contents, Expr, ExprMap, Function, Node, Number, Signature, Symbol, deeper};
+use crate::fail;
+
+/// The most gates that the formulas of one circuit may take.
+const MAX_GATES: usize = 5_000_000;
+
+/// Where a symbol's value comes from.
+#[derive(Clone, Debug)]
+pub enum Binding {
+    Scalar(Wire),
+    /// A vector or matrix in memory.
+    Stored(Place),
+    /// A vector in memory to differentiate by. Its coordinates are its positions in the slice.
+    Variables(Place),
+    /// A short vector.
+    Wires(Vec<Wire>),
+}
+
+/// One level of names, and the formulas that depend on no deeper level.
+#[derive(Default)]
+struct Frame {
+    index: Option<(Symbol, Wire)>,
+    built: ExprMap<Wire>,
+}
+
+pub struct Builder<'a> {
+    pub circuit: &'a mut Circuit,
+    bindings: FxHashMap<Symbol, Binding>,
+    frames: Vec<Frame>,
+    /// How many copies of the current formula the sums being written out will make.
+    copies: u64,
+    /// Sums over these rows see only a batch of them.
+    pub batch: Option<Batch>,
+    /// Whether to multiply by the reciprocal of what does not vary: one more rounding, off the critical path.
+    pub reciprocals: bool,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(circuit: &'a mut Circuit) -> Self {
+        let frames = vec![Frame::default()];
+        Self { circuit, bindings: FxHashMap::default(), frames, copies: 1, batch: None, reciprocals: false }
+    }
+
+    /// Binds a symbol that no formula built so far has used.
+    pub fn bind(&mut self, symbol: Symbol, binding: Binding) {
+        self.bindings.insert(symbol, binding);
+    }
+
+    /// Reads the parameters from a flat point in a given slice, as variables.
+    pub fn bind_point(&mut self, signature: &Signature, slice: usize) {
+        for (parameter, offset) in signature.offsets() {
+            let place = Place::given(slice).part(offset, parameter.count());
+            let binding = match parameter.length {
+                Some(_) => Binding::Variables(place),
+                None => Binding::Scalar(self.variable(place, Circuit::ONE)),
+            };
+            self.bind(parameter.name, binding);
+        }
+    }
+
+    /// Takes the parameters from one wire for each coordinate.
+    pub fn bind_wires(&mut self, signature: &Signature, wires: &[Wire]) {
+        for (parameter, offset) in signature.offsets() {
+            let vector = |length| Binding::Wires(wires[offset..offset + length].to_vec());
+            self.bind(parameter.name, parameter.length.map_or_else(|| Binding::Scalar(wires[offset]), vector));
+        }
+    }
+
+    /// Builds with `index` standing for `wire`.
+    pub fn with_index<T>(&mut self, index: Symbol, wire: Wire, build: impl FnOnce(&mut Self) -> T) -> T {
+        self.frames.push(Frame { index: Some((index, wire)), built: ExprMap::default() });
+        let built = build(self);
+        self.frames.pop();
+        built
+    }
+
+    pub fn build(&mut self, expr: &Expr) -> Result<Wire> {
+        if let Node::Number(number) = expr.node() {
+            return Ok(self.circuit.constant(number.to_f64()));
+        }
+        let level = self.frames.iter().rposition(|frame| frame.index.is_none_or(|(index, _)| expr.depends_on(index)));
+        let level = level.unwrap_or(0);
+        if let Some(&wire) = self.frames[level].built.get(expr) {
+            return Ok(wire);
+        }
+        if self.circuit.size() > MAX_GATES {
+            fail!("this formula is past the limit of {MAX_GATES} operations");
+        }
+        interrupt::check()?;
+        let wire = deeper(|| self.node(expr))?;
+        self.frames[level].built.insert(expr.clone(), wire);
+        Ok(wire)
+    }
+
+    fn all<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) -> Result<Vec<Wire>> {
+        exprs.into_iter().map(|expr| self.build(expr)).collect()
+    }
+
+    fn node(&mut self, expr: &Expr) -> Result<Wire> {
+        if let Some(wire) = self.without_overflow(expr)? {
+            return Ok(wire);
+        }
+        match expr.node() {
+            Node::Number(_) => self.build(expr),
+            Node::Pi => Ok(self.circuit.constant(std::f64::consts::PI)),
+            Node::Symbol(symbol) => match self.lookup(*symbol) {
+                Some(Binding::Scalar(wire)) => Ok(wire),
+                _ => Err(no_value(*symbol)),
+            },
+            Node::Add(terms) => self.all(terms).map(|terms| self.circuit.sum(terms)),
+            Node::Mul(factors) => self.product(factors, Vec::new()),
+            Node::Pow(base, exponent) => {
+                let base = self.build(base)?;
+                match exponent.as_number() {
+                    // A power of 0 is left standing only where its base may be undefined.
+                    Some(exponent) if !exponent.is_zero() => Ok(self.circuit.power(base, exponent)),
+                    _ => self.build(exponent).map(|exponent| self.circuit.apply(Op::Pow, &[base, exponent])),
+                }
+            }
+            Node::Call(function, args) => self.all(args).map(|args| self.circuit.call(*function, &args)),
+            Node::Unknown(unknown) => fail!("`{}` is an unknown function, so it has no value", unknown.name),
+            Node::Element { array, indexes } => self.element(array, indexes),
+            Node::Fold(fold) => self.fold(fold),
+        }
+    }
+
+    fn lookup(&self, symbol: Symbol) -> Option<Binding> {
+        let index = self.frames.iter().rev().find_map(|frame| frame.index.filter(|&(index, _)| index == symbol));
+        index.map(|(_, wire)| Binding::Scalar(wire)).or_else(|| self.bindings.get(&symbol).cloned())
+    }
+
+    /// The product of `factors` and of the wires in `above`, with one division at most for what varies.
+    fn product(&mut self, factors: &[Expr], mut above: Vec<Wire>) -> Result<Wire> {
+        let mut below = Vec::new();
+        for factor in factors {
+            let divisor = factor.exponent().as_number().filter(|power| power.is_negative()).map(|power| -power);
+            if let Some(power) = divisor {
+                let base = self.build(factor.base())?;
+                below.push(self.circuit.power(base, &power));
+            } else if let Some((numerator, denominator)) = factor.as_number().and_then(as_division) {
+                above.push(self.circuit.constant(numerator));
+                below.push(self.circuit.constant(denominator));
+            } else {
+                above.push(self.build(factor)?);
+            }
+        }
+        let circuit = &mut *self.circuit;
+        if self.reciprocals {
+            let fixed: Vec<Wire> = below.extract_if(.., |wire| !circuit.varies(*wire)).collect();
+            above.extend(circuit.combine(Op::Mul, fixed).map(|fixed| circuit.div(Circuit::ONE, fixed)));
+        }
+        let above = circuit.combine(Op::Mul, above).unwrap_or(Circuit::ONE);
+        Ok(circuit.combine(Op::Mul, below).map_or(above, |below| circuit.div(above, below)))
+    }
+
+    fn element(&mut self, array: &Array, indexes: &[Expr]) -> Result<Wire> {
+        let index = match (&self.all(indexes)?[..], array.dimensions()) {
+            (&[row, column], &[_, columns]) => {
+                let (column, skipped) = (self.within(column, columns), self.circuit.shift(-1.0, row));
+                let skipped = self.circuit.scale(columns as f64, skipped);
+                self.circuit.add(skipped, column)
+            }
+            (indexes, _) => indexes[0],
+        };
+        let binding = match array.contents() {
+            Contents::Variable => self.lookup(array.name()).ok_or_else(|| no_value(array.name()))?,
+            _ => Binding::Stored(self.circuit.table(array)),
+        };
+        Ok(match binding {
+            Binding::Stored(place) => self.circuit.load(place, index),
+            Binding::Variables(place) => self.variable(place, index),
+            Binding::Scalar(_) => fail!("`{}` is a scalar, so it takes no index", array.name()),
+            Binding::Wires(wires) => {
+                let nothing = self.circuit.constant(f64::NAN);
+                wires.iter().enumerate().fold(nothing, |others, (position, &wire)| {
+                    let number = self.circuit.whole(position + 1);
+                    let chosen = self.circuit.call(Function::Equal, &[index, number]);
+                    self.circuit.call(Function::If, &[chosen, wire, others])
+                })
+            }
+        })
+    }
+
+    fn variable(&mut self, place: Place, index: Wire) -> Wire {
+        let (value, coordinate) = (self.circuit.load(place, index), self.circuit.shift(place.offset as f64, index));
+        self.circuit.variable(value, coordinate, self.circuit.scope(index))
+    }
+
+    /// `index`, or NaN where it is not from 1 to `length`.
+    fn within(&mut self, index: Wire, length: usize) -> Wire {
+        let circuit = &mut *self.circuit;
+        if circuit.extent(index).is_some_and(|(low, high)| low >= 1.0 && high <= length as f64) {
+            return index;
+        }
+        let (last, nothing) = (circuit.whole(length), circuit.constant(f64::NAN));
+        let above = circuit.call(Function::LessEqual, &[Circuit::ONE, index]);
+        let below = circuit.call(Function::LessEqual, &[index, last]);
+        let inside = circuit.mul(above, below);
+        circuit.call(Function::If, &[inside, index, nothing])
+    }
+
+    /// The innermost loop that any of these symbols depends on.
+    fn scope_of(&self, symbols: impl Iterator<Item = Symbol>) -> Scope {
+        let wires = symbols.flat_map(|symbol| match self.lookup(symbol) {
+            Some(Binding::Scalar(wire)) => vec![wire],
+            Some(Binding::Wires(wires)) => wires,
+            _ => Vec::new(),
+        });
+        wires.fold(Scope::TOP, |scope, wire| self.circuit.inner(scope, self.circuit.scope(wire)))
+    }
+}
+
+impl Circuit {
+    /// A formula of the function table, at these arguments.
+    pub(super) fn instantiate(&mut self, formula: &Expr, args: &[Wire]) -> Result<Wire> {
+        let mut builder = Builder::new(self);
+        builder.bindings.extend(Function::parameters().into_iter().zip(args.iter().copied().map(Binding::Scalar)));
+        builder.build(formula)
+    }
+}
+
+/// A fraction that must be divided out, so that `49*(1/49)` is 1.
+fn as_division(number: &Number) -> Option<(f64, f64)> {
+    let fraction = number.exact().filter(|_| !number.is_decimal())?;
+    let (numerator, denominator) =
+        (i32::try_from(fraction.numerator()).ok()?, u32::try_from(fraction.denominator()).ok()?);
+    (!denominator.is_power_of_two()).then_some((numerator.into(), denominator.into()))
+}
+
+pub(super) fn no_value(symbol: Symbol) -> Error {
+    Error::new(format!("`{symbol}` has no value")).hint(format!("give it one first, as in `{symbol} = 1`"))
+}

@@ -1,0 +1,102 @@
+//! Finds the operation that makes a constant undefined, to name it in an error.
+
+use itertools::Itertools;
+
+use super::formulas::unchecked;
+use crate::expr::{Array, Domain, Expr, Fold, Function, Node, Shape, Value, deeper};
+
+/// Why a constant has no finite value: the operation and its argument.
+pub fn fault(expr: &Expr) -> Option<String> {
+    find(expr).map(|fault| fault.message)
+}
+
+/// The fault, if it is more than an overflow.
+pub(super) fn outside_domain(expr: &Expr) -> Option<String> {
+    find(expr).filter(|fault| !fault.overflow).map(|fault| fault.message)
+}
+
+struct Fault {
+    message: String,
+    overflow: bool,
+}
+
+fn plain(expr: &Expr) -> f64 {
+    let compiled = || unchecked(&expr.clone().into()).map_or(f64::NAN, |numbers| numbers[0]);
+    expr.approximation().map_or_else(compiled, |near| near.value)
+}
+
+fn find(expr: &Expr) -> Option<Fault> {
+    if plain(expr).is_finite() {
+        return None;
+    }
+    deeper(|| match expr.node() {
+        Node::Fold(fold) => in_fold(fold),
+        Node::Call(Function::If, args) => {
+            find(&args[0]).or_else(|| find(&args[if plain(&args[0]) == 0.0 { 2 } else { 1 }]))
+        }
+        _ => {
+            let operands: Vec<f64> = expr.children().map(plain).collect();
+            let spoilt =
+                operands.iter().position(|x| x.is_nan()).or_else(|| operands.iter().position(|x| x.is_infinite()));
+            spoilt.map_or_else(|| Some(describe(expr, &operands)), |k| find(expr.children().nth(k)?))
+        }
+    })
+}
+
+fn in_fold(fold: &Fold) -> Option<Fault> {
+    let first = fold.domain.ends().0;
+    let index = Expr::symbol(fold.index) + &first - 1;
+    let terms = Value::formula(Shape::Vector(fold.domain.count()?), vec![fold.index], fold.term(&index));
+    let Some(position) = unchecked(&terms).ok()?.iter().position(|term| !term.is_finite()) else {
+        return Some(Fault { message: "the total overflows floating point".into(), overflow: true });
+    };
+    let fault = find(&terms.at(position))?;
+    let place = match &fold.domain {
+        Domain::Rows(rows) => format!("in row {} of the rows used from `{}`", position + 1, rows.name),
+        Domain::Range(..) => format!("at {} = {}", fold.index, shown(plain(&first) + position as f64)),
+    };
+    Some(Fault { message: format!("{}, {place}", fault.message), ..fault })
+}
+
+fn describe(expr: &Expr, operands: &[f64]) -> Fault {
+    let listed = operands.iter().map(|&operand| shown(operand)).join(", ");
+    let undefined = |message: String| Fault { message, overflow: false };
+    let overflows = |what: String| Fault { message: format!("{what} is too large for floating point"), overflow: true };
+    match (expr.node(), operands) {
+        (Node::Pow(..), &[0.0, _]) => undefined("division by zero".into()),
+        (Node::Pow(..), &[_, exponent]) if plain(expr).is_nan() => {
+            let base = shown(operands[0]);
+            undefined(match exponent.abs() {
+                0.5 => format!("sqrt({base}) is undefined: `sqrt` needs an argument of 0 or more"),
+                _ => format!("({base})^{} is undefined: this power of a negative number is not real", shown(exponent)),
+            })
+        }
+        (Node::Pow(..), &[base, exponent]) => overflows(format!("{}^{}", shown(base), shown(exponent))),
+        (Node::Call(function, _), _) if plain(expr).is_nan() => {
+            let name = if *function == Function::Ln { "the logarithm ln" } else { function.name() };
+            let arguments = ["u", "v"][..operands.len()].join(", ");
+            undefined(format!(
+                "{name}({listed}) is undefined: `{}({arguments})` needs {}",
+                function.name(),
+                function.row().domain
+            ))
+        }
+        (Node::Call(function, _), _) => overflows(format!("{}({listed})", function.name())),
+        (Node::Element { array, .. }, _) => {
+            let name =
+                if array.name().name() == Array::ANONYMOUS { "it".into() } else { format!("`{}`", array.name()) };
+            let ranges = array.dimensions().iter().map(|length| format!("1..{length}")).join(", ");
+            undefined(format!("index {listed} is out of range: {name} has indexes {ranges}"))
+        }
+        _ => overflows("the value".into()),
+    }
+}
+
+fn shown(number: f64) -> String {
+    let rounded: f64 = format!("{number:.5e}").parse().unwrap_or(number);
+    if rounded == 0.0 || (1e-4..1e15).contains(&rounded.abs()) {
+        (if number.fract() == 0.0 { number } else { rounded }).to_string()
+    } else {
+        format!("{rounded:e}")
+    }
+}

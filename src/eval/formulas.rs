@@ -1,0 +1,147 @@
+//! The numbers that formulas stand for.
+
+use std::sync::OnceLock;
+
+use super::build::no_value;
+use super::{Builder, Circuit, Effect, Place, Scope, Tape, fault, stabilize};
+use crate::diagnostic::{Error, Result, interrupt};
+use crate::expr::{Entries, Expr, Signature, Value};
+use crate::fail;
+
+/// Formulas compiled together, to be evaluated at many points. Outside its domain a formula gives NaN.
+pub struct Formulas {
+    exprs: Vec<Expr>,
+    signature: Signature,
+    single: Tape,
+    many: OnceLock<Option<Tape>>,
+}
+
+impl Formulas {
+    pub fn new(exprs: &[Expr], signature: &Signature) -> Result<Self> {
+        let exprs: Vec<Expr> = exprs.iter().map(stabilize).collect::<Result<_>>()?;
+        let mut circuit = Circuit::default();
+        let mut builder = Builder::new(&mut circuit);
+        builder.bind_point(signature, 0);
+        let store = |(position, expr)| Ok(Circuit::output(0, position, builder.build(expr)?));
+        let effects: Vec<Effect> = exprs.iter().enumerate().map(store).collect::<Result<_>>()?;
+        Ok(Self { single: circuit.tape(&effects), exprs, signature: signature.clone(), many: OnceLock::new() })
+    }
+
+    /// Each formula at one flat point.
+    pub fn at(&self, point: &[f64]) -> Vec<f64> {
+        let mut values = vec![0.0; self.exprs.len()];
+        self.single.run(&[point], &mut [&mut values], &mut []);
+        values
+    }
+
+    /// Each formula at many points, given as one column for each coordinate.
+    pub fn at_many(&self, columns: &[&[f64]]) -> Vec<Vec<f64>> {
+        let count = columns.iter().map(|column| column.len()).min().unwrap_or(1);
+        let mut values: Vec<Vec<f64>> = self.exprs.iter().map(|_| Vec::with_capacity(count)).collect();
+        match self.many.get_or_init(|| self.in_lanes()) {
+            Some(tape) => tape.run(&[&[&[count as f64][..]], columns].concat(), &mut [], &mut values),
+            None => (0..count).for_each(|row| {
+                let point: Vec<f64> = columns.iter().map(|column| column[row]).collect();
+                values.iter_mut().zip(self.at(&point)).for_each(|(column, value)| column.push(value));
+            }),
+        }
+        values
+    }
+
+    /// One point to a lane, unless the formulas have loops of their own that fill the lanes.
+    fn in_lanes(&self) -> Option<Tape> {
+        if self.single.has_loops() {
+            return None;
+        }
+        let mut circuit = Circuit::default();
+        let count = circuit.input(0, 0);
+        let scope = circuit.open(Scope::TOP, Circuit::ONE, count, 1000.0);
+        let row = circuit.counter(scope);
+        let point: Vec<_> = (1..=self.signature.dimension()).map(|k| circuit.load(Place::given(k), row)).collect();
+        let mut builder = Builder::new(&mut circuit);
+        builder.bind_wires(&self.signature, &point);
+        let push = |(stream, expr)| Some(Effect::Push { scope, stream, value: builder.build(expr).ok()? });
+        let effects: Vec<Effect> = self.exprs.iter().enumerate().map(push).collect::<Option<_>>()?;
+        Some(circuit.tape(&effects))
+    }
+}
+
+/// The value of a constant. The error names the free symbol, or the operation and the argument outside its domain.
+pub fn number(expr: &Expr) -> Result<f64> {
+    Ok(numbers(&expr.clone().into())?[0])
+}
+
+/// The entries of a constant, a matrix by rows.
+pub fn numbers(value: &Value) -> Result<Vec<f64>> {
+    if let Some(floats) = value.as_floats() {
+        return Ok(floats.to_vec());
+    }
+    let numbers = unchecked(value)?;
+    // Floating point forgives some faults, such as the division in exp(-1/0).
+    let forgiven = |entry: &Expr| !entry.is_total() && entry.approximation().is_some_and(|a| a.value.is_nan());
+    if let Some(fault) = value.formulas().iter().filter(|entry| forgiven(entry)).find_map(super::fault::outside_domain)
+    {
+        return Err(Error::new(fault));
+    }
+    match numbers.iter().position(|number| !number.is_finite()) {
+        Some(position) => fail!("{}", fault(&value.at(position)).unwrap_or_else(|| "this has no finite value".into())),
+        None => Ok(numbers),
+    }
+}
+
+/// The entries of a constant, with NaN outside the domain.
+pub(super) fn unchecked(value: &Value) -> Result<Vec<f64>> {
+    if let Some(&symbol) = value.free_symbols().first() {
+        return Err(no_value(symbol));
+    }
+    if value.count() > Value::MAX_ENTRIES {
+        fail!("{} is past the limit of {} entries", value.shape(), Value::MAX_ENTRIES);
+    }
+    let mut circuit = Circuit::default();
+    let effects = match value.entries() {
+        Entries::Array(array) => return Ok(array.floats().unwrap_or_default().to_vec()),
+        Entries::Listed(entries) => {
+            let accurate = |entry: &Expr| {
+                let near = entry.approximation()?;
+                (near.value.is_finite() && near.error <= 1e-15 * near.value.abs()).then_some(near.value)
+            };
+            if let Some(numbers) = entries.iter().map(accurate).collect() {
+                return Ok(numbers);
+            }
+            let mut builder = Builder::new(&mut circuit);
+            let store = |(position, entry)| Ok(Circuit::output(0, position, builder.build(&stabilize(entry)?)?));
+            entries.iter().enumerate().map(store).collect::<Result<_>>()?
+        }
+        Entries::Formula { .. } => Builder::new(&mut circuit).store(value, Place::given(0))?,
+    };
+    let mut numbers = vec![0.0; value.count()];
+    circuit.tape(&effects).abandonable().run(&[], &mut [&mut numbers], &mut []);
+    interrupt::check().map(|()| numbers)
+}
+
+impl Builder<'_> {
+    /// The effects that write every entry of `value` to `place`, a matrix by rows.
+    pub fn store(&mut self, value: &Value, place: Place) -> Result<Vec<Effect>> {
+        let Entries::Formula { indexes, body } = value.entries() else {
+            let store = |(position, entry): (usize, &Expr)| {
+                let value = self.build(&stabilize(entry)?)?;
+                Ok(Effect::Store { scope: Scope::TOP, place: place.part(position, 1), index: Circuit::ONE, value })
+            };
+            return value.list()?.iter().enumerate().map(store).collect();
+        };
+        let mut scope = Scope::TOP;
+        let mut counters = Vec::new();
+        for length in value.shape().dimensions() {
+            let last = self.circuit.whole(length);
+            scope = self.circuit.open(scope, Circuit::ONE, last, length as f64);
+            counters.push(self.circuit.counter(scope));
+        }
+        let body = stabilize(body)?;
+        let value = match (&indexes[..], &counters[..]) {
+            (&[row, column], &[i, j]) => self.with_index(row, i, |b| b.with_index(column, j, |b| b.build(&body))),
+            _ => self.with_index(indexes[0], counters[0], |builder| builder.build(&body)),
+        }?;
+        let index = self.circuit.numbering(scope).map_or(Circuit::ZERO, |(_, number)| number);
+        Ok(vec![Effect::Store { scope, place, index, value }])
+    }
+}

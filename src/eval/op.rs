@@ -1,0 +1,91 @@
+//! The operations of a tape, and what each does to numbers.
+
+use crate::expr::Function;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Neg,
+    Sqrt,
+    Cbrt,
+    Pow,
+    /// A product that is 0 if either factor is, even when the other is infinite or NaN.
+    Gate,
+    /// `a*b + c`, `a*b - c` and `c - a*b`, rounded twice: one pass over the lanes, and the same bits as two.
+    MulAdd,
+    MulSub,
+    SubMul,
+    Call(Function),
+}
+
+impl Op {
+    pub fn arity(self) -> usize {
+        match self {
+            Op::Neg | Op::Sqrt | Op::Cbrt => 1,
+            Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Pow | Op::Gate => 2,
+            Op::MulAdd | Op::MulSub | Op::SubMul => 3,
+            Op::Call(function) => function.arity(),
+        }
+    }
+
+    /// Operands past the arity are ignored.
+    #[inline(always)]
+    pub fn apply(self, a: f64, b: f64, c: f64) -> f64 {
+        match self {
+            Op::Add => a + b,
+            Op::Sub => a - b,
+            Op::Mul => a * b,
+            Op::Div => a / b,
+            Op::Neg => -a,
+            Op::Sqrt => a.sqrt(),
+            Op::Cbrt => a.cbrt(),
+            Op::Pow if a.is_nan() || b.is_nan() => f64::NAN,
+            Op::Pow => a.powf(b),
+            Op::Gate if (a == 0.0) | (b == 0.0) => 0.0,
+            Op::Gate => a * b,
+            Op::MulAdd => a * b + c,
+            Op::MulSub => a * b - c,
+            Op::SubMul => c - a * b,
+            Op::Call(function) => function.row().numeric.apply(&[a, b, c]),
+        }
+    }
+
+    /// Roughly, in additions.
+    pub fn cost(self) -> f64 {
+        match self {
+            Op::Div | Op::Sqrt => 4.0,
+            Op::Cbrt | Op::Pow => 40.0,
+            Op::Call(function) if function < Function::Abs => 15.0,
+            _ => 1.0,
+        }
+    }
+}
+
+/// How a loop combines its terms.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reduction {
+    Sum,
+    Product,
+    Max,
+}
+
+impl Reduction {
+    pub fn identity(self) -> f64 {
+        match self {
+            Reduction::Sum => 0.0,
+            Reduction::Product => 1.0,
+            Reduction::Max => f64::NEG_INFINITY,
+        }
+    }
+
+    pub fn op(self) -> Op {
+        match self {
+            Reduction::Sum => Op::Add,
+            Reduction::Product => Op::Mul,
+            Reduction::Max => Op::Call(Function::Max),
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! Rewrites of the logistic family that neither overflow nor cancel.
+
+use crate::diagnostic::Result;
+use crate::expr::{Expr, Function, Node, Number, postorder, rewrite};
+
+/// The same function, with `ln(1 + exp(u))` as `softplus`, `1/(1 + exp(u))` as `sigmoid`, and so on.
+pub fn stabilize(expr: &Expr) -> Result<Expr> {
+    let logistic = |part: &&Expr| matches!(part.node(), Node::Call(Function::Exp | Function::Sigmoid, _));
+    if !postorder([expr]).iter().any(logistic) {
+        return Ok(expr.clone());
+    }
+    rewrite(expr, |part| Ok(stable_form(&part).unwrap_or(part)))
+}
+
+fn stable_form(expr: &Expr) -> Option<Expr> {
+    match expr.node() {
+        Node::Call(Function::Ln, args) => match args[0].as_call(Function::Sigmoid) {
+            Some(inner) => Some(-(-&inner[0]).apply(Function::Softplus)),
+            None => one_plus_exp(&args[0]).map(|(scale, u)| scale.ln() + u.apply(Function::Softplus)),
+        },
+        Node::Pow(base, exponent) if exponent.has_minus_sign() => {
+            one_plus_exp(base).map(|(scale, u)| scale.pow(exponent) * (-u).apply(Function::Sigmoid).pow(-exponent))
+        }
+        Node::Add(terms) if terms.len() == 2 => {
+            let (weight, sigmoid) = terms[0].split_coefficient();
+            let u = &sigmoid.as_call(Function::Sigmoid)?[0];
+            (terms[1].as_number()? == &-&weight).then(|| &terms[1] * (-u).apply(Function::Sigmoid))
+        }
+        Node::Mul(factors) => {
+            let exponential = factors.iter().find(|factor| factor.as_call(Function::Exp).is_some())?;
+            factors.iter().find_map(|factor| {
+                // exp(-u) sigmoid(u) = sigmoid(-u)
+                let u = &factor.base().as_call(Function::Sigmoid)?[0];
+                let v = exponential.children().next()?;
+                let times = (1..=factor.exponent().as_integer()?.min(8)).find(|&k| (v + u * k).is_zero())?;
+                let others = factors.iter().filter(|&other| other != exponential).cloned();
+                Some(Expr::product(others) * ((-u).apply(Function::Sigmoid) / factor.base()).pow(times))
+            })
+        }
+        _ => None,
+    }
+}
+
+/// `c` and `u` of `c*(1 + exp(u))`, for a positive number `c`.
+fn one_plus_exp(sum: &Expr) -> Option<(Expr, Expr)> {
+    let [growing, constant] = sum.terms() else { return None };
+    let (weight, exponential) = growing.split_coefficient();
+    let positive = |number: &Number| !number.is_negative() && !number.is_zero();
+    let u = &exponential.as_call(Function::Exp)?[0];
+    (positive(&weight) && positive(constant.as_number()?))
+        .then(|| (constant.clone(), u + (Expr::from(weight) / constant).ln()))
+}

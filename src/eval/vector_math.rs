@@ -1,0 +1,62 @@
+//! Elementary functions on whole slices. This is the only user of the vector maths library.
+
+use std::mem::MaybeUninit;
+
+use elem_simd_math::{LengthMismatch, f64 as simd};
+
+use super::lanes::LANES;
+use crate::expr::Function;
+
+type Kernel = fn(&[f64], &mut [MaybeUninit<f64>]) -> Result<(), LengthMismatch>;
+
+/// Applies `function` to at most [`LANES`] numbers, if it has a vector form, to within a few ulps of the table's.
+#[inline(always)]
+pub fn apply(function: Function, input: &[f64], output: &mut [f64]) -> bool {
+    match function {
+        Function::Exp => run(simd::exp, input, output),
+        Function::Sin => run(simd::sin, input, output),
+        Function::Cos => run(simd::cos, input, output),
+        Function::Tan => run(simd::tan, input, output),
+        Function::Atan => run(simd::atan, input, output),
+        Function::Tanh => run(simd::tanh, input, output),
+        Function::Ln => {
+            run(simd::log, input, output);
+            finish(input, output, |u, logarithm| if u > 0.0 { logarithm } else { f64::NAN });
+        }
+        Function::Sigmoid => {
+            exponential(input, output, |u| -u);
+            finish(input, output, |_, e| 1.0 / (1.0 + e));
+        }
+        Function::Sech => {
+            exponential(input, output, |u| -u.abs());
+            finish(input, output, |_, e| 2.0 * e / (1.0 + e * e));
+        }
+        Function::Softplus => {
+            let small = &mut [0.0; LANES][..input.len()];
+            exponential(input, small, |u| -u.abs());
+            run(simd::log1p, small, output);
+            finish(input, output, |u, rest| if u > 0.0 { u + rest } else { rest });
+        }
+        _ => return false,
+    }
+    true
+}
+
+#[inline(always)]
+fn exponential(input: &[f64], output: &mut [f64], exponent: impl Fn(f64) -> f64) {
+    let mut exponents = [MaybeUninit::uninit(); LANES];
+    exponents.iter_mut().zip(input).for_each(|(out, &u)| *out = MaybeUninit::new(exponent(u)));
+    // SAFETY: the line above wrote this many entries.
+    run(simd::exp, unsafe { exponents[..input.len()].assume_init_ref() }, output);
+}
+
+#[inline(always)]
+fn finish(input: &[f64], output: &mut [f64], change: impl Fn(f64, f64) -> f64) {
+    output.iter_mut().zip(input).for_each(|(out, &u)| *out = change(u, *out));
+}
+
+fn run(kernel: Kernel, input: &[f64], output: &mut [f64]) {
+    // SAFETY: the layouts are the same, and a kernel writes only initialized numbers.
+    let output = unsafe { &mut *(std::ptr::from_mut(output) as *mut [MaybeUninit<f64>]) };
+    kernel(input, output).expect("a block's input and output are equally long");
+}
