@@ -2,6 +2,7 @@
 
 pub mod check;
 mod derivative;
+pub mod explain;
 mod factor;
 mod forms;
 mod gradient;

@@ -44,7 +44,7 @@ pub struct Command {
 pub const GROUPS: &[(&str, &[Command])] = &[
     ("Definitions", define::COMMANDS),
 
-    // calculus
+    ("Calculus", calculus::COMMANDS),
 
     // check
 

@@ -1,1 +1,9 @@
-//! Statements: calculus.
+//! The statements that show working, and that write formulas out for other programs.
+
+mod explain;
+mod export;
+mod latex;
+
+use super::Command;
+
+pub const COMMANDS: &[Command] = &[explain::COMMAND, latex::COMMAND, export::COMMAND];

@@ -1,5 +1,6 @@
 //! Formulas as text. One [`layout`] decides signs, fractions and order; each notation only spells it.
 
+pub mod code;
 mod latex;
 mod layout;
 mod number;

@@ -1,0 +1,172 @@
+//! `explain diff`, `explain grad` and `explain hess`
+
+use itertools::Itertools;
+
+use crate::calculus::explain::{Line, Reason, explain};
+use crate::calculus::{self, diff};
+use crate::commands::{Command, Context};
+use crate::diagnostic::{Error, Locate, Result};
+use crate::expr::print::{self, Style, pending_derivative};
+use crate::expr::{Array, Entries, Expr, Shape, Signature, Value};
+use crate::fail;
+use crate::output::{Json, Output, Text};
+use crate::syntax::{Arguments, Ast, Node};
+use crate::workspace::Scope;
+
+pub const COMMAND: Command = Command {
+    name: "explain",
+    usage: &["explain diff(EXPR, x)", "explain grad f", "explain hess f"],
+    summary: "work out a derivative, one named rule a step",
+    help: "The last step is exactly what the statement prints without `explain`. Higher and mixed derivatives are \
+           taken one variable at a time, and a gradient or Hessian one entry at a time.",
+    examples: &["explain diff(x^2 sin(3x), x)", "f(x, y) = x^2 y + exp(y)\nexplain grad f"],
+    words: &["diff", "grad", "hess"],
+    run,
+};
+
+/// The most first derivatives that one statement works out.
+const MAX_DERIVATIVES: usize = 100;
+
+fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
+    let ast = arguments.expression(&context.workspace)?;
+    arguments.finish()?;
+    let solution = work(&mut context.workspace.scope(), &ast).at(ast.span)?;
+    context.emit(solution.output.field("steps", Json::list(solution.steps)));
+    Ok(())
+}
+
+fn work(scope: &mut Scope, ast: &Ast) -> Result<Solution> {
+    let mut solution = Solution { output: Output::new("explain"), steps: Vec::new(), derivatives: 0 };
+    match &ast.node {
+        Node::Call { name, primes: 0, arguments } if name == "diff" => {
+            let (value, variables) = scope.differentiation(arguments)?;
+            let by: Vec<_> =
+                variables.iter().map(|(variable, order)| scalar(variable).map(|x| (x, *order))).try_collect()?;
+            solution.derivative(&scalar(&value)?, &by)?;
+        }
+        Node::Call { name, primes: 0, arguments } if name == "grad" || name == "hess" => {
+            let (value, signature) = scope.operand(arguments)?;
+            solution.table(&scalar(&value)?, &signature, name == "hess")?;
+        }
+        Node::Call { name, primes: order @ 1.., arguments }
+            if let [variable] = &arguments[..]
+                && variable.as_name().is_some() =>
+        {
+            let call = Ast { node: Node::Call { name: name.clone(), primes: 0, arguments: arguments.clone() }, ..*ast };
+            let (value, variables) = scope.differentiation(&[call, variable.clone()])?;
+            solution.derivative(&scalar(&value)?, &[(scalar(&variables[0].0)?, *order)])?;
+        }
+        Node::At(derivative, point) => {
+            solution = work(scope, derivative)?;
+            solution.conclude(&format!("put in the point {point}"), &scope.computed(ast)?)?;
+        }
+        Node::AtNames(derivative, _) => {
+            solution = work(scope, derivative)?;
+            solution.conclude("put in the values", &scope.computed(ast)?)?;
+        }
+        _ => {
+            let hint = "write `explain diff(EXPR, x)`, `explain grad f`, `explain hess f` or `explain step`";
+            return Err(Error::new("this is not a derivative to explain").hint(hint));
+        }
+    }
+    Ok(solution)
+}
+
+fn scalar(value: &Value) -> Result<Expr> {
+    let message = || format!("`explain` works on one scalar at a time, and this is {}", value.shape());
+    value.as_scalar().cloned().ok_or_else(|| Error::new(message()).hint("for a vector variable, use `explain grad f`"))
+}
+
+/// The steps so far, for people and for programs.
+struct Solution {
+    output: Output,
+    steps: Vec<Json>,
+    derivatives: usize,
+}
+
+impl Solution {
+    fn derivative(&mut self, expr: &Expr, by: &[(Expr, usize)]) -> Result<()> {
+        let answer = diff(expr, by)?;
+        let variables = by.iter().flat_map(|(variable, order)| std::iter::repeat_n(variable, *order)).collect_vec();
+        let still_to_do =
+            |formula: &Expr, done| variables.iter().skip(done).fold(formula.clone(), |f, x| pending_derivative(&f, x));
+        self.show(Text::new().math(&still_to_do(expr, 0)));
+        let mut before = expr.clone();
+        for (done, &variable) in (1..).zip(&variables) {
+            let after = if done == variables.len() { answer.clone() } else { diff(&before, &[(variable.clone(), 1)])? };
+            for Line { reason, formula } in self.lines(&before, variable, &after)? {
+                self.step(&reason, &still_to_do(&formula, done).into())?;
+            }
+            before = after;
+        }
+        if variables.is_empty() { self.conclude("order 0 changes nothing", &answer.into()) } else { Ok(()) }
+    }
+
+    /// Each entry of the gradient, then if `second` each entry of the Hessian on or above its diagonal.
+    fn table(&mut self, expr: &Expr, signature: &Signature, second: bool) -> Result<()> {
+        let gradient = calculus::gradient(expr, signature)?;
+        let hessian = second.then(|| calculus::hessian(expr, signature)).transpose()?;
+        let (rows, columns) = match hessian.as_ref().unwrap_or(&gradient).entries() {
+            Entries::Formula { indexes, .. } => {
+                let [k, l] =
+                    [indexes[0], indexes[indexes.len() - 1]].map(|index| typical_entries(signature, index.into()));
+                (k, l)
+            }
+            _ => {
+                let all = (0..signature.dimension()).map(|k| signature.coordinate(k)).collect_vec();
+                (all.clone(), all)
+            }
+        };
+        let firsts: Vec<Expr> = rows.iter().map(|x| self.entry(expr, x, "")).try_collect()?;
+        let Some(hessian) = hessian else { return self.conclude("gather the partial derivatives", &gradient) };
+        for (i, first) in firsts.iter().enumerate() {
+            columns[i..].iter().try_for_each(|y| self.entry(first, y, &format!("{}, then by ", rows[i])).map(drop))?;
+        }
+        self.conclude("gather the second derivatives, which are symmetric", &hessian)
+    }
+
+    fn entry(&mut self, expr: &Expr, variable: &Expr, before: &str) -> Result<Expr> {
+        let answer = diff(expr, &[(variable.clone(), 1)])?;
+        self.show(Text::new().strong(format!("By {before}{variable}: ")).math(&pending_derivative(expr, variable)));
+        for Line { reason, formula } in self.lines(expr, variable, &answer)? {
+            self.step(&reason, &formula.into())?;
+        }
+        self.show(Text::new());
+        Ok(answer)
+    }
+
+    fn lines(&mut self, expr: &Expr, variable: &Expr, answer: &Expr) -> Result<Vec<Line>> {
+        self.derivatives += 1;
+        if self.derivatives > MAX_DERIVATIVES {
+            fail!("this is past the limit of {MAX_DERIVATIVES} derivatives in one `explain`");
+        }
+        explain(expr, variable, answer)
+    }
+
+    fn conclude(&mut self, rule: &str, value: &Value) -> Result<()> {
+        self.step(&Reason::new(rule), value)
+    }
+
+    fn step(&mut self, reason: &Reason, value: &Value) -> Result<()> {
+        let rule = |style| -> Result<String> {
+            let Some(chain) = &reason.chain else { return Ok(reason.rule.clone()) };
+            let [outer, name, inner] = chain.each_ref().map(|part| print::formula(part, style));
+            Ok(format!("{}: {} with {} = {}", reason.rule, outer?, name?, inner?))
+        };
+        self.steps.push(Json::object([("rule", rule(Style::Plain)?.into()), ("text", print::json(value)?.into())]));
+        let statement = if reason.statement.is_empty() { String::new() } else { format!(": {}", reason.statement) };
+        self.show(Text::new().faint(format!("      {}{statement}", rule(Style::Terminal)?)));
+        self.show(Text::new().plain(if value.shape() == Shape::Scalar { "  = " } else { "  " }).math(value));
+        Ok(())
+    }
+
+    fn show(&mut self, line: Text) {
+        self.output = std::mem::replace(&mut self.output, Output::new("explain")).line(line);
+    }
+}
+
+/// Each scalar parameter, and the entry of each vector at `index`.
+fn typical_entries(signature: &Signature, index: Expr) -> Vec<Expr> {
+    let entry = |name, length| Array::variable(name, length).element(vec![index.clone()]);
+    signature.parameters.iter().map(|p| p.length.map_or(p.name.into(), |length| entry(p.name, length))).collect()
+}
