@@ -152,7 +152,8 @@ impl Scope<'_> {
         if !matches!(test.node, Node::Compare(..) | Node::Logic(..) | Node::Not(_)) {
             fail!("rows are chosen by a condition such as `{name}[x > 0]`, or a range such as `{name}[1..10]`");
         }
-        let (condition, uses) = self.columns(dataset, &[test])?;
+        let (values, uses) = self.over_rows(dataset, &[test])?;
+        let condition = [scalar(&values[0])?];
         let signature = Signature::scalars(uses.iter().map(|(symbol, _)| *symbol));
         if let Some(unknown) = condition[0].free_symbols().iter().find(|symbol| !signature.contains(**symbol)) {
             return Err(dataset.no_column(unknown.name()));
@@ -163,8 +164,9 @@ impl Scope<'_> {
         let cells: Vec<&[f64]> =
             uses.iter().map(|(_, column)| column.values().map(|cells| cells.as_slice())).try_collect()?;
         let truths = eval::Formulas::new(&condition, &signature)?.at_many(&cells).remove(0);
-        let mut rows =
-            self.complete_rows(name, dataset.rows(), &uses)?.unwrap_or_else(|| (0..dataset.rows()).collect());
+        let mut rows = self
+            .complete_rows(&format!("`{name}`"), dataset.rows(), &uses)?
+            .unwrap_or_else(|| (0..dataset.rows()).collect());
         if let Some(row) = rows.iter().find(|&&row| truths[row].is_nan()) {
             fail!("this condition has no value in row {} of `{name}`", row + 1);
         }
@@ -173,7 +175,7 @@ impl Scope<'_> {
     }
 
     /// The rows with a number in every column used, unless that is all of them.
-    fn complete_rows(&mut self, name: &Ast, count: usize, uses: &Uses) -> Result<Option<Vec<usize>>> {
+    fn complete_rows(&mut self, name: &str, count: usize, uses: &Uses) -> Result<Option<Vec<usize>>> {
         let gappy = uses.iter().map(|(_, column)| column).filter(|column| column.missing() > 0).collect_vec();
         let cells: Vec<_> = gappy.iter().map(|column| column.values()).try_collect()?;
         if gappy.is_empty() {
@@ -182,7 +184,7 @@ impl Scope<'_> {
         let rows = (0..count).filter(|&row| cells.iter().all(|cells| !cells[row].is_nan())).collect_vec();
         let columns = quoted(gappy.iter().map(|column| column.name()));
         self.remark(format!(
-            "left out {} of the {count} rows of `{name}`, for missing values in {columns}",
+            "left out {} of the {count} rows of {name}, for missing values in {columns}",
             count - rows.len()
         ));
         Ok(Some(rows))
@@ -210,20 +212,23 @@ impl Scope<'_> {
         Ok((values, uses.into_iter().map(|(symbol, position)| (symbol, dataset.columns()[position].clone())).collect()))
     }
 
-    /// Scalar formulas in which each column that is used is a symbol of its own name.
+    /// Scalar formulas in which each column that is used is a symbol of its own name, and those columns without the
+    /// rows that lack a value in any of them.
     pub fn columns(&mut self, dataset: &Dataset, asts: &[&Ast]) -> Result<(Vec<Expr>, Vec<(Symbol, Column)>)> {
         let (values, uses) = self.over_rows(dataset, asts)?;
+        let complete = self.complete_rows("the data", dataset.rows(), &uses)?.map(|rows| dataset.select(&rows));
         let own = |column: &Column| Symbol::new(&spelling(column.name()));
         let renaming: Substitution = uses.iter().map(|(symbol, column)| (*symbol, Expr::symbol(own(column)))).collect();
         let formulas = values.iter().zip(asts).map(|(value, ast)| renaming.apply(&scalar(value).at(ast.span)?));
-        let columns = uses.into_iter().map(|(_, column)| (own(&column), column)).unique_by(|(symbol, _)| *symbol);
+        let kept = uses.iter().filter_map(|(_, column)| complete.as_ref().unwrap_or(dataset).column(column.name()));
+        let columns = kept.map(|column| (own(column), column.clone())).unique_by(|(symbol, _)| *symbol);
         Ok((formulas.try_collect()?, columns.collect()))
     }
 
     pub(super) fn fold_rows(&mut self, kind: FoldKind, source: &Ast, body: &Ast) -> Result<Value> {
         let dataset = self.dataset(source)?;
         let (terms, uses) = self.over_rows(&dataset, &[body])?;
-        let complete = self.complete_rows(source, dataset.rows(), &uses)?;
+        let complete = self.complete_rows(&format!("`{source}`"), dataset.rows(), &uses)?;
         let rows = Rows { name: source.to_string().into(), count: complete.as_ref().map_or(dataset.rows(), Vec::len) };
         if rows.count == 0 && kind == FoldKind::Mean {
             fail!("`{source}` has no rows to take the mean of");
