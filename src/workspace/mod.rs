@@ -6,6 +6,8 @@ pub mod fitted;
 mod lower;
 mod prelude;
 pub mod runs;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;

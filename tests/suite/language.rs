@@ -1,1 +1,251 @@
-//! language
+//! Expressions, definitions, vectors and sums, against hand calculations and plain floating point.
+
+use fastrand::Rng;
+use itertools::Itertools;
+
+use crate::support::{Script, near, numbers, run};
+
+/// Each script's last value.
+#[track_caller]
+fn values(cases: &[(&str, &[f64])]) {
+    for (script, wanted) in cases {
+        println!("{script}");
+        near(&run(script).ok().last()["value"], wanted, 1e-11);
+    }
+}
+
+/// Each script's error, with its hint, has these words in it.
+#[track_caller]
+fn refusals(cases: &[(&str, &str)]) {
+    for (script, words) in cases {
+        let outcome = Script::new(script).human();
+        assert!(outcome.status == 2 && outcome.stderr.contains(words), "{script:.200}: {}", outcome.stderr);
+    }
+}
+
+#[test]
+fn constants_and_functions() {
+    values(&[
+        ("a = 2; f(x) = a x^2; a = 5; f(1)", &[5.0]),
+        ("a = 2; b = a + 1; a = 10; b", &[3.0]),
+        ("a = 2; a += 1; a *= 1 + 1; a", &[6.0]),
+        ("f(x[n]) = dot(b, x); n = 2; b = [1, 2]; f([3, 4])", &[11.0]),
+        ("y = x^2; diff(y, x) at 3", &[6.0]),
+        ("x = 5; f(x) = x^2; f(2) + (diff(x^2, x) at x = 1)", &[6.0]),
+        ("a = 2; f(x) = a x^2; diff(f, a) at x = 3", &[9.0]),
+        ("a = 2; g(x) = a x; f(a) = g(a); f(7)", &[14.0]),
+        ("f(e) = 2e; f(3)", &[6.0]),
+        ("sigmoid(z) = 2z; pi = 3; sigmoid(1) + rastrigin(0.5, 0)", &[22.25]),
+        ("f(x, y) = x - y; f(y, x) at x = 1, y = 5", &[4.0]),
+        ("x = 1; for k in 1..200; x = cos(x); end; x", &[0.7390851332151607]),
+    ]);
+}
+
+#[test]
+fn a_definition_is_echoed_with_its_free_symbols() {
+    let outcome = run("f(x) = 1/2 ax^2 + θ sin x").ok();
+    assert_eq!(outcome.last()["text"], "f(x) = (1/2)*a*x^2 + theta*sin(x)");
+    assert_eq!(outcome.last()["free"], serde_json::json!(["a", "theta"]));
+}
+
+#[test]
+fn the_prelude_has_its_published_values() {
+    values(&[
+        ("[rosenbrock(1, 1), himmelblau(3, 2), beale(3, 0.5), booth(1, 3), rastrigin(0, 0), ackley(0, 0)]", &[0.0; 6]),
+        ("[rosenbrock(-1.2, 1), beale(1, 1), saddle(2, 1), monkey_saddle(2, 1)]", &[24.2, 14.203125, 3.0, 2.0]),
+        ("step_decay([1, 10, 11], 1, 0.5, 10)", &[1.0, 1.0, 0.5]),
+        ("[cosine_decay([1, 51, 101, 500], 2, 100), warmup([1, 2, 4, 9], 2, 4)]", &[2.0, 1.0, 0.0, 0.0, 0.5, 1.0, 2.0, 2.0]),
+        ("[inverse_time(11, 1, 0.1), ln(exponential_decay(11, 1, 0.1))]", &[0.5, -1.0]),
+    ]);
+}
+
+#[test]
+fn derivatives_at_points() {
+    values(&[
+        ("f(x, y) = x^3 y^2; [diff(f, x, y), diff(f, x, 2), diff(f, x, 2, y)] at (1, 2)", &[12.0, 24.0, 24.0]),
+        ("n = 3; diff(x^n, x, n)", &[6.0]),
+        ("f(x, y) = x y^2; ∇f(1, 2)", &[4.0, 4.0]),
+        ("g(x, y) = x y; h(x, y) = x + y; jacobian([g, h]) at (2, 3)", &[3.0, 2.0, 1.0, 1.0]),
+        ("diff(x^2 y, y) at (3, 1)", &[9.0]),
+        ("diff(a x^2, x) at 3 at a = 2", &[12.0]),
+        ("f(w[2], c) = c dot(w, w); grad f at (1, 2, 3)", &[6.0, 12.0, 5.0]),
+        ("f(w[2], c) = c dot(w, w); diff(f, w[2]) at w = [1, 2], c = 3", &[12.0]),
+        ("f(x) = x sqrt(x); f'(0 + 4) + sin'(0)", &[4.0]),
+        ("f(x[2]) = norm(x)^3; grad f at zeros(2)", &[0.0, 0.0]),
+        ("f(x) = ln x; g(x) = if(x > 0, f'(x), 7); g(-1)", &[7.0]),
+        ("f(x) = exp(x); sum(k = 0..3, (diff(f, x, k) at 0) 2^k)", &[15.0]),
+    ]);
+    refusals(&[
+        ("f(x) = ln x; f'(-1)", "ln"),
+        ("f(x) = ln x; g(x) = 2 f'(x); g(-1)", "ln"),
+        ("f(x, y) = y ln x; hess f at (-1, 1)", "ln"),
+        ("f(x, y) = x y; f'(1)", "one variable"),
+    ]);
+    let kink = run("f(x) = |x|; f'(0)").ok();
+    assert!(kink.last()["value"] == 0.0 && kink.last()["notes"][0].as_str().unwrap().contains("kink"));
+}
+
+#[test]
+fn vectors_and_matrices() {
+    values(&[
+        ("A = [[1, 2], [3, 4]]; v = [1, -1]; (A*v, A'*v, v'*A*v, v*v, A[2], A[1, 2])", &[-1., -1., -2., -2., 0., 1., 1., 3., 4., 2.]),
+        ("[1, 2]*[3, 4]'", &[3.0, 4.0, 6.0, 8.0]),
+        ("inv([[1, 2], [3, 4]])", &[-2.0, 1.0, 1.5, -0.5]),
+        ("H = [[1/(i + j - 1) for j = 1..5] for i = 1..5]; (1/det(H), inv(H)[5, 5])", &[266716800000.0, 44100.0]),
+        ("det([[a, b], [c, d]]) at (1, 2, 3, 4)", &[-2.0]),
+        ("A = 2 eye(40) + ones(40, 40); (det(A)/2^40, sum(inv(A)*A), max(eigenvalues(A)))", &[21.0, 40.0, 42.0]),
+        ("eigenvalues([[2, 1], [1, 2]])", &[1.0, 3.0]),
+        ("eigenvalues([[2, -1, 0], [-1, 2, -1], [0, -1, 2]])", &[2.0 - 2f64.sqrt(), 2.0, 2.0 + 2f64.sqrt()]),
+        ("(linspace(1, 2, 3), logspace(1e-2, 1, 3), (3..7)[2..3])", &[1.0, 1.5, 2.0, 0.01, 0.1, 1.0, 4.0, 5.0]),
+        ("v = [3, -4]; (||v||, |v|, norm(v, 1), min(v), mean(v), length(v))", &[5.0, 3.0, 4.0, 7.0, -4.0, -0.5, 2.0]),
+        ("g(v) = norm(v); f(x) = x^2; (g([3, 4]), f([3, 4]), f'([3, 4]))", &[5.0, 9.0, 16.0, 6.0, 8.0]),
+        ("v = randn(40000, 1); floor(10 (mean(v) + 0.05, mean(v^2) + 0.05, norm(v - randn(40000, 1))))", &[0.0, 10.0, 0.0]),
+        ("f(x[100]) = sum(i = 1..100, i x[i]); f([j for j = 1..100])", &[338350.0]),
+        ("f(x[3]) = sum(i = 1..3, i x[i]); f([a, b, i]) at (1, 2, 3)", &[14.0]),
+        ("sum(i = 1..4, if(i > 1, [5, 6, 7][i - 1], 0))", &[18.0]),
+    ]);
+    refusals(&[
+        ("[1, 2][3]", "index 3"),
+        ("f(x[100]) = sum(i = 1..100, x[i + 1])", "index 101"),
+        ("[1, 2] + [1, 2, 3]", "vector of 3"),
+        ("[[1, 2], [3]]", "equally long"),
+        ("inv([[1, 2], [2, 4]])", "singular"),
+        ("inv(ones(20, 20)/3)", "singular"),
+        ("eigenvalues([[0, 1], [-1, 0]])", "complex"),
+        ("[[1, 2], [3, 4]]^-1", "inv("),
+        ("f(x) = x[1]", "f(x[3])"),
+        ("f(x) = a x'", "prime"),
+    ]);
+}
+
+#[test]
+fn sums_over_data() {
+    let with_data = |formula: &str| {
+        let file = "t,X,y,Time (s),θ\n1,1,2,10,1\n2,2,NA,20,1\n3,3,7,30,2\n";
+        Script::new(&format!("data d = \"d.csv\"\n{formula}")).file("d.csv", file).run().ok()
+    };
+    for (formula, wanted) in [
+        ("sum(d, x)", 6.0),
+        ("x = 10; sum(d, x)", 30.0),
+        ("t = 10; sum(d, t)", 6.0),
+        ("sum(d, x + X) at x = 0", 6.0),
+        ("sum(d, ty)", 23.0),
+        ("mean(d[t > 1], `Time (s)`)", 25.0),
+        ("sum(d[y > 0], theta)", 3.0),
+        ("sum(d, dot([1, 10, 100], [t..y]))", 944.0),
+        ("mean(d, (t - mean(d, t))^2)", 2.0 / 3.0),
+        ("r = w t - 1; f(w) = sum(d, r^2); f(1)", 5.0),
+        ("g(u) = sum(d, t u); sum(d, g(t))", 36.0),
+        ("dot(d.t, d.X) + length(d)", 17.0),
+    ] {
+        println!("{formula}");
+        near(&with_data(formula).last()["value"], &[wanted], 1e-14);
+    }
+    assert!(with_data("mean(d, y)").last()["notes"][0].as_str().unwrap().contains("1 of the 3 rows"));
+}
+
+#[test]
+fn slips_and_habits_get_the_gradus_spelling() {
+    refusals(&[
+        ("import numpy as np", "built in"),
+        ("from math import *", "built in"),
+        ("def f(x):", "f(x) = x^2"),
+        ("f = lambda x: x^2", "f(x) = x^2"),
+        ("f(x) = np.exp(x)", "`exp`"),
+        ("d/dx x^2", "diff(x^2, x)"),
+        ("A = [1, 2; 3, 4]", "[[1, 2], [3, 4]]"),
+        ("pow(2, 3)", "x^y"),
+        ("sine(1)", "`sin`"),
+        ("x^2 = 4", "solve"),
+        ("x = x + 1", "no value yet"),
+        ("a = 1/0", "0"),
+        ("function f(x) = x", "no keyword"),
+        ("f(x) = x; g(x) = f(x); f(x) = g(a) + 1", "itself"),
+        ("f(x) = f(x - 1)", "itself"),
+    ]);
+}
+
+#[test]
+fn a_script_runs_up_to_a_malformed_line() {
+    let outcome = run("1 + 1\nf(x) = (x + 1\n3");
+    assert!(outcome.error().contains("never closed") && outcome.results.len() == 2);
+    assert_eq!((&outcome.last()["line"], &outcome.last()["column"]), (&2.into(), &8.into()));
+}
+
+#[test]
+fn large_input_is_answered_or_refused_by_a_limit() {
+    let tower = (0..60).map(|k| format!("f{}(x) = sin(f{k}(x))*f{k}(x) + cos(f{k}(x))", k + 1)).join("\n");
+    let top = (0..60).fold(0.5_f64, |x, _| x.sin() * x + x.cos());
+    values(&[
+        (&format!("f(x) = {}\nf'(0)", (1..=3000).map(|k| format!("sin({k}x)")).join(" + ")), &[4501500.0]),
+        (&format!("{}1{}", "(".repeat(200), " + 1)".repeat(200)), &[201.0]),
+        (&format!("f0(x) = x\n{tower}\nf60(0.5)"), &[top]),
+    ]);
+    refusals(&[
+        (&format!("{}x{}", "(".repeat(5000), ")".repeat(5000)), "limit"),
+        (&"for k in [1]\n".repeat(60), "limit"),
+        ("1e999999999", "limit"),
+        ("v = zeros(100000000000)", "limit"),
+        ("f(x[300000]) = norm(x)^4; hess f at ones(300000)", "limit"),
+        ("inv(eye(5000))", "limit"),
+    ]);
+}
+
+/// A formula that is defined everywhere, and its value at `x = 0.7, y = -1.3`.
+fn random_formula(rng: &mut Rng, depth: u32) -> (String, f64) {
+    if depth == 0 {
+        let (text, value) = rng.choice([("x", 0.7), ("y", -1.3), ("2", 2.0), ("0.25", 0.25), ("pi", std::f64::consts::PI)]).unwrap();
+        return (text.into(), value);
+    }
+    let shallower = rng.u32(..depth);
+    let ((a, u), (b, v)) = (random_formula(rng, depth - 1), random_formula(rng, shallower));
+    match rng.u8(..10) {
+        0 => (format!("{a} + {b}"), u + v),
+        1 => (format!("{a} - ({b})"), u - v),
+        2 => (format!("({a})({b})"), u * v),
+        3 => (format!("({a})/(1 + ({b})²)"), u / (1.0 + v * v)),
+        4 => (format!("-({a})^2"), -u * u),
+        5 => (format!("sin({a}) cos({b})"), u.sin() * v.cos()),
+        6 => (format!("|({a})|"), u.abs()),
+        7 => (format!("e^-({a})^2"), (-u * u).exp()),
+        8 => (format!("1/2 ln(2 + sin({a}))"), (2.0 + u.sin()).ln() / 2.0),
+        _ => (format!("max({a}, {b})"), u.max(v)),
+    }
+}
+
+#[test]
+fn echoes_and_printed_values_read_back() {
+    let mut rng = Rng::with_seed(1);
+    let (formulas, wanted): (Vec<String>, Vec<f64>) = (0..200).map(|_| random_formula(&mut rng, 4)).unzip();
+    let printed = run(&formulas.iter().map(|formula| format!("f(x, y) = {formula}\nf")).join("\n")).ok();
+    let texts = printed.results.iter().map(|result| result["text"].as_str().unwrap().trim_start_matches("f(x, y) = "));
+    let again = run(&texts.map(|text| format!("{text} at x = 0.7, y = -1.3")).join("\n")).ok();
+    for ((got, wanted), formula) in numbers(&again.values()).chunks(2).zip_eq(wanted).zip(formulas) {
+        assert!(got.iter().all(|got| (got - wanted).abs() <= 1e-10 * (1.0 + wanted.abs())), "{formula}: {got:?}, not {wanted}");
+    }
+}
+
+#[test]
+fn a_sum_equals_its_terms_written_out() {
+    let mut rng = Rng::with_seed(2);
+    for n in [4, 5, 6, 14] {
+        let mut script = format!("p = [sin(3k) for k = 1..{n}]\n");
+        for _ in 0..8 {
+            let reversed = format!("{} - I", n + 1);
+            let mut entry = || format!("x[{}]", rng.choice(["I", "J", "1", "I - J + 1", &reversed]).unwrap());
+            let (a, b, c) = (entry(), entry(), entry());
+            let shapes = [format!("{a}*{b}*{c}"), format!("sin({a} + J*{b})*{c}"), format!("({a} - {b}^2)^2/I + {c}")];
+            let term = |i: &str, j: &str| shapes[script.len() % 3].replace('I', i).replace('J', j);
+            let row = |i: usize| (1..=i).map(|j| term(&i.to_string(), &j.to_string())).join(" + ");
+            let (outer, joint) = rng.choice([("sum", " + "), ("prod", " * ")]).unwrap();
+            let written = (2..=4).map(|i| format!("({})", row(i))).join(joint);
+            script += &format!("f(x[{n}]) = {outer}(i = 2..4, sum(j = 1..i, {}))\ng(x[{n}]) = {written}\n", term("i", "j"));
+            script += "f(p); g(p); grad f at p; grad g at p; hess f at p; hess g at p; 1*grad(f) at p; 1*grad(g) at p\n";
+        }
+        let outcome = run(&script).ok();
+        for (sum, written) in outcome.of("value").into_iter().map(|result| numbers(&result["value"])).tuples() {
+            let is_close = sum.iter().zip_eq(&written).all(|(a, b)| (a - b).abs() <= 1e-9 * (1.0 + b.abs()));
+            assert!(is_close, "{sum:?} and {written:?} in\n{script}");
+        }
+    }
+}
