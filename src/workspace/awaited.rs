@@ -29,43 +29,6 @@ pub trait Awaited {
 impl Awaited for Runs {}
 impl Awaited for Fitted {}
 
-pub mod calculus {
-    use super::*;
-    pub use crate::calculus::*;
-    pub struct Solutions {
-        pub points: Vec<Vec<Expr>>,
-        pub notes: Vec<String>,
-    }
-    pub fn simplify(e: &Expr) -> Result<Expr> {
-        Ok(tidy(e))
-    }
-    pub fn expand(_: &Expr) -> Result<Expr> {
-        absent("expand")
-    }
-    pub fn factor(_: &Expr) -> Result<Expr> {
-        absent("factor")
-    }
-    pub fn taylor(_: &Expr, _: &[(Expr, Expr)], _: usize) -> Result<Expr> {
-        absent("taylor")
-    }
-    pub fn solve(_: &[Expr], _: &[Symbol]) -> Result<Solutions> {
-        absent("solve")
-    }
-    pub mod limit {
-        use super::*;
-        pub struct Slope {
-            pub value: Expr,
-            pub kink: bool,
-        }
-        pub fn is_kink(_: &Expr, _: &[(Expr, Expr)]) -> bool {
-            false
-        }
-        pub fn derivative_at(_: &Expr, _: &[Expr], _: &[(Expr, Expr)]) -> Result<Slope> {
-            absent("a limit")
-        }
-    }
-}
-
 pub mod eval {
     use super::*;
     pub fn numbers(value: &Value) -> Result<Vec<f64>> {

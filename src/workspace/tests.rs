@@ -44,11 +44,13 @@ fn a_copy_keeps_its_definitions() {
 
 /// Well-formed text, with no regard for shapes or domains.
 fn random_expression(rng: &mut Rng, functions: &[&str], depth: u32) -> String {
-    const LEAVES: &str = "x y i w c a v A f g q d t u 0 1 2 -1 0.5 40 1e300 [] zeros(0) ones(40) eye(3) rand(40) d.t w[1] [x,y] here";
+    const LEAVES: &str =
+        "x y i w c a v A f g q d t u 0 1 2 -1 0.5 40 1e300 [] zeros(0) ones(40) eye(3) rand(40) d.t w[1] [x,y] here";
     const FORMS: &str = "(#+#) (#*#) (#/#) (#)^(#) (#)' (#)[#] (#)[#,#] [#,#] (#,#) [#] |(#)| ||(#)|| (#<#) (#=#) (#..#) \
         (#~at~#) (#~at~x=#) (#~at~w=#) [#~for~i=#..#] [#~for~i=#] sum(i=#..#,#) prod(i=1..3,#) mean(d,#) sum(d[#>#],#) f'(#) \
         diff(#,x) diff(#,w) (grad(#)~at~#) (hess(#)~at~#) if(#,#,#) @(#) @(#) @(#) @(#) @(#,#) @(#,#) @(#,#,#) @(#,x,#,#)";
-    let form = rng.choice(if depth == 0 || rng.u8(..5) == 0 { LEAVES } else { FORMS }.split(' ').collect_vec()).unwrap();
+    let form =
+        rng.choice(if depth == 0 || rng.u8(..5) == 0 { LEAVES } else { FORMS }.split(' ').collect_vec()).unwrap();
     let fill = |c: char| match c {
         '#' => random_expression(rng, functions, depth - 1),
         '@' => rng.choice(functions).unwrap().to_string(),
@@ -62,7 +64,8 @@ fn random_expression(rng: &mut Rng, functions: &[&str], depth: u32) -> String {
 fn random_expressions_have_a_value_or_an_error_and_their_echo_reads_back() {
     let workspace = workspace();
     let names = builtins().into_iter().map(|entry| entry.name);
-    let functions = names.filter(|name| !crate::expr::read::is_elementary(name)).chain(["f", "g", "q", "ln", "max"]).collect_vec();
+    let functions =
+        names.filter(|name| !crate::expr::read::is_elementary(name)).chain(["f", "g", "q", "ln", "max"]).collect_vec();
     let rounds = std::env::var("GRADUS_FUZZ_ROUNDS").map_or(3000, |rounds| rounds.parse().unwrap());
     let mut values = 0;
     for seed in 0..rounds {

@@ -54,7 +54,10 @@ fn the_prelude_has_its_published_values() {
         ("[rosenbrock(1, 1), himmelblau(3, 2), beale(3, 0.5), booth(1, 3), rastrigin(0, 0), ackley(0, 0)]", &[0.0; 6]),
         ("[rosenbrock(-1.2, 1), beale(1, 1), saddle(2, 1), monkey_saddle(2, 1)]", &[24.2, 14.203125, 3.0, 2.0]),
         ("step_decay([1, 10, 11], 1, 0.5, 10)", &[1.0, 1.0, 0.5]),
-        ("[cosine_decay([1, 51, 101, 500], 2, 100), warmup([1, 2, 4, 9], 2, 4)]", &[2.0, 1.0, 0.0, 0.0, 0.5, 1.0, 2.0, 2.0]),
+        (
+            "[cosine_decay([1, 51, 101, 500], 2, 100), warmup([1, 2, 4, 9], 2, 4)]",
+            &[2.0, 1.0, 0.0, 0.0, 0.5, 1.0, 2.0, 2.0],
+        ),
         ("[inverse_time(11, 1, 0.1), ln(exponential_decay(11, 1, 0.1))]", &[0.5, -1.0]),
     ]);
 }
@@ -88,7 +91,10 @@ fn derivatives_at_points() {
 #[test]
 fn vectors_and_matrices() {
     values(&[
-        ("A = [[1, 2], [3, 4]]; v = [1, -1]; (A*v, A'*v, v'*A*v, v*v, A[2], A[1, 2])", &[-1., -1., -2., -2., 0., 1., 1., 3., 4., 2.]),
+        (
+            "A = [[1, 2], [3, 4]]; v = [1, -1]; (A*v, A'*v, v'*A*v, v*v, A[2], A[1, 2])",
+            &[-1., -1., -2., -2., 0., 1., 1., 3., 4., 2.],
+        ),
         ("[1, 2]*[3, 4]'", &[3.0, 4.0, 6.0, 8.0]),
         ("inv([[1, 2], [3, 4]])", &[-2.0, 1.0, 1.5, -0.5]),
         ("H = [[1/(i + j - 1) for j = 1..5] for i = 1..5]; (1/det(H), inv(H)[5, 5])", &[266716800000.0, 44100.0]),
@@ -99,7 +105,10 @@ fn vectors_and_matrices() {
         ("(linspace(1, 2, 3), logspace(1e-2, 1, 3), (3..7)[2..3])", &[1.0, 1.5, 2.0, 0.01, 0.1, 1.0, 4.0, 5.0]),
         ("v = [3, -4]; (||v||, |v|, norm(v, 1), min(v), mean(v), length(v))", &[5.0, 3.0, 4.0, 7.0, -4.0, -0.5, 2.0]),
         ("g(v) = norm(v); f(x) = x^2; (g([3, 4]), f([3, 4]), f'([3, 4]))", &[5.0, 9.0, 16.0, 6.0, 8.0]),
-        ("v = randn(40000, 1); floor(10 (mean(v) + 0.05, mean(v^2) + 0.05, norm(v - randn(40000, 1))))", &[0.0, 10.0, 0.0]),
+        (
+            "v = randn(40000, 1); floor(10 (mean(v) + 0.05, mean(v^2) + 0.05, norm(v - randn(40000, 1))))",
+            &[0.0, 10.0, 0.0],
+        ),
         ("f(x[100]) = sum(i = 1..100, i x[i]); f([j for j = 1..100])", &[338350.0]),
         ("f(x[3]) = sum(i = 1..3, i x[i]); f([a, b, i]) at (1, 2, 3)", &[14.0]),
         ("sum(i = 1..4, if(i > 1, [5, 6, 7][i - 1], 0))", &[18.0]),
@@ -194,7 +203,8 @@ fn large_input_is_answered_or_refused_by_a_limit() {
 /// A formula that is defined everywhere, and its value at `x = 0.7, y = -1.3`.
 fn random_formula(rng: &mut Rng, depth: u32) -> (String, f64) {
     if depth == 0 {
-        let (text, value) = rng.choice([("x", 0.7), ("y", -1.3), ("2", 2.0), ("0.25", 0.25), ("pi", std::f64::consts::PI)]).unwrap();
+        let (text, value) =
+            rng.choice([("x", 0.7), ("y", -1.3), ("2", 2.0), ("0.25", 0.25), ("pi", std::f64::consts::PI)]).unwrap();
         return (text.into(), value);
     }
     let shallower = rng.u32(..depth);
@@ -221,7 +231,10 @@ fn echoes_and_printed_values_read_back() {
     let texts = printed.results.iter().map(|result| result["text"].as_str().unwrap().trim_start_matches("f(x, y) = "));
     let again = run(&texts.map(|text| format!("{text} at x = 0.7, y = -1.3")).join("\n")).ok();
     for ((got, wanted), formula) in numbers(&again.values()).chunks(2).zip_eq(wanted).zip(formulas) {
-        assert!(got.iter().all(|got| (got - wanted).abs() <= 1e-10 * (1.0 + wanted.abs())), "{formula}: {got:?}, not {wanted}");
+        assert!(
+            got.iter().all(|got| (got - wanted).abs() <= 1e-10 * (1.0 + wanted.abs())),
+            "{formula}: {got:?}, not {wanted}"
+        );
     }
 }
 
@@ -239,8 +252,10 @@ fn a_sum_equals_its_terms_written_out() {
             let row = |i: usize| (1..=i).map(|j| term(&i.to_string(), &j.to_string())).join(" + ");
             let (outer, joint) = rng.choice([("sum", " + "), ("prod", " * ")]).unwrap();
             let written = (2..=4).map(|i| format!("({})", row(i))).join(joint);
-            script += &format!("f(x[{n}]) = {outer}(i = 2..4, sum(j = 1..i, {}))\ng(x[{n}]) = {written}\n", term("i", "j"));
-            script += "f(p); g(p); grad f at p; grad g at p; hess f at p; hess g at p; 1*grad(f) at p; 1*grad(g) at p\n";
+            script +=
+                &format!("f(x[{n}]) = {outer}(i = 2..4, sum(j = 1..i, {}))\ng(x[{n}]) = {written}\n", term("i", "j"));
+            script +=
+                "f(p); g(p); grad f at p; grad g at p; hess f at p; hess g at p; 1*grad(f) at p; 1*grad(g) at p\n";
         }
         let outcome = run(&script).ok();
         for (sum, written) in outcome.of("value").into_iter().map(|result| numbers(&result["value"])).tuples() {

@@ -7,13 +7,16 @@ use itertools::Itertools;
 
 use super::node::elementwise;
 use super::point::Derivation;
-use super::{Frame, Scope, builtins, linear, vector};
+use super::{Frame, Scope, builtins, compute, linear, vector};
 use crate::diagnostic::{Error, Result};
 use crate::expr::{self, Expr, Parameter, Shape, Signature, Symbol, Value, read};
 use crate::fail;
 use crate::syntax::{Ast, Head, Node};
 use crate::workspace::awaited::Awaited;
 use crate::workspace::{Definition, Function, prelude};
+
+/// The derivative of a formula of more parts is not tidied on its way to a number.
+const LONGEST_TIDIED: u64 = 200;
 
 /// Everything that the lowered body of a function depends on.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -243,7 +246,11 @@ impl Scope<'_> {
         let signature = lowered.signature.clone();
         if primes > 0 {
             let outer = std::mem::take(&mut self.frame.derivations);
+            let is_long = lowered.value.formulas().iter().any(|formula| formula.tree_size() > LONGEST_TIDIED);
+            let tidies = self.tidies;
+            self.tidies &= !(is_long && values.iter().all(compute::is_constant));
             let value = self.primed(name, &lowered.value, &signature, primes);
+            self.tidies = tidies;
             let derivations = std::mem::replace(&mut self.frame.derivations, outer);
             lowered = Rc::new(Lowered { signature: signature.clone(), value: value?, derivations });
         }

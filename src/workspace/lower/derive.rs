@@ -5,12 +5,12 @@ use itertools::Itertools;
 use super::compute::{self, is_constant};
 use super::point::{Derivation, parts};
 use super::{Scope, quoted, scalar, vector};
+use crate::calculus::{self, Solutions};
 use crate::diagnostic::{Error, Locate, Result, interrupt};
 use crate::expr::{self, Entries, Expr, Shape, Signature, Symbol, Value};
 use crate::fail;
 use crate::optimize::objective::{Hessian, Objective};
 use crate::syntax::{Ast, Node};
-use crate::workspace::awaited::calculus::{self, Solutions};
 
 /// Up to this many variables and parts, a gradient or Hessian at a point is taken from its formula, and so is exact.
 const MOST_EXACT_VARIABLES: usize = 12;
@@ -149,8 +149,15 @@ impl Scope<'_> {
     fn differentiated(&mut self, value: &Value, by: &[(Expr, usize)]) -> Result<Value> {
         let is_variable = |symbol| by.iter().any(|(variable, _)| variable.depends_on(symbol));
         value.map_avoiding(is_variable, |original| {
-            let result = calculus::diff(original, by)?;
             let in_turn = by.iter().flat_map(|(variable, order)| std::iter::repeat_n(variable.clone(), *order));
+            // Without tidying between them, many derivatives in a row swell.
+            let result = if self.tidies || in_turn.clone().nth(2).is_some() {
+                calculus::diff(original, by)?
+            } else {
+                in_turn
+                    .clone()
+                    .try_fold(original.clone(), |formula, variable| calculus::derivative(&formula, &variable))?
+            };
             self.record(original, vec![(result.clone(), in_turn.collect())]);
             Ok(result)
         })

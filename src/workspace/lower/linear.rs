@@ -6,11 +6,11 @@ use rustc_hash::FxHashMap;
 
 use super::compute::{self, is_constant};
 use super::vector::{diagonal, tabulated, used_by};
+use crate::calculus;
 use crate::diagnostic::{Error, Result, interrupt};
 use crate::expr::{Domain, Entries, Expr, FoldKind, Function, Shape, Symbol, Value, read};
 use crate::fail;
 use crate::syntax::Operator;
-use crate::workspace::awaited::calculus;
 
 /// The most rows of a matrix whose determinant and inverse are exact, or symbolic.
 pub const MAX_EXACT_ORDER: usize = 8;

@@ -55,6 +55,8 @@ pub struct Scope<'a> {
     pub notes: Notes,
     /// The fit that `fit.x` and `fit(x)` refer to.
     pub fitted: Option<Arc<Fitted>>,
+    /// Whether derivatives are put in their neatest form. It takes time, and matters only if they are printed.
+    pub tidies: bool,
     workspace: &'a Workspace,
     hook: Option<Hook<'a>>,
     frame: Frame,
@@ -94,6 +96,7 @@ impl<'a> Scope<'a> {
         Self {
             notes: Notes::default(),
             fitted: workspace.fitted.clone(),
+            tidies: true,
             workspace,
             hook,
             frame: Frame { is_sealed: hook.is_some(), ..Frame::default() },
