@@ -6,7 +6,6 @@ use std::collections::BTreeMap;
 use super::circuit::Gate;
 use super::op::Reduction;
 use super::{Circuit, Op, Scope, Wire};
-use crate::diagnostic::{Result, interrupt};
 use crate::expr::{Expr, Function, Number};
 
 /// The derivative by one variable, once in each pass through `scope`.
@@ -30,49 +29,49 @@ struct Inflow {
 impl Circuit {
     /// The derivatives of `root` within one pass through `context`. There are none to give if it depends on a loop
     /// beside `context`, which never happens at the top level.
-    pub fn adjoints(&mut self, root: Wire, context: Scope) -> Result<Option<Vec<Adjoint>>> {
+    pub fn adjoints(&mut self, root: Wire, context: Scope) -> Option<Vec<Adjoint>> {
         let mut adjoints = Vec::new();
         let reached = self.sweep(root, context, |circuit, variable, scope, derivative| {
             if let Gate::Variable { coordinate, .. } = circuit.gate(variable) {
                 adjoints.push(Adjoint { variable, coordinate, scope, derivative });
             }
-        })?;
+        });
         adjoints.reverse();
-        Ok(reached.then_some(adjoints))
+        reached.then_some(adjoints)
     }
 
     /// The derivatives of a wire at the top level.
-    pub fn gradient(&mut self, root: Wire) -> Result<Vec<Adjoint>> {
-        Ok(self.adjoints(root, Scope::TOP)?.unwrap_or_default())
+    pub fn gradient(&mut self, root: Wire) -> Vec<Adjoint> {
+        self.adjoints(root, Scope::TOP).unwrap_or_default()
     }
 
     /// A first-order bound on the error that rounding each operation leaves in `root`.
-    pub fn rounding(&mut self, root: Wire) -> Result<Wire> {
+    pub fn rounding(&mut self, root: Wire) -> Wire {
         let mut effects = Vec::new();
         self.sweep(root, Scope::TOP, |circuit, wire, scope, derivative| match circuit.gate(wire) {
             Gate::Variable { .. } | Gate::Apply(Op::Neg, _) => {}
             Gate::Apply(Op::Call(function), _) if function >= Function::Abs => {}
             _ => effects.push((scope, circuit.apply(Op::Gate, &[derivative, wire]))),
-        })?;
+        });
         let sizes = effects.into_iter().map(|(scope, effect)| (scope, self.call(Function::Abs, &[effect]))).collect();
         let total = self.gather(sizes, Scope::TOP);
-        Ok(self.scale(f64::EPSILON, total))
+        self.scale(f64::EPSILON, total)
     }
 
     /// What is zero at each kink that `root` passes through, with its scope.
-    pub fn switches(&mut self, root: Wire) -> Result<Vec<(Scope, Wire)>> {
+    pub fn switches(&mut self, root: Wire) -> Vec<(Scope, Wire)> {
         let mut switches = Vec::new();
         for wire in self.varying_parts(root) {
             if let Gate::Apply(Op::Call(function), operands) = self.gate(wire)
                 && let Some(kink) = function.kink(&Function::parameters().map(Expr::symbol))
             {
-                let switch = self.instantiate(&kink, &operands)?;
+                let switch = self.instantiate(&kink, &operands);
                 switches.push((self.scope(switch), switch));
             }
         }
         switches.sort();
         switches.dedup();
-        Ok(switches)
+        switches
     }
 
     fn varying_parts(&self, root: Wire) -> Vec<Wire> {
@@ -90,29 +89,23 @@ impl Circuit {
     }
 
     /// Visits each wire that `root` varies with, users first, with the derivative of `root` by it.
-    fn sweep(
-        &mut self,
-        root: Wire,
-        context: Scope,
-        mut visit: impl FnMut(&mut Self, Wire, Scope, Wire),
-    ) -> Result<bool> {
+    fn sweep(&mut self, root: Wire, context: Scope, mut visit: impl FnMut(&mut Self, Wire, Scope, Wire)) -> bool {
         let mut pending = BTreeMap::new();
         if self.varies(root) {
             pending.insert(root, Inflow { parts: vec![(context, Self::ONE)], gated: false });
         }
         while let Some((wire, Inflow { parts, gated })) = pending.pop_last() {
-            interrupt::check()?;
             let scope = self.inner(context, self.scope(wire));
             let adjoint = self.gather(parts, scope);
             visit(self, wire, scope, adjoint);
             let (scope, outflows) = match self.gate(wire) {
-                Gate::Reduce(_, inner, _) if self.parent(inner) != scope => return Ok(false),
+                Gate::Reduce(_, inner, _) if self.parent(inner) != scope => return false,
                 Gate::Reduce(Reduction::Product, inner, factor) => {
                     let whole = self.mul(adjoint, wire);
                     (inner, vec![(factor, self.div(whole, factor), gated)])
                 }
                 Gate::Reduce(_, inner, term) => (inner, vec![(term, adjoint, gated)]),
-                _ => (scope, self.outflows(wire, adjoint, gated)?),
+                _ => (scope, self.outflows(wire, adjoint, gated)),
             };
             for (operand, part, gated) in outflows {
                 let inflow: &mut Inflow = pending.entry(operand).or_default();
@@ -120,7 +113,7 @@ impl Circuit {
                 inflow.gated |= gated;
             }
         }
-        Ok(true)
+        true
     }
 
     /// The sum of parts from `home` and from loops inside it, with one reduction for each loop.
@@ -138,7 +131,7 @@ impl Circuit {
     }
 
     /// For each operand that varies, the adjoint times the partial derivative, and whether it is gated from here on.
-    fn outflows(&mut self, wire: Wire, adjoint: Wire, gated: bool) -> Result<Vec<(Wire, Wire, bool)>> {
+    fn outflows(&mut self, wire: Wire, adjoint: Wire, gated: bool) -> Vec<(Wire, Wire, bool)> {
         let times = |gated| if gated { Op::Gate } else { Op::Mul };
         let (op, operands) = match self.gate(wire) {
             Gate::Apply(op, operands) => (op, operands),
@@ -147,9 +140,9 @@ impl Circuit {
                 let gated = gated || !exponent.is_integer() && !exponent.is_negative();
                 let lower = self.power(base, &(&exponent + &Number::integer(-1)));
                 let scaled = self.scale(exponent.to_f64(), adjoint);
-                return Ok(vec![(base, self.apply(times(gated), &[scaled, lower]), gated)]);
+                return vec![(base, self.apply(times(gated), &[scaled, lower]), gated)];
             }
-            _ => return Ok(Vec::new()),
+            _ => return Vec::new(),
         };
         let [a, b, _] = operands;
         let gated = gated || matches!(op, Op::Gate | Op::Pow | Op::Call(Function::If | Function::Min | Function::Max));
@@ -177,7 +170,7 @@ impl Circuit {
                     let logarithm = self.call(Function::Ln, &[a]);
                     self.apply(Op::Gate, &[wire, logarithm])
                 }
-                (Op::Call(function), _) => self.instantiate(function.partial_formula(k), &operands)?,
+                (Op::Call(function), _) => self.instantiate(function.partial_formula(k), &operands),
                 (Op::Sqrt | Op::Cbrt | Op::MulAdd | Op::MulSub | Op::SubMul, _) => {
                     unreachable!("roots hide behind powers, and only the scheduler fuses")
                 }
@@ -186,6 +179,6 @@ impl Circuit {
                 outflows.push((operand, self.apply(times(gated), &[adjoint, partial]), gated));
             }
         }
-        Ok(outflows)
+        outflows
     }
 }

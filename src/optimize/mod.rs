@@ -15,6 +15,7 @@ pub mod sweep;
 pub mod vector;
 pub mod verdict;
 
+pub use compiled::Compiled;
 pub use method::{Account, Advance, Arrow, Evaluations, Halt, Line, Method};
 pub use objective::Objective;
 pub use problem::{Bounds, Problem, Sense};

@@ -150,7 +150,7 @@ impl Builder<'_> {
         let [count, sum, squares] = Function::parameters().map(Expr::symbol);
         let exactly = |n: i32| count.with(Function::Equal, n);
         let zeros = exactly(0).choose(1, exactly(1).choose(&sum, exactly(2).choose((sum.pow(2) - squares) / 2, 0)));
-        let (zeros, others) = (circuit.instantiate(&zeros, &sums)?, circuit.reduce(Reduction::Product, scope, nonzero));
+        let (zeros, others) = (circuit.instantiate(&zeros, &sums), circuit.reduce(Reduction::Product, scope, nonzero));
         Ok(circuit.mul(zeros, others))
     }
 }

@@ -44,12 +44,22 @@ pub struct Builder<'a> {
     pub batch: Option<Batch>,
     /// Whether to multiply by the reciprocal of what does not vary: one more rounding, off the critical path.
     pub reciprocals: bool,
+    /// Whether the limit on size and Ctrl-C may stop it.
+    limited: bool,
 }
 
 impl<'a> Builder<'a> {
     pub fn new(circuit: &'a mut Circuit) -> Self {
         let frames = vec![Frame::default()];
-        Self { circuit, bindings: FxHashMap::default(), frames, copies: 1, batch: None, reciprocals: false }
+        Self {
+            circuit,
+            bindings: FxHashMap::default(),
+            frames,
+            copies: 1,
+            batch: None,
+            reciprocals: false,
+            limited: true,
+        }
     }
 
     /// Binds a symbol that no formula built so far has used.
@@ -94,10 +104,12 @@ impl<'a> Builder<'a> {
         if let Some(&wire) = self.frames[level].built.get(expr) {
             return Ok(wire);
         }
-        if self.circuit.size() > MAX_GATES {
+        if self.limited && self.circuit.size() > MAX_GATES {
             fail!("this formula is past the limit of {MAX_GATES} operations");
         }
-        interrupt::check()?;
+        if self.limited {
+            interrupt::check()?;
+        }
         let wire = deeper(|| self.node(expr))?;
         self.frames[level].built.insert(expr.clone(), wire);
         Ok(wire)
@@ -223,10 +235,10 @@ impl<'a> Builder<'a> {
 
 impl Circuit {
     /// A formula of the function table, at these arguments.
-    pub(super) fn instantiate(&mut self, formula: &Expr, args: &[Wire]) -> Result<Wire> {
-        let mut builder = Builder::new(self);
+    pub(super) fn instantiate(&mut self, formula: &Expr, args: &[Wire]) -> Wire {
+        let mut builder = Builder { limited: false, ..Builder::new(self) };
         builder.bindings.extend(Function::parameters().into_iter().zip(args.iter().copied().map(Binding::Scalar)));
-        builder.build(formula)
+        builder.build(formula).expect("the table's formulas name only their arguments")
     }
 }
 

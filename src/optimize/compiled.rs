@@ -1,1 +1,0 @@
-//! An objective made from a formula.

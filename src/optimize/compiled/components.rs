@@ -1,0 +1,79 @@
+//! A list of functions of the point, some of them one for each pass through a loop, and their Jacobian.
+
+use std::sync::OnceLock;
+
+use nalgebra::DMatrix;
+
+use crate::eval::{Adjoint, Circuit, Effect, Place, Scope, Tape, Wire};
+
+/// The most entries of a Jacobian that is stored.
+const MOST_ENTRIES: usize = 100_000_000;
+
+pub struct Components {
+    pub circuit: Circuit,
+    pub parts: Vec<Part>,
+    pub count: usize,
+    pub dimension: usize,
+    /// What writes the values, and then what writes the Jacobian.
+    effects: Vec<Effect>,
+    values: OnceLock<Tape>,
+    jacobian: OnceLock<Tape>,
+}
+
+pub struct Part {
+    pub scope: Scope,
+    pub value: Wire,
+    pub adjoints: Vec<Adjoint>,
+}
+
+impl Components {
+    /// `None` if a loop's ends vary, or if a component depends on a sum over the others.
+    pub fn new(mut circuit: Circuit, wires: &[(Scope, Wire)], dimension: usize) -> Option<Self> {
+        let (mut parts, mut rows, mut count) = (Vec::new(), Vec::new(), 0);
+        for &(scope, value) in wires {
+            let (passes, number) = circuit.numbering(scope)?;
+            rows.push(circuit.shift(count as f64, number));
+            parts.push(Part { scope, value, adjoints: circuit.adjoints(value, scope)? });
+            count += passes;
+        }
+        let store = |(part, &index): (&Part, &Wire)| Effect::Store {
+            scope: part.scope,
+            place: Place::given(0),
+            index,
+            value: part.value,
+        };
+        let mut effects: Vec<Effect> = parts.iter().zip(&rows).map(store).collect();
+        for (part, row) in parts.iter().zip(rows) {
+            for &Adjoint { scope, coordinate, derivative, .. } in &part.adjoints {
+                let (place, index) = match circuit.value(coordinate) {
+                    Some(column) => (Place::given(1).part((column as usize).saturating_sub(1) * count, count), row),
+                    None => {
+                        let before = circuit.shift(-1.0, coordinate);
+                        let skipped = circuit.scale(count as f64, before);
+                        (Place::given(1), circuit.add(skipped, row))
+                    }
+                };
+                effects.push(Effect::Add { scope, place, index, value: derivative });
+            }
+        }
+        Some(Self { circuit, parts, count, dimension, effects, values: OnceLock::new(), jacobian: OnceLock::new() })
+    }
+
+    pub fn fits_in_memory(&self) -> bool {
+        self.count.saturating_mul(self.dimension) <= MOST_ENTRIES
+    }
+
+    pub fn values(&self, x: &[f64]) -> Vec<f64> {
+        let mut values = vec![0.0; self.count];
+        let tape = self.values.get_or_init(|| self.circuit.tape(&self.effects[..self.parts.len()]));
+        tape.run(&[x], &mut [&mut values], &mut []);
+        values
+    }
+
+    pub fn jacobian(&self, x: &[f64]) -> (Vec<f64>, DMatrix<f64>) {
+        let (mut values, mut jacobian) = (vec![0.0; self.count], vec![0.0; self.count * self.dimension]);
+        let tape = self.jacobian.get_or_init(|| self.circuit.tape(&self.effects));
+        tape.run(&[x], &mut [&mut values, &mut jacobian], &mut []);
+        (values, DMatrix::from_vec(self.count, self.dimension, jacobian))
+    }
+}
