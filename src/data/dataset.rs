@@ -106,10 +106,11 @@ impl Dataset {
         self.columns.iter().find(|column| column.name == name)
     }
 
-    /// The column with this name in any letter case, if there is only one.
+    /// The column with this name in any letter case, or with spaces for its underscores, if there is only one.
     pub fn column_in_any_case(&self, name: &str) -> Option<&Column> {
-        let name = name.to_lowercase();
-        self.columns.iter().filter(|column| column.name.to_lowercase() == name).exactly_one().ok()
+        let loosely = |name: &str| name.to_lowercase().replace(' ', "_");
+        let name = loosely(name);
+        self.columns.iter().filter(|column| loosely(&column.name) == name).exactly_one().ok()
     }
 
     /// The columns from `first` through `last`, in the order of the file.

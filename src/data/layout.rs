@@ -60,6 +60,15 @@ pub(super) fn is_blank(cell: &str) -> bool {
     cell.bytes().all(|byte| b"-=+:_ ".contains(&byte))
 }
 
+/// Whether a cell could be a name, and is not a number gone wrong such as `4.5O`, `about 1.5` or `#DIV/0!`.
+fn is_word(cell: &str) -> bool {
+    let has_decimals =
+        cell.as_bytes().windows(3).any(|w| w[0].is_ascii_digit() && w[1] == b'.' && w[2].is_ascii_digit());
+    let is_number =
+        cell.starts_with(|c: char| c.is_ascii_digit()) || has_decimals && cell.contains(' ') || cell == "inf";
+    !is_number && !cell.ends_with('!') && !number::is_missing(cell)
+}
+
 impl Line {
     fn new(record: &Record, separator: Separator) -> Self {
         let mut cells = record.cells.iter().map(|cell| clean(cell).into_owned()).collect_vec();
@@ -188,8 +197,7 @@ fn sample(separator: Separator, head: &Chunk, options: &Options) -> Result<Vec<L
 /// The places in `lines` of the header, and of what follows it and its units.
 fn locate(lines: &[Line], typical: &[Shape], separator: Separator) -> (Option<usize>, usize) {
     let covers = |line: &Line| line.covers(typical, separator);
-    let is_names =
-        |line: &Line| covers(line) && !line.shapes.contains(&Shape::Value) && line.shapes.contains(&Shape::Text);
+    let is_names = |line: &Line| covers(line) && !line.shapes.contains(&Shape::Value) && line.filled().any(is_word);
     let is_header = |line: &Line| !line.is_comment && is_names(line);
     let is_typical = |line: &Line| !line.is_comment && line.shapes == typical;
     // Settings such as `Rate,100` above the header look like the rows of a table that starts with text.

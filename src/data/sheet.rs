@@ -43,7 +43,7 @@ pub(super) fn read(bytes: &[u8], wanted: Option<&str>) -> Result<Sheet> {
         interrupt::check()?;
         let cells = workbook.worksheet_range(&name).map_err(unreadable)?;
         let rows = cells.rows().filter(|row| row.iter().any(|cell| is_value(&text(cell)))).take(2).count();
-        if rows > best.0 {
+        if rows > best.0 || best.2.is_empty() {
             best = (rows, name, cells);
         }
         if rows == 2 {

@@ -107,6 +107,7 @@ fn missing_cells_are_nan_and_others_are_errors_only_when_used() {
     assert_eq!(**dataset.select(&[0, 2]).column("z").unwrap().values().unwrap(), [1.0, 3.0]);
     assert!(dataset.select(&[1, 2]).column("z").unwrap().values().is_err());
     assert!(column("x,y\nabout 1,2\n3,4\n5,6\n", "x").starts_with("`about 1` in row 2"));
+    assert!(column("x\n#DIV/0!\n2\n3\n", "x").starts_with("`#DIV/0!` in row 2"));
     assert!(column("x\n1\nlost\n3\n", "x").starts_with("`lost` in row 3"));
 }
 
