@@ -67,7 +67,8 @@ impl Strategy for Newton {
 /// 1, unless the step is far longer than the point and the parabola fails out there, as near an inflection.
 /// Such a step could land in any basin, so the search starts nearby and grows.
 fn trusted_length(bench: &Bench, here: &Site, d: &[f64]) -> f64 {
-    let overshoot = largest(&zip(d, &here.x, |d, x| d / (2.0 * x.abs().max(1.0))));
+    let least = Some(largest(&here.x)).filter(|&size| size > 0.0).map_or(1.0, |size| size.min(1.0));
+    let overshoot = largest(&zip(d, &here.x, |d, x| d / (2.0 * x.abs().max(least))));
     if overshoot <= 1.0 {
         return 1.0;
     }

@@ -1,58 +1,59 @@
 //! Getting exactly onto what methods only approach: a bound, the edge of the domain, or zero.
 
-use super::{leap, noise};
-use crate::optimize::vector::{rounded, zip};
-use crate::optimize::verdict::{Standard, ends_at_a_pole, examine};
-use crate::optimize::{Problem, Run, Status, Verdict};
+use super::rescue::{is_no_worse, leap};
+use crate::optimize::curvature::SMALL;
+use crate::optimize::vector::{times, zip};
+use crate::optimize::verdict::{Standard, examine};
+use crate::optimize::{Problem, Run, Status};
 
 /// The most coordinates that are searched, one at a time, for an edge of the domain.
 const MOST_SEARCHED: usize = 200;
 
-/// The start moved onto the bounds, and a little inside them if the function is not defined on them.
-pub fn feasible_start(problem: &Problem, start: &[f64]) -> Vec<f64> {
+/// A start within the bounds at which the function is finite, if one is at hand, and why the given one would not do.
+pub fn feasible_start(problem: &Problem, start: &[f64]) -> (Vec<f64>, Option<&'static str>) {
     let mut x = start.to_vec();
     problem.bounds.project(&mut x);
-    if problem.bounds.is_open() || problem.objective.value(&x).is_finite() {
-        return x;
+    let is_finite = |x: &Vec<f64>| problem.objective.value(x).is_finite();
+    if is_finite(&x) {
+        let why = (x != start).then_some("the start is outside the bounds");
+        return (x, why);
     }
-    let inside = |(i, &x): (usize, &f64)| {
+    let step_inside = |(i, &x): (usize, &f64)| {
         let (lower, upper) = problem.bounds.of(i);
         let step = 0.01 * (upper - lower).min((x - start[i]).abs().max(x.abs()).max(1.0));
-        x + if x == lower {
-            step
-        } else if x == upper {
-            -step
-        } else {
-            0.0
-        }
+        x + step * (f64::from(x == lower) - f64::from(x == upper))
     };
-    let inside: Vec<f64> = x.iter().enumerate().map(inside).collect();
-    if problem.objective.value(&inside).is_finite() { inside } else { x }
+    if let Some(inside) = Some(x.iter().enumerate().map(step_inside).collect()).filter(is_finite) {
+        return (inside, Some("f is not defined on the bounds"));
+    }
+    let overflows = problem.objective.value(&x) == f64::INFINITY;
+    let mut nearer =
+        (1..64).filter(|_| overflows).map(|k| problem.bounds.along(&x, 1.0 - 0.5_f64.powi(k), &times(-1.0, &x)));
+    nearer.find(is_finite).map_or((x.clone(), None), |nearer| (nearer, Some("f overflows at the start")))
 }
 
 /// Moves coordinates that have all but reached zero or a bound onto it, if the point is as good there.
 pub fn tidy(run: &mut Run) {
-    let (problem, yardstick) = (run.problem().clone(), run.yardstick());
-    if problem.objective.cost() > 10_000_000 {
+    let problem = run.problem().clone();
+    let degenerate = run.status() == Status::Degenerate;
+    // A second examination would be a noticeable share of the work on a large, smooth problem.
+    if !degenerate
+        && !problem.objective.has_kinks()
+        && (problem.dimension() > SMALL || problem.objective.cost() > 100_000)
+    {
         return;
     }
-    let share = if run.status() == Status::Degenerate { 1e-5 } else { 1e-13 };
+    let (yardstick, share) = (run.yardstick(), if degenerate { 1e-5 } else { 1e-13 });
     let snap = |(i, &x): (usize, &f64)| {
         let (lower, upper) = problem.bounds.of(i);
         let near = |target: &f64| (x - target).abs() <= share * yardstick.coarse[i] && (lower..=upper).contains(target);
         [lower, upper, 0.0].into_iter().find(near).unwrap_or(x)
     };
     let snapped: Vec<f64> = run.point().iter().enumerate().map(snap).collect();
-    let smooth_and_strict =
-        run.status() != Status::Degenerate && !problem.objective.has_kinks() && run.point().len() > 100;
-    if smooth_and_strict
-        || snapped == run.point()
-        || !(problem.objective.value(&snapped) <= problem.sense.shown(run.f()) + noise(run))
-    {
-        return;
-    }
-    if let Some(verdict) =
-        examine(&problem, &snapped, &yardstick, Standard::Final).filter(|v| v.status.is_success(problem.sense))
+    if snapped != run.point()
+        && is_no_worse(run, problem.objective.value(&snapped))
+        && let Some(verdict) = examine(&problem, &snapped, &yardstick, Standard::Final)
+        && verdict.status.is_success(problem.sense)
     {
         leap(run, snapped, "the point with what is left of rounding error removed");
         run.conclude(verdict);
@@ -60,59 +61,51 @@ pub fn tidy(run: &mut Run) {
 }
 
 /// Turns each edge of the domain that the point is pressed against, along an axis, into a bound.
-/// Tells whether it found one. If the function falls without limit there, that becomes the verdict.
+/// Tells whether it found one.
 pub fn confine_to_domain(run: &mut Run) -> bool {
     let (problem, mut x) = (run.problem().clone(), run.point().to_vec());
     let mut bounds = problem.bounds.clone();
     let reaches = zip(&problem.slope(&x).1, &run.yardstick().coarse, |slope, length| -1e-6 * length * slope.signum());
     let mut found = false;
     for (i, reach) in reaches.into_iter().enumerate().take(MOST_SEARCHED) {
-        let defined = |value: f64| {
-            let mut point = x.clone();
+        let (lower, upper) = bounds.of(i);
+        let defined = |x: &[f64], value: f64| {
+            let mut point = x.to_vec();
             point[i] = value;
             problem.objective.value(&point).is_finite()
         };
-        let (lower, upper) = bounds.of(i);
-        let mut outside = (x[i] + reach).clamp(lower, upper);
-        if outside.signum() != x[i].signum() && !defined(0.0) {
-            outside = 0.0;
-        }
-        if reach.is_nan() || defined(outside) {
+        let beyond = (x[i] + reach).clamp(lower, upper);
+        if reach.is_nan() || defined(&x, beyond) {
             continue;
         }
-        let (inside, outside) = last_defined(x[i], outside, defined);
+        let (inside, outside) = last_defined(x[i], beyond, |value| defined(&x, value));
         x[i] = inside;
-        if ends_at_a_pole(&problem, &x, i, outside) {
-            let (goal, falls) = (Status::goal(problem.sense), problem.sense.pick("falls", "rises"));
-            let (name, edge) =
-                (problem.objective.name(i), rounded(if outside.abs() < 1e-100 { 0.0 } else { outside }, 6));
-            let message =
-                format!("No {goal} this way: f {falls} without limit as {name} nears {edge}. Add a bound short of it.");
-            run.conclude(Verdict::new(Status::Unbounded, message));
-            return true;
+        // An edge that moves with the other coordinates is no bound.
+        let others_moved = |share: f64| zip(&x, &run.yardstick().coarse, |x, length| x + share * length);
+        if [1e-3, -1e-3].into_iter().any(|share| defined(&others_moved(share), outside)) {
+            return false;
         }
         let (lower, upper) = if reach < 0.0 { (inside, upper) } else { (lower, inside) };
         found |= bounds.restrict(i, lower, upper, String::new).is_ok();
     }
-    if found && problem.objective.value(&x) <= problem.sense.shown(run.f()) + noise(run) {
+    found &= is_no_worse(run, problem.objective.value(&x));
+    if found {
         run.confine(bounds);
         leap(run, x, "the nearest point on the edge of the domain");
-        return true;
     }
-    false
+    found
 }
 
 /// Two neighbouring numbers, with the function defined at the first only.
 fn last_defined(mut inside: f64, mut outside: f64, defined: impl Fn(f64) -> bool) -> (f64, f64) {
     loop {
-        // Zero is the commonest edge, and halving would take a thousand steps to reach it.
-        let middle = match (inside, outside) {
-            _ if inside.min(outside) < 0.0 && inside.max(outside) > 0.0 => 0.0,
-            _ => f64::from_bits(inside.abs().to_bits().midpoint(outside.abs().to_bits())).copysign(inside + outside),
-        };
+        // Zero is the commonest edge, and halving the gap would take a thousand steps to reach it.
+        let straddles = inside.min(outside) < 0.0 && inside.max(outside) > 0.0;
+        let halfway = f64::from_bits(inside.abs().to_bits().midpoint(outside.abs().to_bits()));
+        let middle = if straddles { 0.0 } else { halfway.copysign(inside + outside) };
         if middle == inside || middle == outside {
             return (inside, outside);
         }
-        *if defined(middle) { &mut inside } else { &mut outside } = middle;
+        (inside, outside) = if defined(middle) { (middle, outside) } else { (inside, middle) };
     }
 }

@@ -14,20 +14,25 @@ pub struct Plan {
 impl Plan {
     pub fn new(problem: &Problem) -> Self {
         let (objective, n) = (&problem.objective, problem.dimension());
-        let plain = |recipes: &[&'static Recipe]| recipes.iter().map(|&recipe| Choice::new(recipe)).collect::<Vec<_>>();
+        let [newton, bfgs, lbfgs] = [&newton_damped::RECIPE, &bfgs::RECIPE, &lbfgs::RECIPE].map(Choice::new);
+        let (lm, trust) = (|radius| with_radius(&lm::RECIPE, radius), |radius| with_radius(&trust::RECIPE, radius));
         let (openings, reason) = if n > SMALL {
-            (plain(&[&newton_damped::RECIPE, &lbfgs::RECIPE]), format!("for {n} variables"))
+            (vec![newton, lbfgs], format!("for {n} variables"))
         } else if let Some(squares) = objective.squares().filter(|squares| squares.count() >= n) {
-            let mut openings =
-                plain(&[&lm::RECIPE, &bfgs::RECIPE, &trust::RECIPE, &lm::RECIPE, &lm::RECIPE, &newton_damped::RECIPE]);
-            for (index, radius) in [(3, 0.01), (4, 100.0)] {
-                openings[index].set("radius", Setting::Number(radius)).expect("`lm` has a radius");
-            }
-            (openings, format!("for a sum of {} squares", squares.count()))
+            (
+                vec![lm(1.0), bfgs, trust(1.0), lm(0.01), lm(100.0), newton],
+                format!("for a sum of {} squares", squares.count()),
+            )
         } else {
-            let kind = if objective.has_kinks() { "with kinks" } else { "that is smooth" };
-            (plain(&[&newton_damped::RECIPE, &trust::RECIPE, &bfgs::RECIPE]), format!("for a small problem {kind}"))
+            let kind = if objective.has_kinks() { "small problem with kinks" } else { "small, smooth problem" };
+            (vec![newton, trust(0.1), bfgs], format!("for a {kind}"))
         };
         Self { openings, reason }
     }
+}
+
+fn with_radius(recipe: &'static Recipe, radius: f64) -> Choice {
+    let mut choice = Choice::new(recipe);
+    choice.set("radius", Setting::Number(radius)).expect("a trust-region method has a radius");
+    choice
 }

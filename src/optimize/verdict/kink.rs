@@ -3,11 +3,12 @@
 //! Rays find a fall away from a ridge. A fall along a crease escapes every ray, so the function is also minimized
 //! from the point with its kinks slightly rounded off.
 
-use super::point::{Standard, Yardstick, examine_smooth};
+use super::finding::Finding;
 use super::probe::{Change, Prober};
-use super::{Status, Verdict};
+use super::smooth;
+use super::yardstick::{Standard, Yardstick, variation};
 use crate::optimize::methods::smoothing::{Smoothing, rounded_off};
-use crate::optimize::vector::{is_finite, largest, listed, minus, scattered, zip};
+use crate::optimize::vector::{is_finite, largest, minus, zip};
 use crate::optimize::{Method, Problem};
 
 /// A kink within this share of a coordinate's length is taken to be at the point.
@@ -31,58 +32,48 @@ pub fn is_near(problem: &Problem, x: &[f64], g: &[f64], yardstick: &Yardstick, s
 pub fn examine(
     problem: &Problem,
     x: &[f64],
-    f: f64,
-    g: &[f64],
+    (f, g): (f64, Vec<f64>),
     yardstick: &Yardstick,
     standard: Standard,
-) -> Option<Verdict> {
-    let value = |x: &[f64]| problem.objective.value(x);
-    let nudge = zip(&scattered(x.len(), 0), &yardstick.fine, |v, size| 1e-9 * v * size);
-    let wobble = [1.0, -1.0].map(|sign| (value(&problem.bounds.along(x, sign, &nudge)) - f).abs());
-    let margin = 4.0 * problem.noise(x, f, g) + 4.0 * largest(&wobble);
+) -> Option<Finding> {
+    // The point may miss the kink by a little, and what that costs is no fall.
+    let miss = if standard == Standard::Final { 1e-12 } else { 1e-9 };
+    let (rounding, wobble) = (problem.noise(x, f, &[]), variation(problem, x, f, &yardstick.fine, miss));
+    if wobble > 4.0 * rounding && wobble > 1e-2 * variation(problem, x, f, &yardstick.coarse, 0.1) {
+        return None;
+    }
+    let margin = 4.0 * (problem.noise(x, f, &g) + wobble);
     let prober = Prober { problem, x, f, margin, lengths: &yardstick.coarse, curvature: None };
-    let lower_word = problem.sense.pick("lower", "higher");
-    let beaten = |lower: Vec<f64>, all_down: bool| {
-        let evidence = format!("f is {lower_word} at {}", listed(&lower, 4));
-        let verdict = if largest(&problem.bounds.free_part(x, g)) == 0.0 && is_finite(g) {
-            let status = if all_down { problem.sense.pick(Status::Maximum, Status::Minimum) } else { Status::Saddle };
-            Verdict::new(status, format!("The slope is taken as 0 at this kink, but {evidence}. Start there."))
+    let level = problem.bounds.free_part(x, &g).iter().all(|&slope| slope == 0.0);
+    let beaten = |lower| {
+        if level {
+            Some(Finding::Shelf(lower))
         } else {
-            let advice = "Plain `minimize` follows kinks.";
-            (standard == Standard::Final)
-                .then(|| Verdict::new(Status::Stalled, format!("Stopped on a kink, though {evidence}. {advice}")))?
-        };
-        Some(verdict.beaten_by(lower))
+            (standard == Standard::Final).then_some(Finding::Crease(lower))
+        }
     };
 
     let changes = prober.all_around();
     if let Some((lower, _)) = prober.lowest(&changes) {
-        return beaten(lower, changes.iter().all(|change| matches!(change, Change::Down { .. })));
+        let falls = changes.iter().all(|change| matches!(change, Change::Down { .. }));
+        return if falls { Some(Finding::Peak(lower)) } else { beaten(lower) };
     }
-    let mut strict = changes.iter().all(|change| matches!(change, Change::Up | Change::Wall));
-    if let Some(mut smoothing) = Smoothing::new(problem, x, &yardstick.coarse, 1e-6) {
+    let mut strict = !changes.iter().any(|change| matches!(change, Change::Level | Change::Lost));
+    // In one variable the two rays are all there is. In more, a fall along the edge of the domain would escape notice.
+    if x.len() > 1 {
+        let mut smoothing =
+            Smoothing::new(problem, x, &yardstick.coarse, 1e-6).filter(|_| !changes.contains(&Change::Edge))?;
         while smoothing.refine() {}
-        let (smooth, rest) = (rounded_off(problem, smoothing.width())?, smoothing.point().to_vec());
-        let rounded = examine_smooth(&smooth, &rest, smooth.slope(&rest), yardstick, Standard::Final);
+        let (rounded, rest) = (rounded_off(problem, smoothing.width())?, smoothing.point().to_vec());
+        let finding = smooth::examine(&rounded, &rest, rounded.slope(&rest), yardstick, Standard::Final);
         smoothing.advance(u64::MAX);
-        let escape = rounded.as_ref().and_then(|verdict| verdict.lower.clone());
-        if let Some(lower) = [smoothing.point().to_vec()].into_iter().chain(escape).find(|y| value(y) < f - margin) {
-            return beaten(lower, false);
+        let ends =
+            [smoothing.point(), &rest].into_iter().chain(finding.iter().filter_map(Finding::lower).map(Vec::as_slice));
+        if let Some(lower) = ends.into_iter().find(|end| problem.objective.value(end) < f - margin) {
+            return beaten(lower.to_vec());
         }
         let drift = largest(&zip(&minus(&rest, x), &yardstick.coarse, |moved, length| moved / length));
-        strict &= drift < 1e-2
-            && rounded.is_none_or(|verdict| verdict.status != Status::Degenerate || !verdict.message.contains("level"));
-    } else if x.len() > 1 {
-        return None;
+        strict &= drift < 1e-2 && !matches!(finding, Some(Finding::Valley));
     }
-    let evidence = format!("probing around it and along its creases found nothing {lower_word}");
-    Some(if strict {
-        let status = Status::goal(problem.sense);
-        Verdict::new(status, format!("A local {status} at a kink: {evidence}. A {lower_word} one may lie elsewhere."))
-    } else {
-        Verdict::new(
-            Status::Degenerate,
-            format!("At a kink: {evidence}, but f stays level in some direction, so other points are as good."),
-        )
-    })
+    Some(if strict { Finding::KinkedMinimum } else { Finding::Valley })
 }

@@ -1,18 +1,22 @@
 //! What can be said of where a run has got to.
 
+mod finding;
+mod instability;
+mod judge;
 mod kink;
-mod point;
 mod probe;
 mod runaway;
+mod smooth;
 mod trail;
-mod trend;
+mod yardstick;
 
 use std::fmt;
 
-pub use point::{Standard, Yardstick, examine};
-pub use runaway::ends_at_a_pole;
+pub use finding::examine;
+pub use instability::stable_rate;
+pub use judge::{Ending, Judge};
 pub use trail::Trail;
-pub use trend::{Ending, Judge, stable_rate};
+pub use yardstick::{Standard, Yardstick};
 
 use super::Sense;
 
@@ -88,9 +92,5 @@ pub struct Verdict {
 impl Verdict {
     pub fn new(status: Status, message: impl Into<String>) -> Self {
         Self { status, message: message.into(), lower: None }
-    }
-
-    fn beaten_by(self, lower: Vec<f64>) -> Self {
-        Self { lower: Some(lower), ..self }
     }
 }

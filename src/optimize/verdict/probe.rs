@@ -3,13 +3,16 @@
 use crate::diagnostic::interrupt;
 use crate::optimize::Problem;
 use crate::optimize::curvature::{Curvature, Factor, Mode};
-use crate::optimize::vector::{add, dot, largest, times, zip};
+use crate::optimize::vector::{add, axis, dot, largest, times, zip};
 
 /// The first real change in value along a ray.
+#[derive(PartialEq)]
 pub enum Change {
     Up,
-    /// A bound or the edge of the domain comes first.
-    Wall,
+    /// The point is on a bound, which bars the way.
+    Bound,
+    /// The point is on the edge of the domain.
+    Edge,
     /// With the lowest point met, and whether the fall began only far away.
     Down {
         lower: Vec<f64>,
@@ -69,7 +72,7 @@ impl Prober<'_> {
             add(&mut g, -pull, &across);
             let step = stiff.solve(&g);
             let gain = dot(&g, &step);
-            if f <= self.f + self.margin || gain <= 0.01 * (f - self.f) {
+            if gain <= 0.01 * (f - self.f).abs().max(self.margin) {
                 return Some((f, x));
             }
             if gain >= std::mem::replace(&mut previous, gain) || gain.is_nan() {
@@ -86,7 +89,7 @@ impl Prober<'_> {
     }
 
     fn walk(&self, direction: &[f64], visit: impl Fn(Vec<f64>) -> Option<(f64, Vec<f64>)>) -> Change {
-        let unit = 1.0 / largest(&zip(direction, self.lengths, |d, length| d / length));
+        let unit = self.unit(direction);
         // Fine rungs where a well could hide in a plateau, if there are few directions to try.
         let fine = if self.x.len() <= 3 {
             1.05
@@ -96,7 +99,11 @@ impl Prober<'_> {
             4.0
         };
         let next = |reach: &f64| Some(reach * if (0.01..1e4).contains(reach) { fine } else { 4.0 });
-        let first = if self.margin == 0.0 { 1e-30 } else { 1e-16 };
+        // Any nearer, and rounding the point would turn the ray.
+        let felt = |i: usize| (unit * direction[i] / self.lengths[i]).abs() >= 1e-6;
+        let blur =
+            (0..self.x.len()).filter(|&i| felt(i)).map(|i| (f64::EPSILON * self.x[i] / (unit * direction[i])).abs());
+        let first = (16.0 * blur.fold(0.0, f64::max)).max(if self.margin == 0.0 { 1e-30 } else { 1e-16 });
         let mut last = None;
         for reach in std::iter::successors(Some(first), next).take_while(|&reach| reach < 1e9) {
             let x = self.problem.bounds.along(self.x, reach * unit, direction);
@@ -104,14 +111,14 @@ impl Prober<'_> {
                 return Change::Lost;
             }
             if reach > 1.0 && last.as_ref() == Some(&x) {
-                return if x == self.x { Change::Wall } else { Change::Lost };
+                return if x == self.x { Change::Bound } else { Change::Lost };
             }
             if last.replace(x.clone()).is_some_and(|last| last == x) || x == self.x {
                 continue;
             }
             let Some((f, x)) = visit(x) else { return Change::Lost };
             if f.is_nan() {
-                return if reach < 1e-9 { Change::Wall } else { Change::Lost };
+                return if reach < 1e-9 { Change::Edge } else { Change::Lost };
             }
             if f == f64::INFINITY || ((f - self.f).abs() > self.margin && (f - self.f).abs() > self.noise_at(&x, f)) {
                 if f > self.f {
@@ -131,10 +138,10 @@ impl Prober<'_> {
         mut lowest: (f64, Vec<f64>),
         visit: impl Fn(Vec<f64>) -> Option<(f64, Vec<f64>)>,
     ) -> Vec<f64> {
-        while length * largest(&zip(direction, self.lengths, |d, length| d / length)) < 0.5 && !interrupt::requested() {
+        while length < 0.5 * self.unit(direction) && !interrupt::requested() {
             length *= 2.0;
             match visit(self.problem.bounds.along(self.x, length, direction)) {
-                Some(next) if next.0 <= lowest.0 && next.0.is_finite() => lowest = next,
+                Some(next) if next.0 < lowest.0 && next.0.is_finite() => lowest = next,
                 _ => break,
             }
         }
@@ -151,18 +158,47 @@ impl Prober<'_> {
         Some((lower.clone(), far))
     }
 
-    /// Both ways along some axes and some directions in general position, as many as the function's cost allows.
-    pub fn all_around(&self) -> Vec<Change> {
-        use crate::optimize::vector::{axis, scattered};
-        let n = self.x.len();
-        let count = (1_000_000 / (self.problem.objective.cost() + n as u64)).clamp(1, 50) as usize;
-        let axes = (0..n.min(count)).map(|i| axis(n, i, 1.0));
-        let mixed = (0..if n == 1 { 0 } else { count.min(8 * n) } as u64).map(|seed| {
-            let sizes = zip(&scattered(n, seed), &scattered(n, seed + 100), |a, b| a * (2.0 * b.abs() - 1.0));
-            zip(&sizes, self.lengths, |size, length| size * length)
-        });
-        axes.chain(mixed)
-            .flat_map(|direction| [self.straight(&direction), self.straight(&times(-1.0, &direction))])
-            .collect()
+    /// These directions, each stretched until the value changes about as much along it as along the others.
+    pub fn evened<'d>(&self, directions: impl Iterator<Item = &'d [f64]>) -> Vec<Vec<f64>> {
+        let change = |length: f64, direction: &[f64]| {
+            (self.problem.objective.value(&self.problem.bounds.along(self.x, length, direction)) - self.f).abs()
+        };
+        let short: Vec<_> = directions.map(|direction| times(1e-3 * self.unit(direction), direction)).collect();
+        let changes: Vec<f64> = short.iter().map(|direction| change(1.0, direction)).collect();
+        let target = changes.iter().copied().filter(|&change| change > self.margin).fold(f64::INFINITY, f64::min);
+        let even = |(direction, own): (Vec<f64>, f64)| {
+            let halvings = (0..8).rev().fold(0, |sum, bit| {
+                let more = sum + (1 << bit);
+                if own > target && change(0.5_f64.powi(more), &direction) >= target { more } else { sum }
+            });
+            times(0.5_f64.powi(halvings), &direction)
+        };
+        short.into_iter().zip(changes).map(even).collect()
     }
+
+    /// The multiple of `direction` that moves some coordinate by its length.
+    fn unit(&self, direction: &[f64]) -> f64 {
+        1.0 / largest(&zip(direction, self.lengths, |d, length| d / length))
+    }
+
+    /// How many directions of one kind the function's cost allows.
+    pub fn affordable_rays(&self) -> usize {
+        (1_000_000 / (1 + self.problem.objective.cost() + self.x.len() as u64)).clamp(1, 50) as usize
+    }
+
+    /// Both ways along some axes and some directions in general position.
+    pub fn all_around(&self) -> Vec<Change> {
+        let (n, count) = (self.x.len(), self.affordable_rays());
+        let axes = (0..n.min(count)).map(|i| axis(n, i, 1.0));
+        let mixed =
+            (0..count.min(16 * (n - 1))).map(|seed| zip(&uneven(n, seed), self.lengths, |v, length| v * length));
+        let both_ways = |direction: Vec<f64>| [self.straight(&direction), self.straight(&times(-1.0, &direction))];
+        axes.chain(mixed).flat_map(both_ways).collect()
+    }
+}
+
+/// Numbers between -1 and 1, the same for the same seed.
+pub fn uneven(count: usize, seed: usize) -> Vec<f64> {
+    let mut random = fastrand::Rng::with_seed(seed as u64);
+    (0..count).map(|_| 2.0 * random.f64() - 1.0).collect()
 }

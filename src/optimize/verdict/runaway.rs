@@ -1,92 +1,111 @@
-//! Whether the function keeps falling for as far as floating point can follow it.
+//! How a function can have no minimum in the direction that a run is taking.
 
+use itertools::Itertools;
+
+use super::judge::Judge;
+use super::{Status, Verdict};
 use crate::diagnostic::interrupt;
 use crate::optimize::Problem;
-use crate::optimize::vector::{dot, is_finite, largest, minus, times, zip};
+use crate::optimize::vector::{dot, is_finite, largest, listed, minus, plus, times, zip};
 
 /// Close rungs, on which the slope is checked too, so that a well on the way is not stepped over.
 const FINE_RUNGS: usize = 100;
+/// Where a ray ends, and past where a failure to evaluate is put down to overflow.
+const HORIZON: f64 = 1e290;
+const HUGE: f64 = 1e100;
 
-/// The direction in which the function falls forever from `x`, if the way from `earlier` suggests one, and the
-/// limit that it falls to.
-pub fn falls_forever(problem: &Problem, x: &[f64], earlier: &[f64], lengths: &[f64]) -> Option<(Vec<f64>, f64)> {
-    let (f, g) = problem.slope(x);
-    let heading = minus(x, earlier);
-    // Coordinates that are only settling would spoil the ray in the end, so it is also tried without them.
-    let pace = zip(&heading, lengths, |moved, length| moved / length);
-    let fastest =
-        |share: f64| zip(&heading, &pace, |moved, p| if p.abs() >= share * largest(&pace) { moved } else { 0.0 });
-    let outward = zip(&heading, x, |moved, x| if moved * x > 0.0 { moved } else { 0.0 });
-    let downhill = problem.bounds.free_part(x, &g);
-    let downhill = times(-0.01 * largest(lengths) / largest(&downhill), &downhill);
-    let mut directions = vec![fastest(0.0), fastest(1e-3), fastest(0.3), outward, downhill];
-    directions.dedup();
-    directions.into_iter().filter(|d| is_finite(d) && largest(d) > 0.0).find_map(|direction| {
-        let limit = limit_along(problem, x, f, &direction)?;
-        (f - limit > problem.noise(x, f, &g)).then_some((direction, limit))
-    })
+impl Judge<'_> {
+    /// Whether f falls along some ray, much like the run's course, for as far as floating point can follow it.
+    pub(super) fn unbounded(&self) -> Option<Verdict> {
+        let (problem, x) = (self.problem, self.method.point());
+        let (f, g) = problem.slope(x);
+        let (heading, lengths) = (minus(x, &self.trail.earlier(self.t).x), self.trail.yardstick(x).coarse);
+        // Coordinates that are only settling would spoil the ray in the end, so it is also tried without them.
+        let pace = zip(&heading, &lengths, |moved, length| moved / length);
+        let fastest = |least: f64| zip(&heading, &pace, |moved, pace| if pace.abs() >= least { moved } else { 0.0 });
+        let outward = zip(&heading, x, |moved, x| if moved * x > 0.0 { moved } else { 0.0 });
+        let slope = problem.bounds.free_part(x, &g);
+        let downhill = times(-0.01 * largest(&lengths) / largest(&slope), &slope);
+        let directions =
+            [0.0, 1e-3, 0.3].map(|share| fastest(share * largest(&pace))).into_iter().chain([outward, downhill]);
+
+        directions.dedup().filter(|direction| is_finite(direction) && largest(direction) > 0.0).find_map(|direction| {
+            let limit = limit_along(problem, x, f, &direction).filter(|limit| f - limit > problem.noise(x, f, &g))?;
+            let how = if limit.is_finite() { format!("toward {}", self.shown(limit)) } else { "without limit".into() };
+            let leader = direction.iter().map(|d| d.abs()).position_max_by(f64::total_cmp)?;
+            Some(self.runs_away(&how, leader, direction[leader]))
+        })
+    }
+
+    /// Whether a method that only descends has been led far out, along a curved valley that no ray can follow.
+    pub(super) fn drifting(&self) -> Option<Verdict> {
+        let (x, origin, earlier) = (self.method.point(), &self.trail.origin.x, &self.trail.earlier(self.t).x);
+        let usual = largest(origin).max(1.0);
+        let escapes = |&i: &usize| {
+            let far = x[i].abs() > 1e3 * if origin[i] == 0.0 { usual } else { origin[i].abs() };
+            let outward = x[i].abs() > earlier[i].abs() * if x[i].abs() > 1e3 * usual { 1.0 } else { 1.001 };
+            far && outward && !self.problem.bounds.blocks(i, f64::MAX.copysign(x[i]), x[i])
+        };
+        let leader = (0..x.len()).find(escapes).filter(|_| self.method.descends() && self.t >= 10)?;
+        Some(self.runs_away("along a curved valley", leader, x[leader]))
+    }
+
+    /// Whether each hundredfold approach to the point, from the start, keeps gaining as much as the one before.
+    pub(super) fn at_a_pole(&self) -> Option<Verdict> {
+        let (problem, x) = (self.problem, self.method.point());
+        let way_back = minus(&self.trail.origin.x, x);
+        let values = (1..20).map(|k| problem.objective.value(&plus(x, 0.01_f64.powi(k), &way_back)));
+        let gains =
+            values.tuple_windows().map(|(far, near)| if far - near > 1e-6 * near.abs() { far - near } else { 0.0 });
+        let mut fours = gains.tuple_windows().map(|(a, b, c, d)| [a, b, c, d]);
+        fours.any(|gains| gains[0] > 0.0 && gains.windows(2).all(|pair| pair[1] > 0.8 * pair[0])).then(|| {
+            let pole = zip(x, &way_back, |x, back| if x.abs() < 1e-12 * back.abs() { 0.0 } else { x });
+            self.no_minimum(&format!("without limit as the point nears {}", listed(&pole, 6)))
+        })
+    }
+
+    fn runs_away(&self, how: &str, coordinate: usize, heading: f64) -> Verdict {
+        let (name, sign) = (self.problem.objective.name(coordinate), if heading < 0.0 { "-" } else { "+" });
+        self.no_minimum(&format!("{how} as {name} runs to {sign}infinity"))
+    }
+
+    fn no_minimum(&self, how: &str) -> Verdict {
+        let (goal, falling) = (Status::goal(self.problem.sense), self.problem.sense.pick("falling", "rising"));
+        Verdict::new(
+            Status::Unbounded,
+            format!("No {goal} this way: f keeps {falling} {how}. Add bounds, or start elsewhere."),
+        )
+    }
 }
 
-/// The last value on the ray, if the values never rise.
+/// What the values on the ray fall to, if they never rise.
 fn limit_along(problem: &Problem, x: &[f64], f: f64, direction: &[f64]) -> Option<f64> {
-    let (mut length, mut last, mut previous_point) = (0.05, f, x.to_vec());
-    let mut halfway = f;
+    let (mut length, mut last, mut halfway, mut previous) = (0.05, f, f, x.to_vec());
     for rung in 0.. {
         interrupt::check().ok()?;
         let point = problem.bounds.along(x, length, direction);
-        let out_of_range = largest(&point) > 1e100 || last < -1e100;
         let (value, g) =
             if rung < FINE_RUNGS { problem.slope(&point) } else { (problem.objective.value(&point), Vec::new()) };
-        if value == f64::NEG_INFINITY || (out_of_range && (!value.is_finite() || !is_finite(&point))) {
-            return Some(if value.is_finite() || last > halfway - 10.0 * (f - halfway) && value.is_nan() {
-                last
-            } else {
-                f64::NEG_INFINITY
-            });
+        if value == f64::NEG_INFINITY {
+            return Some(value);
         }
-        let rise = dot(&g, &minus(&point, &previous_point)[..g.len()]).max(value - last);
-        let stopped = rung > FINE_RUNGS && point == previous_point;
-        if value.is_nan()
-            || stopped
-            || (rise > 0.0 && rise > 4.0 * problem.noise(&point, value, &[]))
-            || value == f64::INFINITY
+        if largest(&point) > HORIZON
+            || length == f64::MAX
+            || (!value.is_finite() && (largest(&point) > HUGE || last < -HUGE))
         {
+            break;
+        }
+        let rise = dot(&g, &minus(&point, &previous)[..g.len()]).max(value - last);
+        let risen = rise > 0.0 && rise > 4.0 * problem.noise(&point, value, &[]);
+        if risen || !value.is_finite() || (rung > FINE_RUNGS && point == previous) {
             return None;
         }
-        if rung == FINE_RUNGS {
-            halfway = value;
-        }
-        if rung > FINE_RUNGS && largest(&point) > 1e290 {
-            // Past a kink a function may be truly level, and then its least value is attained.
-            let still_falling = value < halfway - 0.01 * (f - halfway);
-            return (value < halfway || !problem.objective.has_kinks()).then_some(if still_falling {
-                f64::NEG_INFINITY
-            } else {
-                value
-            });
-        }
-        (last, previous_point) = (value, point);
-        length *= if rung < FINE_RUNGS {
-            1.2
-        } else if rung < 2 * FINE_RUNGS {
-            4.0
-        } else {
-            1e6
-        };
-        length = length.min(1e295 / largest(direction)).min(f64::MAX);
+        (last, previous, halfway) = (value, point, if rung <= FINE_RUNGS { value } else { halfway });
+        length = (length * [1.2, 4.0, 1e6][(rung / FINE_RUNGS).min(2)]).min(f64::MAX);
     }
-    None
-}
-
-/// Whether the function falls without limit as coordinate `i` of `x` closes in on `edge`:
-/// each thousandfold approach gains about as much as the one before.
-pub fn ends_at_a_pole(problem: &Problem, x: &[f64], i: usize, edge: f64) -> bool {
-    let gap = (x[i] - edge).abs().max(f64::EPSILON * edge.abs()).max(1e-300).copysign(x[i] - edge);
-    let [near, middle, far] = [1.0, 1e3, 1e6].map(|times| {
-        let mut point = x.to_vec();
-        point[i] = edge + times * gap;
-        problem.objective.value(&point)
-    });
-    near == f64::NEG_INFINITY
-        || (far > middle && middle - near > 0.5 * (far - middle) && far - near > 1e-6 * near.abs())
+    if last < -HUGE || halfway - last > 0.01 * (f - halfway) {
+        return Some(f64::NEG_INFINITY);
+    }
+    // Past a kink a function may be truly level, and then its least value is attained.
+    (last < halfway || !problem.objective.has_kinks()).then_some(if last.abs() < 1e-100 * f.abs() { 0.0 } else { last })
 }

@@ -1,0 +1,94 @@
+//! From where a method stopped to a final verdict: polishing, leaving saddles and plateaus, and changing method.
+
+use super::edges;
+use crate::optimize::methods::leap::Leap;
+use crate::optimize::methods::{Choice, Recipe, nelder_mead, newton_damped, smoothing};
+use crate::optimize::verdict::Ending;
+use crate::optimize::{Halt, Run, Status};
+
+/// How often one attempt may leave a saddle or change method, and how often it may be prodded out of a stall.
+const MOST_RESCUES: usize = 40;
+const MOST_PRODS: usize = 12;
+/// Operations that one method may spend.
+const WORK_A_METHOD: u64 = 30_000_000_000;
+/// Steps for a method meant for smooth functions, where it may be creeping along a kink.
+const STEPS_AMONG_KINKS: u64 = 50;
+const MOST_VARIABLES_FOR_SIMPLEX: usize = 20;
+
+pub fn step_limit(run: &Run) -> u64 {
+    if run.problem().objective.has_kinks() && run.t() == 0 {
+        return STEPS_AMONG_KINKS;
+    }
+    (2000 + 10 * run.point().len() as u64).min((WORK_A_METHOD / run.method().cost()).max(200))
+}
+
+pub fn finish(run: &mut Run, mut ending: Ending) {
+    let mut spares = for_kinks(run).into_iter();
+    let mut polished = run.method().name() == newton_damped::RECIPE.name;
+    let mut prods = 0;
+    for rescues in 0.. {
+        if !polished && !matches!(ending, Ending::Verdict(_) | Ending::Interrupted) {
+            ending = hand_to(run, &newton_damped::RECIPE);
+        }
+        run.judge(ending);
+        (ending, polished) = (Ending::Limit, false);
+        let status = run.status();
+        if status.is_success(run.problem().sense) {
+            return edges::tidy(run);
+        }
+        let spent = rescues == MOST_RESCUES || run.t() > 4 * step_limit(run);
+        if matches!(status, Status::Unbounded | Status::Interrupted) || spent {
+            return;
+        }
+        if !status.is_stationary() {
+            if edges::confine_to_domain(run) {
+                continue;
+            }
+            if let Some(recipe) = spares.next() {
+                hand_to(run, recipe);
+                continue;
+            }
+            prods += 1;
+        }
+        if prods > MOST_PRODS || !leap_lower(run) {
+            return;
+        }
+    }
+}
+
+/// The methods to turn to, in order, when Newton's stalls.
+fn for_kinks(run: &Run) -> Vec<&'static Recipe> {
+    let simplex = (run.point().len() <= MOST_VARIABLES_FOR_SIMPLEX).then_some(&nelder_mead::RECIPE);
+    let methods = [&smoothing::RECIPE].into_iter().chain(simplex).chain([&smoothing::RECIPE]);
+    methods.filter(|_| run.problem().objective.has_kinks()).collect()
+}
+
+/// Hands the run to another method, unless that takes no step or ends higher.
+fn hand_to(run: &mut Run, recipe: &'static Recipe) -> Ending {
+    let Ok(method) = Choice::new(recipe).begin(run.problem(), run.point()) else {
+        return Ending::Halted(Halt::Stuck("it finds nothing lower".into()));
+    };
+    let mut next = run.clone();
+    next.switch(method);
+    let ending = next.descend(step_limit(&next));
+    if next.t() > run.t() && is_no_worse(run, next.problem().sense.shown(next.f())) {
+        *run = next;
+    }
+    ending
+}
+
+/// Whether this value of the objective is as low as the run's, to within rounding error.
+pub fn is_no_worse(run: &Run, value: f64) -> bool {
+    let rise = value - run.problem().sense.shown(run.f());
+    rise <= 0.0 || rise <= 4.0 * run.problem().noise(run.point(), run.f(), &[])
+}
+
+/// Moves to the lower point that the verdict came across, if there is one.
+pub fn leap_lower(run: &mut Run) -> bool {
+    run.verdict().lower.clone().map(|lower| leap(run, lower, "a better point, found by probing")).is_some()
+}
+
+pub fn leap(run: &mut Run, to: Vec<f64>, reason: &'static str) {
+    run.switch(Box::new(Leap::new(run.point(), to, reason)));
+    run.descend(1);
+}

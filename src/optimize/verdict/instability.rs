@@ -1,0 +1,145 @@
+//! How a rule with no safeguard goes wrong: it leaves the domain, blows up, goes round, or never settles.
+
+use itertools::Itertools;
+
+use super::judge::{Judge, POCKET_MONEY};
+use super::{Standard, Status, Verdict};
+use crate::optimize::Problem;
+use crate::optimize::curvature::Curvature;
+use crate::optimize::vector::{is_finite, largest, listed, minus, rounded};
+
+/// Iterates have blown up once they are this many times further out than the start and the first step.
+pub const BLOWN_UP: f64 = 1e8;
+
+impl Judge<'_> {
+    pub(super) fn spoiled(&self, point: &[f64]) -> Verdict {
+        let (objective, step) = (&self.problem.objective, self.t + 1);
+        if let Some(verdict) = self.unbounded().or_else(|| self.blown_up(self.method.point())) {
+            return verdict;
+        }
+        let fault = objective.fault(point).filter(|_| is_finite(point));
+        if fault.is_none() && (point.iter().any(|x| x.is_infinite()) || objective.value(point).is_infinite()) {
+            return self.diverged(&format!("step {step} overflows"));
+        }
+        let message = match fault {
+            Some(fault) => format!(
+                "Step {step} would leave the domain, at {}: {fault}. Take shorter steps, or use `minimize`, which backs off.",
+                listed(point, 6)
+            ),
+            None => format!(
+                "Step {step} cannot be computed: the gradient or the rule gives no number at this point. Start elsewhere."
+            ),
+        };
+        Verdict::new(Status::Undefined, message)
+    }
+
+    /// How far `x` is from the start, in units of the start's size or of the first step.
+    pub(super) fn spread(&self, x: &[f64]) -> f64 {
+        let start = &self.trail.start.x;
+        let first = self.trail.first.as_ref().map_or(0.0, |first| largest(&minus(&first.x, start)));
+        largest(&minus(x, start)) / first.max(largest(start))
+    }
+
+    pub(super) fn blown_up(&self, x: &[f64]) -> Option<Verdict> {
+        if self.method.descends() || self.spread(x) <= BLOWN_UP || self.spread(x).is_nan() {
+            return None;
+        }
+        if self.f < self.trail.start.f(self.problem) {
+            return self.unbounded();
+        }
+        let (from, to) = (self.shown(self.trail.start.f(self.problem)), self.shown(self.f));
+        Some(self.diverged(&format!("f has gone from {from} to {to} in {} steps", self.age())))
+    }
+
+    /// Whether a run that has climbed above its start would blow up if it went on, as a copy of it shows.
+    pub(super) fn about_to_blow_up(&self) -> Option<Verdict> {
+        if self.method.descends() || self.age() < 3 || self.f <= self.trail.start.f(self.problem) {
+            return None;
+        }
+        let mut copy = self.method.boxed();
+        let stride = (POCKET_MONEY / self.method.cost().max(1) / 32).clamp(1, self.age());
+        let escapes = (0..32).any(|_| {
+            let halted = copy.advance(stride).halt.is_some();
+            !halted && self.spread(copy.point()) > BLOWN_UP
+        });
+        let (from, to) = (self.shown(self.trail.start.f(self.problem)), self.shown(self.f));
+        escapes.then(|| {
+            self.diverged(&format!("f has gone from {from} to {to} in {} steps, and goes on growing", self.age()))
+        })
+    }
+
+    fn diverged(&self, evidence: &str) -> Verdict {
+        let advice = self.rate_advice("the start", &self.trail.start.x);
+        let advice = advice.unwrap_or_else(|| "Take a smaller rate, start nearer, or use `minimize`.".into());
+        Verdict::new(Status::Diverged, format!("The iterates blow up: {evidence}. {advice}"))
+    }
+
+    fn rate_advice(&self, place: &str, x: &[f64]) -> Option<String> {
+        let (rate, stable) = (self.method.fixed_rate()?, stable_rate(self.problem, x)?);
+        let advice = if rate >= stable { "" } else { ", but f is more curved further on, so go lower still" };
+        Some(format!(
+            "The largest stable rate at {place} is {} (2 over the Hessian's largest eigenvalue, {}); lr is {}{advice}.",
+            rounded(stable, 4),
+            rounded(2.0 / stable, 4),
+            rounded(rate, 4)
+        ))
+    }
+
+    pub(super) fn repeating(&self) -> Option<Verdict> {
+        let period = self.trail.period()?;
+        // Going round in the last digit is convergence.
+        let settled = self.examine(Standard::Final);
+        if period == 1 {
+            return settled
+                .or_else(|| self.unbounded())
+                .or_else(|| Some(self.stalled("the steps are too small to change the point")));
+        }
+        let points = || self.trail.recent.iter().rev().take(period).rev().map(|mark| &mark.x);
+        let x = self.method.point();
+        let sizes = self.trail.yardstick(x).coarse;
+        let tiny = points().all(|point| (0..x.len()).all(|i| (point[i] - x[i]).abs() <= 1e-6 * sizes[i]));
+        settled.filter(|verdict| tiny && verdict.status.is_stationary()).or_else(|| {
+            let route = points().take(4).map(|point| listed(point, 5)).join(" -> ");
+            let advice = self
+                .rate_advice("this point", x)
+                .unwrap_or_else(|| "Take a smaller or decaying rate, or start elsewhere.".into());
+            let more = if period > 4 { " -> ..." } else { "" };
+            Some(Verdict::new(
+                Status::Cycle,
+                format!("The iterates repeat every {period} steps: {route}{more}. {advice}"),
+            ))
+        })
+    }
+
+    /// Whether f has been going up and down about one level, no lower of late than well before.
+    pub(super) fn hovering(&self, status: Status) -> Option<Verdict> {
+        let epoch = self.method.steps_per_epoch();
+        if self.method.descends() || self.age() < (10 * epoch.unwrap_or(0)).max(300) || self.trail.marks.len() < 30 {
+            return None;
+        }
+        let values: Vec<f64> = self.trail.marks.iter().map(|mark| mark.f(self.problem)).collect();
+        let (lowest, highest) = values.iter().copied().minmax().into_option()?;
+        let excess = |part: &[f64]| part.iter().map(|f| f - lowest).sum::<f64>() / part.len() as f64;
+        let (early, late) = values.split_at(values.len() / 2);
+        let turns = late.iter().tuple_windows().filter(|&(a, b, c)| (b - a) * (c - b) < 0.0).count();
+        if turns < late.len() / 4 || excess(late) < 0.9 * excess(early) || highest - lowest <= 1e-13 * lowest.abs() {
+            return None;
+        }
+        let (cause, or) = match epoch {
+            Some(_) => ("at the noise floor of its batches", ", or take larger batches"),
+            None => ("without settling", ""),
+        };
+        let (since, low, high) = (self.trail.marks[0].t, self.shown(lowest), self.shown(highest));
+        let advice = format!("Anneal the rate, as in `lr = 0.1/(1 + 0.01t)`{or}.");
+        Some(Verdict::new(
+            status,
+            format!("Hovering {cause}: since step {since}, f has wandered between {low} and {high}. {advice}"),
+        ))
+    }
+}
+
+/// The largest rate at which gradient descent is stable near `x`: 2 over the Hessian's largest eigenvalue.
+pub fn stable_rate(problem: &Problem, x: &[f64]) -> Option<f64> {
+    let highest = Curvature::at(&problem.objective, x, x).highest_eigenvalue()?;
+    (highest > 0.0).then(|| 2.0 / highest)
+}
