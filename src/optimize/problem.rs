@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use nalgebra::DMatrix;
+
 use super::Objective;
 use crate::diagnostic::Result;
 use crate::fail;
@@ -60,6 +62,11 @@ impl Problem {
         let finite = |error: f64| if error.is_finite() { error.abs() } else { 0.0 };
         let of_point: f64 = x.iter().zip(gradient).map(|(x, slope)| finite(f64::EPSILON * x * slope)).sum();
         2.0 * (finite(self.objective.rounding(x)).max(f64::EPSILON * f.abs()) + of_point)
+    }
+
+    /// The arguments of the kinks and their Jacobian, unless that dense matrix could be huge.
+    pub fn switches(&self, x: &[f64]) -> Option<(Vec<f64>, DMatrix<f64>)> {
+        (self.objective.cost().saturating_mul(x.len() as u64) <= 200_000_000).then(|| self.objective.switches(x))?
     }
 
     /// Rough operations in forming and factoring the Hessian, which is taken to be sparse if it is huge.

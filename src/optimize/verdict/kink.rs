@@ -8,6 +8,7 @@ use super::probe::{Change, Prober};
 use super::smooth;
 use super::yardstick::{Standard, Yardstick, variation};
 use crate::optimize::methods::smoothing::{Smoothing, rounded_off};
+use crate::optimize::methods::{Choice, Setting, nelder_mead};
 use crate::optimize::vector::{is_finite, largest, minus, zip};
 use crate::optimize::{Method, Problem};
 
@@ -15,7 +16,7 @@ use crate::optimize::{Method, Problem};
 const NEAR: f64 = 1e-7;
 
 pub fn is_near(problem: &Problem, x: &[f64], g: &[f64], yardstick: &Yardstick, standard: Standard) -> bool {
-    let Some((values, jacobian)) = problem.objective.switches(x) else {
+    let Some((values, jacobian)) = problem.switches(x) else {
         return standard == Standard::Final;
     };
     let mut lengths = yardstick.coarse.clone();
@@ -61,19 +62,38 @@ pub fn examine(
     let mut strict = !changes.iter().any(|change| matches!(change, Change::Level | Change::Lost));
     // In one variable the two rays are all there is. In more, a fall along the edge of the domain would escape notice.
     if x.len() > 1 {
-        let mut smoothing =
-            Smoothing::new(problem, x, &yardstick.coarse, 1e-6).filter(|_| !changes.contains(&Change::Edge))?;
-        while smoothing.refine() {}
-        let (rounded, rest) = (rounded_off(problem, smoothing.width())?, smoothing.point().to_vec());
-        let finding = smooth::examine(&rounded, &rest, rounded.slope(&rest), yardstick, Standard::Final);
-        smoothing.advance(u64::MAX);
-        let ends =
-            [smoothing.point(), &rest].into_iter().chain(finding.iter().filter_map(Finding::lower).map(Vec::as_slice));
-        if let Some(lower) = ends.into_iter().find(|end| problem.objective.value(end) < f - margin) {
-            return beaten(lower.to_vec());
+        let (smoothed, simplex) = (by_smoothing(problem, x, yardstick), by_simplex(problem, x));
+        if changes.contains(&Change::Edge) || (smoothed.is_none() && simplex.is_none()) {
+            return smooth::examine(problem, x, (f, g), yardstick, standard);
         }
-        let drift = largest(&zip(&minus(&rest, x), &yardstick.coarse, |moved, length| moved / length));
-        strict &= drift < 1e-2 && !matches!(finding, Some(Finding::Valley));
+        let (ends, isolated) = smoothed.unwrap_or((Vec::new(), true));
+        if let Some(lower) = ends.into_iter().chain(simplex).find(|end| problem.objective.value(end) < f - margin) {
+            return beaten(lower);
+        }
+        strict &= isolated;
     }
     Some(if strict { Finding::KinkedMinimum } else { Finding::Valley })
+}
+
+/// Where minimizing the rounded function leads from `x`, and whether its minimum is isolated and stays near.
+fn by_smoothing(problem: &Problem, x: &[f64], yardstick: &Yardstick) -> Option<(Vec<Vec<f64>>, bool)> {
+    let mut smoothing = Smoothing::new(problem, x, &yardstick.coarse, 1e-6)?;
+    while smoothing.refine() {}
+    let (rounded, rest) = (rounded_off(problem, smoothing.width())?, smoothing.point().to_vec());
+    let finding = smooth::examine(&rounded, &rest, rounded.slope(&rest), yardstick, Standard::Final);
+    let drift = largest(&zip(&minus(&rest, x), &yardstick.coarse, |moved, length| moved / length));
+    let isolated = drift < 1e-2 && !matches!(finding, Some(Finding::Valley));
+    smoothing.advance(u64::MAX);
+    let escape = finding.as_ref().and_then(Finding::lower).cloned();
+    Some(([smoothing.point().to_vec(), rest].into_iter().chain(escape).collect(), isolated))
+}
+
+/// Where a small simplex leads from `x`. It feels the kinks that cannot be rounded off, such as those of `if`.
+fn by_simplex(problem: &Problem, x: &[f64]) -> Option<Vec<f64>> {
+    let mut choice = Choice::new(&nelder_mead::RECIPE);
+    choice.set("size", Setting::Number(1e-4)).ok()?;
+    let affordable = x.len() <= 10 && problem.objective.cost() <= 100_000;
+    let mut simplex = affordable.then(|| choice.begin(problem, x))?.ok()?;
+    simplex.advance(100 * x.len() as u64);
+    Some(simplex.point().to_vec())
 }
