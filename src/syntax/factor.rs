@@ -53,7 +53,7 @@ impl Parser<'_> {
             let node = if self.eat("'") {
                 Node::Prime(base.into())
             } else if may_index && self.peek().is_some_and(|next| next.is("[") && !next.spaced) {
-                Node::Index(base.into(), self.bracketed("]", |parser| parser.entries("]"))?)
+                Node::Index(base.into(), self.entries("]")?)
             } else {
                 return Ok(base);
             };
@@ -82,10 +82,10 @@ impl Parser<'_> {
         let single = |mut items: Vec<Ast>| if items.len() == 1 { items.remove(0).node } else { Node::Tuple(items) };
         match opening.text.as_str() {
             "(" if self.sees_ahead(1, ")") => Err(Error::new("these brackets are empty").at(opening.span)),
-            "(" => self.bracketed(")", |parser| parser.entries(")")).map(single),
+            "(" => self.entries(")").map(single),
             "{" if self.sees_ahead(2, ":") => self.bracketed("}", Self::record),
             "{" => self.bracketed("}", Self::expression).map(|inner| inner.node),
-            "[" => self.bracketed("]", Self::list),
+            "[" => self.bracketed("]", |parser| parser.list("]")),
             "|" => self.bars(opening.span),
             _ => Err(self.expected("a value")),
         }
@@ -101,33 +101,33 @@ impl Parser<'_> {
         Ok(inside)
     }
 
-    fn entries(&mut self, closing: &str) -> Result<Vec<Ast>> {
+    /// Expressions with commas between, or one that is generated, as in `i^2 for i = 1..n`.
+    fn list(&mut self, closing: &str) -> Result<Node> {
         let mut entries = Vec::new();
         while !self.sees(closing) {
-            let mut entry = self.expression()?;
+            let entry = self.expression()?;
             if entries.is_empty() && self.eat("for") {
                 let index = self.take("the name of an index", Token::is_name)?;
                 if !self.eat("in") {
                     self.expect("=")?;
                 }
-                let (start, over) = (entry.span, self.range()?.into());
-                entry = self.since(start, Node::Comprehension { body: entry.into(), index, over });
-                return Ok(vec![entry]);
+                return Ok(Node::Comprehension { body: entry.into(), index, over: self.range()?.into() });
             }
             entries.push(entry);
             if !self.eat(",") {
                 break;
             }
         }
-        Ok(entries)
+        Ok(Node::List(entries))
     }
 
-    fn list(&mut self) -> Result<Node> {
-        let is_nested = self.sees("[");
-        let mut entries = self.entries("]")?;
-        let is_generated = |entry: &mut Ast| !is_nested && matches!(entry.node, Node::Comprehension { .. });
-        let generated = if entries.len() == 1 { entries.pop_if(is_generated) } else { None };
-        Ok(generated.map_or(Node::List(entries), |entry| entry.node))
+    /// The entries from an opening bracket through `closing`.
+    fn entries(&mut self, closing: &str) -> Result<Vec<Ast>> {
+        let start = self.ahead(0).map_or(self.last, |opening| opening.span);
+        Ok(match self.bracketed(closing, |parser| parser.list(closing))? {
+            Node::List(entries) => entries,
+            generated => vec![self.since(start, generated)],
+        })
     }
 
     fn record(&mut self) -> Result<Node> {
@@ -267,7 +267,7 @@ impl Parser<'_> {
     fn applied(&mut self, name: String, primes: usize, start: Span) -> Result<Node> {
         let is_operator = ["grad", "hess", "jacobian"].contains(&name.as_str());
         let arguments = match self.peek() {
-            Some(next) if next.is("(") => self.bracketed(")", |parser| parser.entries(")"))?,
+            Some(next) if next.is("(") => self.entries(")")?,
             Some(next) if next.is("{") => vec![self.nested(Self::atom)?],
             Some(next) if is_operator && self.sees_function() && self.sees_ahead(1, "(") => {
                 let function = Ast::new(Node::Name(next.text.clone()), next.span);

@@ -29,25 +29,6 @@ pub trait Awaited {
 impl Awaited for Runs {}
 impl Awaited for Fitted {}
 
-pub mod eval {
-    use super::*;
-    pub fn numbers(value: &Value) -> Result<Vec<f64>> {
-        value.list()?.iter().map(crate::calculus::value).collect()
-    }
-    pub enum Formulas {}
-    impl Formulas {
-        pub fn new(_: &[Expr], _: &Signature) -> Result<Self> {
-            absent("evaluation")
-        }
-        pub fn at(&self, _: &[f64]) -> Vec<f64> {
-            match *self {}
-        }
-        pub fn at_many(&self, _: &[&[f64]]) -> Vec<Vec<f64>> {
-            match *self {}
-        }
-    }
-}
-
 pub fn compiled(_: &Expr, _: &Signature) -> Result<Box<dyn crate::optimize::Objective>> {
     absent("compiling")
 }

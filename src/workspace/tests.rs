@@ -49,8 +49,8 @@ fn random_expression(rng: &mut Rng, functions: &[&str], depth: u32) -> String {
     const FORMS: &str = "(#+#) (#*#) (#/#) (#)^(#) (#)' (#)[#] (#)[#,#] [#,#] (#,#) [#] |(#)| ||(#)|| (#<#) (#=#) (#..#) \
         (#~at~#) (#~at~x=#) (#~at~w=#) [#~for~i=#..#] [#~for~i=#] sum(i=#..#,#) prod(i=1..3,#) mean(d,#) sum(d[#>#],#) f'(#) \
         diff(#,x) diff(#,w) (grad(#)~at~#) (hess(#)~at~#) if(#,#,#) @(#) @(#) @(#) @(#) @(#,#) @(#,#) @(#,#,#) @(#,x,#,#)";
-    let form =
-        rng.choice(if depth == 0 || rng.u8(..5) == 0 { LEAVES } else { FORMS }.split(' ').collect_vec()).unwrap();
+    let forms = if depth == 0 || rng.u8(..5) == 0 { LEAVES } else { FORMS };
+    let form = rng.choice(forms.split(' ').collect_vec()).unwrap();
     let fill = |c: char| match c {
         '#' => random_expression(rng, functions, depth - 1),
         '@' => rng.choice(functions).unwrap().to_string(),

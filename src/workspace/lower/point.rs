@@ -6,10 +6,10 @@ use super::compute::{self, check_defined, is_constant};
 use super::{Scope, quoted};
 use crate::calculus::limit;
 use crate::diagnostic::{Locate, Result};
+use crate::eval;
 use crate::expr::{self, Entries, Expr, Node, Parameter, Signature, Substitution, Symbol, Value};
 use crate::fail;
 use crate::syntax::Ast;
-use crate::workspace::awaited::eval;
 
 /// How many derivatives one formula keeps track of.
 const MOST_DERIVATIONS: usize = 64;

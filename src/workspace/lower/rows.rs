@@ -8,11 +8,11 @@ use itertools::Itertools;
 use super::{Scope, fold, quoted, scalar};
 use crate::data::{Column, Dataset};
 use crate::diagnostic::{Error, Locate, Result};
+use crate::eval;
 use crate::expr::{Array, Domain, Expr, FoldKind, Rows, Shape, Signature, Substitution, Symbol, Value};
 use crate::fail;
 use crate::syntax::{self, Ast, Node, TokenKind};
 use crate::workspace::Definition;
-use crate::workspace::awaited::eval;
 
 /// A dataset whose columns are in scope.
 pub(super) struct Table {
@@ -206,7 +206,7 @@ impl Scope<'_> {
         uses.extend(free.iter().filter_map(|&symbol| Some((symbol, table.position(symbol.name())?))));
         let spelled: BTreeSet<usize> = uses.iter().map(|&(_, position)| position).collect();
         uses.extend(free.iter().filter_map(|&symbol| {
-            let position = table.position_of(dataset.column_in_any_case(symbol.name())?)?;
+            let position = table.position_of(table.dataset.column_in_any_case(symbol.name())?)?;
             (!spelled.contains(&position)).then_some((symbol, position))
         }));
         Ok((values, uses.into_iter().map(|(symbol, position)| (symbol, dataset.columns()[position].clone())).collect()))
