@@ -81,7 +81,7 @@ impl Context {
 
     /// Has `save` write this in place of the statement, which would not do the same again.
     pub fn record_as(&mut self, statement: impl Into<String>) {
-        self.pending.entry = Some(Entry { rewritten: true, ..Entry::new(statement) });
+        self.pending.entry = Some(Entry::standing_in(statement));
     }
 
     /// Reads quoted text and fills in each `{...}`.

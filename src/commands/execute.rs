@@ -80,7 +80,7 @@ impl Context {
             let mark = self.journal.mark();
             self.run_nested(replacement.clone())?;
             self.journal.rewind(mark);
-            self.journal.record(Entry { rewritten: true, ..Entry::new(&replacement.text) });
+            self.journal.record(Entry::standing_in(&replacement.text));
             self.journal.show([Block::Statement(replacement.text)]);
             return Ok(());
         }

@@ -38,6 +38,10 @@ impl Entry {
         Self { text: text.into(), ..Self::default() }
     }
 
+    pub fn standing_in(text: impl Into<String>) -> Self {
+        Self { rewritten: true, ..Self::new(text) }
+    }
+
     /// The text for a script kept in `folder`. Files in or below it keep relative names, so that they can move with it.
     fn text_for(&self, folder: &Path) -> String {
         let mut text = self.text.clone();
@@ -68,10 +72,13 @@ impl Journal {
         self.transcript.truncate(mark.transcript);
     }
 
-    /// Puts `text` in place of the statements since `mark`.
-    pub fn replace_since(&mut self, mark: Mark, text: &str) {
+    /// Drops the statements since `mark`, but not their results.
+    pub fn forget_since(&mut self, mark: Mark) {
         self.entries.truncate(mark.entries);
-        self.record(Entry::new(text));
+    }
+
+    pub fn insert(&mut self, mark: Mark, text: String) {
+        self.entries.insert(mark.entries, Entry::standing_in(text));
     }
 
     /// Whether the statements since `mark` would do the same again, in any folder, as they were typed.

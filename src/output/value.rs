@@ -1,10 +1,10 @@
 //! The result of an expression: its exact form and, if it has one, its number.
 
 use super::{DIGITS, Json, Math, Output, Text};
-use crate::calculus;
 use crate::diagnostic::Result;
 use crate::expr::print::{self, Style};
 use crate::expr::{Entries, Expr, Shape, Value};
+use crate::{calculus, eval};
 
 /// The digits that people see of a lone number.
 const SCALAR_DIGITS: usize = 12;
@@ -50,7 +50,7 @@ pub fn numbers(value: &Value) -> Result<Vec<f64>> {
         Entries::Listed(entries) if entries.len() <= MOST_EXACT_ENTRIES => {
             entries.iter().map(calculus::value).collect()
         }
-        _ => value.list()?.iter().map(calculus::value).collect(),
+        _ => eval::numbers(value),
     }
 }
 
@@ -75,8 +75,9 @@ fn beside_digits(value: Value, numbers: &[f64]) -> Math {
     let shown = if value.shape() == Shape::Scalar { SCALAR_DIGITS } else { DIGITS };
     let texts: Vec<String> = entries.iter().map(Expr::to_string).collect();
     let is_plain = |text: &String| text.parse::<f64>().is_ok() && text.len() <= shown + 3;
-    let is_whole = |entry: &Expr| entry.as_number().is_some_and(|number| number.is_integer());
-    if texts.iter().all(is_plain) || (value.as_scalar().is_some_and(is_whole) && !numbers[0].is_finite()) {
+    let is_out_of_range = |(entry, x): (&Expr, &f64)| !x.is_normal() && entry.as_number().is_some_and(|n| !n.is_zero());
+    let has_no_digits = numbers.iter().any(|x| x.is_infinite()) || entries.iter().zip(numbers).any(is_out_of_range);
+    if has_no_digits || texts.iter().all(is_plain) {
         return Math::from(&value);
     }
     if texts.iter().any(|text| text.len() > LONGEST_EXACT) {

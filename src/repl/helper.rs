@@ -62,7 +62,7 @@ impl Helper {
             [] if self.is_continuing && line.is_empty() => Some("go on, or Ctrl-C to drop it".into()),
             [.., name, open] if open.is("(") && self.workspace.meaning(&name.text) == Meaning::Builtin => {
                 let usage = workspace::builtins().into_iter().find(|entry| entry.name == name.text)?.usage;
-                Some(usage.split_once('(')?.1.into())
+                Some(usage.split_once('(')?.1.replace("), ", ")  or  "))
             }
             [.., name, open] if open.is("(") => {
                 let names = commands::awaited::runs::option_names(&self.workspace, &name.text);

@@ -66,6 +66,9 @@ fn a_first_run_survives_mistakes_and_goes_on_over_lines() {
     terminal.expect("use newton; start f at (-1.2, 1); run", "minimum");
     let table = terminal.enter("table");
     assert!(table.contains("grad_norm") && !table.contains("\x1b[1m"), "{table:?}");
+    terminal.press("a = 20\rb = 22\ra + b\r");
+    terminal.wait_for("42");
+    terminal.wait_for(READY);
     terminal.press("\x04");
     terminal.session.exp_eof().unwrap();
 }

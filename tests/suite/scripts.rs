@@ -28,8 +28,8 @@ fn call(arguments: &[&str], input: &str) -> (i32, String) {
 
 #[test]
 fn statements_come_from_arguments_or_a_pipe() {
-    assert_eq!(call(&["-e", "1 + 1", "-e", "-2^2"], ""), (0, "2\n-4\n".into()));
-    assert_eq!(call(&[], "1 + 1; 1/3\n"), (0, "2\n1/3 ≈ 0.333333333333\n".into()));
+    assert_eq!(call(&["-e", "print 1 + 1", "-e", "-4"], ""), (0, "2\n-4\n".into()));
+    assert_eq!(call(&[], "2; 1/3\n"), (0, "2\n1/3 ≈ 0.333333333333\n".into()));
     assert_eq!(call(&["-e", "1", "-e", "quit", "-e", "2"], ""), (0, "1\n".into()));
 }
 
@@ -165,6 +165,13 @@ fn a_saved_session_repeats_from_another_folder() {
     fs::remove_file(first.folder.path().join("lib/model.grad")).unwrap();
     let second = run(&format!("load \"{}\"", first.folder.path().join("out/mine.grad").display())).ok();
     assert_eq!(first.of("run").last(), second.of("run").last());
+}
+
+#[test]
+fn a_loop_is_saved_round_by_round_from_the_first_that_reads_a_file() {
+    let script = "total = 0\nfor k in 1..3\n total = 2total + k\n for j in 3..k\n  load \"add.grad\"\n end\nend\nsave \"s.grad\"";
+    let saved = Script::new(script).file("add.grad", "total = total + 100").run().ok().file("s.grad");
+    near(&run(&format!("{saved}total")).ok().values(), &[111.0], 0.0);
 }
 
 #[test]

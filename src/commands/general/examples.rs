@@ -52,7 +52,8 @@ fn perform(context: &mut Context, script: &File, statement: &str) -> Result<()> 
     context.run_nested(source)?;
     context.echoes = echoes;
     if context.journal.names_files_since(mark) {
-        context.journal.replace_since(mark, statement);
+        context.journal.forget_since(mark);
+        context.journal.insert(mark, statement.into());
     }
     Ok(())
 }

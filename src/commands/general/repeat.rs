@@ -1,11 +1,14 @@
 //! `for` ... `end`
 
+use itertools::Itertools;
+
 use crate::commands::journal::Entry;
 use crate::commands::{Command, Context};
-use crate::diagnostic::{Error, Result, progress};
+use crate::diagnostic::{Error, Locate, Result, interrupt, progress};
 use crate::expr::print::{self, Style};
 use crate::expr::{Shape, Value};
 use crate::syntax::{Arguments, Statement};
+use crate::workspace::computed;
 
 pub const COMMAND: Command = Command {
     name: "for",
@@ -27,7 +30,7 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     }
     let list = arguments.expression(&context.workspace)?;
     arguments.finish()?;
-    let values = context.workspace.computed(&list)?;
+    let values = context.workspace.value(&list)?;
     let Some(length) = values.shape().dimensions().first().copied() else {
         return Err(Error::new("`for` needs a list or a range").at(list.span).hint("write `[0.1, 0.01]` or `1..10`"));
     };
@@ -35,20 +38,38 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
 
     context.pending.entry = None;
     context.publish()?;
-    let (mark, shadowed) = (context.journal.mark(), context.workspace.get(&name).cloned());
+    let (start, shadowed) = (context.journal.mark(), context.workspace.get(&name).cloned());
+    // The first rounds, which `save` can write as they were typed. Any later ones are written out one by one.
+    let mut verbatim = 0;
     context.loop_depth += 1;
-    for index in 0..length {
+    for index in (0..length).take_while(|_| !interrupt::requested()) {
         progress::report("rounds", index as u64, Some(length as u64));
-        round(context, &name, item(&values, index), body)?;
-        if context.should_stop() {
-            context.journal.mark_rewritten();
+        let (mark, value) = (context.journal.mark(), computed(&item(&values, index)).at(list.span)?);
+        context.workspace.define_constant(&name, value.clone());
+        for statement in body {
+            if !context.should_stop() {
+                context.execute(statement)?;
+            }
+        }
+        if verbatim == index && context.journal.is_verbatim_since(mark) && !context.should_stop() {
+            context.journal.forget_since(mark);
+            verbatim += 1;
+        } else {
+            context.journal.insert(mark, format!("for {name} in [{}]", print::value(&value, Style::Plain)?));
+            context.journal.record(Entry::standing_in("end"));
+        }
+        if context.has_quit {
             break;
         }
     }
     context.loop_depth -= 1;
     context.workspace.restore(&name, shadowed);
-    if context.journal.is_verbatim_since(mark) {
-        context.journal.replace_since(mark, arguments.statement().text());
+
+    if verbatim == length {
+        context.journal.record(Entry::new(arguments.statement().text()));
+    } else if verbatim > 0 {
+        let (list, body) = (arguments.source(list.span), body.iter().map(Statement::text).join("\n"));
+        context.journal.insert(start, format!("for {name} in [({list})[i_] for i_ = 1..{verbatim}]\n{body}\nend"));
     }
     Ok(())
 }
@@ -59,17 +80,4 @@ fn item(values: &Value, index: usize) -> Value {
         Shape::Matrix(_, columns) => Value::vector((0..columns).map(|j| values.at(index * columns + j)).collect()),
         _ => values.at(index).into(),
     }
-}
-
-/// Runs the body once. It is recorded as a loop of its own, in case the whole cannot be saved as it was typed.
-fn round(context: &mut Context, name: &str, value: Value, body: &[Statement]) -> Result<()> {
-    context.journal.record(Entry::new(format!("for {name} in [{}]", print::value(&value, Style::Plain)?)));
-    context.workspace.define_constant(name, value);
-    for statement in body {
-        if !context.should_stop() {
-            context.execute(statement)?;
-        }
-    }
-    context.journal.record(Entry::new("end"));
-    Ok(())
 }
