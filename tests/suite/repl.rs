@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use crate::support::{self, gradus};
 
 /// Only a hang takes this long.
-const PATIENCE_MS: u64 = 120_000;
+const PATIENCE_MS: u64 = 60_000;
 /// The line editor asks for bracketed paste each time that it is ready for keys.
 const READY: &str = "\x1b[?2004h";
 

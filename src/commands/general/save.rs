@@ -1,7 +1,7 @@
 //! `save`
 
 use crate::commands::{Command, Context, files};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Error, Result};
 use crate::syntax::Arguments;
 
 pub const COMMAND: Command = Command {
@@ -18,6 +18,9 @@ pub const COMMAND: Command = Command {
 };
 
 fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
+    if context.loop_depth > 0 {
+        return Err(Error::new("a loop cannot be saved while it runs").hint("put `save` after its `end`"));
+    }
     arguments.clause("to");
     let to = context.file_to_write(arguments, &["grad"])?;
     arguments.finish()?;
