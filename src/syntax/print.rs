@@ -157,9 +157,9 @@ impl<'a> Printer<'a> {
             }
             Node::Compare(first, rest) => {
                 let rest = rest.iter().map(|(relation, side)| {
-                    format!(" {} {}", self.either(relation.symbol(), relation.latex()), self.within(Level::At, side))
+                    format!(" {} {}", self.either(relation.symbol(), relation.latex()), self.within(Level::Range, side))
                 });
-                (Level::Compare, self.within(Level::At, first) + &rest.collect::<String>())
+                (Level::Compare, self.within(Level::Range, first) + &rest.collect::<String>())
             }
             Node::Logic(connective, parts) => (
                 Level::Logic,

@@ -40,7 +40,7 @@ fn reads_textbook_notation() {
         ("（x − 1）² + 2·x⁻¹ ÷ √x₁", "(x - 1)^2 + 2*x^(-1)/sqrt(x1)"),
         ("2πr + β₁θ_t + 𝑥", "2*pi*r + beta1*theta_t + x"),
         ("∇f(1, 2) + ∇²f", "(grad(f) at (1, 2)) + hess(f)"),
-        ("grad f at x = 1, y = 2 = p", "grad(f) at x = 1, y = 2 = p"),
+        ("grad f at x = 1, y = 2 = p", "(grad(f) at x = 1, y = 2) = p"),
         ("sum(i = 1..n - 1, x[i + 1]x[i])", "sum(i = 1..n - 1, x[i + 1]*x[i])"),
         ("[i^2 for i in 1..3]'", "[i^2 for i = 1..3]'"),
         ("0 ≤ x < 2 and not y == 1", "0 <= x < 2 and not y = 1"),

@@ -28,7 +28,3 @@ pub trait Awaited {
 }
 impl Awaited for Runs {}
 impl Awaited for Fitted {}
-
-pub fn compiled(_: &Expr, _: &Signature) -> Result<Box<dyn crate::optimize::Objective>> {
-    absent("compiling")
-}

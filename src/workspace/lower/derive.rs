@@ -9,7 +9,8 @@ use crate::calculus::{self, Solutions};
 use crate::diagnostic::{Error, Locate, Result, interrupt};
 use crate::expr::{self, Entries, Expr, Shape, Signature, Symbol, Value};
 use crate::fail;
-use crate::optimize::objective::{Hessian, Objective};
+use crate::optimize::objective::Hessian;
+use crate::optimize::{Compiled, Objective};
 use crate::syntax::{Ast, Node};
 
 /// Up to this many variables and parts, a gradient or Hessian at a point is taken from its formula, and so is exact.
@@ -276,14 +277,14 @@ impl Scope<'_> {
 
         let shape = if operator == "grad" { Shape::Vector(n) } else { Shape::Matrix(n, n) };
         compute::check_entries(shape)?;
-        let (objective, x) = (crate::workspace::awaited::compiled(function, &signature)?, compute::numbers(place)?);
+        let (objective, x) = (Compiled::new(function, &signature)?, compute::numbers(place)?);
         let mut numbers = vec![0.0; n];
         if objective.gradient(&x, &mut numbers).is_nan() {
             interrupt::check()?;
             fail!("{}", objective.fault(&x).unwrap_or_else(|| "the function has no value at this point".into()));
         }
         if operator == "hess" {
-            numbers = dense_hessian(&*objective, &x)?;
+            numbers = dense_hessian(&objective, &x)?;
         }
         if numbers.iter().any(|entry| entry.is_nan()) {
             interrupt::check()?;
@@ -377,7 +378,7 @@ impl Scope<'_> {
 }
 
 /// By rows.
-fn dense_hessian(objective: &dyn Objective, x: &[f64]) -> Result<Vec<f64>> {
+fn dense_hessian(objective: &Compiled, x: &[f64]) -> Result<Vec<f64>> {
     let n = x.len();
     let mut entries = vec![0.0; n * n];
     match objective.hessian(x) {
