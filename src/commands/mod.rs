@@ -46,7 +46,7 @@ pub const GROUPS: &[(&str, &[Command])] = &[
 
     ("Calculus", calculus::COMMANDS),
 
-    // check
+    ("Checking derivations", check::COMMANDS),
 
     ("Data and fitting", data::COMMANDS),
 

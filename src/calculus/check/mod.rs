@@ -1,2 +1,131 @@
-//! Deciding whether two formulas are equal.
+//! Deciding whether a line of a derivation follows from the one before: by exact algebra, or else by sampling.
+
+mod claim;
+mod equation;
+mod identity;
 pub mod precise;
+mod proof;
+mod sample;
+mod slip;
+#[cfg(test)]
+mod tests;
+mod trial;
+
+use itertools::Itertools;
+
+pub use equation::same_solutions;
+pub use identity::{Comparison, compare};
+
+use super::derivative;
+use crate::expr::{Expr, Function, Node, Symbol, postorder};
+
+/// From best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    /// Equal by exact algebra wherever both sides are defined.
+    Proved,
+    /// Not proved, but no difference was found.
+    Agrees,
+    /// No point was found where both sides are defined.
+    Undecided,
+    Differs,
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        ["proved", "agrees", "undecided", "differs"][self as usize]
+    }
+
+    pub fn holds(self) -> bool {
+        self <= Self::Agrees
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Judgement {
+    pub verdict: Verdict,
+    /// What one side needs in order to be defined, and the other does not.
+    pub conditions: Vec<Expr>,
+    /// What `agrees` rests on.
+    pub evidence: Option<Evidence>,
+    pub counterexample: Option<Counterexample>,
+    /// The likely slip, with formulas in backticks.
+    pub hint: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Evidence {
+    /// False where floating-point numbers or very long sums limit the precision.
+    pub is_precise: bool,
+    pub points: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct Counterexample {
+    pub point: Vec<(Symbol, Expr)>,
+    /// The formulas that were put for unknown functions and long vectors.
+    pub stand_ins: Vec<(Expr, Expr)>,
+    /// The indexes of the entry, in a vector or matrix.
+    pub entry: Vec<usize>,
+    pub finding: Finding,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Finding {
+    Values {
+        before: f64,
+        after: f64,
+        difference: f64,
+    },
+    /// The point solves the first equation only.
+    Lost,
+    /// The point solves the second equation only.
+    Gained,
+}
+
+impl From<Verdict> for Judgement {
+    fn from(verdict: Verdict) -> Self {
+        Self { verdict, conditions: Vec::new(), evidence: None, counterexample: None, hint: None }
+    }
+}
+
+/// Whether exact algebra shows `expr` to be zero wherever it is defined.
+pub fn is_zero(expr: &Expr) -> bool {
+    let judgement = compare(&expr.clone().into(), &Expr::zero().into(), &Comparison::Equal, &Expr::one());
+    judgement.is_ok_and(|judgement| judgement.verdict == Verdict::Proved)
+}
+
+/// The free symbols of any of the formulas, in order.
+fn variables_of<'a>(formulas: impl IntoIterator<Item = &'a Expr>) -> Vec<Symbol> {
+    formulas.into_iter().flat_map(Expr::free_symbols).copied().sorted().dedup().collect()
+}
+
+/// The conditions that `and` joins.
+fn conjuncts(condition: &Expr) -> Vec<Expr> {
+    match condition.as_call(Function::And) {
+        Some(parts) => parts.iter().flat_map(conjuncts).collect(),
+        None if condition.is_one() => Vec::new(),
+        None => vec![condition.clone()],
+    }
+}
+
+/// The zero and the slope of a formula that is linear in a scalar.
+fn solution(residual: &Expr, symbol: Symbol) -> Option<(Expr, Expr)> {
+    let variable = Expr::symbol(symbol);
+    let nodes = postorder([residual]);
+    let has_kink = |e: &&Expr| matches!(e.node(), Node::Call(..)) && e.depends_on(symbol);
+    let slope =
+        (nodes.contains(&&variable) && !nodes.iter().any(has_kink)).then(|| derivative(residual, &variable).ok())??;
+    (!slope.depends_on(symbol) && !slope.is_zero()).then(|| (-residual.replace(symbol, &Expr::zero()) / &slope, slope))
+}
+
+/// The free symbols that end a range or pick an entry, and so stand for whole numbers.
+fn whole_symbols(formulas: &[&Expr]) -> Vec<Symbol> {
+    let places = postorder(formulas.iter().copied()).into_iter().flat_map(|expr| match expr.node() {
+        Node::Element { .. } => expr.children().collect(),
+        Node::Fold(_) => expr.children().skip(1).collect(),
+        _ => Vec::new(),
+    });
+    let symbols = postorder(places).into_iter().filter_map(Expr::as_symbol);
+    symbols.filter(|&symbol| formulas.iter().any(|formula| formula.depends_on(symbol))).sorted().collect()
+}

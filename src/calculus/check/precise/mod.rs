@@ -4,35 +4,40 @@ mod real;
 
 use std::cmp::Ordering;
 
+use dashu_base::BitTest;
 use dashu_ratio::RBig;
 
 pub use real::{Arithmetic, Found, Gap, Real};
 
-use crate::diagnostic::{Error, Result, interrupt};
-use crate::expr::{Array, Expr, ExprMap, Fold, FoldKind, Function, Node, Number, Symbol, deeper};
+use crate::diagnostic::{Result, interrupt};
+use crate::eval;
+use crate::expr::{Array, Expr, ExprMap, Fold, FoldKind, Function, Node, Number, Symbol, deeper, postorder};
 
-/// Exact values for symbols.
-pub type Point = Vec<(Symbol, RBig)>;
+pub type Point = Vec<(Symbol, Real)>;
 
 /// The work allowed for one value by [`evaluate`]. An addition is 1.
 const MAX_WORK: usize = 400_000;
 const FUNCTION_WORK: usize = 30;
+const MAX_BITS: usize = 4096;
+/// What is trusted of a floating-point number that came out of a run or a fit: twelve digits.
+const FLOAT_BITS: f64 = 40.0;
 
 /// The value of a constant for printing: in floating point where that is known to be accurate, else in high precision.
 pub fn value(constant: &Expr) -> Result<f64> {
     match constant.approximation() {
         Some(near) if near.value.is_finite() && near.error <= 1e-13 * near.value.abs() => Ok(near.value),
-        _ => evaluate(constant, &[]).map_err(|_| Error::new("this has no value")),
+        _ => evaluate(constant, &[]).or_else(|_| eval::number(constant)),
     }
 }
 
 /// The value of `expr` at `point`, correct to the last digit. What 4096 bits cannot tell from zero is zero.
 pub fn evaluate(expr: &Expr, point: &[(Symbol, RBig)]) -> Found<f64> {
+    let point: Point = point.iter().map(|(symbol, value)| (*symbol, Real::Exact(value.clone()))).collect();
     let mut work = MAX_WORK;
-    for bits in [128, 512, 4096] {
+    for bits in [128, 512, MAX_BITS] {
         let mut evaluator = Evaluator::new(bits, work);
-        evaluator.arithmetic.lenient = bits == 4096;
-        match evaluator.at(point).value(expr) {
+        evaluator.arithmetic.lenient = bits == MAX_BITS;
+        match evaluator.at(&point).value(expr) {
             Ok(value) if value.radius() <= value.size() - 60.0 => return Ok(value.to_f64()),
             Ok(value) if evaluator.arithmetic.sign(&value) == Ok(Ordering::Equal) => return Ok(0.0),
             Ok(_) | Err(Gap::Unresolved) => work = evaluator.work,
@@ -47,7 +52,7 @@ pub struct Evaluator {
     /// The work that is left.
     pub work: usize,
     /// How many bits of a floating-point number in a formula are to be trusted, if not all.
-    pub float_bits: Option<f64>,
+    float_bits: Option<f64>,
     /// The values at the point, then those that depend on the index of each fold under way.
     scopes: Vec<(Option<Symbol>, ExprMap<Found>)>,
     /// The domain and the definition of each call that is no primitive.
@@ -60,9 +65,17 @@ impl Evaluator {
         Self { arithmetic: Arithmetic::new(bits), work, float_bits: None, scopes, definitions: ExprMap::default() }
     }
 
+    /// An evaluator that can see the smallest difference that the numbers in these formulas could make.
+    pub fn suited_to(formulas: &[&Expr], work: usize) -> Self {
+        let numbers = postorder(formulas.iter().copied()).into_iter().filter_map(|expr| expr.as_number()?.exact());
+        let longest = numbers.map(|number| number.numerator().bit_len().max(number.denominator().bit_len())).max();
+        let bits = (192 + 4 * longest.unwrap_or(0).saturating_sub(16)).next_multiple_of(64).min(MAX_BITS);
+        Self { float_bits: Some(FLOAT_BITS), ..Self::new(bits, work) }
+    }
+
     /// Moves to a point. Formulas evaluated there share their work.
-    pub fn at(&mut self, point: &[(Symbol, RBig)]) -> &mut Self {
-        let values = point.iter().map(|(symbol, value)| (Expr::symbol(*symbol), Ok(Real::Exact(value.clone()))));
+    pub fn at(&mut self, point: &[(Symbol, Real)]) -> &mut Self {
+        let values = point.iter().map(|(symbol, value)| (Expr::symbol(*symbol), Ok(value.clone())));
         self.scopes = vec![(None, values.collect())];
         self
     }
@@ -224,7 +237,7 @@ mod tests {
         for &function in Function::ALL {
             for start in [-2.75, -0.5, 0.0, 0.25, 1.0, 7.5] {
                 let floats = [start, -1.25, 2.0];
-                let point: Point =
+                let point: Vec<_> =
                     Function::parameters().into_iter().zip(floats.map(|x| x.try_into().unwrap())).collect();
                 let args: Vec<Expr> = point[..function.arity()].iter().map(|(symbol, _)| (*symbol).into()).collect();
                 let expected = function.row().numeric.apply(&floats);

@@ -117,8 +117,12 @@ impl Arithmetic {
         self.bits
     }
 
+    pub fn set_precision(&mut self, bits: usize, lenient: bool) {
+        (self.bits, self.lenient) = (bits, lenient);
+    }
+
     pub fn sign(&self, x: &Real) -> Found<Ordering> {
-        let is_small = x.radius() < -(self.bits as f64) / 4.0;
+        let is_small = x.radius() < -30.0;
         x.sign().or((self.lenient && is_small).then_some(Ordering::Equal)).ok_or(Gap::Unresolved)
     }
 
@@ -317,10 +321,13 @@ impl Arithmetic {
     /// A floating-point number, of which only the leading `trusted` bits may be right.
     pub fn float(&self, x: f64, trusted: Option<f64>) -> Found {
         let exact = Real::Exact(x.try_into().map_err(|_| Gap::Undefined)?);
-        match trusted {
-            Some(bits) => self.ball(self.parts(&exact).0, &[exact.size() - bits]),
-            None => Ok(exact),
-        }
+        trusted.map_or(Ok(exact.clone()), |bits| self.blur(&exact, exact.size() - bits))
+    }
+
+    /// The numbers within `radius` of `x`.
+    pub fn blur(&self, x: &Real, radius: f64) -> Found {
+        let (middle, own) = self.parts(x);
+        self.ball(middle, &[own, radius])
     }
 
     fn parts(&self, x: &Real) -> (BigFloat, f64) {

@@ -1,0 +1,125 @@
+//! One scalar claim, and the order in which proof and sampling are tried on it.
+
+use itertools::Itertools;
+
+use super::sample::Instance;
+use super::trial::Trial;
+use super::{Evidence, Judgement, Verdict, conjuncts, proof, solution};
+use crate::diagnostic::{Result, interrupt};
+use crate::expr::{Contents, Expr, Function, Node, Substitution, Symbol, postorder, rewrite};
+
+/// Sums up to this long are written out if they cannot be proved equal as sums.
+const MAX_UNROLLED_TERMS: usize = 200;
+
+#[derive(Clone)]
+pub struct Claim {
+    pub left: Expr,
+    pub right: Expr,
+    /// What must hold, if it is not that the sides are equal.
+    pub test: Option<Expr>,
+    pub given: Expr,
+    pub is_rounded: bool,
+}
+
+impl Claim {
+    pub fn formulas(&self) -> Vec<&Expr> {
+        [&self.left, &self.right].into_iter().chain(&self.test).collect()
+    }
+
+    pub fn depends_on(&self, symbol: Symbol) -> bool {
+        self.left.depends_on(symbol) || self.right.depends_on(symbol)
+    }
+
+    pub fn map(&self, mut change: impl FnMut(&Expr) -> Result<Expr>) -> Result<Self> {
+        let test = self.test.as_ref().map(&mut change).transpose()?;
+        Ok(Self { left: change(&self.left)?, right: change(&self.right)?, given: change(&self.given)?, test, ..*self })
+    }
+
+    pub fn has_floats(&self) -> bool {
+        postorder(self.formulas()).iter().any(|expr| match expr.node() {
+            Node::Number(number) => number.exact().is_none(),
+            Node::Element { array, .. } => matches!(array.contents(), Contents::Floats(floats) if !floats.is_empty()),
+            _ => false,
+        })
+    }
+
+    pub fn is_proved(&self) -> bool {
+        let holds = |claim: &Self| match &claim.test {
+            Some(test) => proof::equal(test, &Expr::one(), &claim.given),
+            None => proof::equal(&claim.left, &claim.right, &claim.given),
+        };
+        let unroll = |expr: Expr| match expr.node() {
+            Node::Fold(fold) if expr.tree_size() < 1000 => Ok(fold.unrolled(MAX_UNROLLED_TERMS).unwrap_or(expr)),
+            _ => Ok(expr),
+        };
+        let written_out = || self.map(|formula| rewrite(&rewrite(formula, unroll)?, unroll)).ok();
+        let has_fold = self.left.has_fold() || self.right.has_fold();
+        !self.is_rounded
+            && !self.has_floats()
+            && (holds(self) || has_fold && written_out().is_some_and(|claim| holds(&claim)))
+    }
+
+    pub fn judge(&self) -> Result<Judgement> {
+        // No sampling would ever hit an equation among the assumptions, so it is solved and put in.
+        let Some((symbol, value)) = conjuncts(&self.given).iter().find_map(solved) else {
+            return self.judge_as_stated();
+        };
+        let mut judgement = self.map(|formula| Ok(formula.replace(symbol, &value)))?.judge()?;
+        if let Some(counterexample) = &mut judgement.counterexample {
+            let place = if value.is_constant() { 0 } else { counterexample.point.len() };
+            let known = Substitution::from_iter(counterexample.point.iter().cloned());
+            counterexample.point.insert(place, (symbol, known.apply(&value)?));
+        }
+        Ok(judgement)
+    }
+
+    fn judge_as_stated(&self) -> Result<Judgement> {
+        let is_total = self.given.is_one() && self.formulas().iter().all(|formula| formula.is_total());
+        if is_total && self.left == self.right && self.test.is_none() && !self.has_floats() {
+            return Ok(Verdict::Proved.into());
+        }
+        let instances = Instance::all(&self.formulas(), &self.given)?;
+        let mut trials: Vec<Trial> = instances.iter().map(|instance| Trial::new(self, instance)).try_collect()?;
+        // One point first: it exposes most slips before any algebra, and shows that the claim is about something.
+        for trial in &mut trials {
+            if let Some(refuted) = trial.search(true)? {
+                return Ok(refuted);
+            } else if trial.agreements > 0 {
+                break;
+            }
+        }
+        let mut is_proved = (is_total || trials.iter().any(|trial| trial.agreements > 0)) && self.is_proved();
+        interrupt::check()?;
+        let mut conditions = Vec::new();
+        if let Some(trial) = trials.iter_mut().max_by_key(|trial| trial.agreements) {
+            let is_clear;
+            (conditions, is_clear) = trial.examine_domains()?;
+            is_proved &= is_clear;
+        }
+        if is_proved {
+            return Ok(Judgement { conditions, ..Verdict::Proved.into() });
+        }
+        for trial in &mut trials {
+            if let Some(refuted) = trial.search(false)? {
+                return Ok(refuted);
+            }
+        }
+        let points = trials.iter().map(|trial| trial.agreements).sum();
+        let evidence = Some(Evidence { points, is_precise: trials.iter().all(|trial| trial.is_precise) });
+        Ok(if points == 0 {
+            Verdict::Undecided.into()
+        } else {
+            Judgement { conditions, evidence, ..Verdict::Agrees.into() }
+        })
+    }
+}
+
+/// A symbol and its value, from an equation that is linear in it with a constant coefficient.
+fn solved(condition: &Expr) -> Option<(Symbol, Expr)> {
+    let [left, right] = condition.as_call(Function::Equal)? else { return None };
+    let mut symbols = left.free_symbols().iter().chain(right.free_symbols());
+    symbols.find_map(|&symbol| {
+        let (value, slope) = solution(&(left - right), symbol)?;
+        slope.is_constant().then_some((symbol, value))
+    })
+}

@@ -1,0 +1,145 @@
+//! Finding that the choices of a case contradict each other. Every test here errs toward "they may not".
+
+use std::cmp::Ordering;
+use std::collections::BTreeSet;
+
+use dashu_base::{Abs, BitTest};
+use dashu_ratio::RBig;
+use itertools::Itertools;
+
+use super::linear::numerators;
+use crate::calculus::polynomial::{Budget, Fraction, Monomial, Polynomial};
+use crate::diagnostic::Result;
+
+/// Elimination stops when it has this many inequalities.
+const MAX_INEQUALITIES: usize = 200;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Holds {
+    Zero,
+    Nonnegative,
+    Positive,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Fact(pub Polynomial, pub Holds);
+
+impl Fact {
+    pub fn signed(p: &Polynomial, sign: Ordering) -> Self {
+        Self(if sign.is_lt() { -p } else { p.clone() }, if sign.is_eq() { Holds::Zero } else { Holds::Positive })
+    }
+
+    fn accepts(&self, sign: Ordering) -> bool {
+        if sign.is_eq() { self.1 != Holds::Positive } else { sign.is_gt() && self.1 != Holds::Zero }
+    }
+}
+
+pub fn is_feasible(mut facts: Vec<Fact>, budget: &Budget) -> Result<bool> {
+    while let Some((k, variable)) = facts.iter().enumerate().find_map(|(k, fact)| Some((k, solvable(fact)?))) {
+        let Fact(equation, _) = facts.swap_remove(k);
+        let slope = equation.coefficient(&Monomial::power(variable, 1));
+        let value = Polynomial::variable(variable) - &equation.scale(&(RBig::ONE / slope));
+        facts = facts.iter().map(|f| f.0.substitute(variable, &value, budget).map(|p| Fact(p, f.1))).try_collect()?;
+    }
+    for variable in facts.iter().flat_map(|fact| fact.0.variables()).collect::<BTreeSet<_>>() {
+        let own: Vec<&Fact> = facts.iter().filter(|fact| fact.0.variables().into_iter().eq([variable])).collect();
+        if own.iter().any(|fact| fact.0.degree(variable) > 1) && !hold_on_the_line(&own, budget)? {
+            return Ok(false);
+        }
+    }
+    hold_linearly(facts, budget)
+}
+
+/// A variable that an equation gives as a polynomial in the others.
+fn solvable(Fact(p, holds): &Fact) -> Option<usize> {
+    let variables = if *holds == Holds::Zero { p.variables() } else { BTreeSet::new() };
+    variables.into_iter().find(|&variable| p.derivative(variable).is_constant())
+}
+
+/// Exact for one variable: tries every root, and a point in every gap between roots.
+fn hold_on_the_line(facts: &[&Fact], budget: &Budget) -> Result<bool> {
+    let distinct = |p: &Polynomial| {
+        let slope = p.derivative(p.variables().pop_first().unwrap_or_default());
+        p.without(&p.gcd(&slope, budget)?, budget)
+    };
+    let product = facts.iter().try_fold(Polynomial::one(), |product, fact| product.mul(&fact.0, budget))?;
+    let around_roots = distinct(&product)?.isolate_roots(budget)?;
+    let ends =
+        around_roots.iter().flat_map(|(low, high)| [low, high]).cloned().chain([RBig::ZERO]).map(|x| (x.clone(), x));
+    'places: for (low, high) in ends.chain(around_roots.iter().cloned()) {
+        for fact in facts {
+            let crosses = |p: Polynomial| {
+                Ok::<_, crate::diagnostic::Error>(p.sign_at(&low, budget)? != p.sign_at(&high, budget)?)
+            };
+            let has_the_root = low != high && crosses(distinct(&fact.0)?)?;
+            if !fact.accepts(if has_the_root { Ordering::Equal } else { fact.0.sign_at(&low, budget)? }) {
+                continue 'places;
+            }
+        }
+        return Ok(true);
+    }
+    Ok(false)
+}
+
+/// Fourier-Motzkin elimination, with each monomial as a variable of its own.
+fn hold_linearly(facts: Vec<Fact>, budget: &Budget) -> Result<bool> {
+    let monomials: BTreeSet<Monomial> =
+        facts.iter().flat_map(|fact| fact.0.terms()).map(|term| term.0.clone()).collect();
+    let mut rows: BTreeSet<Fact> = monomials.iter().filter_map(|monomial| sign_of_monomial(monomial, &facts)).collect();
+    for Fact(p, holds) in facts {
+        rows.extend((holds == Holds::Zero).then(|| Fact(-&p, Holds::Nonnegative)));
+        rows.insert(Fact(p, holds.max(Holds::Nonnegative)));
+    }
+    for monomial in monomials.iter().rev().filter(|monomial| !monomial.is_one()) {
+        let (bounds, others): (Vec<_>, _) = rows.into_iter().partition(|row| !row.0.coefficient(monomial).is_zero());
+        let scaled =
+            bounds.into_iter().map(|Fact(p, holds)| Fact(p.scale(&(RBig::ONE / p.coefficient(monomial).abs())), holds));
+        let (lower, upper): (Vec<_>, Vec<_>) = scaled.partition(|row| row.0.coefficient(monomial).is_one());
+        rows = others.into_iter().collect();
+        if rows.len() + lower.len() * upper.len() <= MAX_INEQUALITIES {
+            rows.extend(lower.iter().cartesian_product(&upper).map(|(a, b)| Fact(a.0.clone() + &b.0, a.1.max(b.1))));
+        }
+        budget.spend(rows.iter().map(|row| row.0.terms().len()).sum())?;
+    }
+    Ok(rows.iter().all(|row| row.0.as_constant().is_none_or(|value| row.accepts(value.cmp(&RBig::ZERO)))))
+}
+
+/// What follows for a product from the signs of its variables.
+fn sign_of_monomial(monomial: &Monomial, facts: &[Fact]) -> Option<Fact> {
+    let mut fact = Fact(monomial.clone().into(), Holds::Positive);
+    for &(variable, exponent) in monomial.powers() {
+        let bounds_away_from_zero = |Fact(p, holds): &&Fact| {
+            let constant = p.coefficient(&Monomial::ONE);
+            let is_bound = p.variables().into_iter().eq([variable]) && p.degree(variable) == 1 && *holds != Holds::Zero;
+            is_bound && (constant < RBig::ZERO || constant.is_zero() && *holds == Holds::Positive)
+        };
+        match facts.iter().find(bounds_away_from_zero) {
+            Some(bound) if bound.0.leads_negative() && exponent % 2 == 1 => fact.0 = -&fact.0,
+            Some(_) => {}
+            None if exponent % 2 == 0 => fact.1 = Holds::Nonnegative,
+            None => return None,
+        }
+    }
+    Some(fact)
+}
+
+/// Whether fractions with odd denominators can have odd (`true`) and even numerators as stated.
+/// Parity respects sums and multiples by such fractions, so this is elimination with the least even pivot.
+pub fn parities_agree(mut stated: Vec<(Fraction, bool)>, budget: &Budget) -> Result<bool> {
+    stated.push((Fraction::constant(1), true));
+    let exponents = numerators(&stated.iter().map(|row| &row.0).collect_vec(), budget)?;
+    let mut rows = exponents.into_iter().zip(stated.iter().map(|row| row.1)).collect_vec();
+    while let Some(monomial) = rows.iter().find_map(|row| row.0.leading()).map(|term| term.0.clone()) {
+        let evenness = |(p, _): &(Polynomial, bool)| {
+            let coefficient = p.coefficient(&monomial);
+            let twos = |n: Option<usize>| n.map_or(i64::MAX, |n| n as i64);
+            twos(coefficient.numerator().trailing_zeros()) - twos(coefficient.denominator().trailing_zeros())
+        };
+        let (pivot, is_odd) = rows.swap_remove(rows.iter().position_min_by_key(evenness).unwrap_or(0));
+        for row in &mut rows {
+            let ratio = row.0.coefficient(&monomial) / pivot.coefficient(&monomial);
+            *row = (row.0.clone() - &pivot.scale(&ratio), row.1 ^ (is_odd && ratio.numerator().bit(0)));
+        }
+    }
+    Ok(rows.iter().all(|row| !row.1))
+}

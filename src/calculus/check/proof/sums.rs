@@ -1,0 +1,148 @@
+//! Sums and products over an index. A sum is a new generator only if linearity and telescoping do not give it.
+
+use super::tower::{Generator, Head, Tower};
+use super::{Step, Stop};
+use crate::calculus::polynomial::Fraction;
+use crate::expr::{Domain, Expr, Fold, FoldKind, Node, Symbol, postorder};
+
+/// Ranges whose lengths differ by at most this much are related by writing out the extra terms.
+const MAX_EXTRA_TERMS: i64 = 3;
+const MAX_TELESCOPED_DEGREE: usize = 8;
+
+/// `body` for `index` from 1 to `count`.
+#[derive(Clone)]
+pub struct Sum {
+    body: Expr,
+    index: Symbol,
+    count: Expr,
+}
+
+/// Every index is renamed to one that nobody can type.
+pub fn is_index(symbol: Symbol) -> bool {
+    symbol.name().starts_with('#')
+}
+
+impl Sum {
+    fn term(&self, at: impl Into<Expr>) -> Expr {
+        self.body.replace(self.index, &at.into())
+    }
+
+    fn of(&self, body: Expr) -> Self {
+        Self { body, ..self.clone() }
+    }
+
+    fn expr(&self) -> Expr {
+        Expr::fold(FoldKind::Sum, self.index, Domain::Range(Expr::one(), self.count.clone()), self.body.clone())
+    }
+}
+
+impl Tower {
+    /// A range whose ends are symbols is taken not to run backwards.
+    pub fn fold(&mut self, expr: &Expr, fold: &Fold) -> Step {
+        let index = (0..).map(|level| Symbol::new(&format!("#{level}"))).find(|&index| !expr.depends_on(index));
+        let index = index.ok_or(Stop::GaveUp)?;
+        let (first, last) = fold.domain.ends();
+        let sum = Sum { body: fold.term(&(&first + index - 1)), index, count: last - &first + 1 };
+        let count = self.convert(&sum.count)?;
+        if self.varies(count.variables()) {
+            let body = self.speculate(&sum.body)?.ok_or(Stop::GaveUp)?;
+            return self.opaque(Head::Fold(fold.kind, index), &[count, body]);
+        }
+        let is_ordered = matches!(fold.domain, Domain::Range(..));
+        match fold.kind {
+            FoldKind::Sum => self.sum(&sum, is_ordered),
+            FoldKind::Mean => self.sum(&sum, is_ordered).and_then(|total| self.div(&total, &count)),
+            FoldKind::Product => {
+                let body = self.convert(&sum.body)?;
+                match self.sign(&body) {
+                    Ok(sign) if sign.is_gt() && self.is_never_zero(&body) => {
+                        self.sum(&sum.of(sum.body.ln()), is_ordered).and_then(|total| self.exp(&total))
+                    }
+                    Ok(_) | Err(Stop::Varies) => self.opaque(Head::Fold(fold.kind, index), &[count, body]),
+                    Err(stop) => Err(stop),
+                }
+            }
+        }
+    }
+
+    /// Whether the part of `u` that changes from term to term has a term that is certainly not zero.
+    fn is_never_zero(&self, u: &Fraction) -> bool {
+        let is_safe = |&(variable, _): &(usize, usize)| {
+            self.reach(variable).indexes.is_empty() || matches!(self.generator(variable), Generator::Exp(_))
+        };
+        u.numerator().terms().any(|(monomial, _)| monomial.powers().iter().all(is_safe))
+    }
+
+    fn sum(&mut self, sum: &Sum, is_ordered: bool) -> Step {
+        let excess = |count: &Expr| (&sum.count - count).as_integer().filter(|n| n.abs() <= MAX_EXTRA_TERMS);
+        if is_ordered && self.counts.iter().filter_map(excess).any(|n| n > 0) {
+            let shorter = self.sum(&Sum { count: &sum.count - 1, ..sum.clone() }, is_ordered)?;
+            let last = self.convert(&sum.term(&sum.count))?;
+            return self.add(&shorter, &last);
+        } else if is_ordered && !self.counts.contains(&sum.count) {
+            self.run.refined |= self.counts.iter().any(|count| excess(count).is_some());
+            self.counts.push(sum.count.clone());
+        }
+        let (inside, outside): (Vec<_>, _) = sum.body.factors().iter().cloned().partition(|f| f.depends_on(sum.index));
+        if outside.is_empty() {
+            return self.irreducible_sum(sum, is_ordered);
+        }
+        // What is left may not depend on an outer index any more, and is then named as it would be outside.
+        let (inside, outside) =
+            (self.convert(&sum.of(Expr::product(inside)).expr())?, self.convert(&Expr::product(outside))?);
+        self.mul(&inside, &outside)
+    }
+
+    fn irreducible_sum(&mut self, sum: &Sum, is_ordered: bool) -> Step {
+        let body = self.convert(&sum.body)?;
+        let earlier = self.run.sums.iter().filter(|other| other.count == sum.count && other.index == sum.index);
+        let earlier: Vec<Sum> = earlier.cloned().collect();
+        // Pairs of a body and its sum. `None` stands for the generator of the sum beside it.
+        let mut known = vec![(Expr::one(), Ok(sum.count.clone()))];
+        known.extend(earlier.iter().map(|other| (other.body.clone(), Err(other))));
+        if is_ordered {
+            known.extend(earlier.iter().map(|other| (other.term(&sum.count + 1 - sum.index), Err(other))));
+            for other in earlier.iter().chain([sum]) {
+                known.extend(self.telescopes(other)?.into_iter().map(|(body, total)| (body, Ok(total))));
+            }
+        }
+        let (mut bodies, mut totals) = (Vec::new(), Vec::new());
+        for (body, total) in known {
+            let total = match total {
+                Ok(total) => self.speculate(&total)?,
+                Err(other) => Some(self.generator_of(other)?),
+            };
+            if let Some((body, total)) = self.speculate(&body)?.zip(total) {
+                bodies.push(body);
+                totals.push(total);
+            }
+        }
+        match self.combination(&body, &bodies, |variable| self.reach(variable).indexes.contains(&sum.index))? {
+            Some(weights) => {
+                weights.iter().try_fold(Fraction::constant(0), |t, (k, w)| self.add(&t, &self.mul(w, &totals[*k])?))
+            }
+            None => {
+                self.run.sums.push(sum.clone());
+                self.generator_of(sum)
+            }
+        }
+    }
+
+    fn generator_of(&mut self, sum: &Sum) -> Step {
+        let arguments = [self.convert(&sum.count)?, self.convert(&sum.body)?];
+        self.opaque(Head::Fold(FoldKind::Sum, sum.index), &arguments)
+    }
+
+    /// Differences `F(i + 1) - F(i)` with their sums, for `F` the body times a power of the index.
+    fn telescopes(&mut self, sum: &Sum) -> Step<Vec<(Expr, Expr)>> {
+        let index = self.variable(Generator::Symbol(sum.index));
+        let degree = self.convert(&sum.body)?.numerator().degree(index).min(MAX_TELESCOPED_DEGREE) as i64;
+        let is_arbitrary = |e: &&Expr| matches!(e.node(), Node::Element { .. } | Node::Unknown(_) | Node::Fold(_));
+        let powers = if postorder([&sum.body]).iter().any(is_arbitrary) { 0..=0 } else { -degree..=2 };
+        let telescope = |power| {
+            let f = sum.of(&sum.body * Expr::symbol(sum.index).pow(power));
+            (f.term(Expr::symbol(sum.index) + 1) - &f.body, f.term(&sum.count + 1) - f.term(1))
+        };
+        Ok(powers.map(telescope).collect())
+    }
+}

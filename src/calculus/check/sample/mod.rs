@@ -1,0 +1,61 @@
+//! Points at which to try a claim: simple ones, awkward ones, and those that its own formulas make special.
+
+mod instance;
+mod roots;
+mod survey;
+
+use dashu_ratio::RBig;
+use itertools::Itertools;
+
+pub use instance::Instance;
+pub use roots::{polish, recognize};
+pub use survey::{Place, Survey};
+
+use super::precise::{Point, Real};
+use crate::expr::Symbol;
+
+const POSITIVE: [(i64, u64); 7] = [(1, 1), (2, 1), (3, 1), (5, 1), (4, 1), (1, 2), (7, 1)];
+const MIXED: [(i64, u64); 11] =
+    [(-1, 1), (2, 1), (0, 1), (1, 2), (-2, 1), (3, 1), (-1, 2), (1, 10), (-3, 1), (10, 1), (-10, 1)];
+const POWERS_OF_TEN: [isize; 8] = [2, -2, 3, -4, 6, -9, 12, -30];
+
+fn ratio((numerator, denominator): (i64, u64)) -> RBig {
+    RBig::from_parts(numerator.into(), denominator.into())
+}
+
+fn point(variables: &[Symbol], mut coordinate: impl FnMut(usize) -> RBig) -> Point {
+    variables.iter().enumerate().map(|(k, &variable)| (variable, Real::Exact(coordinate(k)))).collect()
+}
+
+/// Points that are easy to try by hand, the easiest first.
+pub fn simple_points(variables: &[Symbol]) -> impl Iterator<Item = Point> {
+    let rotation = |values: &'static [(i64, u64)], sign: i64, start: usize| {
+        (0..variables.len()).map(|k| ratio(values[(start + k) % values.len()]) * RBig::from(sign)).collect_vec()
+    };
+    let plans = [(&POSITIVE[..], 1, 0), (&POSITIVE, 1, 1), (&POSITIVE, -1, 0)];
+    let plans = plans.into_iter().chain((0..MIXED.len()).map(|start| (&MIXED[..], 1, start)));
+    let coordinates = plans.map(move |(values, sign, start)| rotation(values, sign, start));
+    coordinates.unique().map(|coordinates| point(variables, |k| coordinates[k].clone()))
+}
+
+/// Points of moderate size at which nothing special happens. Every other one is positive.
+pub fn generic_points(variables: &[Symbol]) -> impl Iterator<Item = Point> {
+    let mut rng = fastrand::Rng::with_seed(1);
+    (0..if variables.is_empty() { 1 } else { 16 }).map(move |round| {
+        let largest = [300, 100, 1000][round % 3];
+        point(variables, |_| ratio((rng.i64(5..largest) * if round % 2 == 0 || rng.bool() { 1 } else { -1 }, 101)))
+    })
+}
+
+/// Tiny and large points of both signs. With several variables, some stay moderate.
+pub fn extreme_points(variables: &[Symbol]) -> impl Iterator<Item = Point> {
+    let mut rng = fastrand::Rng::with_seed(2);
+    let scales = POWERS_OF_TEN.into_iter().cartesian_product([1, -1]).filter(|_| !variables.is_empty());
+    scales.enumerate().map(move |(round, (power, sign))| {
+        point(variables, |k| {
+            let moderate = ratio(POSITIVE[k % POSITIVE.len()]);
+            let is_extreme = k == round / 2 % variables.len() || rng.bool();
+            if is_extreme { moderate * RBig::from(10).pow(power) * RBig::from(sign) } else { moderate }
+        })
+    })
+}

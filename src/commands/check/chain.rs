@@ -1,0 +1,122 @@
+//! Reading a derivation, from one line or from a block.
+
+use crate::diagnostic::{Error, Result, Span};
+use crate::syntax::{Arguments, Ast, Names, Node, Relation, WithVariables};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Link {
+    Relation(Relation),
+    /// `=>`
+    Implies,
+}
+
+pub struct Chain {
+    pub first: Ast,
+    pub links: Vec<(Link, Ast)>,
+    /// Named by `for`, or else those that the last line gives.
+    pub unknowns: Vec<(String, Span)>,
+    pub given: Vec<Ast>,
+}
+
+/// The parts of a derivation in the order typed, each with the sign before it.
+#[derive(Default)]
+struct Reader {
+    parts: Vec<(Option<Link>, Ast)>,
+    unknowns: Vec<(String, Span)>,
+    given: Vec<Ast>,
+}
+
+impl Chain {
+    pub fn read(names: &dyn Names, arguments: &mut Arguments) -> Result<Self> {
+        let mut reader = Reader::default();
+        reader.line(names, arguments)?;
+        for mut line in arguments.lines() {
+            reader.line(names, &mut line)?;
+        }
+        let is_of_equations = reader.parts.iter().any(|(link, _)| *link == Some(Link::Implies));
+        let mut parts =
+            if is_of_equations { reader.parts } else { reader.parts.into_iter().flat_map(flatten).collect() }
+                .into_iter();
+        let Some((None, first)) = parts.next() else {
+            return Err(
+                Error::new("a derivation begins with an expression or an equation").at(arguments.statement().span)
+            );
+        };
+        let link = |(link, ast): (Option<Link>, Ast)| match link {
+            Some(link) if (link == Link::Implies) == is_of_equations => Ok((link, ast)),
+            _ if is_of_equations => Err(Error::new("this line must begin with `=>`, like the others").at(ast.span)),
+            _ => Err(Error::new("this line must begin with `=`, `~` or `=>`")
+                .hint("each `check` holds one chain")
+                .at(ast.span)),
+        };
+        let links: Vec<_> = parts.map(link).collect::<Result<_>>()?;
+        let Some((_, last)) = links.last() else {
+            return Err(Error::new("there is nothing to compare this with")
+                .hint("write `check LEFT = RIGHT`")
+                .at(first.span));
+        };
+        let unknowns = if reader.unknowns.is_empty() && is_of_equations { solved_for(last) } else { reader.unknowns };
+        Ok(Self { first, links, unknowns, given: reader.given })
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = &Ast> {
+        [&self.first].into_iter().chain(self.links.iter().map(|(_, line)| line))
+    }
+
+    pub fn is_of_equations(&self) -> bool {
+        self.links[0].0 == Link::Implies
+    }
+}
+
+impl Reader {
+    fn line(&mut self, names: &dyn Names, line: &mut Arguments) -> Result<()> {
+        let mut is_started = false;
+        while !line.is_empty() {
+            let variables: Vec<String> = self.unknowns.iter().map(|(name, _)| name.clone()).collect();
+            let names = &WithVariables(names, &variables);
+            if line.clause("for") {
+                let is_listed = line.word("[");
+                self.unknowns.extend(line.separated(|line| Ok((line.name()?, line.last_span())))?);
+                is_listed.then(|| line.expect("]")).transpose()?;
+                line.word(":");
+            } else if line.clause("given") {
+                self.given.extend(line.expressions(names)?);
+            } else {
+                let link = sign(line);
+                if link.is_none() && is_started {
+                    return line.finish();
+                }
+                let mut equations = line.expressions(names)?;
+                let span = equations[0].span.to(line.last_span());
+                let ast =
+                    if equations.len() == 1 { equations.remove(0) } else { Ast::new(Node::List(equations), span) };
+                self.parts.push((link, ast));
+                is_started = true;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn sign(line: &mut Arguments) -> Option<Link> {
+    let relation = |line: &mut Arguments| Relation::ALL.into_iter().find(|relation| line.word(relation.symbol()));
+    if line.word("=>") {
+        Some(Link::Implies)
+    } else {
+        relation(line).or(line.word("==").then_some(Relation::Equal)).map(Link::Relation)
+    }
+}
+
+/// `a = b = c` as three parts.
+fn flatten((link, ast): (Option<Link>, Ast)) -> Vec<(Option<Link>, Ast)> {
+    let Node::Compare(first, rest) = ast.node else { return vec![(link, ast)] };
+    let rest = rest.into_iter().map(|(relation, side)| (Some(Link::Relation(relation)), side));
+    [(link, *first)].into_iter().chain(rest).collect()
+}
+
+/// The names that stand alone on the left of the equations in a line, if every equation has one.
+fn solved_for(line: &Ast) -> Vec<(String, Span)> {
+    let sides = line.walk().filter_map(|ast| if let Node::Compare(left, _) = &ast.node { Some(left) } else { None });
+    let names: Option<Vec<_>> = sides.map(|left| Some((left.as_name()?.to_string(), left.span))).collect();
+    itertools::Itertools::unique_by(names.into_iter().flatten(), |(name, _)| name.clone()).collect()
+}
