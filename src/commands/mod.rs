@@ -1,6 +1,5 @@
 //! The statements of the language, one to a file.
 
-pub mod awaited;
 pub mod calculus;
 pub mod check;
 mod context;
@@ -50,7 +49,7 @@ pub const GROUPS: &[(&str, &[Command])] = &[
 
     ("Data and fitting", data::COMMANDS),
 
-    // runs
+    ("Runs", runs::COMMANDS),
 
     // solve
 

@@ -1,6 +1,5 @@
 //! Values inside quoted text: `"rate {lr}, loss {run.f:.3e}"`.
 
-use crate::commands::awaited::Awaited;
 use crate::diagnostic::{Error, Locate, Result};
 use crate::expr::Shape;
 use crate::expr::print::{self, Style};

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::formulas::unchecked;
+use super::formulas::unchecked_numbers;
 use crate::expr::{Array, Domain, Expr, Fold, Function, Node, Shape, Value, deeper};
 
 /// Why a constant has no finite value: the operation and its argument.
@@ -21,7 +21,7 @@ struct Fault {
 }
 
 fn plain(expr: &Expr) -> f64 {
-    let compiled = || unchecked(&expr.clone().into()).map_or(f64::NAN, |numbers| numbers[0]);
+    let compiled = || unchecked_numbers(&expr.clone().into()).map_or(f64::NAN, |numbers| numbers[0]);
     expr.approximation().map_or_else(compiled, |near| near.value)
 }
 
@@ -47,7 +47,7 @@ fn in_fold(fold: &Fold) -> Option<Fault> {
     let first = fold.domain.ends().0;
     let index = Expr::symbol(fold.index) + &first - 1;
     let terms = Value::formula(Shape::Vector(fold.domain.count()?), vec![fold.index], fold.term(&index));
-    let Some(position) = unchecked(&terms).ok()?.iter().position(|term| !term.is_finite()) else {
+    let Some(position) = unchecked_numbers(&terms).ok()?.iter().position(|term| !term.is_finite()) else {
         return Some(Fault { message: "the total overflows floating point".into(), overflow: true });
     };
     let fault = find(&terms.at(position))?;

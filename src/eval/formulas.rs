@@ -76,7 +76,7 @@ pub fn numbers(value: &Value) -> Result<Vec<f64>> {
     if let Some(floats) = value.as_floats() {
         return Ok(floats.to_vec());
     }
-    let numbers = unchecked(value)?;
+    let numbers = unchecked_numbers(value)?;
     // Floating point forgives some faults, such as the division in exp(-1/0).
     let forgiven = |entry: &Expr| !entry.is_total() && entry.approximation().is_some_and(|a| a.value.is_nan());
     if let Some(fault) = value.formulas().iter().filter(|entry| forgiven(entry)).find_map(super::fault::outside_domain)
@@ -90,7 +90,7 @@ pub fn numbers(value: &Value) -> Result<Vec<f64>> {
 }
 
 /// The entries of a constant, with NaN outside the domain.
-pub(super) fn unchecked(value: &Value) -> Result<Vec<f64>> {
+pub fn unchecked_numbers(value: &Value) -> Result<Vec<f64>> {
     if let Some(&symbol) = value.free_symbols().first() {
         return Err(no_value(symbol));
     }

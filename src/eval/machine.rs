@@ -44,6 +44,15 @@ impl Tape {
         machine.trips(&self.top, 1.0, 1, 1);
         SCRATCH.set(Some(machine.scratch));
     }
+
+    /// Runs it many times, each run's first output being the next one's first input.
+    pub fn repeat(&self, state: &mut Vec<f64>, times: u64) {
+        let mut next = state.clone();
+        for _ in 0..times {
+            self.run(&[state], &mut [&mut next], &mut []);
+            std::mem::swap(state, &mut next);
+        }
+    }
 }
 
 impl<'a, 'o> Machine<'a, 'o> {

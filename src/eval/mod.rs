@@ -25,7 +25,7 @@ mod vector_math;
 pub use build::{Batch, Binding, Builder};
 pub use circuit::{Circuit, Effect, Memory, Place, Scope, Wire};
 pub use fault::fault;
-pub use formulas::{Formulas, number, numbers};
+pub use formulas::{Formulas, number, numbers, unchecked_numbers};
 pub use native::Native;
 pub use op::Op;
 pub use reverse::Adjoint;

@@ -3,8 +3,7 @@
 use itertools::Itertools;
 
 use super::helper::{commands_of, current_statement};
-use crate::commands::awaited::Awaited;
-use crate::commands::awaited::runs;
+use crate::commands::runs;
 use crate::commands::{self, general};
 
 use crate::syntax::{self, GREEK, Names, Token};
@@ -62,7 +61,7 @@ fn candidates(workspace: &Workspace, statement: &[Token]) -> Vec<Vec<String>> {
         {
             vec![runs::option_names(workspace, name).into_iter().map(|option| option + " = ").collect(), values]
         }
-        [.., last] if names_optimizer(last) => vec![runs::optimizer_names(workspace), values],
+        [.., last] if names_optimizer(last) => vec![workspace.optimizer_names(), values],
         _ => {
             let words = commands_of(statement)
                 .flat_map(|command| command.name.split(' ').skip(1).chain(command.words.iter().copied()));

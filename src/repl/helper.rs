@@ -65,7 +65,7 @@ impl Helper {
                 Some(usage.split_once('(')?.1.replace("), ", ")  or  "))
             }
             [.., name, open] if open.is("(") => {
-                let names = commands::awaited::runs::option_names(&self.workspace, &name.text);
+                let names = commands::runs::option_names(&self.workspace, &name.text);
                 let names = if names.is_empty() { self.workspace.variables_of(&name.text) } else { names };
                 (!names.is_empty()).then(|| names.join(", ") + ")")
             }

@@ -5,6 +5,7 @@ pub mod experiments;
 pub mod fitted;
 mod lower;
 mod prelude;
+pub mod rules;
 pub mod runs;
 #[cfg(test)]
 mod tests;
@@ -20,7 +21,7 @@ pub use lower::{Entry, Formula, Hook, Notes, Scope, builtins, computed};
 
 use awaited::Fitted;
 
-use awaited::Runs;
+use runs::Runs;
 
 use crate::data::Dataset;
 use crate::diagnostic::Result;

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::guides::GUIDES;
-use crate::commands::awaited::runs;
+use crate::commands::runs;
 use crate::commands::{self, Command, Context, GROUPS, define};
 
 use crate::diagnostic::{Error, Result};
@@ -54,7 +54,7 @@ pub fn topics(workspace: &Workspace) -> Vec<String> {
     let fixed = commands::all().map(Command::first_word).chain(GUIDES.iter().map(|guide| guide.name));
     let functions = workspace::builtins().into_iter().map(|entry| entry.name.to_string());
     let fixed = fixed.chain(["functions", "optimizers"]).map(String::from);
-    fixed.chain(functions).chain(runs::optimizer_names(workspace)).collect()
+    fixed.chain(functions).chain(workspace.optimizer_names()).collect()
 }
 
 /// Everything that goes by this name.

@@ -1,7 +1,6 @@
 //! `list`
 
-use crate::commands::awaited::Awaited;
-use crate::commands::awaited::runs;
+use crate::commands::runs;
 use crate::commands::{Command, Context, define};
 
 use crate::diagnostic::Result;

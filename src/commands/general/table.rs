@@ -5,7 +5,6 @@ use std::sync::{Arc, LazyLock};
 
 use itertools::Itertools;
 
-use crate::commands::awaited::Awaited;
 use crate::commands::{Command, Context};
 use crate::diagnostic::{Error, Result, progress};
 use crate::expr::Signature;

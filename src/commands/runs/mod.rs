@@ -1,1 +1,29 @@
-//! Statements: runs.
+//! Choosing an optimizer and stepping it.
+
+mod back;
+mod choose;
+mod describe;
+mod explain_step;
+mod optimizer;
+mod report;
+mod run;
+mod start;
+mod step;
+mod unroll;
+
+pub use describe::{describe_optimizer, optimizer_table, option_names};
+pub use report::{report, status_text};
+pub use start::read_point;
+
+use super::Command;
+
+pub const COMMANDS: &[Command] = &[
+    choose::COMMAND,
+    start::COMMAND,
+    step::COMMAND,
+    back::COMMAND,
+    run::COMMAND,
+    explain_step::COMMAND,
+    optimizer::COMMAND,
+    unroll::COMMAND,
+];

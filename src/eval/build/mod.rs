@@ -25,6 +25,8 @@ pub enum Binding {
     Variables(Place),
     /// A short vector.
     Wires(Vec<Wire>),
+    /// A vector whose entry is this formula in this index, computed where it is used.
+    Formula(Symbol, Expr),
 }
 
 /// One level of names, and the formulas that depend on no deeper level.
@@ -38,6 +40,8 @@ pub struct Builder<'a> {
     pub circuit: &'a mut Circuit,
     bindings: FxHashMap<Symbol, Binding>,
     frames: Vec<Frame>,
+    /// The entries of vectors bound to formulas.
+    entries: FxHashMap<(Symbol, Wire), Wire>,
     /// How many copies of the current formula the sums being written out will make.
     copies: u64,
     /// Sums over these rows see only a batch of them.
@@ -54,6 +58,7 @@ impl<'a> Builder<'a> {
         Self {
             circuit,
             bindings: FxHashMap::default(),
+            entries: FxHashMap::default(),
             frames,
             copies: 1,
             batch: None,
@@ -193,6 +198,18 @@ impl<'a> Builder<'a> {
             Binding::Stored(place) => self.circuit.load(place, index),
             Binding::Variables(place) => self.variable(place, index),
             Binding::Scalar(_) => fail!("`{}` is a scalar, so it takes no index", array.name()),
+            Binding::Formula(own, body) => match self.entries.get(&(array.name(), index)) {
+                Some(&wire) => wire,
+                None => {
+                    let wire = self.with_index(own, index, |builder| builder.build(&body))?;
+                    self.entries.insert((array.name(), index), wire);
+                    wire
+                }
+            },
+            Binding::Wires(wires) if let Some(index) = self.circuit.value(index) => {
+                let position = Place::given(0).position(index, wires.len());
+                position.map_or_else(|| self.circuit.constant(f64::NAN), |position| wires[position])
+            }
             Binding::Wires(wires) => {
                 let nothing = self.circuit.constant(f64::NAN);
                 wires.iter().enumerate().fold(nothing, |others, (position, &wire)| {

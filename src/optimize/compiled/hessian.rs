@@ -5,7 +5,7 @@ use std::sync::Arc;
 use nalgebra::DMatrix;
 
 use crate::eval::{Adjoint, Circuit, Effect, Scope, Tape, Wire};
-use crate::optimize::objective::{Hessian, Objective, Pattern, SparseHessian};
+use crate::optimize::objective::{Hessian, Pattern, SparseHessian};
 
 /// Second derivatives may take this many gates, plus [`GROWTH`] for each of the gradient's.
 const SPARE_GATES: usize = 200_000;
@@ -149,16 +149,15 @@ fn pattern(n: usize, cells: impl Iterator<Item = (usize, usize)> + Clone) -> Pat
 }
 
 /// A dense Hessian, one product with a unit vector at a time.
-pub fn by_columns(objective: &dyn Objective, x: &[f64]) -> Option<Hessian> {
-    let n = x.len();
-    if n > LARGEST_DENSE || objective.cost().saturating_mul(3 * n as u64) > MOST_WORK {
+pub fn by_columns(n: usize, cost: u64, times: impl Fn(&[f64], &mut [f64])) -> Option<Hessian> {
+    if n > LARGEST_DENSE || cost.saturating_mul(3 * n as u64) > MOST_WORK {
         return None;
     }
     let mut dense = DMatrix::zeros(n, n);
     let mut unit = vec![0.0; n];
     for (column, product) in dense.as_mut_slice().chunks_mut(n.max(1)).enumerate() {
         unit[column] = 1.0;
-        objective.hessian_times(x, &unit, product);
+        times(&unit, product);
         unit[column] = 0.0;
     }
     dense.fill_upper_triangle_with_lower_triangle();

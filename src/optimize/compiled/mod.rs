@@ -1,5 +1,6 @@
 //! An objective made from a formula. Each derivative is compiled the first time that it is asked for.
 
+mod batched;
 mod components;
 mod hessian;
 mod squares;
@@ -10,6 +11,7 @@ use std::sync::OnceLock;
 
 use nalgebra::DMatrix;
 
+pub use batched::{Batched, Window};
 use components::Components;
 use hessian::Assembly;
 use squares::SumOfSquares;
@@ -82,23 +84,24 @@ impl Compiled {
     pub fn is_straight_line(&self) -> bool {
         !self.gradient.has_loops()
     }
+}
 
-    fn product_tape(&self) -> Tape {
-        let mut circuit = self.circuit.clone();
-        let along = |adjoint: &Adjoint| {
-            let component = circuit.load(Place::given(DIRECTION), adjoint.coordinate);
-            // An index that is out of range in a branch not taken reads NaN, and its derivative is 0.
-            (adjoint.scope, circuit.apply(eval::Op::Gate, &[adjoint.derivative, component]))
-        };
-        let parts = self.adjoints.iter().map(along).collect();
-        let slope = circuit.gather(parts, Scope::TOP);
-        let effects = scatter(&circuit.gradient(slope), VECTOR);
-        circuit.tape(&effects)
-    }
+/// The tape for the Hessian times a direction: the gradient of the slope along it.
+fn product_tape(circuit: &Circuit, adjoints: &[Adjoint]) -> Tape {
+    let mut circuit = circuit.clone();
+    let along = |adjoint: &Adjoint| {
+        let component = circuit.load(Place::given(DIRECTION), adjoint.coordinate);
+        // An index that is out of range in a branch not taken reads NaN, and its derivative is 0.
+        (adjoint.scope, circuit.apply(eval::Op::Gate, &[adjoint.derivative, component]))
+    };
+    let parts = adjoints.iter().map(along).collect();
+    let slope = circuit.gather(parts, Scope::TOP);
+    let effects = scatter(&circuit.gradient(slope), VECTOR);
+    circuit.tape(&effects)
 }
 
 /// The effects that add derivatives into a vector.
-pub(super) fn scatter(adjoints: &[Adjoint], slice: usize) -> Vec<Effect> {
+fn scatter(adjoints: &[Adjoint], slice: usize) -> Vec<Effect> {
     let place = Place::given(slice);
     adjoints.iter().map(|a| Effect::Add { scope: a.scope, place, index: a.coordinate, value: a.derivative }).collect()
 }
@@ -142,13 +145,17 @@ impl Objective for Compiled {
     fn hessian(&self, x: &[f64]) -> Option<Hessian> {
         match self.assembly.get_or_init(|| Assembly::new(&self.circuit, &self.adjoints, x)) {
             Some(assembly) => Some(assembly.at(x)),
-            None => hessian::by_columns(self, x),
+            None => hessian::by_columns(x.len(), self.cost(), |unit, product| self.hessian_times(x, unit, product)),
         }
     }
 
     fn hessian_times(&self, x: &[f64], direction: &[f64], product: &mut [f64]) {
         product.fill(0.0);
-        self.product.get_or_init(|| self.product_tape()).run(&[x, direction], &mut [&mut [], product], &mut []);
+        self.product.get_or_init(|| product_tape(&self.circuit, &self.adjoints)).run(
+            &[x, direction],
+            &mut [&mut [], product],
+            &mut [],
+        );
     }
 
     fn rounding(&self, x: &[f64]) -> f64 {

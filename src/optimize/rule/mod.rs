@@ -1,1 +1,21 @@
 //! Update rules written in the language.
+//!
+//! A rule is lowered to a [`Plan`] for the size of the problem. A small problem's gradient is [`fused`] into the
+//! rule's own tape, which becomes native code or fills the lanes of a [`sweep`]; any other is [`staged`] around calls
+//! of the objective. The same plan is [`trace`]d symbolically to explain a step or to unroll the rule.
+
+mod account;
+mod choice;
+mod fused;
+mod layout;
+mod linear;
+mod method;
+mod oracle;
+mod plan;
+mod staged;
+mod sweep;
+mod trace;
+
+pub use choice::{Batching, RuleChoice};
+pub use method::RuleMethod;
+pub use plan::{Pass, Plan, Slot, Source, Stage, Work, Written};

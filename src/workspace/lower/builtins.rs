@@ -8,7 +8,6 @@ use crate::diagnostic::{Error, Result};
 use crate::expr::{Expr, FoldKind, Function, Value};
 use crate::fail;
 use crate::syntax::Ast;
-use crate::workspace::awaited::Awaited;
 use crate::workspace::prelude;
 
 /// A function that is there without being defined, for help and completion.

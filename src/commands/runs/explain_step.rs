@@ -1,0 +1,54 @@
+use std::any::Any;
+
+use crate::commands::{Command, Context};
+use crate::diagnostic::Result;
+use crate::fail;
+use crate::optimize::rule::RuleMethod;
+use crate::output::{Json, Output, Table, Text, grouped};
+use crate::syntax::Arguments;
+
+pub const COMMAND: Command = Command {
+    name: "explain step",
+    usage: &["explain step [exact]"],
+    summary: "show the last step, line by line, with its numbers",
+    help: "Each line of the rule is shown as a formula, then with this step's numbers in it, rounded for reading. \
+           `exact` redoes the run in fractions for as long as its arithmetic is rational, for an answer key.",
+    examples: &[
+        "f(x) = x^2\nuse momentum(lr = 0.1)\nstart f at 1\nstep 2\nexplain step",
+        "f(x, y) = (1 - x)^2 + 100(y - x^2)^2\nuse newton\nstart f at (0, 1)\nstep\nexplain step exact",
+    ],
+    words: &["exact"],
+    run,
+};
+
+fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
+    let exact = arguments.word("exact");
+    arguments.finish()?;
+    let run = context.workspace.runs.current()?;
+    let method = run.before_last_step()?;
+    let account = match (&*method as &dyn Any).downcast_ref::<RuleMethod>() {
+        Some(rule) => rule.explain(exact)?,
+        None if exact => fail!("`{}` searches in floating point, so its steps have no exact form", method.name()),
+        None => method.account(),
+    };
+    let mut table = Table::aligned();
+    for line in &account.lines {
+        table.push([Text::new().faint(&line.rule), Text::new().strong(&line.formula)]);
+        if !line.numbers.is_empty() {
+            table.push([Text::new(), Text::new().plain(&line.numbers)]);
+        }
+    }
+    let steps = account.lines.iter().map(|line| {
+        let text = format!("{}\n{}", line.formula, line.numbers);
+        let fields = [
+            ("rule", line.rule.as_str()),
+            ("text", text.trim_end()),
+            ("formula", &line.formula),
+            ("numbers", &line.numbers),
+        ];
+        Json::object(fields.map(|(name, text)| (name, text.into())))
+    });
+    let heading = format!("Step {} of {}", grouped(run.t()), method.label());
+    context.emit(Output::new("explain").field("steps", Json::list(steps)).heading(heading).table(table.whole()));
+    Ok(())
+}

@@ -1,0 +1,68 @@
+//! Where a run stands, as a result.
+
+use crate::commands::Context;
+use crate::diagnostic::Result;
+use crate::optimize::{Run, Sense, Status};
+use crate::output::{Json, Math, Output, Text, grouped, rounded};
+
+/// Past this many, variables are not named one by one.
+const MOST_NAMED: usize = 6;
+
+pub fn report(run: &Run) -> Output {
+    let (evaluations, verdict, x) = (run.evaluations(), run.verdict(), run.point());
+    let counts = [("f", evaluations.f), ("grad", evaluations.grad), ("hess", evaluations.hess)];
+    let names: Vec<String> = (0..x.len().min(MOST_NAMED + 1)).map(|k| run.problem().objective.name(k)).collect();
+    let point = match &names[..] {
+        [only] => only.clone(),
+        _ if names.len() <= MOST_NAMED && names.iter().all(|name| !name.contains('[')) => {
+            format!("({})", names.join(", "))
+        }
+        _ => "point".into(),
+    };
+    let epoch =
+        run.method().steps_per_epoch().map(|steps| format!(" (epoch {})", rounded(run.t() as f64 / steps as f64, 4)));
+    let place = Text::new()
+        .faint(format!("{}, step {}{}:  ", run.method().name(), grouped(run.t()), epoch.unwrap_or_default()))
+        .plain(format!("{point} = "))
+        .math(Math::point(x))
+        .plain("   f = ")
+        .number(run.f())
+        .plain("   |∇f| = ")
+        .math(Math::rounded(run.grad_norm(), 4));
+    let output = Output::new("run")
+        .field("optimizer", run.method().name())
+        .field("label", run.method().label())
+        .field("t", run.t())
+        .field("x", x.to_vec())
+        .field("f", run.f())
+        .field("grad_norm", run.grad_norm())
+        .field("status", verdict.status.name())
+        .field("message", verdict.message.as_str())
+        .field("evals", Json::object(counts.map(|(name, count)| (name, count.into()))))
+        .line(place);
+    match verdict.status {
+        Status::Running => output,
+        status => output.line(coloured(status, run.problem().sense).plain(": ").append(Text::prose(&verdict.message))),
+    }
+}
+
+pub fn status_text(status: Status) -> Text {
+    coloured(status, Sense::Minimize)
+}
+
+fn coloured(status: Status, sense: Sense) -> Text {
+    match status {
+        _ if status.is_success(sense) => Text::new().good(status.name()),
+        _ if status.is_open() || status.is_stationary() => Text::new().warning(status.name()),
+        _ => Text::new().bad(status.name()),
+    }
+}
+
+/// Reports a run that has gone forward from step `before`. If Ctrl-C cut it short, a saved script stops there too.
+pub(super) fn report_progress(context: &mut Context, before: u64) -> Result<()> {
+    let run = context.workspace.runs.current()?;
+    let (output, cut_short) = (report(run), (run.status() == Status::Interrupted).then(|| run.t() - before));
+    cut_short.into_iter().for_each(|steps| context.record_as(format!("step {steps}")));
+    context.emit(output);
+    Ok(())
+}

@@ -1,0 +1,62 @@
+use super::report;
+use crate::commands::{Command, Context};
+use crate::diagnostic::{Error, Locate, Result};
+use crate::expr::{Shape, Value};
+use crate::syntax::Arguments;
+use crate::workspace::{Formula, Workspace};
+
+pub const COMMAND: Command = Command {
+    name: "start",
+    usage: &["start FUNCTION at POINT"],
+    summary: "begin a run at step 0",
+    help: "The run uses the optimizer of the last `use`, or else `gd`, and keeps the values that constants and functions \
+           have now. A point is `(1, 2)`, `[1, 2]`, a vector, `x = 1, y = 2`, or a bare number in one variable.",
+    examples: &["f(x, y) = (1 - x)^2 + 100(y - x^2)^2\nuse newton\nstart f at (-1.2, 1)"],
+    words: &["at"],
+    run,
+};
+
+fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
+    let workspace = &mut context.workspace;
+    let function = arguments.expression_until(workspace, &["at"])?;
+    let formula = workspace.function(&function)?;
+    if !arguments.clause("at") && !arguments.clause("from") {
+        return Err(arguments.expected("`at` and a point"));
+    }
+    let first = arguments.span();
+    let start = read_point(workspace, arguments, &formula)?;
+    arguments.finish()?;
+    let has_symbols = formula.body.free_symbols().iter().any(|&symbol| !formula.signature.contains(symbol));
+    workspace.start_run(formula, &start).at(if has_symbols {
+        function.span
+    } else {
+        first.to(arguments.last_span())
+    })?;
+    context.emit(report(context.workspace.runs.current()?));
+    Ok(())
+}
+
+/// Reads a flat point for a function, or a value for each of its parameters by name.
+pub fn read_point(workspace: &Workspace, arguments: &mut Arguments, formula: &Formula) -> Result<Vec<f64>> {
+    let (first, parameters) = (arguments.span(), &formula.signature.parameters);
+    let point = if arguments.sees_setting() {
+        let settings = arguments.settings(workspace)?;
+        let names = || parameters.iter().map(|parameter| parameter.name.name());
+        if let Some(stray) = settings.iter().find(|setting| names().all(|name| name != setting.name)) {
+            let error = Error::new(format!("`{}` has no variable `{}`", formula.name, stray.name));
+            return Err(error.suggest(&stray.name, names()).at(stray.span));
+        }
+        let numbers = |name: &str| match settings.iter().find(|setting| setting.name == name) {
+            Some(setting) => workspace.numbers(&setting.value),
+            None => Err(Error::new(format!("the point has no value for `{name}`")).at(first)),
+        };
+        names().map(numbers).collect::<Result<Vec<_>>>()?.concat()
+    } else {
+        workspace.numbers(&arguments.expression(workspace)?)?
+    };
+    if point.len() != formula.signature.dimension() {
+        let shape = if point.len() == 1 { Shape::Scalar } else { Shape::Vector(point.len()) };
+        formula.signature.bind(&Value::floats(shape, point.clone())).at(first.to(arguments.last_span()))?;
+    }
+    Ok(point)
+}

@@ -1,0 +1,105 @@
+//! A rule with values for its options.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::{Plan, Source};
+use crate::diagnostic::{Error, Result};
+use crate::eval;
+use crate::expr::{Expr, Substitution, Symbol};
+use crate::fail;
+
+/// Letters that books and frameworks use for one thing. Any of them sets the option that the rule has.
+const SYNONYMS: &[&[&str]] = &[
+    &["lr", "eta", "alpha", "learning_rate"],
+    &["beta", "gamma", "rho", "momentum"],
+    &["eps", "epsilon"],
+    &["decay", "weight_decay"],
+    &["beta1", "beta_1", "b1"],
+    &["beta2", "beta_2", "b2"],
+    &["batch", "batch_size"],
+];
+
+#[derive(Clone)]
+pub struct RuleChoice {
+    pub name: String,
+    pub source: Arc<dyn Source>,
+    /// Each is a number or a formula in `t`.
+    pub options: Vec<(Symbol, Expr)>,
+    pub batching: Batching,
+    /// The options that were set, as they are shown.
+    pub changed: Vec<(String, String)>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Batching {
+    /// `None` for all the rows.
+    pub size: Option<usize>,
+    pub shuffle: bool,
+    pub seed: u64,
+}
+
+impl Default for Batching {
+    fn default() -> Self {
+        Self { size: None, shuffle: true, seed: 0 }
+    }
+}
+
+impl RuleChoice {
+    /// The options that every rule takes.
+    pub const COMMON: [&str; 3] = ["batch", "shuffle", "seed"];
+
+    pub fn option_names(&self) -> impl Iterator<Item = &'static str> {
+        self.options.iter().map(|(name, _)| name.name()).chain(Self::COMMON)
+    }
+
+    /// The rule's own name for an option.
+    pub fn resolve(&self, option: &str) -> Result<&'static str> {
+        let synonyms = SYNONYMS.iter().find(|group| group.contains(&option)).copied().unwrap_or_default();
+        let own = |wanted: &&str| self.option_names().find(|name| name == wanted);
+        [option].iter().chain(synonyms).find_map(own).ok_or_else(|| {
+            let known = self.option_names().map(|name| format!("`{name}`")).join(", ");
+            Error::new(format!("`{}` has no option `{option}`; its options are {known}", self.name))
+                .suggest(option, self.option_names())
+        })
+    }
+
+    pub fn set(&mut self, option: &str, value: Expr) -> Result<()> {
+        let option = self.resolve(option)?;
+        let mut shown = value.to_string();
+        if let Some(position) = self.options.iter().position(|(name, _)| name.name() == option) {
+            eval::number(&value.replace(Plan::time(), &Expr::one()))?;
+            self.options[position].1 = value;
+        } else {
+            let whole = value.as_integer().and_then(|whole| u64::try_from(whole).ok());
+            match (option, whole) {
+                ("batch", Some(size @ 1..)) => self.batching.size = Some(size as usize),
+                ("seed", Some(seed)) => self.batching.seed = seed,
+                ("shuffle", Some(truth @ (0 | 1))) => {
+                    (self.batching.shuffle, shown) = (truth == 1, (truth == 1).to_string())
+                }
+                ("batch", _) => fail!("`batch` must be a whole number of rows, 1 or more, not {value}"),
+                ("seed", _) => fail!("`seed` must be a whole number, 0 or more, not {value}"),
+                _ => fail!("`shuffle` must be `true` or `false`, not {value}"),
+            }
+        }
+        self.changed.retain(|(name, _)| name != option);
+        self.changed.push((option.into(), shown));
+        Ok(())
+    }
+
+    pub fn label(&self) -> String {
+        match self.changed.iter().map(|(name, value)| format!("{name} = {value}")).join(", ") {
+            options if options.is_empty() => self.name.clone(),
+            options => format!("{}({options})", self.name),
+        }
+    }
+
+    /// The options at step `t`, and `t` itself.
+    pub(super) fn at_step(&self, t: u64) -> Substitution {
+        let t = Expr::integer(t as i64);
+        let options = self.options.iter().map(|(name, value)| (*name, value.replace(Plan::time(), &t)));
+        options.chain([(Plan::time(), t.clone())]).collect()
+    }
+}

@@ -1,0 +1,97 @@
+//! A plan made ready for stepping: options filled in, and every slot given its place in one flat state.
+
+use super::{Pass, Plan, RuleChoice, Slot};
+use crate::diagnostic::Result;
+use crate::expr::{Entries, Expr, Function, Node, Shape, Substitution, Symbol, Value, rewrite};
+
+/// A running power below this is set to zero, because arithmetic on subnormal numbers is slow.
+const NEGLIGIBLE: f64 = 1e-290;
+
+/// The slots are the plan's, then the step number, the running powers and the options that vary from run to run.
+pub struct Layout {
+    pub slots: Vec<Slot>,
+    pub start: Pass,
+    pub step: Pass,
+}
+
+impl Layout {
+    /// The `varied` options stay symbols, for a sweep to fill in.
+    pub fn new(plan: &Plan, choice: &RuleChoice, varied: &[Symbol]) -> Result<Self> {
+        let time = Plan::time();
+        let options: Substitution = choice.options.iter().filter(|(name, _)| !varied.contains(name)).cloned().collect();
+        let mut powers = Vec::new();
+        let mut fill =
+            |entry: &Expr| rewrite(&options.apply(entry)?, |part| Ok(running_power(part, varied, &mut powers)));
+        let step = plan.step.map(|value| change(value, &mut fill))?;
+        let start =
+            plan.start.map(|value| change(value, |entry| Ok(options.apply(entry)?.replace(time, &Expr::one()))))?;
+
+        let mut layout = Self { slots: plan.slots.clone(), start, step };
+        layout.add(time, Expr::one(), Expr::symbol(time) + 1);
+        for (number, power) in powers.iter().enumerate() {
+            let name = power_name(number);
+            let next = Expr::symbol(name) * ratio(power).expect("a running power has a ratio");
+            let flushed = next.abs().with(Function::Less, Expr::float(NEGLIGIBLE)).choose(0, &next);
+            layout.add(name, power.replace(time, &Expr::one()), flushed);
+        }
+        varied.iter().for_each(|&option| layout.add(option, option.into(), option.into()));
+        Ok(layout)
+    }
+
+    fn add(&mut self, name: Symbol, first: Expr, next: Expr) {
+        self.slots.push(Slot { name, shape: Shape::Scalar });
+        self.start.results.push(first.into());
+        self.step.results.push(next.into());
+    }
+
+    /// Each slot, with its offset in the state.
+    pub fn offsets(&self) -> impl Iterator<Item = (Slot, usize)> {
+        self.slots.iter().scan(0, |next, &slot| {
+            *next += slot.shape.count();
+            Some((slot, *next - slot.shape.count()))
+        })
+    }
+
+    pub fn length(&self) -> usize {
+        self.slots.iter().map(|slot| slot.shape.count()).sum()
+    }
+}
+
+/// Like [`Value::map`], but a formula stays one however short the vector is.
+fn change(value: &Value, mut change: impl FnMut(&Expr) -> Result<Expr>) -> Result<Value> {
+    match value.entries() {
+        Entries::Array(_) => Ok(value.clone()),
+        Entries::Formula { indexes, body } => Ok(Value::formula(value.shape(), indexes.clone(), change(body)?)),
+        Entries::Listed(_) => value.map(change),
+    }
+}
+
+fn power_name(number: usize) -> Symbol {
+    Symbol::new(&format!("power'{number}"))
+}
+
+/// Turns `beta^t` into a slot that is multiplied by `beta` at each step, which is far cheaper than a power.
+fn running_power(part: Expr, varied: &[Symbol], powers: &mut Vec<Expr>) -> Expr {
+    let is_fixed = |ratio: Expr| ratio.free_symbols().iter().all(|symbol| varied.contains(symbol));
+    let only_time = part.free_symbols().iter().all(|symbol| *symbol == Plan::time() || varied.contains(symbol));
+    if !only_time || !ratio(&part).is_some_and(is_fixed) {
+        return part;
+    }
+    let number = powers.iter().position(|known| *known == part).unwrap_or_else(|| {
+        powers.push(part);
+        powers.len() - 1
+    });
+    power_name(number).into()
+}
+
+/// The factor by which a power grows from one step to the next, if its exponent is linear in `t`.
+fn ratio(power: &Expr) -> Option<Expr> {
+    let Node::Pow(base, exponent) = power.node() else { return None };
+    let rate = crate::calculus::derivative(exponent, &Plan::time().into()).ok()?;
+    let is_linear = !rate.is_zero()
+        && exponent.terms().iter().flat_map(Expr::factors).all(|factor| {
+            !factor.depends_on(Plan::time())
+                || factor.terms().iter().all(|term| term.as_symbol().is_some() || term.is_constant())
+        });
+    is_linear.then(|| base.pow(rate))
+}

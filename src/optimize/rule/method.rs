@@ -1,0 +1,166 @@
+//! A rule in mid-run.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use super::layout::Layout;
+use super::oracle::Oracle;
+use super::staged::{Buffers, Staged};
+use super::{Plan, RuleChoice, Work, fused};
+use crate::diagnostic::{Error, Result};
+use crate::eval::{Native, Tape};
+use crate::optimize::{Account, Advance, Bounds, Compiled, Evaluations, Halt, Method, Objective};
+
+/// Native code is compiled once this many steps have been asked for, which is when it repays its cost.
+const STEPS_BEFORE_NATIVE: u64 = 10_000;
+
+#[derive(Clone)]
+pub struct RuleMethod {
+    pub(super) shared: Arc<Shared>,
+    pub(super) oracle: Oracle,
+    /// In the order of the layout.
+    pub(super) state: Vec<f64>,
+    pub(super) taken: u64,
+    spare: Spare,
+}
+
+/// What stays the same from step to step.
+pub(super) struct Shared {
+    pub choice: RuleChoice,
+    pub plan: Plan,
+    pub layout: Layout,
+    pub start: Vec<f64>,
+    bounds: Bounds,
+    engine: Engine,
+}
+
+enum Engine {
+    Fused { tape: Tape, native: OnceLock<Option<Native>>, asked: AtomicU64 },
+    Staged(Staged),
+}
+
+/// Working memory, which a checkpoint does not copy.
+#[derive(Default)]
+struct Spare(Buffers);
+
+impl Clone for Spare {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
+impl RuleChoice {
+    pub fn begin(&self, compiled: &Arc<Compiled>, bounds: &Bounds, start: &[f64]) -> Result<RuleMethod> {
+        let plan = self.source.plan(start.len())?;
+        let layout = Layout::new(&plan, self, &[])?;
+        let mut oracle = Oracle::new(compiled, self.batching)?;
+        oracle.seek(0);
+        let mut state = start.to_vec();
+        state.resize(layout.length(), 0.0);
+        let first = Staged::new(&layout, &layout.start)?;
+        first.advance(&oracle, start.len(), &mut state, &mut Buffers::default()).map_err(Error::new)?;
+
+        let is_small = fused::suits(&layout) && compiled.is_straight_line();
+        let engine = if is_small && oracle.steps_per_epoch().is_none() && bounds.is_open() {
+            state.push(0.0);
+            Engine::Fused { tape: fused::tape(&layout, compiled)?, native: OnceLock::new(), asked: AtomicU64::new(0) }
+        } else {
+            Engine::Staged(Staged::new(&layout, &layout.step)?)
+        };
+        let shared =
+            Shared { choice: self.clone(), plan, layout, start: start.to_vec(), bounds: bounds.clone(), engine };
+        Ok(RuleMethod { shared: Arc::new(shared), oracle, state, taken: 0, spare: Spare::default() })
+    }
+}
+
+impl RuleMethod {
+    pub fn choice(&self) -> &RuleChoice {
+        &self.shared.choice
+    }
+
+    fn dimension(&self) -> usize {
+        self.oracle.compiled.dimension()
+    }
+}
+
+impl Method for RuleMethod {
+    fn name(&self) -> String {
+        self.choice().name.clone()
+    }
+
+    fn label(&self) -> String {
+        self.choice().label()
+    }
+
+    fn point(&self) -> &[f64] {
+        &self.state[..self.dimension()]
+    }
+
+    fn advance(&mut self, steps: u64) -> Advance {
+        let n = self.dimension();
+        match &self.shared.engine {
+            Engine::Fused { tape, native, asked } => {
+                let is_long = asked.fetch_add(steps, Ordering::Relaxed).saturating_add(steps) >= STEPS_BEFORE_NATIVE;
+                match is_long.then(|| native.get_or_init(|| Native::compile(tape, self.state.len()))) {
+                    Some(Some(native)) => native.repeat(&mut self.state, steps),
+                    _ => tape.repeat(&mut self.state, steps),
+                }
+                if self.state.last().is_some_and(|flag| flag.is_nan()) {
+                    self.state[..n].fill(f64::NAN);
+                }
+                self.taken += steps;
+            }
+            Engine::Staged(staged) => {
+                for taken in 0..steps {
+                    self.oracle.seek(self.taken);
+                    if let Err(reason) = staged.advance(&self.oracle, n, &mut self.state, &mut self.spare.0) {
+                        return Advance { taken, halt: Some(Halt::Undefined(reason)) };
+                    }
+                    self.shared.bounds.project(&mut self.state[..n]);
+                    self.taken += 1;
+                }
+            }
+        }
+        Advance::all(steps)
+    }
+
+    fn evaluations(&self) -> Evaluations {
+        let stages = &self.shared.plan.step.stages;
+        let count = |is: fn(&Work) -> bool| self.taken * stages.iter().filter(|stage| is(&stage.work)).count() as u64;
+        Evaluations {
+            f: count(|work| matches!(work, Work::Objective(_))),
+            grad: count(|work| matches!(work, Work::Gradient(_))),
+            hess: count(|work| matches!(work, Work::Hessian(_))),
+        }
+    }
+
+    fn cost(&self) -> u64 {
+        match &self.shared.engine {
+            Engine::Fused { tape, .. } => tape.cost(),
+            Engine::Staged(staged) => staged.cost(self.oracle.cost(), self.dimension()),
+        }
+    }
+
+    fn state(&self) -> Vec<(String, Vec<f64>)> {
+        let slots = self.shared.layout.offsets().take(self.shared.plan.slots.len()).skip(1);
+        slots
+            .map(|(slot, offset)| (slot.name.to_string(), self.state[offset..][..slot.shape.count()].to_vec()))
+            .collect()
+    }
+
+    fn footprint(&self) -> usize {
+        size_of_val(self.state.as_slice()) + self.oracle.footprint()
+    }
+
+    fn steps_per_epoch(&self) -> Option<u64> {
+        self.oracle.steps_per_epoch()
+    }
+
+    fn fixed_rate(&self) -> Option<f64> {
+        self.choice().fixed_rate()
+    }
+
+    fn account(&self) -> Account {
+        self.explain(false).unwrap_or_default()
+    }
+}

@@ -1,0 +1,246 @@
+//! Follows a plan with formulas instead of tapes: in symbols, in exact numbers or in floating point.
+
+use itertools::Itertools;
+use nalgebra::DMatrix;
+
+use super::oracle::Oracle;
+use super::{Pass, Plan, RuleChoice, RuleMethod, Stage, Work, linear};
+use crate::diagnostic::{Error, Result};
+use crate::expr::{self, Expr, Number, Shape, Substitution, Symbol, Value};
+use crate::optimize::objective::Hessian;
+use crate::syntax::Ast;
+use crate::{calculus, eval, fail};
+
+const MAX_UNROLLED: usize = 200;
+/// Exact arithmetic redoes the whole run, so it is for the first steps of a small one.
+const MAX_EXACT_STEPS: u64 = 100;
+const MAX_EXACT_VARIABLES: usize = 12;
+/// A larger Hessian is solved with, but not shown.
+const LARGEST_SHOWN: usize = 200;
+
+/// Gives each stage its value in `known`, and returns the results. `compute` gets the work with its operands filled in.
+pub fn follow(
+    pass: &Pass,
+    known: &mut Substitution,
+    mut compute: impl FnMut(&Stage, Work) -> Result<Option<Value>>,
+) -> Result<Vec<Value>> {
+    for stage in &pass.stages {
+        let fill = |operand: &Value| match (super::plan::bare_name(operand), operand.shape()) {
+            (Some(name), Shape::Matrix(..)) if known.get(name).is_none() => Ok(operand.clone()),
+            _ => known.apply_to(operand),
+        };
+        if let Some(value) = compute(stage, stage.work.map(fill)?)? {
+            known.insert(stage.name, value);
+        }
+    }
+    pass.results.iter().map(|result| known.apply_to(result)).collect()
+}
+
+/// Does a stage's work in floating point.
+pub fn in_floats(oracle: &Oracle) -> impl FnMut(&Stage, Work) -> Result<Option<Value>> {
+    let mut too_large_to_show = None;
+    move |stage, work| {
+        let mut result = Vec::new();
+        match &work {
+            Work::Formula(value) if !value.free_symbols().is_empty() => return Ok(Some(value.clone())),
+            Work::Formula(value) => result = eval::unchecked_numbers(value)?,
+            Work::Objective(point) => result.push(oracle.value(&eval::unchecked_numbers(point)?)),
+            Work::Gradient(point) => {
+                result.resize(point.count(), 0.0);
+                oracle.gradient(&eval::unchecked_numbers(point)?, &mut result);
+            }
+            Work::Hessian(point) => {
+                let hessian = oracle.hessian(&eval::unchecked_numbers(point)?).map_err(Error::new)?;
+                if point.count() > LARGEST_SHOWN {
+                    too_large_to_show = Some(hessian);
+                    return Ok(None);
+                }
+                result.resize(stage.shape.count(), 0.0);
+                linear::flatten(&hessian, &mut result);
+            }
+            Work::Solve(matrix, vector) => {
+                let n = vector.count();
+                let dense =
+                    || Ok::<_, Error>(Hessian::Dense(DMatrix::from_row_slice(n, n, &eval::unchecked_numbers(matrix)?)));
+                let matrix = too_large_to_show.take().map_or_else(dense, Ok)?;
+                result = linear::solve(matrix, &eval::unchecked_numbers(vector)?)
+                    .ok_or_else(|| Error::new("the matrix is singular"))?;
+            }
+        }
+        Ok(Some(Value::floats(stage.shape, result)))
+    }
+}
+
+impl RuleMethod {
+    /// The options and the state, as step `t` sees them.
+    pub(super) fn known(&self, t: u64) -> Substitution {
+        let mut known = self.choice().at_step(t);
+        for (slot, offset) in self.shared.layout.offsets().take(self.shared.plan.slots.len()) {
+            known.insert(slot.name, Value::floats(slot.shape, self.state[offset..][..slot.shape.count()].to_vec()));
+        }
+        known
+    }
+
+    /// The stages of an expression in the rule's names, for [`RuleMethod::probe`].
+    pub fn prepare_probe(&self, expression: &Ast) -> Result<Pass> {
+        self.choice().source.probe(self.shared.start.len(), expression)
+    }
+
+    /// An expression of the state as it is now, with the options of the step that led here.
+    pub fn probe(&self, probe: &Pass) -> Result<Vec<f64>> {
+        eval::unchecked_numbers(&follow(probe, &mut self.known(self.taken.max(1)), in_floats(&self.oracle))?[0])
+    }
+
+    /// Every value in the next step, redone from the start in fractions for as long as the arithmetic is rational.
+    pub(super) fn known_exactly(&self) -> Result<Substitution> {
+        let (plan, start) = (&self.shared.plan, &self.shared.start);
+        if self.taken >= MAX_EXACT_STEPS || start.len() > MAX_EXACT_VARIABLES {
+            fail!("`exact` is limited to {MAX_EXACT_STEPS} steps and {MAX_EXACT_VARIABLES} variables");
+        }
+        let mut oracle = self.oracle.clone();
+        let mut known = self.choice().at_step(1);
+        known.insert(plan.point().name, Value::vector(start.iter().map(|&x| Number::decimal(x).into()).collect()));
+        let mut state = follow(&plan.start, &mut known, exactly(&oracle))?;
+        for taken in 0..=self.taken {
+            oracle.seek(taken);
+            known = self.choice().at_step(taken + 1);
+            plan.slots.iter().zip(state).for_each(|(slot, value)| known.insert(slot.name, value));
+            state = follow(&plan.step, &mut known, exactly(&oracle))?;
+        }
+        Ok(known)
+    }
+}
+
+/// Does a stage's work in fractions, and in floating point where the result is not one.
+fn exactly(oracle: &Oracle) -> impl FnMut(&Stage, Work) -> Result<Option<Value>> {
+    move |stage, work| {
+        let exact = exact_result(oracle, &work).and_then(|value| value.map(|entry| written_out(entry, oracle)));
+        let is_rational = |entry: &Expr| entry.as_number().is_some();
+        let Ok(exact) = exact else { return in_floats(oracle)(stage, work) };
+        if exact.list()?.iter().all(is_rational) { Ok(Some(exact)) } else { in_floats(oracle)(stage, work) }
+    }
+}
+
+fn exact_result(oracle: &Oracle, work: &Work) -> Result<Value> {
+    let (f, signature) = (oracle.compiled.formula(), oracle.compiled.signature());
+    match work {
+        Work::Formula(value) => Ok(value.clone()),
+        Work::Objective(point) => signature.bind(point)?.apply_to(&f.clone().into()),
+        Work::Gradient(point) => signature.bind(point)?.apply_to(&calculus::gradient(f, signature)?),
+        Work::Hessian(point) => signature.bind(point)?.apply_to(&calculus::hessian(f, signature)?),
+        Work::Solve(matrix, vector) => {
+            let unknowns = (0..vector.count()).map(|k| Symbol::new(&format!("d{k}"))).collect_vec();
+            let row = |i: usize| {
+                Expr::sum(unknowns.iter().enumerate().map(|(j, &d)| matrix.at(i * unknowns.len() + j) * d))
+                    - vector.at(i)
+            };
+            let solutions = calculus::solve(&(0..unknowns.len()).map(row).collect_vec(), &unknowns)?;
+            solutions.points.into_iter().next().map(Value::vector).ok_or_else(|| Error::new("the matrix is singular"))
+        }
+    }
+}
+
+/// Writes out the sums, those over data on the current batch.
+fn written_out(entry: &Expr, oracle: &Oracle) -> Result<Expr> {
+    const MOST_TERMS: usize = 1000;
+    let rows = oracle.compiled.rows().map(expr::Domain::Rows);
+    expr::rewrite(entry, |part| {
+        let expr::Node::Fold(fold) = part.node() else { return Ok(part) };
+        Ok(match oracle.batch().filter(|batch| batch.len() <= MOST_TERMS && rows.as_ref() == Some(&fold.domain)) {
+            Some(batch) => {
+                let weight = if fold.kind == expr::FoldKind::Mean { 1 } else { fold.domain.count().unwrap_or(0) };
+                Expr::sum(batch.iter().map(|&row| fold.term(&row.into()))) * weight / batch.len()
+            }
+            None => fold.unrolled(MOST_TERMS).unwrap_or(part.clone()),
+        })
+    })
+}
+
+impl RuleChoice {
+    /// A state or a temporary of one coordinate after some steps, in terms of the options and the gradients `g1`, `g2`, ...
+    pub fn unroll(&self, name: &str, steps: usize) -> Result<Expr> {
+        let plan = self.source.plan(1)?;
+        let assigned = |line: &&super::Written| line.assignment.head.parameters.is_none();
+        let names = plan.lines.iter().filter(assigned).map(|line| line.assignment.head.name.as_str());
+        let names = plan.slots.iter().map(|slot| slot.name.name()).chain(names).unique().collect_vec();
+        if !names.contains(&name) {
+            let error = Error::new(format!("`{}` has no state `{name}`; it has {}", self.name, names.join(", ")));
+            return Err(error.suggest(name, names));
+        }
+        if steps > MAX_UNROLLED {
+            fail!("unrolling is limited to {MAX_UNROLLED} steps");
+        }
+        let (state, known) = symbolically(&plan, steps)?;
+        let last = plan.lines.iter().rfind(|line| assigned(line) && line.assignment.head.name == name);
+        let value = match plan.slots.iter().position(|slot| slot.name.name() == name) {
+            Some(slot) => Some(&state[slot]),
+            None => last.and_then(|line| known.get(plan.step.stages[line.stages.end - 1].name)),
+        };
+        value.map(|value| value.at(0)).ok_or_else(|| Error::new(format!("`{name}` has no value before the first step")))
+    }
+
+    /// The rate, if every step is `theta -= rate*grad(theta)`.
+    pub(super) fn fixed_rate(&self) -> Option<f64> {
+        let plan = self.source.plan(1).ok().filter(|plan| plan.slots.len() == 1)?;
+        let is_plain = |stage: &Stage| match &stage.work {
+            Work::Formula(value) => !value.depends_on(Plan::time()),
+            Work::Gradient(point) => super::plan::bare_name(point) == Some(plan.point().name),
+            _ => false,
+        };
+        let moved = symbolically(&plan, 1).ok().filter(|_| plan.step.stages.iter().all(is_plain))?.0[0].at(0);
+        let rate = expr::cancel(&((Expr::named("theta0") - moved) / Expr::named("g1"))).ok()?;
+        eval::number(&self.options.iter().cloned().collect::<Substitution>().apply(&rate).ok()?).ok()
+    }
+}
+
+/// The state after some steps from `theta0`, and every value in the last of them.
+fn symbolically(plan: &Plan, steps: usize) -> Result<(Vec<Value>, Substitution)> {
+    let in_symbols = |t: usize| {
+        let mut calls = [0; 3];
+        move |stage: &Stage, work: Work| {
+            let mut next = |kind: usize, letter: &str| {
+                calls[kind] += 1;
+                Expr::named(&if calls[kind] == 1 {
+                    format!("{letter}{t}")
+                } else {
+                    format!("{letter}{t}_{}", calls[kind])
+                })
+            };
+            let entry = match work {
+                Work::Formula(value) => spread(&value.at(0)),
+                Work::Objective(_) => next(0, "f"),
+                Work::Gradient(_) => next(1, "g"),
+                Work::Hessian(_) => next(2, "h"),
+                Work::Solve(matrix, vector) => vector.at(0) / matrix.at(0),
+            };
+            Ok(Some(Value::listed(stage.shape, vec![entry; stage.shape.count()])))
+        }
+    };
+    let mut known = Substitution::from_iter([(plan.point().name, Value::vector(vec![Expr::named("theta0")]))]);
+    let mut state = follow(&plan.start, &mut known, in_symbols(0))?;
+    for t in 1..=steps {
+        known =
+            plan.slots.iter().map(|slot| slot.name).zip(state).chain([(Plan::time(), Expr::from(t).into())]).collect();
+        state = follow(&plan.step, &mut known, in_symbols(t))?;
+    }
+    Ok((state, known))
+}
+
+/// Multiplies into the brackets that hold gradients, so that each gradient gets one weight: `beta^2*g1 + beta*g2 + g3`.
+fn spread(sum: &Expr) -> Expr {
+    let is_gradient = |symbol: &Symbol| {
+        symbol.name().strip_prefix('g').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+    };
+    let holds_gradients = |factor: &Expr| factor.terms().len() > 1 && factor.free_symbols().iter().any(is_gradient);
+    let spread_term = |term: &Expr| {
+        let (brackets, weight): (Vec<Expr>, Vec<Expr>) = term.factors().iter().cloned().partition(holds_gradients);
+        let weight = Expr::product(weight);
+        match &brackets[..] {
+            [bracket] if !weight.free_symbols().iter().any(is_gradient) => {
+                Expr::sum(bracket.terms().iter().map(|inner| inner * &weight))
+            }
+            _ => term.clone(),
+        }
+    };
+    Expr::sum(sum.terms().iter().map(spread_term))
+}
