@@ -120,6 +120,7 @@ impl Context {
             return define::run(self, &mut arguments).and_then(|()| arguments.finish());
         }
         let Some((command, mut rest)) = super::find(arguments) else {
+            arguments.refuse_foreign()?;
             self.refuse_near_command(arguments)?;
             return define::run(self, &mut arguments).and_then(|()| arguments.finish());
         };
