@@ -76,7 +76,15 @@ impl Working {
         for (part, (rule, step)) in steps {
             if self.reason(&part, rule, whole) == chosen {
                 let inner = step.inner_parts().into_iter().filter(|inner| !self.goes_unsaid(rule, inner));
-                self.pending.extend(inner.cloned().collect_vec());
+                for inner in inner.cloned().collect_vec() {
+                    // In a sum, a constant and the variable itself are too plain for lines of their own.
+                    match super::rules::step(&inner, &self.by)? {
+                        plain @ (Rule::Constant | Rule::Identity, _) if rule == Rule::Sum => {
+                            _ = self.taken.insert(inner, plain)
+                        }
+                        _ => self.pending.push(inner),
+                    }
+                }
                 self.taken.insert(part, (rule, step));
             } else {
                 self.pending.push(part);

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::derivative::{Differentiator, diff};
+use super::matching::by_cases;
 use super::tidy::Tidier;
 use crate::diagnostic::Result;
 use crate::expr::{Array, Expr, Function, Shape, Signature, Symbol, Value};
@@ -27,7 +28,8 @@ pub fn hessian(expr: &Expr, signature: &Signature) -> Result<Value> {
     }
     let k = fresh_index("k", &[expr], signature);
     let l = fresh_index("l", &[expr, &k.into()], signature);
-    Ok(Value::formula(Shape::Matrix(n, n), vec![k, l], by_coordinate(&gradient.formulas()[0], signature, l)?))
+    let entry = by_cases(&by_coordinate(&gradient.formulas()[0], signature, l)?, l);
+    Ok(Value::formula(Shape::Matrix(n, n), vec![k, l], Tidier::new().tidy(&entry)?))
 }
 
 /// One row for each formula.
@@ -43,11 +45,11 @@ pub fn jacobian(exprs: &[Expr], signature: &Signature) -> Result<Value> {
 }
 
 /// Whether derivatives over this signature are written entry by entry.
-pub fn is_listed(signature: &Signature) -> bool {
+fn is_listed(signature: &Signature) -> bool {
     signature.parameters.iter().all(|parameter| parameter.count() <= Value::SHORT)
 }
 
-pub fn fresh_index(preferred: &str, exprs: &[&Expr], signature: &Signature) -> Symbol {
+fn fresh_index(preferred: &str, exprs: &[&Expr], signature: &Signature) -> Symbol {
     Symbol::fresh(preferred, |symbol| signature.contains(symbol) || exprs.iter().any(|expr| expr.depends_on(symbol)))
 }
 

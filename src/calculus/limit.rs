@@ -32,7 +32,7 @@ pub fn is_kink(expr: &Expr, point: &[(Expr, Expr)]) -> bool {
 }
 
 /// A formula that is positive where a part of `expr` switches as the `variables` move, and 0 elsewhere.
-pub fn switches(expr: &Expr, variables: &[Symbol]) -> Expr {
+fn switches(expr: &Expr, variables: &[Symbol]) -> Expr {
     let mut found = ExprMap::<Expr>::default();
     for part in postorder([expr]) {
         let own = match part.node() {

@@ -26,6 +26,15 @@ pub fn collapse(kind: FoldKind, index: Symbol, domain: Domain, body: &Expr, by: 
     }))
 }
 
+/// The same formula with one term for each value of `index` that it singles out, as a banded matrix is written.
+pub fn by_cases(expr: &Expr, index: Symbol) -> Expr {
+    let pieces = Splitter { index, done: ExprMap::default() }.split(expr);
+    Expr::sum(pieces.into_iter().map(|(position, term)| match position {
+        None => term,
+        Some(position) => Expr::from(index).with(Function::Equal, &position).choose(term.replace(index, &position), 0),
+    }))
+}
+
 /// `low <= high`, solved for the index of the variable, and dropped if every entry of the vector meets it.
 fn at_most(low: &Expr, high: &Expr, by: &Variable) -> Expr {
     let plain = low.with(Function::LessEqual, high);

@@ -13,6 +13,8 @@ mod rules;
 mod series;
 mod solve;
 mod taylor;
+#[cfg(test)]
+mod tests;
 mod tidy;
 
 pub use check::precise::value;

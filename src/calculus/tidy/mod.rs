@@ -52,8 +52,9 @@ impl Tidier {
             return Ok(expr.clone());
         }
         interrupt::check()?;
-        let children = deeper(|| expr.children().map(|child| self.visit(child)).collect::<Result<_>>())?;
-        let mut result = expr.with_children(children);
+        let start = if expr.tree_size() <= LONGEST_POLISHED { reduced(expr)? } else { expr.clone() };
+        let children = deeper(|| start.children().map(|child| self.visit(child)).collect::<Result<_>>())?;
+        let mut result = start.with_children(children);
         if result.tree_size() <= LONGEST_POLISHED {
             self.work_left = self.work_left.saturating_sub(result.tree_size());
             result = self.polish(&if result == *expr { result } else { cancel(&result)? })?;
@@ -140,6 +141,20 @@ impl Tidier {
         }
         Ok(self.lengths.shortest(forms))
     }
+}
+
+/// A quotient less what every term above the line shares with the denominator, before collecting them hides it.
+fn reduced(quotient: &Expr) -> Result<Expr> {
+    let factors = quotient.factors();
+    if !factors.iter().any(is_divisor) || !factors.iter().any(|factor| factor.terms().len() > 1) {
+        return Ok(quotient.clone());
+    }
+    let is_below = |part: &Expr| factors.iter().any(|factor| is_divisor(factor) && factor.base() == part.base());
+    let split = |factor: &Expr| {
+        let (common, rest) = common_factor(factor, false)?;
+        Ok(if common.factors().iter().any(is_below) { common * rest } else { factor.clone() })
+    };
+    cancel(&Expr::product(factors.iter().map(split).collect::<Result<Vec<_>>>()?))
 }
 
 /// Each term with its bracket opened, if it has just one.

@@ -88,12 +88,13 @@ impl Text {
     fn in_signs(&self, layout: &Layout) -> Option<String> {
         Some(match layout {
             Layout::Product(factors) => {
-                let mut text = factors.iter().map(|factor| self.within(factor, Level::Product));
-                let first = text.next()?;
-                let rest = text.join("·");
-                let is_coefficient =
-                    matches!(&factors[0], Layout::Number(digits) if digits != "1" && !digits.contains('e'));
-                format!("{first}{}{rest}", if is_coefficient { after_coefficient(&rest) } else { "·" })
+                let mut text = self.within(&factors[0], Level::Product);
+                for (before, factor) in factors.iter().tuple_windows() {
+                    let spelled = self.within(factor, Level::Product);
+                    text += self.joint(before, factor, &spelled);
+                    text += &spelled;
+                }
+                text
             }
             Layout::Power(parts) => {
                 let Layout::Number(exponent) = &parts[1] else { return None };
@@ -124,6 +125,31 @@ impl Text {
         })
     }
 
+    /// What stands between two factors: nothing in `2xy(x + 1)`, a space in `2 sin(x)`, and otherwise a dot.
+    fn joint(&self, before: &Layout, factor: &Layout, spelled: &str) -> &'static str {
+        let is_coefficient = matches!(before, Layout::Number(digits) if digits != "1" && !digits.contains('e'));
+        let letters = spelled.chars().take_while(|c| c.is_alphabetic()).count();
+        match factor {
+            _ if self.runs_together(factor) && (is_coefficient || self.runs_together(before)) => "",
+            Layout::Call(Function::Abs, _) | Layout::Root(_) if is_coefficient => "",
+            _ if !is_coefficient || letters == 0 || matches!(factor, Layout::Derivative(_)) => "·",
+            _ if letters == 1 => "",
+            _ => " ",
+        }
+    }
+
+    /// Whether it is one letter or a bracket, perhaps with a raised power.
+    fn runs_together(&self, factor: &Layout) -> bool {
+        match factor {
+            Layout::Name(name) => self.name(name).chars().count() == 1,
+            Layout::Pi | Layout::Sum(_) => true,
+            Layout::Power(parts) => {
+                matches!(&parts[1], Layout::Number(n) if n.parse::<u32>().is_ok()) && self.runs_together(&parts[0])
+            }
+            _ => false,
+        }
+    }
+
     fn link<'a>(&self, link: &'a str) -> &'a str {
         match (self.textbook, link) {
             (true, "<=") => "≤",
@@ -152,16 +178,6 @@ impl Text {
         let stand_ins = (1..=args.len()).map(|k| format!("{name}_{k}")).collect_vec();
         let values = stand_ins.iter().zip(&given).map(|(stand_in, value)| format!("{stand_in} = {value}")).join(", ");
         format!("({} at {values})", derivative(&stand_ins))
-    }
-}
-
-/// What stands between a number and the factors after it: nothing in `2x`, a space in `2 sin(x)`, a dot in `2·3^x`.
-fn after_coefficient(factors: &str) -> &'static str {
-    match factors.chars().take_while(|c| c.is_alphabetic()).count() {
-        _ if factors.starts_with(|c: char| c.is_ascii_digit()) || factors.starts_with("d/d") => "·",
-        _ if factors.starts_with("(-") => "·",
-        0 | 1 => "",
-        _ => " ",
     }
 }
 
