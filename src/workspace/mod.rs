@@ -19,7 +19,7 @@ use rustc_hash::FxBuildHasher;
 
 pub use lower::{Entry, Formula, Hook, Notes, Scope, builtins, computed};
 
-use awaited::Fitted;
+use fitted::Fitted;
 
 use runs::Runs;
 

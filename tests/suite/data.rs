@@ -1,1 +1,46 @@
-//! data
+//! The `data` statement, and formulas over its rows.
+
+use serde_json::json;
+
+use crate::support::{Outcome, Script, near, run};
+
+fn with_file(source: &str, contents: &str) -> Outcome {
+    Script::new(source).file("d.csv", contents).run()
+}
+
+const EXPORT: &str = "Cooling trial;;\n\nDay;Y;note\n30.01.2024;2,5;ok\n31.01.2024;;lost\n02.02.2024;4,5;\nTotal;7;\n";
+
+#[test]
+fn shows_what_it_understood() {
+    let outcome = with_file("data d = \"d.csv\"\nsum(d, day*y)", EXPORT).ok();
+    let summary = &outcome.results[0];
+    assert_eq!(summary["columns"], json!(["Day", "Y", "note"]));
+    assert_eq!(summary["missing"], json!([0, 1, 1]));
+    assert_eq!(summary["meanings"], json!(["days since 2024-01-30", null, "text"]));
+    assert_eq!(summary["notes"], json!(["skipped lines 1 to 2, above the header", "skipped the totals on line 7"]));
+    near(&outcome.values(), &[13.5], 1e-15);
+    let shown = Script::new("data d = \"d.csv\"").file("d.csv", EXPORT).human().ok().stdout;
+    assert!(shown.contains("3 rows, 3 columns (separated by semicolons, with decimal commas)"), "{shown}");
+}
+
+#[test]
+fn options_settle_a_file() {
+    let source = "data d = \"d.csv\" with names = [t, \"y\"], dates = dmy, time = hours, missing = -999\nsum(d, t*y)";
+    near(&with_file(source, "01/02/2024,5\n02/02/2024,2\n03/02/2024,-999\n").ok().values(), &[48.0], 1e-15);
+    assert!(with_file("data d = \"d.csv\" with decimal = \";\"", "x\n1\n").error().contains("`decimal` takes"));
+    assert!(with_file("data d = \"d.csv\" with skip = 1", "x\n1\n").error().contains("no option `skip`"));
+}
+
+#[test]
+fn a_bad_cell_matters_only_where_it_is_used() {
+    let file = "x,y\n1,2.5\n2,4.5O\n";
+    near(&with_file("data d = \"d.csv\"\nsum(d, x)\nsum(d[x < 2], y)", file).ok().values(), &[3.0, 2.5], 1e-15);
+    assert!(with_file("data d = \"d.csv\"\nsum(d, y)", file).error().starts_with("`4.5O` in row 3, column `y`"));
+}
+
+#[test]
+fn inline_columns_build_on_each_other_and_export() {
+    let outcome = run("data d = {x: [1, 2, 3], y: x^2/2}\ndata late = d[x > 1]\ndata late to \"late.csv\"").ok();
+    assert_eq!(outcome.file("late.csv").lines().collect::<Vec<_>>(), ["x,y", "2,2", "3,4.5"]);
+    assert!(run("data d = {x: [1, 2, 3], y: [1, 2]}").error().contains("`x` has 3 values but `y` has 2"));
+}

@@ -1,1 +1,138 @@
-//! fit
+//! `fit`, against hand calculations and data with known parameters.
+
+use serde_json::{Value, json};
+
+use crate::support::{Outcome, Script, near, run};
+
+/// By hand: Sxx = 5, slope 2.2, intercept 0.7, rss 1.8, so s² = 0.9.
+const LINE: &str = "data d = {x: [0, 1, 2, 3], y: [1, 3, 4, 8]}\n";
+
+fn field(outcome: &Outcome, name: &str) -> Value {
+    let fit = *outcome.of("fit").last().expect("there is a fit");
+    fit["params"].as_object().unwrap().values().map(|parameter| parameter[name].clone()).collect()
+}
+
+#[test]
+fn a_line_has_the_textbook_errors() {
+    let outcome = run(&format!("{LINE}fit y = a*x + b on d\nfit.covariance\nfit.residuals\nfit.r2")).ok();
+    near(&field(&outcome, "value"), &[2.2, 0.7], 1e-13);
+    near(&field(&outcome, "stderr"), &[0.18f64.sqrt(), 0.63f64.sqrt()], 1e-12);
+    // Student's t with two degrees of freedom has a closed form.
+    let half_width = (2.0 * 0.95f64.powi(2) / (1.0 - 0.95f64.powi(2)) * 0.18).sqrt();
+    near(&field(&outcome, "interval")[0], &[2.2 - half_width, 2.2 + half_width], 1e-8);
+    near(&outcome.values(), &[0.18, -0.27, -0.27, 0.63, 0.3, 0.1, -1.1, 0.7, 1.0 - 1.8 / 26.0], 1e-12);
+}
+
+#[test]
+fn sigma_is_absolute_and_gives_chi_square() {
+    let outcome = run(&format!("{LINE}fit y = a*x + b on d sigma 0.5")).ok();
+    near(&field(&outcome, "stderr"), &[0.05f64.sqrt(), 0.175f64.sqrt()], 1e-12);
+    near(&json!([outcome.last()["chi2"], outcome.last()["p_value"]]), &[7.2, (-3.6f64).exp()], 1e-10);
+    assert!(run(&format!("{LINE}fit y = a*x on d sigma x")).error().starts_with("sigma must be above 0"));
+}
+
+#[test]
+fn the_model_is_a_function_and_errors_propagate() {
+    let outcome = run(&format!("{LINE}fit y = a*x + b on d\nfit(1.5)\n3 fit.a\ndiff(fit(x)^2, x) at x = 0")).ok();
+    near(&outcome.values(), &[4.0, 6.6, 3.08], 1e-12);
+    // At the centre of the data, the line is as uncertain as their mean.
+    let errors: Value = outcome.of("value")[..2].iter().map(|value| value["stderr"].clone()).collect();
+    near(&errors, &[0.225f64.sqrt(), 3.0 * 0.18f64.sqrt()], 1e-12);
+}
+
+#[test]
+fn constants_stay_fixed_and_bounds_hold() {
+    let fixed = run(&format!("{LINE}b = 0\nfit y = a*x + b on d")).ok();
+    near(&field(&fixed, "value"), &[2.5], 1e-13);
+    assert_eq!(fixed.last()["fixed"], json!(["b"]));
+    near(&field(&run(&format!("{LINE}b = 0\nfit y = a*x + b on d from b = 5")).ok(), "value"), &[2.2, 0.7], 1e-12);
+    near(&field(&run(&format!("{LINE}fit y = a*x + b on d where a <= 2")).ok(), "value"), &[2.0, 1.0], 1e-12);
+}
+
+#[test]
+fn undetermined_parameters_are_named_and_their_product_is_known() {
+    let outcome = run(&format!("{LINE}fit y = a*b*x + c on d\nfit.a*fit.b")).ok();
+    assert_eq!(outcome.of("fit")[0]["undetermined"], json!(["a", "b"]));
+    near(&field(&outcome, "stderr")[2], &[0.63f64.sqrt()], 1e-9);
+    near(&json!([outcome.last()["value"], outcome.last()["stderr"]]), &[2.2, 0.18f64.sqrt()], 1e-9);
+    let flat = run("data d = {x: [1, 2, 3, 4, 5], y: 2 + 0x}\nfit y = a*exp(-x/tau) + 2 on d").ok();
+    assert_eq!(flat.last()["undetermined"], json!(["tau"]));
+}
+
+#[test]
+fn finds_its_own_start_in_any_units() {
+    // The parameters are in alphabetical order.
+    for (range, model, truth) in [
+        ("0, 5e-9", "a*exp(-x/b) + c", &[3e-12, 8e-10, -1e-12][..]),
+        ("2000, 2020", "a*exp(b*x)", &[1e-41, 0.05]),
+        ("6e14, 7e14", "a*exp(-(x - b)^2/(2c^2)) + k", &[-2.0, 6.71e14, 4e12, 9.0]),
+        ("0, 100", "a/(1 + ((x - b)/c)^2) + k/(1 + ((x - m)/n)^2)", &[1.0, 30.0, 4.0, 3.0, 70.0, 9.0]),
+        ("1990, 2020", "a/(1 + exp(-b*(x - c)))", &[7e9, 0.4, 2008.0]),
+        ("1e-9, 1e-6", "a*x^b/(c^b + x^b)", &[100.0, 2.5, 2e-7]),
+        ("1e3, 1e5", "a*x^b + c", &[5.0, -0.7, 0.01]),
+        ("0, 1e-3", "a*exp(-x/b)*sin(2 pi*c*x + k)", &[0.3, 5e-4, 7300.0, -2.0]),
+    ] {
+        let names = ["a", "b", "c", "k", "m", "n"].into_iter().filter(|name| model.contains(name));
+        let values: Vec<_> = names.zip(truth).map(|(name, value)| format!("{name} = {value:e}")).collect();
+        let data = format!("data d = {{x: linspace({range}, 40), y: ({model} at {})}}", values.join(", "));
+        let outcome = run(&format!("{data}\nfit y = {model} on d")).ok();
+        assert_eq!(outcome.last()["status"], "minimum", "{model}");
+        near(&field(&outcome, "value"), truth, 1e-7);
+    }
+}
+
+#[test]
+fn a_start_picks_a_peak_unless_it_leads_nowhere() {
+    let data = "data d = {x: linspace(0, 20, 41), y: exp(-(x - 4)^2) + 1.2 exp(-(x - 15)^2)}";
+    let centre = |start| field(&run(&format!("{data}\nfit y = a*exp(-(x - c)^2) on d from {start}")).ok(), "value");
+    near(&centre("a = 1, c = 5"), &[1.0, 4.0], 1e-9);
+    near(&centre("a = 1, c = 500"), &[1.2, 15.0], 1e-9);
+}
+
+#[test]
+fn a_robust_loss_limits_the_pull_of_an_outlier() {
+    // Huber's loss pulls with 1.345 at most, which the four good rows share.
+    let data = "data d = {y: [1, 1, 1, 1, 100]}";
+    near(&field(&run(&format!("{data}\nfit y = c on d with loss = huber, scale = 1")).ok(), "value"), &[1.33625], 1e-9);
+    let line = "data d = {x: linspace(1, 20, 20), y: 2x + 0.01 randn(20, 1) + if(x > 18.5, 50, 0)}";
+    for loss in ["huber", "soft_l1", "cauchy"] {
+        near(&field(&run(&format!("{line}\nfit y = a*x on d with {loss}")).ok(), "value"), &[2.0], 2e-3);
+    }
+}
+
+#[test]
+fn many_rows_give_the_exact_optimum() {
+    let data = "n = 60000\ndata d = {x: linspace(0, 4, n), y: 3 exp(-x) + 0.1 randn(n, 1)}";
+    let fit = "fit y = a*exp(-k*x) on d from a = 1, k = 2";
+    let outcome = run(&format!("{data}\n{fit}\nmean(d, (fit(x) - y)*[1, x]*exp(-fit.k*x))")).ok();
+    near(&outcome.values(), &[0.0, 0.0], 1e-10);
+    near(&field(&outcome, "value"), &[3.0, 1.0], 5e-3);
+}
+
+#[test]
+fn leaves_out_missing_rows_and_exports() {
+    let source = "data d = \"d.csv\"\nfit log2(y) = a*x on d\nfit residuals to \"r.csv\"\nfit to \"p.csv\"\nrun.f";
+    let outcome = Script::new(source).file("d.csv", "x,y\n1,1\nNA,3\n-1,0.25\n4,\n").run().ok();
+    assert_eq!(outcome.of("fit")[0]["rows"], 2);
+    assert!(outcome.file("r.csv").starts_with("x,log2(y),predicted,residual"));
+    assert!(outcome.file("p.csv").starts_with("parameter,estimate,stderr,lower95,upper95"));
+    near(&outcome.values(), &[2.0], 1e-12);
+}
+
+#[test]
+fn mistakes_are_explained() {
+    for (fit, message) in [
+        ("z = a*x on d", "there is no column `z`"),
+        ("y = a*t + b on d", "the model uses no column"),
+        ("y = 2x on d", "the model has no parameter"),
+        ("y = a*x on d from b = 1", "`b` is not in the model"),
+        ("y = a*x on d from x = 1", "`x` is a column"),
+        ("ln(x) = a*y on d", "ln(x) has no value in the row where x = 0"),
+        ("y = a*ln(x) on d", "the model is undefined in some row"),
+        ("y = a*x on d with loss = l7", "there is no loss `l7`"),
+        ("residuals", "there is no fit yet"),
+    ] {
+        let outcome = run(&format!("{LINE}fit {fit}"));
+        assert!(outcome.error().starts_with(message), "{fit}: {}", outcome.error());
+    }
+}

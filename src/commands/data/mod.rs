@@ -1,7 +1,9 @@
 //! Loading data, and fitting models to it.
 
 mod dataset;
+mod estimates;
+mod fit;
 
 use super::Command;
 
-pub const COMMANDS: &[Command] = &[dataset::COMMAND];
+pub const COMMANDS: &[Command] = &[dataset::COMMAND, fit::COMMAND];

@@ -1,0 +1,243 @@
+//! `fit`: the parameters of a model that bring it nearest to the data.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::estimates;
+use crate::commands::{Command, Context, solve};
+use crate::data::{Column, Dataset};
+use crate::diagnostic::{Error, Locate, Result};
+use crate::eval::{self, Formulas};
+use crate::expr::{Expr, Signature, Symbol};
+use crate::optimize::Bounds;
+use crate::optimize::fit::{self, Loss, Regression, Robust, Series};
+use crate::syntax::{Arguments, Ast, Setting};
+use crate::workspace::fitted::Fitted;
+use crate::workspace::{Formula, Notes, Workspace};
+
+pub const COMMAND: Command = Command {
+    name: "fit",
+    usage: &[
+        "fit y = MODEL on DATA [sigma EXPR] [from a = 1, ...] [where a > 0, ...] [with loss = huber]",
+        "fit [residuals | covariance | correlation] [to \"file.csv\"]",
+    ],
+    summary: "fit a model to data by least squares, with errors",
+    help: "The names in the model that are neither columns nor defined are its parameters. A name with a value stays \
+           fixed, unless `from` gives it a start. No start is needed: gradus searches the scales of the data for one.
+
+           Standard errors are scaled by the residuals. With `sigma`, the absolute error of each observation, they are \
+           not, and chi-square is shown. `with loss = huber` (or `soft_l1`, `cauchy`) resists outliers; `scale = 0.1` \
+           after it gives the size of the ordinary noise, which is otherwise estimated.
+
+           Afterwards `fit(x)` is the fitted model and `fit.tau` a parameter, and a formula in them prints with its \
+           propagated error. There are also `fit.tau_stderr`, `fit.rss`, `fit.dof`, `fit.sd`, `fit.r2`, `fit.values`, \
+           `fit.stderr`, `fit.covariance`, `fit.correlation`, `fit.predicted` and `fit.residuals`. `plot fit` draws \
+           it, and it is the current run, so `table` shows its steps.",
+    examples: &[
+        "data d = {t: [0, 1, 2, 4, 8], y: [10.1, 7.1, 5.2, 2.6, 0.7]}\nfit y = a*exp(-t/tau) on d\nfit.tau*ln(2)\nfit(3)",
+        "data d = {x: [0, 1, 3, 5], y: [1.1, 2.9, 7.2, 10.8]}\nfit y = a*x + b on d sigma 0.2 where b >= 0\nfit residuals",
+    ],
+    words: &[
+        "on",
+        "sigma",
+        "from",
+        "where",
+        "with",
+        "loss",
+        "scale",
+        "huber",
+        "soft_l1",
+        "cauchy",
+        "residuals",
+        "covariance",
+        "correlation",
+    ],
+    run,
+};
+
+/// The statement as typed.
+struct Request<'a> {
+    response: Ast,
+    model: Ast,
+    data: Ast,
+    sigma: Option<Ast>,
+    start: Vec<Setting>,
+    /// Just after `where`.
+    bounds: Option<Arguments<'a>>,
+    robust: Option<Robust>,
+}
+
+fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
+    if !arguments.tokens().iter().any(|token| token.is_any(&["=", "~", "on"])) {
+        return estimates::recall(context, arguments);
+    }
+    let request = Request::read(&context.workspace, arguments)?;
+    let (regression, response, notes) = request.lower(&context.workspace, arguments)?;
+    let start = |name: &Symbol| request.start.iter().find(|setting| setting.name == name.name());
+    let given =
+        regression.parameters.iter().map(|name| start(name).map(|start| context.workspace.number(&start.value)));
+    let given: Vec<_> = given.map(Option::transpose).try_collect()?;
+
+    let signature = regression.signature();
+    let found = fit::fit(regression, &given, request.robust).at(request.model.span)?;
+    let fitted = Fitted::new(found.estimate, response);
+    context.emit(estimates::report(&fitted, &found.run, found.start, &notes));
+    context.workspace.set_run(Formula { name: "rss".into(), body: found.objective, signature }, found.run);
+    context.workspace.fitted = Some(Arc::new(fitted));
+    Ok(())
+}
+
+impl<'a> Request<'a> {
+    fn read(workspace: &Workspace, arguments: &mut Arguments<'a>) -> Result<Self> {
+        let response = arguments.expression_until(workspace, &["=", "~"])?;
+        if !arguments.word("~") {
+            arguments.expect("=")?;
+        }
+        let model = arguments.expression(workspace)?;
+        arguments.expect("on")?;
+        let data = arguments.expression_until(workspace, &["sigma"])?;
+        let mut request = Self { response, model, data, sigma: None, start: Vec::new(), bounds: None, robust: None };
+        loop {
+            if request.sigma.is_none() && arguments.word("sigma") {
+                arguments.word("=");
+                request.sigma = Some(arguments.expression(workspace)?);
+            } else if request.start.is_empty() && arguments.clause("from") {
+                request.start = arguments.settings(workspace)?;
+            } else if request.bounds.is_none() && arguments.clause("where") {
+                request.bounds = Some(*arguments);
+                arguments.expressions(workspace)?;
+            } else if request.robust.is_none() && arguments.clause("with") {
+                request.robust = Some(robust(workspace, arguments)?);
+            } else {
+                return arguments.finish().map(|()| request);
+            }
+        }
+    }
+
+    /// The problem in numbers, its left side, and what was assumed on the way.
+    fn lower(&self, workspace: &Workspace, arguments: &Arguments) -> Result<(Regression, Expr, Notes)> {
+        let mut scope = workspace.scope();
+        let dataset = scope.dataset(&self.data)?;
+        for Setting { name, span, .. } in &self.start {
+            if dataset.column(name).is_some() {
+                return Err(
+                    Error::new(format!("`{name}` is a column of the data, so it cannot be a parameter")).at(*span)
+                );
+            }
+            scope.free(name);
+        }
+        let asts = [&self.response, &self.model].into_iter().chain(&self.sigma).collect_vec();
+        let (formulas, columns) = scope.columns(&dataset, &asts)?;
+        let rows = Rows::new(&dataset, &columns)?;
+        let observed = rows.series(&formulas[0], "observed").at(self.response.span)?;
+        let sigma = self.sigma.as_ref().map(|ast| rows.errors(&formulas[2]).at(ast.span)).transpose()?;
+
+        let model = formulas[1].clone();
+        let inputs = rows.columns.into_iter().filter(|column| model.depends_on(column.name)).collect_vec();
+        let is_parameter = |symbol: &Symbol| inputs.iter().all(|input| input.name != *symbol);
+        let parameters = model.free_symbols().iter().copied().filter(is_parameter).collect_vec();
+        self.check(&parameters, inputs.is_empty(), &dataset)?;
+        let signature = Signature::scalars(parameters.iter().copied());
+        let bounds = match self.bounds {
+            Some(_) => crate::fail!("bounds are not built yet"), //TEMP            Some(mut arguments) => solve::bounds(workspace, &mut arguments, &signature)?,
+            None => Bounds::default(),
+        };
+        let source = arguments.source(self.data.span).into();
+        Ok((
+            Regression { model, parameters, bounds, inputs, observed, sigma, source },
+            formulas[0].clone(),
+            scope.notes,
+        ))
+    }
+
+    fn check(&self, parameters: &[Symbol], uses_no_column: bool, dataset: &Dataset) -> Result<()> {
+        let names = || parameters.iter().map(|parameter| parameter.name());
+        if let Some(Setting { name, span, .. }) =
+            self.start.iter().find(|start| !names().contains(&start.name.as_str()))
+        {
+            return Err(Error::new(format!("`{name}` is not in the model")).suggest(name, names()).at(*span));
+        }
+        let error = match parameters.len() {
+            0 => Error::new("the model has no parameter to fit")
+                .hint("a name with a value stays fixed; to fit it, give it a start, as in `from a = 1`"),
+            2.. if uses_no_column => Error::new("the model uses no column of the data").hint(dataset.listing()),
+            _ => return Ok(()),
+        };
+        Err(error.at(self.model.span))
+    }
+}
+
+/// `loss = huber, scale = 0.1`, or just `huber`.
+fn robust(workspace: &Workspace, arguments: &mut Arguments) -> Result<Robust> {
+    if arguments.word("loss") {
+        arguments.expect("=")?;
+    }
+    let name = if arguments.sees_string() { arguments.string()? } else { arguments.name()? };
+    let loss = Loss::named(&name).at(arguments.last_span())?;
+    if !arguments.comma() {
+        return Ok((loss, None));
+    }
+    arguments.expect("scale")?;
+    arguments.expect("=")?;
+    let ast = arguments.expression(workspace)?;
+    match workspace.number(&ast)? {
+        scale if scale > 0.0 => Ok((loss, Some(scale))),
+        scale => Err(Error::new(format!("`scale` must be above 0, not {scale}")).at(ast.span)),
+    }
+}
+
+/// The columns that a fit uses, without the rows in which one is missing.
+struct Rows<'a> {
+    dataset: &'a Dataset,
+    columns: Vec<Series>,
+    count: usize,
+}
+
+impl<'a> Rows<'a> {
+    fn new(dataset: &'a Dataset, columns: &[(Symbol, Column)]) -> Result<Self> {
+        let series = |(name, column): &(Symbol, Column)| Ok(Series { name: *name, values: column.values()?.clone() });
+        let columns: Vec<_> = columns.iter().map(series).collect::<Result<_>>()?;
+        let count = columns.first().map_or(dataset.rows(), |column| column.values.len());
+        if count == 0 {
+            return Err(Error::new("there are no rows to fit"));
+        }
+        Ok(Self { dataset, columns, count })
+    }
+
+    /// A formula in the columns, in every row.
+    fn series(&self, formula: &Expr, role: &str) -> Result<Series> {
+        let column = |name: Symbol| self.columns.iter().find(|column| column.name == name);
+        if let Some(stranger) = formula.free_symbols().iter().find(|&&name| column(name).is_none()) {
+            return Err(self.dataset.no_column(stranger.name()));
+        }
+        // No user can type this name, so it clashes with no column or parameter.
+        let name = Symbol::new(&format!("fit.{role}"));
+        let values = match formula.as_symbol().and_then(column) {
+            Some(column) => return Ok(column.clone()),
+            None if formula.is_constant() => vec![eval::number(formula)?; self.count],
+            None => {
+                let signature = Signature::scalars(self.columns.iter().map(|column| column.name));
+                let columns = self.columns.iter().map(|column| &column.values[..]).collect_vec();
+                Formulas::new(std::slice::from_ref(formula), &signature)?.at_many(&columns).remove(0)
+            }
+        };
+        match values.iter().position(|value| !value.is_finite()) {
+            Some(row) => Err(self.refusal(row, &format!("{formula} has no value"))),
+            None => Ok(Series { name, values: Arc::new(values) }),
+        }
+    }
+
+    fn errors(&self, formula: &Expr) -> Result<Series> {
+        let sigma = self.series(formula, "sigma")?;
+        match sigma.values.iter().position(|&value| value <= 0.0) {
+            Some(row) => Err(self.refusal(row, &format!("sigma must be above 0, but is {}", sigma.values[row]))),
+            None => Ok(sigma),
+        }
+    }
+
+    fn refusal(&self, row: usize, problem: &str) -> Error {
+        let cells = self.columns.iter().map(|column| format!("{} = {}", column.name, column.values[row])).join(", ");
+        Error::new(format!("{problem} in the row where {cells}")).hint("leave such rows out, as in `on d[y > 0]`")
+    }
+}

@@ -1,0 +1,78 @@
+//! The result of a fit, and what follows from it.
+
+use itertools::Itertools;
+use nalgebra::DMatrix;
+use statrs::distribution::{ChiSquared, ContinuousCDF};
+
+use super::{Loss, Regression, Uncertainty};
+use crate::calculus::derivative;
+use crate::diagnostic::Result;
+use crate::eval::Formulas;
+use crate::expr::{Expr, Signature};
+use crate::optimize::vector::axis;
+
+pub struct Estimate {
+    pub regression: Regression,
+    pub values: Vec<f64>,
+    pub uncertainty: Uncertainty,
+    /// The loss, if not the square, and the standard deviation of the noise that it assumed.
+    pub robust: Option<(Loss, f64)>,
+}
+
+impl Estimate {
+    /// Infinite for the parameters that can change without changing the fit.
+    pub fn errors(&self) -> Vec<f64> {
+        (0..self.values.len()).map(|j| self.uncertainty.error(&axis(self.values.len(), j, 1.0))).collect()
+    }
+
+    /// NaN in the row and column of an undetermined parameter.
+    pub fn correlation(&self) -> DMatrix<f64> {
+        let (errors, unit) = (self.errors(), self.uncertainty.unit_covariance());
+        DMatrix::from_fn(errors.len(), errors.len(), |i, j| match &unit {
+            Some(unit) if !errors[i].is_infinite() && !errors[j].is_infinite() => {
+                if i == j {
+                    1.0
+                } else {
+                    unit[(i, j)] / unit[(i, i)].sqrt() / unit[(j, j)].sqrt()
+                }
+            }
+            _ => f64::NAN,
+        })
+    }
+
+    pub fn covariance(&self) -> DMatrix<f64> {
+        let errors = self.errors();
+        self.correlation().map_with_location(|i, j, correlation| correlation * errors[i] * errors[j])
+    }
+
+    /// With absolute errors, the chance of a chi-square at least as large if the model and the errors are right.
+    pub fn p_value(&self) -> Option<f64> {
+        self.regression.sigma.as_ref().filter(|_| self.robust.is_none())?;
+        Some(ChiSquared::new(self.uncertainty.freedom as f64).ok()?.sf(self.uncertainty.rss))
+    }
+
+    /// The share of the variation about the mean that the model explains.
+    pub fn r_squared(&self) -> f64 {
+        1.0 - self.uncertainty.rss / self.regression.variation()
+    }
+
+    /// The model in each row.
+    pub fn predicted(&self) -> Result<Vec<f64>> {
+        let model = self.regression.compile(std::slice::from_ref(&self.regression.model))?;
+        Ok(self.regression.evaluate(&model, &self.values).remove(0))
+    }
+
+    /// The value and standard error of a formula in the parameters and the inputs, at each of these inputs.
+    pub fn propagate(&self, formula: &Expr, inputs: &[&[f64]]) -> Result<Vec<(f64, f64)>> {
+        let Regression { parameters, inputs: series, .. } = &self.regression;
+        let slopes = parameters.iter().map(|&parameter| derivative(formula, &parameter.into()));
+        let formulas: Vec<Expr> = [Ok(formula.clone())].into_iter().chain(slopes).try_collect()?;
+        let names = parameters.iter().copied().chain(series.iter().map(|series| series.name).take(inputs.len()));
+        let count = inputs.first().map_or(1, |input| input.len());
+        let constants = self.values.iter().map(|&value| vec![value; count]).collect_vec();
+        let columns = constants.iter().map(Vec::as_slice).chain(inputs.iter().copied()).collect_vec();
+        let results = Formulas::new(&formulas, &Signature::scalars(names))?.at_many(&columns);
+        let error = |row: usize| self.uncertainty.error(&results[1..].iter().map(|slope| slope[row]).collect_vec());
+        Ok((0..count).map(|row| (results[0][row], error(row))).collect())
+    }
+}

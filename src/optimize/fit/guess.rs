@@ -1,0 +1,159 @@
+//! Random values for a parameter that suit its role and the scales of the data.
+
+use std::f64::consts::{PI, TAU};
+
+use fastrand::Rng;
+use itertools::Itertools;
+
+use super::Regression;
+use super::periodogram;
+use super::role::{Kind, Role};
+use crate::diagnostic::Result;
+use crate::eval::Formulas;
+use crate::optimize::vector::zip;
+
+pub(super) struct Guesser<'a> {
+    sample: &'a Regression,
+    /// How many rows the sample was drawn from.
+    all_rows: usize,
+    pub roles: Vec<Role>,
+    /// For each role, its term, partner and power.
+    formulas: Vec<Formulas>,
+    /// What the best fit so far leaves unexplained.
+    residuals: Vec<f64>,
+    /// For each role, the strongest frequencies in the residuals, in cycles over the data.
+    cycles: Vec<Option<Vec<f64>>>,
+    pub random: Rng,
+}
+
+impl<'a> Guesser<'a> {
+    pub fn new(sample: &'a Regression, all_rows: usize, roles: Vec<Role>) -> Result<Self> {
+        let compile = |role: &Role| sample.compile(&[role.term.clone(), role.partner.clone(), role.power.clone()]);
+        let formulas = roles.iter().map(compile).try_collect()?;
+        let mut guesser = Self {
+            sample,
+            all_rows,
+            roles,
+            formulas,
+            residuals: Vec::new(),
+            cycles: Vec::new(),
+            random: Rng::with_seed(0),
+        };
+        guesser.forget();
+        Ok(guesser)
+    }
+
+    /// Draws later positions and frequencies toward these residuals.
+    pub fn aim_at(&mut self, residuals: &[f64]) {
+        (self.residuals, self.cycles) = (residuals.to_vec(), vec![None; self.roles.len()]);
+    }
+
+    /// Aims at the data themselves.
+    pub fn forget(&mut self) {
+        let observed = &self.sample.observed.values;
+        let mean = observed.iter().sum::<f64>() / observed.len() as f64;
+        self.aim_at(&observed.iter().map(|y| y - mean).collect_vec());
+    }
+
+    /// Gives the parameter of one role a new value within its bounds.
+    pub fn redraw(&mut self, place: usize, point: &mut [f64]) {
+        let parameter = self.roles[place].parameter;
+        point[parameter] = 1.0;
+        let values = self.sample.evaluate(&self.formulas[place], point);
+        let (lower, upper) = self.sample.bounds.of(parameter);
+        let mut value = 1.0;
+        for _ in 0..12 {
+            let factor = self.factor(place, &values[0], &values[1]);
+            value = factor.abs().powf(values[2][0].recip()).copysign(factor);
+            if value.is_finite() && (lower..=upper).contains(&value) {
+                point[parameter] = value;
+                return;
+            }
+        }
+        let distance = if value.is_finite() { value.abs() } else { 1.0 };
+        point[parameter] = match (lower.is_finite(), upper.is_finite()) {
+            (true, true) => lower + self.random.f64() * (upper - lower),
+            (false, true) => upper - distance,
+            (true, false) => lower + distance,
+            (false, false) => distance,
+        };
+    }
+
+    /// What to multiply the term by.
+    fn factor(&mut self, place: usize, term: &[f64], partner: &[f64]) -> f64 {
+        let sign = if self.random.f64() < 0.6 { 1.0 } else { -1.0 };
+        let (low, high) = extent(term);
+        match self.roles[place].kind {
+            Kind::Balance => self.balance(&zip(partner, term, |partner, term| -partner / term), low == high, sign),
+            Kind::Base => (sign * self.between(0.1, 3.0) / self.distance(partner)).exp() / high,
+            _ if low == high => sign * self.between(0.2, 5.0) / high.abs(),
+            Kind::Argument => sign * self.between(0.1, 4.0) / self.distance(term),
+            Kind::Frequency => {
+                let cycles =
+                    self.cycles[place].get_or_insert_with(|| periodogram::peaks(term, &self.residuals, self.all_rows));
+                let peak = cycles.get((self.random.f64().powi(2) * cycles.len() as f64) as usize).copied();
+                let turn = match (self.random.u8(..8), peak) {
+                    (0..5, Some(cycles)) => TAU * cycles,
+                    // A squared or rectified wave repeats twice in each turn.
+                    (5, Some(cycles)) => PI * cycles,
+                    _ => TAU * self.between(0.2, 1.0 + term.len().min(80) as f64 / 4.0),
+                };
+                turn / (high - low)
+            }
+        }
+    }
+
+    /// `cancelling` has, for each row, the factor at which the two terms cancel there.
+    fn balance(&mut self, cancelling: &[f64], is_shift: bool, sign: f64) -> f64 {
+        let (low, high) = extent(cancelling);
+        let is_position = is_shift && low < high;
+        match self.random.u8(..8) {
+            0..3 if is_position => cancelling[self.conspicuous_row()],
+            3 | 4 if is_position => low + self.random.f64() * (high - low),
+            5 if is_position => {
+                let beyond = (high - low) * self.between(0.003, 3.0);
+                if self.random.bool() { low - beyond } else { high + beyond }
+            }
+            _ => {
+                let size = self.any_size(cancelling.iter().map(|factor| factor.abs()).collect());
+                sign * size * if self.random.u8(..4) == 0 { self.between(1e-3, 1e3) } else { self.between(0.2, 5.0) }
+            }
+        }
+    }
+
+    /// A row, drawn in proportion to its squared residual.
+    fn conspicuous_row(&mut self) -> usize {
+        let mut left = self.random.f64() * self.residuals.iter().map(|r| r * r).sum::<f64>();
+        let reached = self.residuals.iter().position(|r| {
+            left -= r * r;
+            left <= 0.0
+        });
+        reached.unwrap_or(0)
+    }
+
+    /// How far some row is from the one nearest to zero: anything from the spacing of the rows to their whole range.
+    fn distance(&mut self, values: &[f64]) -> f64 {
+        let nearest = values.iter().copied().min_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(0.0);
+        self.any_size(values.iter().map(|value| (value - nearest).abs()).collect())
+    }
+
+    /// One of the sizes, with those near either extreme well represented.
+    fn any_size(&mut self, mut sizes: Vec<f64>) -> f64 {
+        sizes.retain(|size| size.is_normal());
+        let Some(last) = sizes.len().checked_sub(1) else { return 1.0 };
+        let near_end = (self.between(1.0, sizes.len() as f64) as usize).min(last);
+        let rank = [near_end, last - near_end, self.random.usize(..=last)][self.random.usize(..3)];
+        *sizes.select_nth_unstable_by(rank, f64::total_cmp).1
+    }
+
+    /// Uniform in the logarithm.
+    fn between(&mut self, low: f64, high: f64) -> f64 {
+        low * (high / low).powf(self.random.f64())
+    }
+}
+
+/// The least and greatest finite value.
+pub(super) fn extent(values: &[f64]) -> (f64, f64) {
+    let finite = values.iter().filter(|value| value.is_finite());
+    finite.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), &value| (low.min(value), high.max(value)))
+}

@@ -1,0 +1,129 @@
+//! A model together with the rows that it is fitted to.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use crate::diagnostic::Result;
+use crate::eval::Formulas;
+use crate::expr::{Array, Domain, Expr, FoldKind, Rows, Signature, Substitution, Symbol};
+use crate::optimize::{Bounds, Compiled, Problem, vector};
+
+/// A quantity with a value in each row.
+#[derive(Clone)]
+pub struct Series {
+    pub name: Symbol,
+    pub values: Arc<Vec<f64>>,
+}
+
+#[derive(Clone)]
+pub struct Regression {
+    /// In terms of the parameters and the inputs.
+    pub model: Expr,
+    pub parameters: Vec<Symbol>,
+    pub bounds: Bounds,
+    pub inputs: Vec<Series>,
+    pub observed: Series,
+    /// The absolute error of each observation.
+    pub sigma: Option<Series>,
+    /// The rows as the user named them, such as `d[t > 5]`.
+    pub source: Arc<str>,
+}
+
+impl Series {
+    pub fn select(&self, rows: &[usize]) -> Self {
+        Self { name: self.name, values: Arc::new(rows.iter().map(|&row| self.values[row]).collect()) }
+    }
+}
+
+impl Regression {
+    pub fn rows(&self) -> usize {
+        self.observed.values.len()
+    }
+
+    pub fn signature(&self) -> Signature {
+        Signature::scalars(self.parameters.iter().copied())
+    }
+
+    fn series(&self) -> impl Iterator<Item = &Series> {
+        self.inputs.iter().chain([&self.observed]).chain(&self.sigma)
+    }
+
+    /// Whether a formula changes from row to row.
+    pub(super) fn varies(&self, formula: &Expr) -> bool {
+        self.series().any(|series| formula.depends_on(series.name))
+    }
+
+    /// The model less the observation, in units of its error.
+    pub(super) fn residual(&self) -> Expr {
+        let difference = &self.model - self.observed.name;
+        self.sigma.iter().fold(difference, |difference, sigma| difference / sigma.name)
+    }
+
+    /// The length of the observations, in the units of the residuals.
+    pub(super) fn size(&self) -> f64 {
+        let observed = &self.observed.values;
+        match &self.sigma {
+            Some(sigma) => vector::norm(&vector::zip(observed, &sigma.values, |y, sigma| y / sigma)),
+            None => vector::norm(observed),
+        }
+    }
+
+    /// The sum of squares that the best constant would leave.
+    pub(super) fn variation(&self) -> f64 {
+        let weight = |row: usize| self.sigma.as_ref().map_or(1.0, |sigma| sigma.values[row].powi(-2));
+        let weighted = || self.observed.values.iter().enumerate().map(|(row, y)| (weight(row), y));
+        let (total, sum) = weighted().fold((0.0, 0.0), |(total, sum), (weight, y)| (total + weight, sum + weight * y));
+        weighted().map(|(weight, y)| weight * (y - sum / total).powi(2)).sum()
+    }
+
+    /// The sum over the rows of a formula in the parameters and the series.
+    pub(super) fn total(&self, term: &Expr) -> Result<Expr> {
+        let row = Symbol::fresh("i", |symbol| term.depends_on(symbol));
+        let cell = |series: &Series| Array::column(series.name, series.values.clone()).element(vec![row.into()]);
+        let cells: Substitution = self.series().map(|series| (series.name, cell(series))).collect();
+        let rows = Domain::Rows(Rows { name: self.source.clone(), count: self.rows() });
+        Ok(Expr::fold(FoldKind::Sum, row, rows, cells.apply(term)?))
+    }
+
+    pub(super) fn sum_of_squares(&self) -> Result<Expr> {
+        self.total(&self.residual().pow(2))
+    }
+
+    pub(super) fn problem(&self, objective: &Expr) -> Result<Problem> {
+        Ok(Problem::new(Arc::new(Compiled::new(objective, &self.signature())?)).within(self.bounds.clone()))
+    }
+
+    /// Compiles formulas in the parameters and the series, for [`Self::evaluate`].
+    pub(super) fn compile(&self, formulas: &[Expr]) -> Result<Formulas> {
+        let names = self.parameters.iter().copied().chain(self.series().map(|series| series.name));
+        Formulas::new(formulas, &Signature::scalars(names))
+    }
+
+    /// Each formula in every row.
+    pub(super) fn evaluate(&self, formulas: &Formulas, point: &[f64]) -> Vec<Vec<f64>> {
+        let constants = point.iter().map(|&value| vec![value; self.rows()]).collect_vec();
+        let columns = constants.iter().chain(self.series().map(|series| &*series.values));
+        formulas.at_many(&columns.map(Vec::as_slice).collect_vec())
+    }
+
+    /// The same model on about `count` rows: one drawn from each stretch, since a regular stride would alias an
+    /// oscillation, and the `extremes` highest and lowest, so that a narrow peak is not missed.
+    pub(super) fn sample(&self, count: usize, extremes: usize) -> Self {
+        let total = self.rows();
+        if total <= count + 2 * extremes {
+            return self.clone();
+        }
+        let mut random = fastrand::Rng::with_seed(0);
+        let mut rows = (0..count).map(|k| random.usize(k * total / count..(k + 1) * total / count)).collect_vec();
+        let order = |a: &usize, b: &usize| self.observed.values[*a].total_cmp(&self.observed.values[*b]);
+        rows.extend((0..total).k_smallest_by(extremes, order).chain((0..total).k_largest_by(extremes, order)));
+        let rows = rows.into_iter().sorted().dedup().collect_vec();
+        Self {
+            inputs: self.inputs.iter().map(|input| input.select(&rows)).collect(),
+            observed: self.observed.select(&rows),
+            sigma: self.sigma.as_ref().map(|sigma| sigma.select(&rows)),
+            ..self.clone()
+        }
+    }
+}

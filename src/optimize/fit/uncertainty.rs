@@ -1,0 +1,96 @@
+//! How well the data determine the parameters, to first order.
+
+use nalgebra::{DMatrix, DVector};
+use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
+
+use super::factored::{Factored, Spectrum};
+use crate::optimize::objective::Squares;
+use crate::optimize::vector::{minus, norm};
+
+/// A Jacobian with more entries is formed only if its normal equations are not accurate enough.
+const MOST_STORED: usize = 100_000;
+
+#[derive(Clone)]
+pub struct Uncertainty {
+    /// `None` if the model has no finite derivative at the estimates.
+    spectrum: Option<Spectrum>,
+    /// The standard deviation of one residual, which scales all the errors.
+    pub(super) deviation: f64,
+    /// Whether the deviation was given, and not estimated.
+    is_absolute: bool,
+    /// Rows less the combinations of parameters that they determine.
+    pub freedom: usize,
+    pub rss: f64,
+}
+
+impl Uncertainty {
+    /// `size` is the length of the observations.
+    pub(super) fn new(squares: &dyn Squares, point: &[f64], size: f64, is_absolute: bool) -> Self {
+        let is_faint = |j: usize, length: f64| length * point[j].abs() < 1e-10 * size;
+        let from_normal = || {
+            let (rss, _, normal) = squares.normal_equations(point);
+            let is_clear = |spectrum: &Spectrum| !spectrum.lengths.iter().enumerate().any(|(j, &l)| is_faint(j, l));
+            Some((rss, Some(Spectrum::of_normal(&normal).filter(is_clear)?)))
+        };
+        let from_jacobian = || {
+            let (residuals, mut jacobian) = squares.jacobian(point);
+            for (j, mut column) in jacobian.column_iter_mut().enumerate() {
+                let length = norm(column.as_slice());
+                if is_faint(j, length) && !responds(squares, point, &residuals, j, 1e-6 * size, length) {
+                    column.fill(0.0);
+                }
+            }
+            (norm(&residuals).powi(2), Factored::new(jacobian).map(|factored| factored.spectrum))
+        };
+        let is_tall = squares.count() * point.len() > MOST_STORED;
+        let (rss, spectrum) = is_tall.then(from_normal).flatten().unwrap_or_else(from_jacobian);
+        let rank = spectrum.as_ref().map_or(point.len(), |spectrum| spectrum.root.ncols());
+        let freedom = squares.count().saturating_sub(rank);
+        let mut uncertainty = Self { spectrum, deviation: 1.0, is_absolute, freedom, rss };
+        if !is_absolute {
+            uncertainty.deviation = uncertainty.residual_deviation();
+        }
+        uncertainty
+    }
+
+    pub fn residual_deviation(&self) -> f64 {
+        if self.freedom == 0 { f64::NAN } else { (self.rss / self.freedom as f64).sqrt() }
+    }
+
+    /// The standard error of a quantity with this gradient in the parameters; infinite if the data do not determine it.
+    pub fn error(&self, gradient: &[f64]) -> f64 {
+        let (Some(spectrum), gradient) = (&self.spectrum, DVector::from_column_slice(gradient)) else {
+            return f64::NAN;
+        };
+        let scaled = gradient.component_div(&spectrum.lengths);
+        if norm(spectrum.null.tr_mul(&scaled).as_slice()) > 1e-6 * norm(scaled.as_slice()) {
+            return f64::INFINITY;
+        }
+        self.deviation * norm(spectrum.root.tr_mul(&gradient).as_slice())
+    }
+
+    /// The covariance for residuals of unit variance, over the directions that the data determine.
+    pub(super) fn unit_covariance(&self) -> Option<DMatrix<f64>> {
+        self.spectrum.as_ref().map(|spectrum| &spectrum.root * spectrum.root.transpose())
+    }
+
+    /// The half-width of a 95% interval, in standard errors.
+    pub fn coverage(&self) -> f64 {
+        match StudentsT::new(0.0, 1.0, self.freedom as f64) {
+            _ if self.is_absolute || self.freedom > 100_000 => Normal::standard().inverse_cdf(0.975),
+            Ok(student) => student.inverse_cdf(0.975),
+            Err(_) => f64::NAN,
+        }
+    }
+}
+
+/// Whether a step in one parameter changes the residuals, in both directions, by about what its derivative promises.
+/// A parameter on a plateau does not, and nor does the width of a peak whose height is zero.
+fn responds(squares: &dyn Squares, point: &[f64], residuals: &[f64], j: usize, change: f64, slope: f64) -> bool {
+    [-1.0, 1.0].into_iter().all(|sign| {
+        let mut moved = point.to_vec();
+        moved[j] += sign * change / slope;
+        let found = norm(&minus(&squares.residuals(&moved), residuals));
+        found >= 0.01 * change || found.is_nan()
+    })
+}
