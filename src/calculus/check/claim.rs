@@ -4,9 +4,9 @@ use itertools::Itertools;
 
 use super::sample::Instance;
 use super::trial::Trial;
-use super::{Evidence, Judgement, Verdict, conjuncts, proof, solution};
+use super::{Evidence, Judgement, Verdict, conjuncts, has_floats, proof, solution};
 use crate::diagnostic::{Result, interrupt};
-use crate::expr::{Contents, Expr, Function, Node, Substitution, Symbol, postorder, rewrite};
+use crate::expr::{Expr, Function, Node, Substitution, Symbol, rewrite};
 
 /// Sums up to this long are written out if they cannot be proved equal as sums.
 const MAX_UNROLLED_TERMS: usize = 200;
@@ -36,11 +36,7 @@ impl Claim {
     }
 
     pub fn has_floats(&self) -> bool {
-        postorder(self.formulas()).iter().any(|expr| match expr.node() {
-            Node::Number(number) => number.exact().is_none(),
-            Node::Element { array, .. } => matches!(array.contents(), Contents::Floats(floats) if !floats.is_empty()),
-            _ => false,
-        })
+        has_floats(self.formulas())
     }
 
     pub fn is_proved(&self) -> bool {

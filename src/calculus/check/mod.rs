@@ -17,7 +17,7 @@ pub use equation::same_solutions;
 pub use identity::{Comparison, compare};
 
 use super::derivative;
-use crate::expr::{Expr, Function, Node, Symbol, postorder};
+use crate::expr::{Contents, Expr, Function, Node, Symbol, postorder};
 
 /// From best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -98,6 +98,15 @@ pub fn is_zero(expr: &Expr) -> bool {
 /// The free symbols of any of the formulas, in order.
 fn variables_of<'a>(formulas: impl IntoIterator<Item = &'a Expr>) -> Vec<Symbol> {
     formulas.into_iter().flat_map(Expr::free_symbols).copied().sorted().dedup().collect()
+}
+
+/// Whether a number from a run or a fit is in them. A cell of data is exact: it means the decimal that was typed.
+fn has_floats<'a>(formulas: impl IntoIterator<Item = &'a Expr>) -> bool {
+    postorder(formulas.into_iter().filter(|formula| !formula.is_exact())).iter().any(|expr| match expr.node() {
+        Node::Number(number) => number.exact().is_none(),
+        Node::Element { array, .. } => matches!(array.contents(), Contents::Floats(floats) if !floats.is_empty()),
+        _ => false,
+    })
 }
 
 /// The conditions that `and` joins.

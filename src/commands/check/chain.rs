@@ -1,5 +1,7 @@
 //! Reading a derivation, from one line or from a block.
 
+use itertools::Itertools;
+
 use crate::diagnostic::{Error, Result, Span};
 use crate::syntax::{Arguments, Ast, Names, Node, Relation, WithVariables};
 
@@ -55,7 +57,11 @@ impl Chain {
                 .hint("write `check LEFT = RIGHT`")
                 .at(first.span));
         };
-        let unknowns = if reader.unknowns.is_empty() && is_of_equations { solved_for(last) } else { reader.unknowns };
+        let unknowns = if reader.unknowns.is_empty() && is_of_equations {
+            solved_for(last).unwrap_or_default()
+        } else {
+            reader.unknowns
+        };
         Ok(Self { first, links, unknowns, given: reader.given })
     }
 
@@ -115,8 +121,13 @@ fn flatten((link, ast): (Option<Link>, Ast)) -> Vec<(Option<Link>, Ast)> {
 }
 
 /// The names that stand alone on the left of the equations in a line, if every equation has one.
-fn solved_for(line: &Ast) -> Vec<(String, Span)> {
-    let sides = line.walk().filter_map(|ast| if let Node::Compare(left, _) = &ast.node { Some(left) } else { None });
-    let names: Option<Vec<_>> = sides.map(|left| Some((left.as_name()?.to_string(), left.span))).collect();
-    itertools::Itertools::unique_by(names.into_iter().flatten(), |(name, _)| name.clone()).collect()
+fn solved_for(line: &Ast) -> Option<Vec<(String, Span)>> {
+    let names: Vec<_> = match &line.node {
+        Node::Compare(left, _) => {
+            let names = left.as_list().unwrap_or(std::slice::from_ref(left));
+            names.iter().map(|name| Some((name.as_name()?.to_string(), name.span))).collect::<Option<_>>()?
+        }
+        _ => line.children().into_iter().map(solved_for).collect::<Option<Vec<_>>>()?.concat(),
+    };
+    Some(names.into_iter().unique_by(|(name, _)| name.clone()).collect())
 }

@@ -4,12 +4,14 @@ mod chain;
 mod report;
 mod rounded;
 
+use itertools::Itertools;
+
 use super::{Command, Context};
 use crate::calculus::check::{self, Comparison, Judgement, Verdict};
 use crate::diagnostic::{Error, Locate, Result};
 use crate::expr::{Expr, Function, Shape, Symbol, Value, read};
 use crate::syntax::{Arguments, Ast, Connective, Node, Relation};
-use crate::workspace::Scope;
+use crate::workspace::{self, Definition, Scope, Workspace};
 use chain::{Chain, Link};
 
 pub const COMMANDS: &[Command] = &[Command {
@@ -44,7 +46,9 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let chain = Chain::read(&context.workspace, arguments)?;
     let mut scope = context.workspace.scope();
     chain.unknowns.iter().for_each(|(name, _)| scope.free(name));
+    scope.tidies = false;
     chain.lines().for_each(|line| scope.free_variables_of(line));
+    chain.lines().for_each(|line| bind_parameters(&mut scope, &context.workspace, line));
     let given = chain.given.iter().map(|ast| condition(&mut scope, ast)).collect::<Result<Vec<_>>>()?;
     let given = given.iter().fold(Expr::one(), |all, given| all.with(Function::And, given));
     if let Some(first) = chain.given.first().filter(|_| given.is_zero()) {
@@ -62,6 +66,22 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     }
     context.emit(output);
     Ok(())
+}
+
+/// In `grad f = 2x`, `x` is the parameter of `f`: a vector if that is one, and no constant of the same name.
+fn bind_parameters(scope: &mut Scope, workspace: &Workspace, line: &Ast) {
+    let has_point = line.walk().any(|ast| matches!(ast.node, Node::At(..) | Node::AtNames(..)));
+    for name in line.names().unique() {
+        let Some(Definition::Function(function)) = workspace.get(name) else { continue };
+        let is_bare = !has_point && line.walk().any(|ast| ast.as_name() == Some(name));
+        let has_vector = function.head.parameters.iter().flatten().any(|parameter| parameter.length.is_some());
+        let named = Ast::new(Node::Name(name.into()), line.span);
+        let Some((_, mut signature)) = (is_bare || has_vector).then(|| scope.mapping(&named).ok()).flatten() else {
+            continue;
+        };
+        signature.parameters.retain(|parameter| is_bare || workspace.get(parameter.name.name()).is_none());
+        scope.bind_signature(&signature);
+    }
 }
 
 fn constants_hint(scope: &Scope) -> String {
@@ -87,7 +107,7 @@ fn judge_values(scope: &mut Scope, chain: &Chain, given: &Expr) -> Result<Vec<Ju
         let mut judgement = check::compare(&values[0], &values[1], &comparison, given).at(after.span)?;
         if judgement.verdict == Verdict::Undecided {
             judgement.hint =
-                values.iter().find_map(|value| crate::workspace::computed(value).err()).map(|error| error.message);
+                values.iter().find_map(|value| workspace::computed(value).err()).map(|error| error.message);
         }
         judgements.push(judgement);
     }

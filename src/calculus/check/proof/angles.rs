@@ -198,6 +198,36 @@ impl Tower {
         Ok(())
     }
 
+    /// The sign of an arctangent less a constant angle within its range.
+    pub fn sign_by_tangent(&mut self, p: &Polynomial) -> Step<Option<Ordering>> {
+        let (angles, rest) = self.peel(&p.clone().into(), |generator, _| matches!(generator, Generator::Atan(_)))?;
+        let ([(Generator::Atan(slope), weight)], false) = (&angles[..], rest.variables().any(|v| self.reach(v).free))
+        else {
+            return Ok(None);
+        };
+        let Some(angle) = self.shifted_into_range(&rest.scale(&(RBig::NEG_ONE / weight)), 0)? else { return Ok(None) };
+        let [cos, sin] = self.turn(&angle)?;
+        let gap = self.sub(&self.mul(slope, &cos)?, &sin)?;
+        self.sign(&gap.scale(weight)).map(Some)
+    }
+
+    /// The tangent of a rational multiple of π is a root of a polynomial without repeated roots.
+    /// So `p` is zero there if the part of that polynomial which it does not share is not.
+    pub fn tangent_cancels(&mut self, p: &Polynomial) -> Step<bool> {
+        let pi = self.generate(Generator::Pi)?;
+        for variable in p.variables() {
+            let Generator::Tan(angle) = self.generator(variable) else { continue };
+            let Some(multiple) = self.div(angle, &pi)?.as_constant() else { continue };
+            let order = small(&multiple.denominator().clone().into())?;
+            let [_, whole] = self.repeat(&[Fraction::constant(1), Fraction::variable(variable)], order)?;
+            let unshared = whole.numerator().without(&whole.numerator().gcd(p, &self.budget)?, &self.budget)?;
+            if self.value(&unshared).and_then(|value| value.sign()).is_some_and(Ordering::is_ne) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// Whether a sum of whole multiples of arctangents and of π is zero: turn through them all, counting half turns.
     pub fn angles_cancel(&mut self, form: &Polynomial) -> Step<bool> {
         let (angles, rest) =

@@ -50,6 +50,20 @@ pub fn is_feasible(mut facts: Vec<Fact>, budget: &Budget) -> Result<bool> {
     hold_linearly(facts, budget)
 }
 
+/// The squares, none of them negative, that completing the square takes out of a quadratic in several variables.
+pub fn squares_in(p: &Polynomial, budget: &Budget) -> Vec<Fact> {
+    let (mut rest, mut squares) = (p.clone(), Vec::new());
+    let is_quadratic = p.variables().len() > 1 && p.terms().all(|(monomial, _)| monomial.total_degree() <= 2);
+    while let Some(variable) = rest.variables().into_iter().find(|&variable| is_quadratic && rest.degree(variable) == 2)
+        && let Ok(square) = rest.derivative(variable).pow(2, budget)
+    {
+        let top = Monomial::power(variable, 2);
+        rest = rest.clone() - &square.scale(&(rest.coefficient(&top) / square.coefficient(&top)));
+        squares.push(Fact(square, Holds::Nonnegative));
+    }
+    squares
+}
+
 /// A variable that an equation gives as a polynomial in the others.
 fn solvable(Fact(p, holds): &Fact) -> Option<usize> {
     let variables = if *holds == Holds::Zero { p.variables() } else { BTreeSet::new() };

@@ -162,7 +162,11 @@ impl Tower {
         let mut all = Vec::new();
         for (part, side) in [(u.numerator(), 1), (u.denominator(), -1)] {
             let (content, factors) = self.factor(part)?;
-            all.extend(factors.into_iter().map(|(factor, n)| (factor, side * n as isize)));
+            for (factor, n) in factors {
+                all.extend(
+                    self.through_conjugate(factor)?.into_iter().map(|(factor, m)| (factor, side * m * n as isize)),
+                );
+            }
             for (number, side) in [(content.numerator().unsigned_abs(), side), (content.denominator().clone(), -side)] {
                 all.extend(
                     primes(number).into_iter().map(|(prime, n)| (Polynomial::constant(prime), side * n as isize)),
@@ -170,6 +174,20 @@ impl Tower {
             }
         }
         Ok(all)
+    }
+
+    /// Conjugates multiply to something simpler, so the later of two is written by means of the earlier.
+    fn through_conjugate(&mut self, factor: Polynomial) -> Step<Vec<(Polynomial, isize)>> {
+        if let Some((even, odd, 2)) = self.parts_by_root(&factor)?.filter(|_| !self.cases.exhaustive) {
+            let conjugate = (even - &odd).primitive().1;
+            let is_earlier =
+                self.basis.iter().take_while(|&member| *member != factor).any(|member| *member == conjugate);
+            let norm = if is_earlier { self.reduce(factor.mul(&conjugate, &self.budget)?)? } else { Polynomial::ZERO };
+            if !norm.is_zero() {
+                return Ok([self.factors(&norm.into())?, vec![(conjugate, -1)]].concat());
+            }
+        }
+        Ok(vec![(factor, 1)])
     }
 
     /// A number times powers of members of the basis, which grows or splits as needed.

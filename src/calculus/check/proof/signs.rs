@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use dashu_ratio::RBig;
 
 use super::cases::Question;
-use super::feasible::{Fact, Holds, is_feasible};
+use super::feasible::{Fact, Holds, is_feasible, squares_in};
 use super::tower::{Generator, Tower};
 use super::{Step, Stop, times};
 use crate::calculus::check::precise::{Evaluator, Real};
@@ -81,8 +81,8 @@ impl Tower {
 
     /// Exponentials, logarithms and arctangents are increasing, so a comparison can be made inside them.
     fn sign_by_inverse(&mut self, factor: &Polynomial) -> Step<Option<Ordering>> {
-        if let Some(Generator::Atan(slope)) = self.as_generator(factor) {
-            return self.sign(&slope).map(Some);
+        if let Some(sign) = self.sign_by_tangent(factor)? {
+            return Ok(Some(sign));
         }
         let groups = factor.collect(|variable| self.reach(variable).moves);
         let all_are = |kind: fn(&Generator) -> bool| {
@@ -126,7 +126,7 @@ impl Tower {
             && p.terms().any(|(monomial, _)| !self.cases.exhaustive || monomial.powers().iter().all(is_positive))
     }
 
-    fn value(&self, p: &Polynomial) -> Option<Real> {
+    pub fn value(&self, p: &Polynomial) -> Option<Real> {
         let constant = self.constant(p)?;
         self.budget.spend(10 * SIGN_STEPS).ok()?;
         Evaluator::new(192, 10_000).value(&constant).ok()
@@ -146,6 +146,7 @@ impl Tower {
                 facts.push(Fact::signed(&if answer.is_eq() { p.clone() } else { self.reduce(p.clone())? }, *answer));
             }
         }
+        facts.extend(facts.iter().flat_map(|fact| squares_in(&fact.0, &self.budget)).collect::<Vec<_>>());
         let mut described = BTreeSet::new();
         while let Some(variable) = facts.iter().flat_map(|fact| fact.0.variables()).find(|v| !described.contains(v)) {
             described.insert(variable);
@@ -185,7 +186,7 @@ impl Tower {
     pub fn vanishes(&mut self, p: &Polynomial) -> Step<bool> {
         if p.is_zero() || self.run.refined {
             return Ok(p.is_zero());
-        } else if self.roots_cancel(p)? {
+        } else if self.roots_cancel(p)? || self.tangent_cancels(p)? {
             return Ok(true);
         }
         let is_inverse = |g: &Generator| matches!(g, Generator::Log(_) | Generator::Atan(_) | Generator::Pi);

@@ -3,7 +3,7 @@
 use super::tower::{Generator, Head, Tower};
 use super::{Step, Stop};
 use crate::calculus::polynomial::Fraction;
-use crate::expr::{Domain, Expr, Fold, FoldKind, Node, Symbol, postorder};
+use crate::expr::{Domain, Expr, Fold, FoldKind, Node, Substitution, Symbol, postorder};
 
 /// Ranges whose lengths differ by at most this much are related by writing out the extra terms.
 const MAX_EXTRA_TERMS: i64 = 3;
@@ -31,6 +31,22 @@ impl Sum {
         Self { body, ..self.clone() }
     }
 
+    /// A double sum over a rectangle with the two exchanged, if that is the standard order.
+    fn exchanged(&self) -> Option<Expr> {
+        let Node::Fold(inner @ Fold { kind: FoldKind::Sum, .. }) = self.body.node() else { return None };
+        let (first, last) = inner.domain.ends();
+        let (count, outer) = (&last - &first + 1, Expr::symbol(self.index));
+        let spare = Symbol::new(&format!("{}'", self.index));
+        let body = inner.term(&(&first + spare - 1));
+        let swap = Substitution::from_iter([(self.index, Expr::symbol(spare)), (spare, outer)]);
+        let swapped = swap.apply(&body).ok()?;
+        let is_rectangle =
+            !first.depends_on(self.index) && !last.depends_on(self.index) && !self.body.depends_on(spare);
+        let inside = || Sum { body: swapped.clone(), index: spare, count: self.count.clone() }.expr();
+        let is_standard = (&count, swapped.fingerprint()) < (&self.count, body.fingerprint());
+        (is_rectangle && is_standard).then(|| Sum { body: inside(), index: self.index, count: count.clone() }.expr())
+    }
+
     fn expr(&self) -> Expr {
         Expr::fold(FoldKind::Sum, self.index, Domain::Range(Expr::one(), self.count.clone()), self.body.clone())
     }
@@ -44,7 +60,9 @@ impl Tower {
         let (first, last) = fold.domain.ends();
         let sum = Sum { body: fold.term(&(&first + index - 1)), index, count: last - &first + 1 };
         let count = self.convert(&sum.count)?;
-        if self.varies(count.variables()) {
+        if let Some(exchanged) = sum.exchanged().filter(|_| fold.kind == FoldKind::Sum) {
+            return self.convert(&exchanged);
+        } else if self.varies(count.variables()) {
             let body = self.speculate(&sum.body)?.ok_or(Stop::GaveUp)?;
             return self.opaque(Head::Fold(fold.kind, index), &[count, body]);
         }
@@ -133,16 +151,15 @@ impl Tower {
         self.opaque(Head::Fold(FoldKind::Sum, sum.index), &arguments)
     }
 
-    /// Differences `F(i + 1) - F(i)` with their sums, for `F` the body times a power of the index.
+    /// Differences `F(i + 1) - F(i)` with their sums, for `F` the body times a power of the index, or one of two terms.
     fn telescopes(&mut self, sum: &Sum) -> Step<Vec<(Expr, Expr)>> {
         let index = self.variable(Generator::Symbol(sum.index));
         let degree = self.convert(&sum.body)?.numerator().degree(index).min(MAX_TELESCOPED_DEGREE) as i64;
         let is_arbitrary = |e: &&Expr| matches!(e.node(), Node::Element { .. } | Node::Unknown(_) | Node::Fold(_));
         let powers = if postorder([&sum.body]).iter().any(is_arbitrary) { 0..=0 } else { -degree..=2 };
-        let telescope = |power| {
-            let f = sum.of(&sum.body * Expr::symbol(sum.index).pow(power));
-            (f.term(Expr::symbol(sum.index) + 1) - &f.body, f.term(&sum.count + 1) - f.term(1))
-        };
-        Ok(powers.map(telescope).collect())
+        let multiples = powers.map(|power| &sum.body * Expr::symbol(sum.index).pow(power));
+        let terms = sum.body.terms().iter().filter(|_| sum.body.terms().len() == 2).cloned();
+        let telescope = |f: Sum| (f.term(Expr::symbol(sum.index) + 1) - &f.body, f.term(&sum.count + 1) - f.term(1));
+        Ok(multiples.chain(terms).map(|body| telescope(sum.of(body))).collect())
     }
 }

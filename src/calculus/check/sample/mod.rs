@@ -17,6 +17,9 @@ use crate::expr::Symbol;
 const POSITIVE: [(i64, u64); 7] = [(1, 1), (2, 1), (3, 1), (5, 1), (4, 1), (1, 2), (7, 1)];
 const MIXED: [(i64, u64); 11] =
     [(-1, 1), (2, 1), (0, 1), (1, 2), (-2, 1), (3, 1), (-1, 2), (1, 10), (-3, 1), (10, 1), (-10, 1)];
+/// A negative base, an even power and its root.
+const POWERS: [(i64, u64); 3] = [(-1, 1), (2, 1), (1, 2)];
+const SPECIAL: [(i64, u64); 6] = [(0, 1), (-1, 1), (2, 1), (1, 2), (1, 1), (-2, 1)];
 const POWERS_OF_TEN: [isize; 8] = [2, -2, 3, -4, 6, -9, 12, -30];
 
 fn ratio((numerator, denominator): (i64, u64)) -> RBig {
@@ -33,9 +36,16 @@ pub fn simple_points(variables: &[Symbol]) -> impl Iterator<Item = Point> {
         (0..variables.len()).map(|k| ratio(values[(start + k) % values.len()]) * RBig::from(sign)).collect_vec()
     };
     let plans = [(&POSITIVE[..], 1, 0), (&POSITIVE, 1, 1), (&POSITIVE, -1, 0)];
-    let plans = plans.into_iter().chain((0..MIXED.len()).map(|start| (&MIXED[..], 1, start)));
+    let plans = plans.into_iter().chain((0..POWERS.len()).map(|start| (&POWERS[..], 1, start)));
+    let plans = plans.chain((0..MIXED.len()).map(|start| (&MIXED[..], 1, start)));
     let coordinates = plans.map(move |(values, sign, start)| rotation(values, sign, start));
-    coordinates.unique().map(|coordinates| point(variables, |k| coordinates[k].clone()))
+    // Zeros and equal coordinates come by chance.
+    let mut rng = fastrand::Rng::with_seed(3);
+    let by_chance = (0..if variables.len() > 1 { 30 } else { 0 }).map(move |round| {
+        let values = &SPECIAL[..(2 + round / 2).min(SPECIAL.len())];
+        variables.iter().map(|_| ratio(values[rng.usize(..values.len())])).collect_vec()
+    });
+    coordinates.chain(by_chance).unique().map(|coordinates| point(variables, |k| coordinates[k].clone()))
 }
 
 /// Points of moderate size at which nothing special happens. Every other one is positive.

@@ -12,11 +12,11 @@ use crate::calculus::check::precise::{Evaluator, Point, Real, relates};
 use crate::calculus::derivative;
 use crate::diagnostic::{Result, interrupt};
 use crate::eval::Formulas;
-use crate::expr::{Expr, Function, Node, Signature, Symbol, postorder};
+use crate::expr::{Expr, ExprMap, Function, Node, Signature, Symbol, postorder};
 
 const MAX_GUARDS: usize = 100;
-const MAX_GUARD_SIZE: u64 = 20_000;
-/// The most searches for the zeros of a guard along a line.
+/// The total size of the guards whose zeros may be sought, each counted once for each line and each term of its sums.
+const MAX_SCANNED_SIZE: u64 = 5_000_000;
 const MAX_SCANS: usize = 400;
 
 #[derive(Clone, Debug)]
@@ -31,6 +31,8 @@ pub struct Probe {
 pub enum Place {
     /// At a zero of this guard.
     Edge(usize),
+    /// Between the zeros of two guards that floating point cannot tell apart.
+    Crack(usize, usize),
     Between,
 }
 
@@ -41,6 +43,7 @@ pub struct Survey {
     /// What must hold for the formulas to be defined and the assumptions to be met.
     requirements: Vec<Expr>,
     scans: usize,
+    scanned_size: u64,
 }
 
 impl Survey {
@@ -85,9 +88,9 @@ impl Survey {
             });
         let signature = Signature::scalars(variables.iter().copied());
         let compiled = |guard: Expr| Some((guard.clone(), Formulas::new(&[guard], &signature).ok()?));
-        let is_cheap = |guard: &Expr| !guard.is_constant() && !guard.has_fold() && guard.tree_size() <= MAX_GUARD_SIZE;
+        let is_cheap = |guard: &Expr| !guard.is_constant() && size(guard) <= MAX_SCANNED_SIZE;
         let guards = guards.filter(is_cheap).unique().sorted_by_key(Expr::depth).filter_map(compiled).take(MAX_GUARDS);
-        Self { variables: variables.to_vec(), guards: guards.collect(), requirements, scans: 0 }
+        Self { variables: variables.to_vec(), guards: guards.collect(), requirements, scans: 0, scanned_size: 0 }
     }
 
     /// Probes along each of the `movable` variables in turn, moving toward the domain while outside it.
@@ -117,10 +120,10 @@ impl Survey {
     fn line(&mut self, base: &Probe) -> Result<Vec<Probe>> {
         let (mut grid, mut edges, mut dips) = (grid(), Vec::new(), Vec::new());
         let moving = self.variables[base.along];
-        for (k, (_, formulas)) in self.guards.iter().enumerate().filter(|(_, guard)| guard.0.depends_on(moving)) {
+        for (k, (guard, formulas)) in self.guards.iter().enumerate().filter(|(_, guard)| guard.0.depends_on(moving)) {
             interrupt::check()?;
-            self.scans += 1;
-            if self.scans > MAX_SCANS {
+            (self.scans, self.scanned_size) = (self.scans + 1, self.scanned_size + size(guard));
+            if self.scans > MAX_SCANS || self.scanned_size > MAX_SCANNED_SIZE {
                 break;
             }
             let (zeros, near_misses) = zeros(|x| formulas.at(&base.moved(x, Place::Between).coordinates)[0], &grid);
@@ -143,7 +146,9 @@ impl Survey {
             })
         });
         let between = inner.chain(dips).map(|x| base.moved(x, Place::Between));
-        let probes = between.chain(edges.iter().map(|&(x, guard)| base.moved(x, Place::Edge(guard))));
+        let cracks = edges.iter().tuple_windows().filter(|(a, b)| b.0 - a.0 <= 1e-14 * a.0.abs());
+        let cracks = cracks.map(|(a, b)| base.moved(a.0, Place::Crack(a.1, b.1)));
+        let probes = between.chain(edges.iter().map(|&(x, guard)| base.moved(x, Place::Edge(guard)))).chain(cracks);
         Ok(probes.filter(|probe| probe.x().is_finite()).sorted_by(|a, b| a.x().abs().total_cmp(&b.x().abs())).collect())
     }
 
@@ -186,16 +191,36 @@ impl Survey {
         probe.place != Place::Between || !self.guards.iter().any(is_tiny)
     }
 
+    /// The point as floating point has it.
+    pub fn rough_point(&self, probe: &Probe) -> Point {
+        super::point(&self.variables, |k| recognize(probe.coordinates[k], 2.0 * f64::EPSILON))
+    }
+
     /// The point in high precision. An edge has none if its guard has no zero there after all.
     pub fn point(&self, probe: &Probe, evaluator: &mut Evaluator) -> Option<Point> {
-        let point = super::point(&self.variables, |k| exactly(probe.coordinates[k]));
-        let Place::Edge(guard) = probe.place else { return Some(point) };
+        let mut point = self.rough_point(probe);
+        match probe.place {
+            Place::Between => Some(point),
+            Place::Edge(guard) => self.zero_of(guard, point, probe.along, evaluator),
+            Place::Crack(first, second) => {
+                let mut end = |guard| {
+                    Some(self.zero_of(guard, point.clone(), probe.along, evaluator)?.swap_remove(probe.along).1)
+                };
+                let (a, b) = (end(first)?, end(second)?);
+                evaluator.arithmetic.sub(&a, &b).ok()?.sign().filter(|sign| sign.is_ne())?;
+                point[probe.along].1 = Real::Exact(RBig::simplest_in(a.to_ratio(), b.to_ratio()));
+                Some(point)
+            }
+        }
+    }
+
+    fn zero_of(&self, guard: usize, point: Point, along: usize, evaluator: &mut Evaluator) -> Option<Point> {
         let guard = &self.guards[guard].0;
         // A multiple zero is a simple zero of a derivative.
-        let variable = Expr::symbol(self.variables[probe.along]);
+        let variable = Expr::symbol(self.variables[along]);
         let slopes = std::iter::successors(Some(guard.clone()), |f| derivative(f, &variable).ok());
         slopes.take(4).find_map(|f| {
-            let root = polish(&[f], point.clone(), &[probe.along], 6, evaluator)?;
+            let root = polish(&[f], point.clone(), &[along], 6, evaluator)?;
             let sign = evaluator.at(&root).value(guard).ok().as_ref().map(Real::sign)?;
             sign.is_none_or(|sign| sign.is_eq()).then_some(root)
         })
@@ -219,8 +244,18 @@ impl Probe {
     }
 }
 
-fn exactly(x: f64) -> RBig {
-    recognize(x, 2.0 * f64::EPSILON)
+/// The operations that one value takes, or more.
+fn size(formula: &Expr) -> u64 {
+    if !formula.has_fold() {
+        return postorder([formula]).len() as u64;
+    }
+    let mut sizes = ExprMap::<u64>::default();
+    for expr in postorder([formula]) {
+        let own = expr.children().fold(1, |total: u64, child| total.saturating_add(sizes[child]));
+        let terms = if let Node::Fold(fold) = expr.node() { fold.domain.count().unwrap_or(1000) } else { 1 };
+        sizes.insert(expr.clone(), own.saturating_mul(terms as u64));
+    }
+    sizes[formula]
 }
 
 /// A relation, and the difference of its sides.
