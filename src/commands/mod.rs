@@ -51,7 +51,7 @@ pub const GROUPS: &[(&str, &[Command])] = &[
 
     ("Runs", runs::COMMANDS),
 
-    // solve
+    ("Minima", solve::COMMANDS),
 
     // experiments
 

@@ -1,1 +1,285 @@
-//! minimize
+//! `minimize`, `maximize`, the methods with control flow, and verdicts.
+
+use serde_json::Value;
+
+use crate::support::{near, numbers, run};
+
+const ROSENBROCK: &str = "f(x, y) = (1 - x)^2 + 100(y - x^2)^2\n";
+const BOWL: &str = "f(x, y) = (x^2 + 10y^2)/2\n";
+const METHODS: [&str; 8] = ["newton_damped", "trust", "cg", "bfgs", "lbfgs", "gauss_newton", "lm", "nelder_mead"];
+
+#[track_caller]
+fn last(script: &str) -> Value {
+    run(script).ok().last().clone()
+}
+
+#[track_caller]
+fn expect(script: &str, status: &str) -> Value {
+    let result = last(script);
+    assert_eq!(result["status"], status, "{script}\n{}", result["message"]);
+    result
+}
+
+#[track_caller]
+fn says(result: &Value, words: &str) {
+    assert!(result["message"].as_str().unwrap().contains(words), "{}", result["message"]);
+}
+
+/// Each case is a formula, what follows `from`, and the minimizer.
+#[track_caller]
+fn finds(cases: &[(&str, &str, &[f64])], tolerance: f64) {
+    for (formula, start, minimizer) in cases {
+        near(&expect(&format!("minimize {formula} from {start}"), "minimum")["x"], minimizer, tolerance);
+    }
+}
+
+#[test]
+fn finishes_to_full_precision() {
+    finds(
+        &[
+            ("(1 - x)^2 + 100(y - x^2)^2", "(-1.2, 1)", &[1.0, 1.0]),
+            ("1e10 + (1 - x)^2 + 100(y - x^2)^2", "(-1.2, 1)", &[1.0, 1.0]),
+            ("(x - 1e6)^2 + (y - 2e-6)^2 + (x*y - 2)^2", "(1, 1)", &[1e6, 2e-6]),
+            ("x^x", "2", &[(-1.0_f64).exp()]),
+            ("x - log(x)", "3", &[1.0]),
+            ("4(1/x^12 - 1/x^6)", "3", &[2.0_f64.powf(1.0 / 6.0)]),
+        ],
+        1e-14,
+    );
+}
+
+#[test]
+fn leaves_saddles_plateaus_and_shelves() {
+    finds(
+        &[("1 - exp(-(x - 10)^2)", "0", &[10.0]), ("-exp(-(x - 100)^2)", "0", &[100.0]), ("x^4 - 4x^3", "-1", &[3.0])],
+        1e-12,
+    );
+    for method in ["", "with bfgs", "with trust"] {
+        near(&expect(&format!("minimize x^4 + y^4 - 4x*y from (0, 0) {method}"), "minimum")["f"], &[-2.0], 1e-12);
+    }
+}
+
+#[test]
+fn does_not_leap_past_a_minimum() {
+    finds(&[("x^3 - 3x", "5", &[1.0]), ("x*y + 2/x + 4/y", "(5, 5)", &[1.0, 2.0])], 1e-12);
+}
+
+#[test]
+fn follows_kinks() {
+    finds(
+        &[
+            ("|x - 1|", "3.3", &[1.0]),
+            ("(x - 1)^2 + (y - 0.2)^2 + |x| + |y|", "(3, 3)", &[0.5, 0.0]),
+            ("|x - 1| + 100|y - x^2|", "(-1.2, 1)", &[1.0, 1.0]),
+            ("max(5x + y, -5x + y, x^2 + y^2 + 4y)", "(1, 1)", &[0.0, -3.0]),
+            ("sqrt((x - 1)^2 + (y - 2)^2) + x/2", "(4, 4)", &[1.0, 2.0]),
+            ("if(x > y, x - y, 2(y - x)) + (x + y - 2)^2/100", "(5, 5)", &[1.0, 1.0]),
+        ],
+        1e-6,
+    );
+}
+
+#[test]
+fn lands_on_bounds_and_on_the_edge_of_the_domain() {
+    finds(
+        &[
+            ("(x - 3)^2 + (y + 1)^2", "(9, 9) where 0 <= x <= 2, y >= 0", &[2.0, 0.0]),
+            ("(x - 3)^2 + (y + 1)^2", "(0, 0) where |2x| <= 1 and y = 4", &[0.5, 4.0]),
+            ("(1 - x)^2 + 100(y - x^2)^2", "(-1.2, 1) where x <= 1/2", &[0.5, 0.25]),
+            ("x^3", "1 where x >= 0", &[0.0]),
+            ("-x^2", "0 where x = 0..2", &[2.0]),
+            ("x - 2|x|", "0 where 0 <= x <= 1", &[1.0]),
+            ("x - log(x)", "-1 where x > 0", &[1.0]),
+            ("sqrt(x) + (y - 1)^2", "(1, 3)", &[0.0, 1.0]),
+        ],
+        1e-14,
+    );
+    let vector =
+        "f(x[4]) = sum(i = 1..4, (x[i] - i)^2)\nminimize f from zeros(4) where x <= [5, 5, 5, 3], x >= 1.5, x[3] <= 2";
+    near(&expect(vector, "minimum")["x"], &[1.5, 2.0, 2.0, 3.0], 1e-14);
+}
+
+#[test]
+fn refuses_what_is_not_a_bound() {
+    for (constraint, words) in [
+        ("x + y <= 1", "`x + y <= 1`"),
+        ("x^2 <= 1", "not linear"),
+        ("x >= 2, x <= 1", "no value of `x`"),
+        ("z >= 0", "`z`"),
+    ] {
+        let outcome = run(&format!("{BOWL}minimize f from (1, 1) where {constraint}"));
+        assert!(outcome.error().contains(words), "{}", outcome.error());
+    }
+}
+
+#[test]
+fn never_calls_these_a_minimum() {
+    for (formula, start) in [
+        ("x^3", "1"),
+        ("x^3 - 3x^2 + 3x", "2"),
+        ("1 + exp(-x)", "0"),
+        ("log(x)", "1"),
+        ("-1/(x - 1)^2", "3"),
+        ("exp(-x) + (y - 1)^2", "(0, 0)"),
+        ("x^2 + (x*y - 1)^2", "(1, 1)"),
+        ("x^3 - 3x*y^2", "(0, 0)"),
+        ("(y - x^2)(y - 2x^2)", "(0, 0)"),
+        ("|x| - |y|", "(1, 0)"),
+    ] {
+        expect(&format!("minimize {formula} from {start}"), "unbounded");
+    }
+}
+
+#[test]
+fn verdicts_do_not_depend_on_units() {
+    for (formula, status) in [
+        ("(1 - u)^2 + 100(y - u^2)^2", "minimum"),
+        ("|u - 1| + (y - u)^2", "minimum"),
+        ("(u + y - 2)^2", "degenerate"),
+        ("u^4 + y^2", "degenerate"),
+        ("u^3 + y^2", "unbounded"),
+        ("exp(-u) + y^2", "unbounded"),
+    ] {
+        for (of_f, of_x) in [("1e12", "1"), ("1e-12", "1"), ("1", "1e12"), ("1", "1e-12")] {
+            let script = format!("g(u, y) = {formula}\nf(x, y) = {of_f}*g(x/{of_x}, y)\nminimize f from (2*{of_x}, 3)");
+            expect(&script, status);
+        }
+    }
+}
+
+#[test]
+fn maximize_reports_the_function_itself() {
+    let result = expect("maximize x*exp(-x) from 0", "maximum");
+    near(&result["f"], &[(-1.0_f64).exp()], 1e-15);
+    expect("maximize x^2 from 0", "unbounded");
+}
+
+#[test]
+fn many_starts_find_the_four_minima_of_himmelblau() {
+    let result =
+        expect("minimize (x^2 + y - 11)^2 + (x + y^2 - 7)^2 with starts = 24 where |x| <= 5, |y| <= 5", "minimum");
+    let mut xs: Vec<f64> = result["minima"].as_array().unwrap().iter().map(|found| numbers(&found["x"])[0]).collect();
+    xs.sort_by(f64::total_cmp);
+    near(&xs.into(), &[-3.779310, -2.805118, 3.0, 3.584428], 1e-6);
+}
+
+#[test]
+fn large_problems_use_their_structure() {
+    // Banded, sparse but not banded, and dense. Each has its minimum at x[i] = i.
+    for coupling in [
+        "sum(i = 2..n, (x[i] - x[i - 1] - 1)^2)",
+        "sum(i = 1..n, (x[i] + x[n + 1 - i] - n - 1)^2)",
+        "(sum(i = 1..n, x[i] - i))^2",
+    ] {
+        let script =
+            format!("n = 150\nf(x[n]) = sum(i = 1..n, sqrt(1 + (x[i] - i)^2)) + {coupling}\nminimize f from zeros(n)");
+        near(&expect(&script, "minimum")["x"], &(1..=150).map(f64::from).collect::<Vec<_>>(), 1e-10);
+    }
+    let hidden_saddle = "f(x[300]) = sum(i = 2..300, (x[i] - 1)^2) + x[1]^3\nminimize f from ones(300)";
+    expect(hidden_saddle, "unbounded");
+}
+
+#[test]
+fn every_method_solves_rosenbrock_within_bounds_or_not() {
+    for method in METHODS {
+        let free = expect(&format!("{ROSENBROCK}minimize f from (-1.2, 1) with {method}"), "minimum");
+        assert!(free["optimizer"].as_str().unwrap().starts_with(method));
+        near(&free["x"], &[1.0, 1.0], 1e-6);
+        let bounded = expect(&format!("{ROSENBROCK}minimize f from (-1.2, 1) with {method} where x <= 0.5"), "minimum");
+        near(&bounded["x"], &[0.5, 0.25], 1e-6);
+    }
+}
+
+#[test]
+fn every_method_rewinds_and_explains() {
+    for method in METHODS.into_iter().chain(["steepest"]) {
+        let outcome =
+            run(&format!("{ROSENBROCK}use {method}\nstart f at (-1.2, 1)\nstep 7\nback 4\nstep 4\nexplain step")).ok();
+        let runs = outcome.of("run");
+        assert_eq!((&runs[1]["x"], &runs[1]["evals"]), (&runs[3]["x"], &runs[3]["evals"]), "{method}");
+        assert!(outcome.last()["steps"].as_array().unwrap().len() >= 3, "{method}");
+    }
+}
+
+#[test]
+fn line_searches_match_the_hand_calculation() {
+    let after =
+        |method: &str, steps: u32| last(&format!("{BOWL}use {method}\nstart f at (10, 1)\nstep {steps}"))["x"].clone();
+    let ratio: f64 = 9.0 / 11.0;
+    near(&after("steepest(search = exact)", 2), &[10.0 * ratio.powi(2), ratio.powi(2)], 1e-12);
+    // f is 55 at the start, then 405, 92.5 and 39.375 at the lengths 1, 1/2 and 1/4.
+    near(&after("steepest(search = armijo)", 1), &[7.5, -1.5], 0.0);
+    near(&after("cg(search = exact)", 2), &[0.0, 0.0], 1e-10);
+    near(&after("bfgs(search = exact, initial = identity)", 2), &[0.0, 0.0], 1e-10);
+}
+
+#[test]
+fn methods_refuse_what_they_cannot_do() {
+    assert!(run("minimize exp(x) - x from 1 with lm").error().contains("sum of squares"));
+    assert!(run("use steepest(search = golden)").error().contains("armijo"));
+    assert!(run("f(x[5000]) = dot(x, x)\nminimize f from ones(5000) with bfgs").error().contains("3000"));
+}
+
+#[test]
+fn rules_are_told_how_they_went_wrong() {
+    let verdict = |formula: &str, rule: &str, start: &str, status: &str| {
+        expect(&format!("use {rule}\nf(x) = {formula}\nstart f at {start}\nrun"), status)
+    };
+    says(&verdict("5x^2", "gd(lr = 0.3)", "1", "diverged"), "0.2 ");
+    says(&verdict("x^2", "gd(lr = 1)", "1", "cycle"), "every 2 steps");
+    says(&verdict("x - log(x)", "newton", "3", "undefined"), "-3");
+    verdict("-x^2", "gd(lr = 0.1)", "1", "unbounded");
+    verdict("x^3", "newton", "1", "saddle");
+    verdict("x^4", "newton", "1", "degenerate");
+    verdict("cos(x)", "newton", "0.1", "maximum");
+    verdict("1e-12 (x - 3)^2", "gd(lr = 1e11)", "0", "minimum");
+    expect("use gd(lr = 0.1)\nf(x) = 1e-12 (x - 3)^2\nstart f at 0\nrun 1000", "limit");
+}
+
+#[test]
+fn a_long_step_stops_at_the_last_finite_point() {
+    // x doubles, so x^2 overflows at step 512.
+    let result = expect("f(x) = x^2\nuse gd(lr = 1.5)\nstart f at 1\nstep 100000", "diverged");
+    assert_eq!(result["t"], 511);
+}
+
+#[test]
+fn a_noise_floor_is_named() {
+    let script = "data d = {y: [1, 2, 4, 8, 3]}\nf(c) = mean(d, (c - y)^2)\nuse sgd(lr = 0.1)\nstart f at 0\nrun";
+    says(&expect(script, "stalled"), "Anneal");
+}
+
+#[test]
+fn going_back_crosses_a_change_of_method() {
+    let outcome =
+        run(&format!("{ROSENBROCK}use bfgs\nstart f at (-1.2, 1)\nstep 2\nstep\nuse trust\nstep 3\nback 4")).ok();
+    assert_eq!(outcome.last()["x"], outcome.of("run")[1]["x"]);
+}
+
+#[test]
+fn classify_goes_past_the_second_derivative_test() {
+    near(&expect("classify x^2 + y^4/4 - y^2/2 at (0, 0)", "saddle")["eigenvalues"], &[-1.0, 2.0], 1e-15);
+    near(&expect(&format!("{BOWL}classify f at (0, 0)"), "minimum")["stable_rate"], &[0.2], 1e-15);
+    expect(&format!("{BOWL}classify f at (1e-9, 0)"), "not stationary");
+    expect("classify x^4 + y^2 at (0, 0)", "degenerate");
+    expect("classify (y - x^2)(y - 2x^2) at (0, 0)", "saddle");
+    expect("classify -x^4 - y^4 at (0, 0)", "maximum");
+    expect("classify |x| + |y| at (0, 0)", "minimum");
+}
+
+#[test]
+fn stationary_points_are_exact_where_they_can_be() {
+    let field = |result: &Value, name: &str| -> Value {
+        result["points"].as_array().unwrap().iter().map(|p| p[name].clone()).collect()
+    };
+    let exact = last("stationary x^3 - 6x + y^2");
+    assert_eq!(exact["complete"], true);
+    assert_eq!(field(&exact, "text"), serde_json::json!([["-sqrt(2)", "0"], ["sqrt(2)", "0"]]));
+    assert_eq!(field(&exact, "status"), serde_json::json!(["saddle", "minimum"]));
+
+    // The roots of tan(x) = -x.
+    let numeric = last("stationary x*sin(x) over x = -1..5");
+    assert_eq!(numeric["complete"], false);
+    near(&field(&numeric, "x"), &[0.0, 2.028757838110434, 4.913180439434884], 1e-13);
+    assert_eq!(field(&numeric, "status"), serde_json::json!(["minimum", "maximum", "minimum"]));
+}

@@ -5,6 +5,8 @@ use crate::optimize::{Account, Advance, Arrow, Evaluations, Halt, Line, Method};
 
 #[derive(Clone)]
 pub struct Leap {
+    /// The method that it helps out.
+    name: String,
     from: Vec<f64>,
     to: Vec<f64>,
     /// How the point was found.
@@ -13,16 +15,20 @@ pub struct Leap {
 }
 
 impl Leap {
-    pub const NAME: &str = "probe";
+    const LABEL: &str = "probe";
 
-    pub fn new(from: &[f64], to: Vec<f64>, reason: &'static str) -> Self {
-        Self { from: from.to_vec(), to, reason, landed: false }
+    pub fn new(from: &dyn Method, to: Vec<f64>, reason: &'static str) -> Self {
+        Self { name: from.name(), from: from.point().to_vec(), to, reason, landed: false }
     }
 }
 
 impl Method for Leap {
     fn name(&self) -> String {
-        Self::NAME.into()
+        self.name.clone()
+    }
+
+    fn label(&self) -> String {
+        Self::LABEL.into()
     }
 
     fn point(&self) -> &[f64] {
@@ -50,7 +56,7 @@ impl Method for Leap {
     fn account(&self) -> Account {
         let numbers = format!("theta = {}", vector(&self.to));
         Account {
-            lines: vec![Line { rule: Self::NAME.into(), formula: format!("theta = {}", self.reason), numbers }],
+            lines: vec![Line { rule: Self::LABEL.into(), formula: format!("theta = {}", self.reason), numbers }],
             arrows: vec![Arrow { label: "step".into(), from: self.from.clone(), to: self.to.clone() }],
         }
     }

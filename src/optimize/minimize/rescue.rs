@@ -24,7 +24,7 @@ pub fn step_limit(run: &Run) -> u64 {
 
 pub fn finish(run: &mut Run, mut ending: Ending) {
     let mut spares = for_kinks(run).into_iter();
-    let mut polished = run.method().name() == newton_damped::RECIPE.name;
+    let mut polished = run.method().label() == newton_damped::RECIPE.name;
     let mut prods = 0;
     for rescues in 0.. {
         if !polished && !matches!(ending, Ending::Verdict(_) | Ending::Interrupted) {
@@ -89,6 +89,6 @@ pub fn leap_lower(run: &mut Run) -> bool {
 }
 
 pub fn leap(run: &mut Run, to: Vec<f64>, reason: &'static str) {
-    run.switch(Box::new(Leap::new(run.point(), to, reason)));
+    run.switch(Box::new(Leap::new(run.method(), to, reason)));
     run.descend(1);
 }

@@ -88,10 +88,10 @@ impl Run {
         self.verdict.status
     }
 
-    /// The names of the methods that have had a turn, in order.
+    /// The labels of the methods that have had a turn, in order.
     pub fn method_names(&self) -> Vec<String> {
         let firsts = self.history.checkpoints().iter().filter(|kept| kept.t == kept.since);
-        firsts.map(|kept| kept.method.name()).collect()
+        firsts.map(|kept| kept.method.label()).collect()
     }
 
     /// What counts as a small move from the current point, given how far the run has come.

@@ -1,0 +1,105 @@
+//! `classify`: the second-derivative test at a point, and what it cannot settle.
+
+use crate::commands::{Command, Context, runs};
+use crate::diagnostic::{Error, Locate, Result};
+use crate::optimize::curvature::{Curvature, MOST_EIGENVALUES};
+use crate::optimize::vector::{largest, listed, norm, plus};
+use crate::optimize::verdict::{Standard, Yardstick, examine};
+use crate::optimize::{Problem, Sense};
+use crate::output::{Math, Output, Table, Text};
+use crate::syntax::Arguments;
+
+pub const COMMAND: Command = Command {
+    name: "classify",
+    usage: &["classify f at POINT"],
+    summary: "tell whether a point is a minimum, a maximum or a saddle",
+    help: "Shows the gradient, the Hessian's eigenvalues and condition number, and the largest rate at which `gd` is \
+           stable there. Where the Hessian is singular or the point is on a kink, the function is probed around the \
+           point. A point whose gradient does not vanish is `not stationary`.",
+    examples: &["f(x, y) = x^2 + y^4/4 - y^2/2\nclassify f at (0, 0)\nclassify f at (0, 1)"],
+    words: &["at"],
+    run,
+};
+
+fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
+    let workspace = &context.workspace;
+    let function = arguments.expression_until(workspace, &["at"])?;
+    let formula = workspace.function(&function)?;
+    arguments.expect("at")?;
+    let span = arguments.span();
+    let x = runs::read_point(workspace, arguments, &formula)?;
+    arguments.finish()?;
+
+    let problem = Problem::new(formula.compile(Sense::Minimize).at(function.span)?);
+    let (f, g) = problem.slope(&x);
+    if !f.is_finite() {
+        let fault = problem.objective.fault(&x).unwrap_or_else(|| "it overflows".into());
+        return Err(Error::new(format!("the function is not defined at {}: {fault}", listed(&x, 6))).at(span));
+    }
+    // Where a run has ended, the way it came tells how near is near enough.
+    let arrived = workspace.runs.current().ok().filter(|run| run.point() == x);
+    let yardstick = arrived.map_or_else(|| Yardstick::new(&x, []), |run| run.yardstick());
+    let curvature = Curvature::at(&problem.objective, &x, &g);
+    let (status, message) = match examine(&problem, &x, &yardstick, Standard::Final) {
+        Some(verdict) if verdict.status.is_stationary() || largest(&g) == 0.0 => {
+            (verdict.status.name(), verdict.message)
+        }
+        _ => ("not stationary", way_on(&curvature, &x, &g)),
+    };
+    let eigenvalues = curvature.eigenvalues();
+    let condition = eigenvalues.as_deref().map(condition_number);
+    let highest = eigenvalues.as_ref().map_or_else(|| curvature.highest_eigenvalue(), |all| all.last().copied());
+    let stable_rate = highest.filter(|&highest| highest > 0.0).map(|highest| 2.0 / highest);
+
+    let number =
+        |x: Option<f64>, otherwise: &str| x.map_or_else(|| Text::new().faint(otherwise), |x| Text::new().number(x));
+    let unknown = if x.len() > MOST_EIGENVALUES {
+        format!("not computed past {MOST_EIGENVALUES} variables")
+    } else {
+        "undefined".into()
+    };
+    let rows = [
+        ("value", Text::new().number(f)),
+        ("gradient", Text::new().math(Math::vector(&g))),
+        (
+            "eigenvalues",
+            eigenvalues.as_ref().map_or_else(|| number(None, &unknown), |all| Text::new().math(Math::vector(all))),
+        ),
+        ("condition number", number(condition, &unknown)),
+        ("largest stable gd rate", number(stable_rate, "none: nothing curves upward")),
+    ];
+    let output = Output::new("classify")
+        .field("status", status)
+        .field("eigenvalues", eigenvalues)
+        .field("x", x)
+        .field("f", f)
+        .field("gradient", g)
+        .field("condition", condition)
+        .field("stable_rate", stable_rate)
+        .field("message", &*message)
+        .table(Table::aligned().with_rows(rows.map(|(name, value)| [Text::new().faint(name), value])))
+        .line(Text::new().strong(status).plain(": ").append(Text::prose(&message)));
+    context.emit(output);
+    Ok(())
+}
+
+/// Infinite if the smallest eigenvalue is lost in the rounding of the largest.
+fn condition_number(eigenvalues: &[f64]) -> f64 {
+    let smallest = eigenvalues.iter().fold(f64::INFINITY, |least, value| least.min(value.abs()));
+    if smallest == 0.0 { f64::INFINITY } else { largest(eigenvalues) / smallest }
+}
+
+fn way_on(curvature: &Curvature, x: &[f64], g: &[f64]) -> String {
+    let slope = listed(&[norm(g)], 3);
+    match curvature.factor(0.0) {
+        Some(factor) => {
+            let target = listed(&plus(x, -1.0, &factor.solve(g)), 8);
+            format!(
+                "The gradient's length is {slope}. The Hessian is positive definite, and Newton's step leads to {target}."
+            )
+        }
+        None => format!(
+            "The gradient's length is {slope}, and the Hessian is not positive definite. `stationary` finds where it is 0."
+        ),
+    }
+}

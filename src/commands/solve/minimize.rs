@@ -1,0 +1,167 @@
+//! `minimize` and `maximize`.
+
+use crate::commands::{Command, Context, runs};
+use crate::diagnostic::{Error, Locate, Result, Span};
+use crate::fail;
+use crate::optimize::minimize::starts::{Basin, spread, survey};
+use crate::optimize::minimize::{Begin, minimize};
+use crate::optimize::{Bounds, Optimizer, Problem, Sense, Status};
+use crate::output::{Cell, Json, Math, Output, Table, Text, count};
+use crate::syntax::Arguments;
+use crate::workspace::{Formula, Workspace};
+
+const MOST_STARTS: usize = 100_000;
+/// The most coordinates in all the starts together.
+const MOST_START_NUMBERS: usize = 20_000_000;
+
+pub const MINIMIZE: Command = Command {
+    name: "minimize",
+    usage: &["minimize f from POINT [with METHOD] [where BOUNDS]", "minimize f with starts = N where BOUNDS"],
+    summary: "find a minimum, with nothing to tune",
+    help: "Chooses a method from the structure of the formula and says which. It leaves saddles and plateaus, backs off \
+           from the edge of the domain, follows kinks, and finishes to full precision. The result is a run, so `table`, \
+           `plot path` and `here` work. `with` names the one method to use instead.\n\n\
+           `where` takes bounds on variables, on entries or on whole vectors, such as `0 <= x <= 2, y >= 1`. \
+           A start outside them is moved onto them.\n\n\
+           `minimum` is a local claim. `with starts = N` searches from N points spread within the bounds, lists the distinct \
+           minima, and keeps the lowest as the run.",
+    examples: &[
+        "f(x, y) = (1 - x)^2 + 100(y - x^2)^2\nminimize f from (-1.2, 1)",
+        "f(x, y) = (x - 3)^2 + (y + 1)^2\nminimize f from (1, 1) with bfgs where 0 <= x <= 2, y >= 0",
+        "f(x, y) = (x^2 + y - 11)^2 + (x + y^2 - 7)^2\nminimize f with starts = 40 where |x| <= 5, |y| <= 5",
+    ],
+    words: &["from", "with", "where", "starts"],
+    run: |context, arguments| run(context, arguments, Sense::Minimize),
+};
+
+pub const MAXIMIZE: Command = Command {
+    name: "maximize",
+    usage: &["maximize f from POINT [with METHOD] [where BOUNDS]", "maximize f with starts = N where BOUNDS"],
+    summary: "find a maximum, with nothing to tune",
+    help: "As `minimize`, applied to the negative of the function. Values are shown with their own sign, \
+           and the status of success is `maximum`.",
+    examples: &["f(x) = x*exp(-x)\nmaximize f from 0"],
+    run: |context, arguments| run(context, arguments, Sense::Maximize),
+    ..MINIMIZE
+};
+
+/// The clauses, which may come in any order.
+#[derive(Default)]
+struct Request {
+    start: Option<(Vec<f64>, Span)>,
+    optimizer: Option<(Optimizer, Span)>,
+    bounds: Option<Bounds>,
+    starts: Option<(usize, Span)>,
+}
+
+impl Request {
+    fn read(workspace: &Workspace, arguments: &mut Arguments, formula: &Formula) -> Result<Self> {
+        let mut request = Self::default();
+        loop {
+            if request.start.is_none() && (arguments.clause("from") || arguments.clause("at")) {
+                let span = arguments.span();
+                let point = runs::read_point(workspace, arguments, formula)?;
+                request.start = Some((point, span.to(arguments.last_span())));
+            } else if arguments.clause("with") {
+                arguments.separated(|arguments| request.read_choice(workspace, arguments))?;
+            } else if request.bounds.is_none() && (arguments.clause("where") || arguments.clause("over")) {
+                request.bounds = Some(super::bounds(workspace, arguments, &formula.signature)?);
+            } else {
+                return arguments.finish().map(|()| request);
+            }
+        }
+    }
+
+    /// A method, or the number of starts.
+    fn read_choice(&mut self, workspace: &Workspace, arguments: &mut Arguments) -> Result<()> {
+        let span = arguments.span();
+        if arguments.word("starts") {
+            arguments.word("=");
+            let count = arguments.expression(workspace)?;
+            self.starts = Some((workspace.count(&count)?, count.span));
+        } else if self.optimizer.is_none() {
+            self.optimizer = Some((workspace.choose(&workspace.read_invocation(arguments)?)?, span));
+        } else {
+            return Err(Error::new("only one method can be named").hint("`compare` runs several").at(span));
+        }
+        Ok(())
+    }
+}
+
+fn run(context: &mut Context, arguments: &mut Arguments, sense: Sense) -> Result<()> {
+    let workspace = &context.workspace;
+    let function = arguments.expression_until(workspace, &["at"])?;
+    let formula = workspace.function(&function)?;
+    let request = Request::read(workspace, arguments, &formula)?;
+    let compiled = formula.compile(sense).at(function.span)?;
+    let problem = Problem { objective: compiled.clone(), bounds: request.bounds.unwrap_or_default(), sense };
+    let begin = request
+        .optimizer
+        .as_ref()
+        .map(|(optimizer, span)| |problem: &Problem, x: &[f64]| optimizer.begin(&compiled, problem, x).at(*span));
+    let solve = |start: &[f64]| minimize(problem.clone(), start, begin.as_ref().map(|begin| begin as Begin));
+
+    let (run, output) = match (request.starts, request.start) {
+        (Some((count, span)), given) => {
+            let ranges = ranges(&problem, count).at(span)?;
+            let starts: Vec<_> =
+                given.map(|(start, _)| start).into_iter().chain(spread(&ranges, count)).take(count).collect();
+            let widths: Vec<f64> = ranges.iter().map(|(lower, upper)| upper - lower).collect();
+            let basins = survey(&starts, &widths, solve)?;
+            (basins[0].run.clone(), listing(runs::report(&basins[0].run), &basins, count))
+        }
+        (None, Some((start, span))) => {
+            let run = solve(&start).at(span)?;
+            let output = runs::report(&run);
+            (run, output)
+        }
+        (None, None) => {
+            let hint = "add `from` and a point, or `with starts = 50` and bounds to search from many";
+            return Err(Error::new("there is no point to start from").hint(hint).at(arguments.span()));
+        }
+    };
+    context.emit(output);
+    context.workspace.set_run(formula, run);
+    Ok(())
+}
+
+/// The box that the starts are spread over.
+fn ranges(problem: &Problem, starts: usize) -> Result<Vec<(f64, f64)>> {
+    let most = MOST_STARTS.min(MOST_START_NUMBERS / problem.dimension().max(1));
+    if !(1..=most).contains(&starts) {
+        fail!("the number of starts must be from 1 to the limit of {most}");
+    }
+    let range = |i| match problem.bounds.of(i) {
+        (lower, upper) if (upper - lower).is_finite() => Ok((lower, upper)),
+        _ => {
+            let name = problem.objective.name(i);
+            Err(Error::new(format!("`starts` needs both bounds on `{name}`"))
+                .hint(format!("add `where -5 <= {name} <= 5`")))
+        }
+    };
+    (0..problem.dimension()).map(range).collect()
+}
+
+fn listing(output: Output, basins: &[Basin], starts: usize) -> Output {
+    let sense = basins[0].run.problem().sense;
+    let found: Vec<&Basin> = basins.iter().filter(|basin| basin.run.status().is_success(sense)).collect();
+    let rows = basins.iter().map(|Basin { run, hits }| -> [Cell; 4] {
+        [Text::new().math(Math::point(run.point())).into(), run.f().into(), run.status().name().into(), (*hits).into()]
+    });
+    let entries = found.iter().map(|Basin { run, hits }| {
+        let status = run.status().name();
+        Json::object([
+            ("x", run.point().to_vec().into()),
+            ("f", run.f().into()),
+            ("status", status.into()),
+            ("starts", (*hits).into()),
+        ])
+    });
+    let plural = sense.pick("minima", "maxima");
+    let noun = if found.len() == 1 { Status::goal(sense).name() } else { plural };
+    let summary = format!("{} led to {} distinct {noun}; there may be others.", count(starts, "start"), found.len());
+    output
+        .field(plural, Json::list(entries))
+        .line(summary)
+        .table(Table::new(["point", "f", "status", "starts"]).with_rows(rows))
+}
