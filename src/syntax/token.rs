@@ -142,7 +142,7 @@ fn plain_name(typed: &str) -> String {
             name.push('_');
         }
     }
-    name
+    if matches!(name.as_str(), "log_2" | "log_10") { name.replace('_', "") } else { name }
 }
 
 fn pasted_symbol(typed: &str) -> Option<&'static str> {

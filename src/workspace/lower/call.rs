@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::node::elementwise;
 use super::point::Derivation;
 use super::{Frame, Scope, builtins, compute, linear, vector};
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, Result, Span};
 use crate::expr::{self, Expr, Parameter, Shape, Signature, Symbol, Value, read};
 use crate::fail;
 use crate::syntax::{Ast, Head, Node};
@@ -84,13 +84,13 @@ impl Scope<'_> {
         let awaited = nodes().filter_map(|ast| Some((ast.as_name()?, ast.span))).filter(|&(name, _)| {
             self.is_undefined(name) && !indexes.contains(name) && parameters.clone().all(|p| p.name != name)
         });
-        let at_fault = awaited.filter(|(_, span)| error.span.is_some_and(|fault| fault.to(*span) == fault));
-        let at_fault = at_fault.map(|(name, _)| Symbol::new(name)).sorted().dedup().collect_vec();
-        if at_fault.is_empty() || self.found_cycle {
+        let awaited = awaited.collect_vec();
+        let is_at_fault = |&(_, span): &(&str, Span)| error.span.is_some_and(|fault| fault.to(span) == fault);
+        if self.found_cycle || !awaited.iter().any(is_at_fault) {
             return Err(error);
         }
         self.remark(format!("`{}` cannot be used yet: {}", function.head.name, error.message));
-        Ok(at_fault)
+        Ok(awaited.into_iter().map(|(name, _)| Symbol::new(name)).sorted().dedup().collect())
     }
 
     fn in_frame<T>(&mut self, is_sealed: bool, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
@@ -262,7 +262,10 @@ impl Scope<'_> {
         }
 
         // A vector in place of a scalar: the body is read with that vector, or else applied to each entry.
-        let has_body = primes == 0 && matches!(self.definition(name), Some(Definition::Function(_)));
+        let is_vector =
+            |used: &str| names.clone().zip(&shapes).any(|(p, shape)| p.name() == used && *shape != Shape::Scalar);
+        let has_body = primes == 0
+            && matches!(self.definition(name), Some(Definition::Function(f)) if f.body.names().any(is_vector));
         if let Some(general) =
             has_body.then(|| self.lowered(name, Some(shapes)).ok()).flatten().filter(|f| f.derivations.is_empty())
         {

@@ -84,6 +84,9 @@ pub fn p_norm(value: &Value, p: &Expr) -> Result<Expr> {
     if value.count() == 1 {
         return Ok(value.at(0).abs());
     }
+    if p.as_symbol().is_some_and(|p| p.name() == "inf") {
+        return extreme(Function::Max, &value.map(|entry| Ok(entry.abs()))?);
+    }
     if value.as_floats().is_some() && p.as_integer() == Some(2) {
         // Scaled, because the squares of a tiny gradient underflow.
         let entries = compute::numbers(value)?;
@@ -120,6 +123,9 @@ pub fn operate(left: &Value, operator: Operator, right: &Value) -> Result<Value>
 /// The matrix product when a matrix or a transposed vector takes part, and otherwise entry by entry.
 pub fn multiply(left: &Value, right: &Value) -> Result<Value> {
     use Shape::{Matrix, Row, Scalar, Vector};
+    if left.as_scalar().is_some_and(Expr::is_one) {
+        return Ok(right.clone());
+    }
     let (shape, inner) = match (left.shape(), right.shape()) {
         (Scalar, _) | (_, Scalar) | (Vector(_), Vector(_)) => {
             return Value::zip(&[left, right], |pair| Ok(&pair[0] * &pair[1]));

@@ -113,7 +113,10 @@ impl Scope<'_> {
         if values.iter().all(|value| matches!(value.shape(), Shape::Scalar | Shape::Vector(_))) {
             return elementwise(node, &values);
         }
-        factors.iter().zip(&values).try_fold(Expr::one().into(), |left, ((operator, factor), right)| {
+        // The scalars go last, so that `1/2 x'*A*x` keeps its half outside.
+        let (scalars, others): (Vec<_>, Vec<_>) =
+            factors.iter().zip(&values).partition(|(_, value)| value.shape() == Shape::Scalar);
+        others.into_iter().chain(scalars).try_fold(Expr::one().into(), |left, ((operator, factor), right)| {
             linear::operate(&left, *operator, right).at(factors[0].1.span.to(factor.span))
         })
     }
