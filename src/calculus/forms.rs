@@ -1,5 +1,8 @@
 //! `expand` and `simplify`. Their results equal the formula wherever it is defined.
 
+use dashu_ratio::RBig;
+
+use super::check;
 use super::factor::factor_within;
 use super::polynomial::{Atoms, Budget};
 use super::tidy::{Lengths, Tidier, in_sines_and_cosines, multiply_out, squares_replaced};
@@ -23,11 +26,15 @@ pub fn simplify(expr: &Expr) -> Result<Expr> {
     let (mut tidier, mut lengths, mut parts_left) = (Tidier::new(), Lengths::default(), MOST_PARTS);
     let simplest = rewrite(&tidier.tidy(expr)?, |part| {
         let size = part.tree_size();
-        if !matches!(part.node(), Node::Add(_) | Node::Mul(_) | Node::Pow(..)) || size > parts_left {
+        if size == 1 || size > parts_left {
             return Ok(part);
         }
         parts_left -= size;
-        let mut forms = vec![part.clone()];
+        let is_worth_a_guess = part.is_constant() || part.terms().len() > 1;
+        let mut forms = [part.clone()]
+            .into_iter()
+            .chain(is_worth_a_guess.then(|| plain_number(&part)).flatten())
+            .collect::<Vec<_>>();
         for form in other_forms(&part) {
             forms.push(tidier.tidy(&form)?);
         }
@@ -36,8 +43,21 @@ pub fn simplify(expr: &Expr) -> Result<Expr> {
     tidier.tidy(&simplest)
 }
 
+/// The simple fraction that a formula always equals, such as 3 for `ln(8)/ln(2)`: guessed at one point, then proved.
+fn plain_number(expr: &Expr) -> Option<Expr> {
+    const DENOMINATOR: f64 = 720.0;
+    let point = expr.free_symbols().iter().zip(3u32..).map(|(&symbol, k)| (symbol, RBig::from(k) / RBig::from(11)));
+    let scaled = check::precise::evaluate(expr, &point.collect::<Vec<_>>()).ok()? * DENOMINATOR;
+    let guess = Expr::ratio(scaled.round() as i64, DENOMINATOR as u64);
+    let is_near = (scaled - scaled.round()).abs() < 1e-9 && expr.is_exact();
+    (is_near && check::is_zero(&(expr - &guess))).then_some(guess)
+}
+
 /// A form that runs out of its budget is left out.
 fn other_forms(expr: &Expr) -> Vec<Expr> {
+    if !matches!(expr.node(), Node::Add(_) | Node::Mul(_) | Node::Pow(..)) {
+        return Vec::new();
+    }
     let budget = || Budget::new(FORM_WORK);
     let mut starts = vec![expr.clone()];
     let changed = [in_sines_and_cosines(expr), by_definitions(expr), single_angles(expr), Ok(merged_logarithms(expr))];

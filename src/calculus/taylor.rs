@@ -5,9 +5,9 @@ use itertools::Itertools;
 
 use super::polynomial::{Atoms, Budget, Fraction};
 use super::series::{Obstacle, expansion, logarithm, step};
-use super::tidy::Tidier;
+use super::tidy::{Tidier, constants_out, multiply_out};
 use crate::diagnostic::{Error, Result};
-use crate::expr::{Expr, Node, Symbol};
+use crate::expr::{Expr, Fold, FoldKind, Node, Symbol, rewrite};
 use crate::fail;
 
 pub const MAX_TAYLOR_ORDER: usize = 100;
@@ -39,6 +39,7 @@ pub fn taylor(expr: &Expr, about: &[(Expr, Expr)], order: usize) -> Result<Expr>
         if *power < RBig::ZERO || power.is_zero() && coefficient.depends_on(logarithm()) {
             return Err(missing("is infinite"));
         }
+        let coefficient = &term_by_term(coefficient, &offsets, &budget)?;
         let mut atoms = Atoms::default();
         offsets.iter().rev().for_each(|&h| _ = atoms.variable(&h.into()));
         let is_offset = |variable: usize| variable < offsets.len();
@@ -59,8 +60,30 @@ pub fn taylor(expr: &Expr, about: &[(Expr, Expr)], order: usize) -> Result<Expr>
                 let (variable, centre) = &about[offsets.len() - 1 - variable];
                 (variable - centre).pow(exponent)
             });
-            terms.extend((!factor.is_zero()).then(|| factor * Expr::product(powers)));
+            terms.extend((!factor.is_zero()).then(|| in_this_order(&factor, &Expr::product(powers))));
         }
     }
     Ok(if terms.len() > 1 { Expr::verbatim(Node::Add(terms)) } else { Expr::sum(terms) })
+}
+
+/// The coefficient first, as in `g'(a)*(x - a)`.
+fn in_this_order(coefficient: &Expr, powers: &Expr) -> Expr {
+    if coefficient.as_number().is_some() || powers.is_one() {
+        return coefficient * powers;
+    }
+    Expr::verbatim(Node::Mul([coefficient.factors(), powers.factors()].concat()))
+}
+
+/// With each sum over an index split into its terms, so that the offsets come out in front of them.
+fn term_by_term(expr: &Expr, offsets: &[Symbol], budget: &Budget) -> Result<Expr> {
+    rewrite(expr, |part| match part.node() {
+        Node::Fold(fold) if fold.kind != FoldKind::Product && offsets.iter().any(|&h| part.depends_on(h)) => {
+            let over = |term: &Expr| {
+                let fold = Fold { body: term.clone(), ..fold.clone() };
+                constants_out(&fold).unwrap_or_else(|| Expr::fold(fold.kind, fold.index, fold.domain, fold.body))
+            };
+            Ok(Expr::sum(multiply_out(&fold.body, budget)?.terms().iter().map(over)))
+        }
+        _ => Ok(part),
+    })
 }

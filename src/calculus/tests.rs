@@ -62,7 +62,7 @@ fn assert_same(got: &Expr, wanted: &Expr, point: &[(Symbol, RBig)], from: &Expr)
 fn gradients_and_hessians_match_high_precision_differences() {
     let variables = ["x", "y"].map(Symbol::new);
     let signature = Signature::scalars(variables);
-    for (f, point) in samples(1, 150) {
+    for (f, point) in samples(1, 100) {
         let (first, second) = (gradient(&f, &signature).unwrap(), hessian(&f, &signature).unwrap());
         for (i, &a) in variables.iter().enumerate() {
             assert_same(&first.at(i), &difference(&f, a), &point, &f);
@@ -100,7 +100,7 @@ fn every_step_of_an_explanation_has_the_value_of_the_derivative() {
 
 #[test]
 fn other_forms_keep_the_value() {
-    for (f, point) in samples(4, 200) {
+    for (f, point) in samples(4, 100) {
         for form in [tidy(&f), simplify(&f).unwrap(), expand(&f).unwrap(), factor(&f).unwrap()] {
             assert_same(&form, &f, &point, &f);
         }

@@ -3,16 +3,19 @@
 //! Equations are factored, and each factor is a case. An unknown that occurs linearly is substituted, one that occurs
 //! alone takes each root in turn, and otherwise one equation lowers the degree of another.
 
+mod moves;
 mod roots;
 
 use itertools::Itertools;
 
-use super::factor::{irreducible_factors, leading};
-use super::polynomial::{Atoms, Budget, Monomial, Polynomial, Variable};
+use super::factor::irreducible_factors;
+use super::polynomial::{Atoms, Budget, Polynomial};
+use super::rules::is_divisor;
 use super::series::is_undefined;
+use super::tidy::negated;
 use super::{simplify, value};
 use crate::diagnostic::{Error, Result};
-use crate::expr::{Expr, Function, Node, Substitution, Symbol, cancel, deeper, postorder};
+use crate::expr::{Expr, Node, Substitution, Symbol, cancel, deeper, postorder};
 
 /// The work allowed for one system.
 const MAX_WORK: usize = 20_000_000;
@@ -29,8 +32,8 @@ pub struct Solutions {
 
 /// The points where every one of `equations` is 0.
 pub fn solve(equations: &[Expr], unknowns: &[Symbol]) -> Result<Solutions> {
-    let is_divisor = |part: &&Expr| super::rules::is_divisor(part);
-    let nonzero = postorder(equations).into_iter().filter(is_divisor).map(|part| part.base().clone()).collect();
+    let nonzero =
+        postorder(equations).into_iter().filter(|part| is_divisor(part)).map(|part| part.base().clone()).collect();
     let values = unknowns.iter().copied().map(Expr::from).collect();
     let mut solver = Solver::new(unknowns);
     solver.solve(Case { equations: equations.to_vec(), nonzero, values, exact: true })?;
@@ -41,7 +44,13 @@ pub fn solve(equations: &[Expr], unknowns: &[Symbol]) -> Result<Solutions> {
         if equations.iter().any(|equation| at.apply(equation).is_ok_and(|residual| is_undefined(&residual))) {
             continue;
         }
-        let finished = |x: &Expr| if exact || !x.is_constant() { simplify(x) } else { value(x).map(Expr::float) };
+        let finished = |x: &Expr| {
+            if exact || !x.is_constant() {
+                simplify(x).map(|x| with_positive_denominator(&x))
+            } else {
+                value(x).map(Expr::float)
+            }
+        };
         solutions.points.push(values.iter().map(finished).try_collect()?);
         solutions.exact &= exact;
         for free in unknowns.iter().filter(|&&unknown| values.iter().any(|x| x.depends_on(unknown))) {
@@ -57,6 +66,21 @@ pub fn solve(equations: &[Expr], unknowns: &[Symbol]) -> Result<Solutions> {
     solutions.points = solutions.points.into_iter().unique().collect();
     solutions.notes = solver.conclude()?;
     Ok(solutions)
+}
+
+/// `(d*p - b*q)/(a*d - b*c)` rather than the same with both signs turned.
+fn with_positive_denominator(quotient: &Expr) -> Expr {
+    let (below, above): (Vec<_>, Vec<_>) = quotient.factors().iter().cloned().partition(is_divisor);
+    match (&above[..], &below[..]) {
+        ([above], [below]) if below.exponent().as_integer() == Some(-1) && below.base().terms()[0].has_minus_sign() => {
+            negated(above) / negated(below.base())
+        }
+        _ => quotient.clone(),
+    }
+}
+
+fn leading_positive(sum: &Expr) -> Expr {
+    if sum.terms()[0].has_minus_sign() { negated(sum) } else { sum.clone() }
 }
 
 fn are_equal(a: &[Expr], b: &[Expr]) -> bool {
@@ -129,7 +153,10 @@ impl Solver {
         let mut atoms = Atoms::default();
         let product = atoms.fraction(&Expr::product(self.pivots.iter().cloned()), &self.budget)?;
         let factors = irreducible_factors(product.numerator(), &self.budget)?;
-        let conditions = factors.iter().map(|(factor, _)| atoms.expr(factor)).filter(|factor| sign(factor).is_none());
+        let conditions = factors
+            .iter()
+            .map(|(factor, _)| leading_positive(&atoms.expr(factor)))
+            .filter(|factor| sign(factor).is_none());
         let conditions = conditions.map(|factor| format!("{factor} != 0")).join(" and ");
         self.notes.splice(..0, (!conditions.is_empty()).then(|| format!("provided {conditions}")));
         Ok(self.notes)
@@ -202,145 +229,5 @@ impl Solver {
         let fraction =
             if has_root { atoms.fraction(&cancel(&atoms.expr(first.numerator()))?, &self.budget)? } else { first };
         Ok(fraction.numerator().clone())
-    }
-
-    /// The variables of `f` that are unknowns or have one inside.
-    fn varying(&self, f: &Polynomial, atoms: &Atoms) -> Vec<Variable> {
-        f.variables().into_iter().filter(|&variable| self.involves_unknown(atoms.atom(variable))).collect()
-    }
-
-    /// The unknowns in which `f` is a polynomial.
-    fn plain_unknowns(&self, f: &Polynomial, atoms: &Atoms) -> Vec<Variable> {
-        let (plain, others): (Vec<_>, Vec<_>) =
-            self.varying(f, atoms).into_iter().partition(|&v| v < self.unknowns.len());
-        plain.into_iter().filter(|&x| others.iter().all(|&v| !atoms.atom(v).depends_on(self.unknowns[x]))).collect()
-    }
-
-    /// Solves `a*x + b = 0` for `x`. If `a` may involve unknowns, `a = b = 0` is a case of its own.
-    fn substitute_linear(
-        &mut self,
-        case: &Case,
-        system: &[Polynomial],
-        atoms: &mut Atoms,
-        any_coefficient: bool,
-    ) -> Result<Option<Vec<Case>>> {
-        let pairs =
-            system.iter().enumerate().flat_map(|(k, f)| self.plain_unknowns(f, atoms).into_iter().map(move |x| (k, x)));
-        let linear =
-            pairs.filter(|&(k, x)| system[k].degree(x) == 1).map(|(k, x)| (k, x, atoms.expr(&leading(&system[k], x))));
-        let usable = linear.filter(|(_, _, a)| sign(a) != Some(0) && (any_coefficient || !self.involves_unknown(a)));
-        let Some((k, x, a)) = usable.min_by_key(|(_, _, a)| (!a.is_constant(), a.tree_size())) else { return Ok(None) };
-        let b = atoms.expr(&system[k].coefficients(x).remove(&0).unwrap_or_default());
-        let mut solved = case.replacing(k, []);
-        let mut cases = Vec::new();
-        if self.involves_unknown(&a) {
-            solved.nonzero.push(a.clone());
-            cases.push(case.replacing(k, [a.clone(), b.clone()]));
-        } else {
-            let cleared = atoms.fraction(&case.equations[k], &self.budget)?;
-            let denominator = atoms.expr(cleared.denominator());
-            self.assume_nonzero(&if self.involves_unknown(&denominator) { a.clone() } else { &a / denominator });
-        }
-        let mut solved = solved.given(self.unknowns[x], &(-b / a))?;
-        for formula in solved.equations.iter_mut().chain(&mut solved.values) {
-            let fraction = atoms.fraction(formula, &self.budget);
-            // Dividing by zero here is caught by the list of what must not be zero.
-            *formula = fraction.map_or_else(|_| formula.clone(), |fraction| atoms.quotient(&fraction));
-        }
-        cases.push(solved);
-        Ok(Some(cases))
-    }
-
-    /// One case for each factor of the first equation that is not irreducible, or cannot be 0 as it stands.
-    fn split_into_factors(
-        &mut self,
-        case: &Case,
-        system: &[Polynomial],
-        excluded: &[Polynomial],
-        atoms: &Atoms,
-    ) -> Result<Option<Vec<Case>>> {
-        for (k, f) in system.iter().enumerate() {
-            let factors = irreducible_factors(f, &self.budget)?;
-            let mut possible = Vec::new();
-            for (factor, _) in &factors {
-                let divides = excluded.iter().any(|other| matches!(other.divide(factor, &self.budget), Ok(Some(_))));
-                match atoms.expr(factor) {
-                    factor if !self.involves_unknown(&factor) => self.assume_nonzero(&factor),
-                    factor => possible.extend((!divides && sign(&factor).is_none()).then_some(factor)),
-                }
-            }
-            if possible.is_empty() || !matches!(factors[..], [(_, 1)]) {
-                return Ok(Some(possible.into_iter().map(|factor| case.replacing(k, [factor])).collect()));
-            }
-        }
-        Ok(None)
-    }
-
-    /// One case for each root of an equation in a single unknown, or in a single function of the unknowns.
-    fn take_roots(&mut self, case: &Case, system: &[Polynomial], atoms: &Atoms) -> Result<Option<Vec<Case>>> {
-        for (k, f) in system.iter().enumerate() {
-            let [x] = self.varying(f, atoms)[..] else { continue };
-            let (mut rest, atom) = (case.replacing(k, []), atoms.atom(x));
-            let is_alone = atom.as_symbol().is_some_and(|x| rest.equations.iter().all(|other| !other.depends_on(x)));
-            let roots = match self.exact_roots(f, x, atoms)? {
-                Some(roots) => roots,
-                // A rounded root must not decide whether another equation holds.
-                None if is_alone && f.variables().len() == 1 => {
-                    rest.exact = false;
-                    self.approximate_roots(f)?
-                }
-                None => continue,
-            };
-            if let Some(unknown) = atom.as_symbol() {
-                return roots.iter().map(|root| rest.clone().given(unknown, root)).try_collect().map(Some);
-            }
-            let inverted: Option<Vec<_>> = roots.iter().map(|root| self.invert(atom, root)).collect();
-            if let Some(equations) = inverted {
-                return Ok(Some(
-                    equations.into_iter().flatten().map(|equation| case.replacing(k, [equation])).collect(),
-                ));
-            }
-        }
-        Ok(None)
-    }
-
-    /// The equations for the argument of a function that has `value`, unless there are endlessly many.
-    fn invert(&self, call: &Expr, value: &Expr) -> Option<Vec<Expr>> {
-        let if_positive = |equation: Expr| Some(if sign(value)? > 0 { vec![equation] } else { Vec::new() });
-        match call.node() {
-            Node::Call(Function::Ln, args) => Some(vec![&args[0] - value.exp()]),
-            Node::Call(Function::Exp, args) => if_positive(&args[0] - value.ln()),
-            Node::Pow(base, exponent) if base.is_constant() && sign(base) == Some(1) => {
-                if_positive(exponent - value.ln() / base.ln())
-            }
-            Node::Call(Function::Abs, args) if sign(value)? >= 0 => Some(vec![&args[0] - value, &args[0] + value]),
-            Node::Pow(base, half) if *half == Expr::ratio(1, 2) && sign(value)? >= 0 => Some(vec![base - value.pow(2)]),
-            _ if call.sign().is_nonnegative() && sign(value)? < 0 => Some(Vec::new()),
-            _ => None,
-        }
-    }
-
-    /// Cancels the top power of an unknown in one equation with another, `a*x^n + ... = 0`. That `a` is 0 is a case too.
-    fn lower_degree(&mut self, case: &Case, system: &[Polynomial], atoms: &Atoms) -> Result<Option<Vec<Case>>> {
-        let holders = |x: Variable| {
-            let holders = (0..system.len()).filter(|&k| self.plain_unknowns(&system[k], atoms).contains(&x));
-            Some((x, holders.sorted_by_key(|&k| system[k].degree(x)).next_tuple::<(_, _)>()?))
-        };
-        // Always the same unknown while it can be, or the degrees could go round in a circle.
-        let Some((x, (low, high))) = (0..self.unknowns.len()).rev().find_map(holders) else { return Ok(None) };
-        let (f, g, budget) = (&system[low], &system[high], &self.budget);
-        let (a, power) = (leading(f, x), |n: usize| Polynomial::from(Monomial::power(x, n)));
-        let multiple = leading(g, x).mul(&power(g.degree(x) - f.degree(x)), budget)?;
-        let lowered = g.mul(&a, budget)? - &f.mul(&multiple, budget)?;
-        let mut cases = vec![case.replacing(high, [atoms.expr(&lowered.primitive().1)])];
-        let tail = f.clone() - &a.mul(&power(f.degree(x)), budget)?;
-        match atoms.expr(&a) {
-            a if self.involves_unknown(&a) => {
-                cases[0].nonzero.push(a.clone());
-                cases.push(case.replacing(low, [a, atoms.expr(&tail)]));
-            }
-            a => self.assume_nonzero(&a),
-        }
-        Ok(Some(cases))
     }
 }

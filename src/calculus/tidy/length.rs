@@ -1,5 +1,6 @@
 //! How long a formula is to read: its numbers, names and functions count, and its brackets hardly do.
 
+use crate::calculus::rules::is_divisor;
 use crate::expr::{Expr, ExprMap, Node, Number, deeper};
 
 const WORD: usize = 4;
@@ -14,7 +15,14 @@ impl Lengths {
     }
 
     pub fn of(&mut self, expr: &Expr) -> usize {
-        self.unsigned(expr).saturating_add(usize::from(expr.has_minus_sign()))
+        self.term(expr).saturating_add(usize::from(expr.has_minus_sign()))
+    }
+
+    /// With nothing else above the line, a 1 is written there.
+    fn term(&mut self, expr: &Expr) -> usize {
+        let is_below = |factor: &Expr| is_divisor(factor) || factor.as_number().is_some_and(has_unit_numerator);
+        let has_one = expr.factors().iter().all(is_below) && expr.as_number().is_none();
+        self.unsigned(expr).saturating_add(if has_one { WORD / 2 } else { 0 })
     }
 
     fn unsigned(&mut self, expr: &Expr) -> usize {
@@ -29,12 +37,10 @@ impl Lengths {
     fn measure(&mut self, expr: &Expr) -> usize {
         let total = |lengths: &mut dyn Iterator<Item = usize>| lengths.fold(0, usize::saturating_add);
         match expr.node() {
-            Node::Number(number) => {
-                WORD + coefficient(number).saturating_sub(if is_unit_fraction(number) { 0 } else { WORD })
-            }
+            Node::Number(number) => coefficient(number) + if has_unit_numerator(number) { WORD } else { 0 },
             Node::Add(terms) => {
                 let leading_sign = usize::from(terms.iter().all(Expr::has_minus_sign));
-                total(&mut terms.iter().map(|term| self.unsigned(term))).saturating_add(leading_sign)
+                total(&mut terms.iter().map(|term| self.term(term))).saturating_add(leading_sign)
             }
             Node::Mul(factors) => total(&mut factors.iter().map(|factor| match factor.as_number() {
                 Some(number) => coefficient(number),
@@ -51,8 +57,9 @@ impl Lengths {
     }
 }
 
-fn is_unit_fraction(number: &Number) -> bool {
-    !number.is_decimal() && !number.is_integer() && number.abs().exact().is_some_and(|value| value.numerator().is_one())
+fn has_unit_numerator(number: &Number) -> bool {
+    (number.is_integer() || !number.is_decimal())
+        && number.abs().exact().is_some_and(|value| value.numerator().is_one())
 }
 
 /// The length of a number in front of other factors, where a 1 is not written.

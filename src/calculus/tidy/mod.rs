@@ -13,7 +13,7 @@ pub use trigonometry::{in_sines_and_cosines, squares_replaced};
 use super::polynomial::{Atoms, Budget};
 use super::rules::is_divisor;
 use crate::diagnostic::{Result, interrupt};
-use crate::expr::{Expr, ExprMap, Fold, FoldKind, Function, Node, cancel, deeper};
+use crate::expr::{Expr, ExprMap, Fold, FoldKind, Function, Node, cancel, deeper, rewrite};
 
 /// A sum or product with more parts than this is left as it is.
 const LONGEST_POLISHED: u64 = 1500;
@@ -69,6 +69,11 @@ impl Tidier {
             Node::Mul(_) => self.product(expr),
             Node::Pow(..) if is_divisor(expr) => self.product(expr),
             Node::Fold(fold) => Ok(constants_out(fold).unwrap_or_else(|| expr.clone())),
+            Node::Call(Function::If, args) => {
+                let given =
+                    |branch, holds: i32| rewrite(branch, |part| Ok(if part == args[0] { holds.into() } else { part }));
+                Ok(args[0].choose(given(&args[1], 1)?, given(&args[2], 0)?))
+            }
             _ => Ok(expr.clone()),
         }
     }
@@ -98,7 +103,8 @@ impl Tidier {
         let mut forms = vec![sum.clone(), cancel(&opened(sum))?];
         let expanded = multiplied_out(sum);
         let replaced = squares_replaced(expanded.as_ref().unwrap_or(sum));
-        forms.extend(expanded.into_iter().chain(replaced.iter().filter_map(multiplied_out)));
+        let merged = expanded.iter().map(|sum| Expr::sum(sum.terms().iter().map(merge_ratios))).collect::<Vec<_>>();
+        forms.extend(expanded.into_iter().chain(merged).chain(replaced.iter().filter_map(multiplied_out)));
         Ok(self.lengths.shortest(forms))
     }
 
@@ -133,7 +139,7 @@ impl Tidier {
         let factors = product.factors();
         for (k, factor) in factors.iter().enumerate().filter(|(_, factor)| factor.base().terms().len() > 1) {
             let Some(exponent) = factor.exponent().as_integer() else { continue };
-            let turned = Expr::sum(factor.base().terms().iter().map(|term| -term));
+            let turned = negated(factor.base());
             if product.has_minus_sign() || factors.iter().any(|other| *other.base() == turned) {
                 let turned = [turned.pow(exponent), Expr::integer(-1).pow(exponent)];
                 forms.push(cancel(&Expr::product([&factors[..k], &factors[k + 1..], &turned].concat()))?);
@@ -157,6 +163,11 @@ fn reduced(quotient: &Expr) -> Result<Expr> {
     cancel(&Expr::product(factors.iter().map(split).collect::<Result<Vec<_>>>()?))
 }
 
+/// With the sign of each term turned.
+pub fn negated(sum: &Expr) -> Expr {
+    Expr::sum(sum.terms().iter().map(|term| -term))
+}
+
 /// Each term with its bracket opened, if it has just one.
 fn opened(sum: &Expr) -> Expr {
     let open = |term: &Expr| {
@@ -168,7 +179,7 @@ fn opened(sum: &Expr) -> Expr {
     Expr::sum(sum.terms().iter().flat_map(open))
 }
 
-/// The sum with everything but denominators multiplied out, unless it has no brackets or that is much work.
+/// The sum with everything but denominators multiplied out, unless that is much work.
 fn multiplied_out(sum: &Expr) -> Option<Expr> {
     let budget = Budget::new(EXPANSION * sum.tree_size() as usize);
     multiply_out(sum, &budget).ok()
@@ -206,7 +217,7 @@ fn merge_signs(product: &Expr) -> Expr {
 }
 
 /// `2*sum(i = 1..n, x[i])` for `sum(i = 1..n, 2*x[i])`.
-fn constants_out(fold: &Fold) -> Option<Expr> {
+pub fn constants_out(fold: &Fold) -> Option<Expr> {
     let has_terms = fold.domain.count().is_some();
     let is_constant = |factor: &Expr| !factor.depends_on(fold.index) && (has_terms || factor.is_total());
     let (outside, inside): (Vec<_>, Vec<_>) = fold.body.factors().iter().cloned().partition(is_constant);

@@ -239,7 +239,13 @@ impl Arranger {
             above.extend((numerator != "1" || coefficient.is_one()).then_some(Layout::Number(numerator)));
             below.extend(denominator.map(Layout::Number));
         }
-        for factor in &factors[usize::from(coefficient.is_some())..] {
+        let mut rest = factors[usize::from(coefficient.is_some())..].iter().collect_vec();
+        for k in 1..rest.len() {
+            if is_coefficient_of(rest[k], rest[k - 1]) {
+                rest.swap(k - 1, k);
+            }
+        }
+        for factor in rest {
             match divisor_exponent(factor) {
                 Some(exponent) if exponent.is_one() => below.push(self.part(factor.base())),
                 Some(exponent) => below.push(self.power(factor.base(), &exponent.into())),
@@ -292,6 +298,12 @@ impl Arranger {
         };
         Layout::Chain(vec![self.part(left), self.part(right)], vec![link])
     }
+}
+
+/// Whether a bracket belongs before a power, as in `(n - 1)*x^(n - 2)`.
+fn is_coefficient_of(bracket: &Expr, power: &Expr) -> bool {
+    let Node::Pow(base, exponent) = power.node() else { return false };
+    bracket.terms().len() > 1 && !exponent.is_constant() && !base.free_symbols().iter().any(|&s| bracket.depends_on(s))
 }
 
 /// The exponent that a factor has under the line, if it belongs there.

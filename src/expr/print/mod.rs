@@ -13,7 +13,7 @@ mod value;
 use std::fmt;
 
 pub use layout::{MAX_DEPTH, MAX_PARTS};
-pub use value::{json, value};
+pub use value::{bracketed, json, value};
 
 use super::{Expr, Symbol, Value};
 use crate::diagnostic::Result;

@@ -129,7 +129,7 @@ impl Grid {
 }
 
 /// Aligned columns between tall brackets, or one entry a line where they would not fit.
-fn bracketed(cells: &[Vec<String>]) -> String {
+pub fn bracketed(cells: &[Vec<String>]) -> String {
     let widths = (0..cells[0].len()).map(|j| cells.iter().map(|row| row[j].width()).max().unwrap_or(0)).collect_vec();
     if widths.iter().map(|width| width + 3).sum::<usize>() > WIDEST.1 {
         let row = |row: &Vec<String>| if widths.len() == 1 { row.concat() } else { format!("[{}]", row.join(",\n  ")) };

@@ -8,7 +8,7 @@ use crate::diagnostic::Result;
 use crate::expr::print::layout::{Arranger, Layout};
 use crate::expr::print::shared::shared_parts;
 use crate::expr::print::{MAX_PARTS, Style};
-use crate::expr::{Entries, Expr, ExprSet, Fold, FoldKind, Function, Node, Shape, Symbol, Value, deeper};
+use crate::expr::{Entries, Expr, ExprSet, Fold, FoldKind, Function, Node, Shape, Symbol, Value, deeper, postorder};
 
 /// Compilers choke on very long expressions, so a longer sum is added up in several statements.
 const TERMS_A_STATEMENT: usize = 50;
@@ -122,7 +122,9 @@ impl Body {
     /// Arithmetic on loop counters stays where it is, and stays whole.
     fn deserves_name(&self, expr: &Expr) -> bool {
         let is_condition = matches!(expr.node(), Node::Call(function, _) if function.is_operator());
-        self.shared.contains(expr) && !is_condition && !expr.free_symbols().iter().all(|s| self.indexes.contains(s))
+        let is_negation = matches!(expr.factors(), [sign, _] if sign.as_integer() == Some(-1));
+        let is_whole = expr.free_symbols().iter().all(|symbol| self.indexes.contains(symbol));
+        self.shared.contains(expr) && !is_condition && !is_negation && !is_whole
     }
 
     fn needs_statements(&self, expr: &Expr) -> bool {
@@ -131,7 +133,7 @@ impl Body {
             && (is_own || self.deserves_name(expr) || deeper(|| expr.children().any(|c| self.needs_statements(c))))
     }
 
-    /// Computes before a loop what does not change in it. A branch may be undefined where it is not taken, so it waits.
+    /// Computes before a loop what does not change in it. Of a branch, that is only the sums that cannot fail.
     fn hoist(&mut self, expr: &Expr, indexes: &[Symbol], seen: &mut ExprSet) {
         if !seen.insert(expr.clone()) {
             return;
@@ -139,10 +141,13 @@ impl Body {
         deeper(|| match expr.node() {
             _ if !indexes.iter().any(|&index| expr.depends_on(index)) => self.prepare(expr),
             Node::Fold(fold) => self.hoist(&fold.body, &[indexes, &[fold.index]].concat(), &mut ExprSet::default()),
-            Node::Call(Function::If, args) => args
-                .iter()
-                .filter(|arg| *arg == &args[0] || arg.is_total())
-                .for_each(|arg| self.hoist(arg, indexes, seen)),
+            Node::Call(Function::If, args) => {
+                self.hoist(&args[0], indexes, seen);
+                let loops = [indexes, &self.indexes].concat();
+                let is_free = |part: &&Expr| !part.free_symbols().iter().any(|symbol| loops.contains(symbol));
+                let folds = outermost_folds(&args[1..]).into_iter().filter(is_free).filter(|fold| !can_fail(fold));
+                folds.for_each(|fold| self.prepare(fold));
+            }
             _ => expr.children().for_each(|child| self.hoist(child, indexes, seen)),
         });
     }
@@ -240,4 +245,19 @@ impl Body {
     fn line(&mut self, text: &str) {
         self.text += &format!("{}{text}\n", "    ".repeat(self.depth));
     }
+}
+
+fn outermost_folds(roots: &[Expr]) -> Vec<&Expr> {
+    let folds = postorder(roots).into_iter().filter(|part| matches!(part.node(), Node::Fold(_))).collect_vec();
+    let inner = postorder(folds.iter().flat_map(|fold| fold.children()));
+    folds.into_iter().filter(|fold| !inner.contains(fold)).collect()
+}
+
+/// Whether it has an operation with a domain, which a condition around it may be there to guard.
+fn can_fail(expr: &Expr) -> bool {
+    postorder([expr]).into_iter().any(|part| match part.node() {
+        Node::Pow(_, exponent) => exponent.as_integer() < Some(0),
+        Node::Call(function, _) => !function.row().domain.is_empty(),
+        _ => false,
+    })
 }
