@@ -87,6 +87,18 @@ fn a_start_picks_a_peak_unless_it_leads_nowhere() {
     let centre = |start| field(&run(&format!("{data}\nfit y = a*exp(-(x - c)^2) on d from {start}")).ok(), "value");
     near(&centre("a = 1, c = 5"), &[1.0, 4.0], 1e-9);
     near(&centre("a = 1, c = 500"), &[1.2, 15.0], 1e-9);
+    let wave =
+        "data d = {x: linspace(0, 10, 60), y: x + sin(3x)}\nfit y = a*x + b*sin(w*x) on d from a = 1, b = 1, w = 1";
+    near(&field(&run(wave).ok(), "value"), &[1.0, 1.0, 3.0], 1e-9);
+}
+
+#[test]
+fn a_cubic_in_the_year_is_a_minimum() {
+    // The last column is orthogonal to every cubic, so the fit is the first term exactly.
+    let data = "data d = {x: [2018, 2019, 2020, 2021, 2022], y: (x - 2020)^3 + [1, -4, 6, -4, 1]}";
+    let outcome = run(&format!("{data}\nfit y = a*x^3 + b*x^2 + c*x + k on d")).ok();
+    assert_eq!(outcome.last()["status"], "minimum");
+    near(&field(&outcome, "value"), &[1.0, -6060.0, 3.0 * 2020f64.powi(2), -2020f64.powi(3)], 1e-4);
 }
 
 #[test]

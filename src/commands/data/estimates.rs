@@ -3,7 +3,7 @@
 use itertools::{Itertools, izip};
 use nalgebra::DMatrix;
 
-use crate::commands::Context;
+use crate::commands::{Context, runs};
 use crate::diagnostic::{Error, Result};
 use crate::optimize::fit::{Estimate, Start};
 use crate::optimize::{Run, Status};
@@ -54,7 +54,11 @@ pub(super) fn report(fitted: &Fitted, run: &Run, start: Start, notes: &Notes) ->
         output = output.line(Text::new().plain(format!("{name} = ")).math(value).plain(" was held fixed"));
     }
     let warnings = notes.remarks.iter().cloned().chain(warnings(estimate, &undetermined, start));
-    warnings.fold(output, |output, warning| output.line(Text::new().warning(warning))).line(verdict(run, start))
+    warnings.fold(output, |output, warning| output.line(Text::new().warning(warning))).line(verdict(
+        run,
+        start,
+        !undetermined.is_empty(),
+    ))
 }
 
 fn names(estimate: &Estimate) -> impl Iterator<Item = &'static str> {
@@ -139,21 +143,30 @@ fn warnings(estimate: &Estimate, undetermined: &[&str], start: Start) -> Vec<Str
     if estimate.p_value().is_some_and(|p| p < 1e-3) {
         warnings.push("The residuals are too large for the given sigma, so the errors are too small.".into());
     }
-    if start == Start::Replaced {
-        warnings.push("The given start did not lead to a good fit, so this one comes from a search.".into());
+    match start {
+        Start::Replaced => {
+            warnings.push("The given start did not lead to a good fit, so this one comes from a search.".into())
+        }
+        Start::Outdone(rss) => warnings.push(format!(
+            "Without `from` there is a better fit, with a sum of squares of {} against {}.",
+            output::rounded(rss, 3),
+            output::rounded(estimate.uncertainty.rss, 3)
+        )),
+        Start::Given | Start::Found => {}
     }
     warnings
 }
 
-fn verdict(run: &Run, start: Start) -> Text {
-    let origin = if start == Start::Given { "the given start" } else { "a start found by search" };
-    let route = format!("{} of {} from {origin}", output::count(run.t(), "step"), run.method().name());
+fn verdict(run: &Run, start: Start, is_explained: bool) -> Text {
+    let origin =
+        if matches!(start, Start::Found | Start::Replaced) { "a start found by search" } else { "the given start" };
+    let methods = run.method_names().into_iter().dedup().join(", ");
+    let route = format!("{} ({methods}) from {origin}", output::count(run.t(), "step"));
+    let status = runs::status_text(run.status());
     match run.status() {
-        Status::Minimum => Text::new().good("minimum").faint(format!(" (a local one), after {route}")),
-        status => Text::new()
-            .warning(status.name())
-            .plain(format!(": {} ", run.verdict().message))
-            .faint(format!("({route})")),
+        Status::Minimum => status.faint(format!(" (a local one), after {route}")),
+        Status::Degenerate if is_explained => status.faint(format!(", after {route}")),
+        _ => status.plain(format!(": {}", run.verdict().message)),
     }
 }
 

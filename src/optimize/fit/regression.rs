@@ -77,6 +77,17 @@ impl Regression {
         weighted().map(|(weight, y)| weight * (y - sum / total).powi(2)).sum()
     }
 
+    /// Whether residuals are small beside the data, and those of neighbouring rows are no more alike than by chance,
+    /// to within so many standard deviations.
+    pub(super) fn is_noise(&self, residuals: &[f64], deviations: f64) -> bool {
+        let Some(input) = self.inputs.first() else { return true };
+        let in_order = (0..self.rows()).sorted_by(|&a, &b| input.values[a].total_cmp(&input.values[b]));
+        let likeness: f64 = in_order.map(|row| residuals[row]).tuple_windows().map(|(a, b)| a * b).sum();
+        let cost = vector::dot(residuals, residuals);
+        let chance = (deviations / (self.rows() as f64).sqrt()).min(deviations / 8.0);
+        likeness < chance * cost && cost < 0.3 * self.variation()
+    }
+
     /// The sum over the rows of a formula in the parameters and the series.
     pub(super) fn total(&self, term: &Expr) -> Result<Expr> {
         let row = Symbol::fresh("i", |symbol| term.depends_on(symbol));

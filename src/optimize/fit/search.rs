@@ -67,20 +67,38 @@ impl Search<'_> {
         let mut idle = 0;
         for _ in 0..MOST_ROUNDS {
             let before = self.cost();
-            let patience = if self.leaves_noise() { PATIENCE.0 } else { PATIENCE.1 };
+            let leaves_noise =
+                self.best.as_ref().is_some_and(|best| self.sample.is_noise(best.residuals.as_slice(), 1.5));
+            let patience = if leaves_noise { PATIENCE.0 } else { PATIENCE.1 };
             if idle >= patience || before <= exact || self.spent > BUDGET {
                 break;
             }
-            // Two parts at once can trade places, which neither can alone.
             let pair = self.guesser.random.choose_multiple(groups, 2).into_iter().flatten().copied().sorted().collect();
             for part in groups.iter().filter(|_| groups.len() > 1).chain((groups.len() > 2).then_some(&pair)) {
                 let Some(best) = self.best.clone() else { break };
                 self.guesser.aim_at(best.residuals.as_slice());
                 self.attempt(&best.point, part, 1)?;
             }
+            if idle == 0 {
+                self.exchange(groups)?;
+            }
             self.guesser.forget();
-            self.attempt(start, &everything, 1)?;
+            let is_lost = self.cost() > 0.1 * self.sample.variation();
+            self.attempt(start, &everything, if is_lost { 1 + idle / 2 } else { 1 })?;
             idle = if self.cost() < 0.99 * before { 0 } else { idle + 1 };
+        }
+        Ok(())
+    }
+
+    /// Lets parts of one size trade places, such as a Gaussian and a Lorentzian that each sit on the other's peak.
+    fn exchange(&mut self, groups: &[Vec<usize>]) -> Result<()> {
+        for [a, b] in groups.iter().array_combinations().filter(|[a, b]| a.len() == b.len()) {
+            let Some(mut point) = self.best.as_ref().map(|best| best.point.clone()) else { break };
+            let roles = &self.guesser.roles;
+            a.iter().zip(b).for_each(|(&i, &j)| point.swap(roles[i].parameter, roles[j].parameter));
+            if self.spent < BUDGET {
+                self.attempt(&point, &[], 1)?;
+            }
         }
         Ok(())
     }
@@ -127,14 +145,5 @@ impl Search<'_> {
             }
         }
         Ok(self.projection.solve(method.point()))
-    }
-
-    /// Whether the best fit explains most of the data, and neighbouring residuals are unrelated.
-    fn leaves_noise(&self) -> bool {
-        let (Some(best), [input, ..]) = (&self.best, &self.sample.inputs[..]) else { return false };
-        let in_order = (0..self.sample.rows()).sorted_by(|&a, &b| input.values[a].total_cmp(&input.values[b]));
-        let related: f64 = in_order.map(|row| best.residuals[row]).tuple_windows().map(|(a, b)| a * b).sum();
-        let is_white = related < 1.5 * best.cost / (self.sample.rows() as f64).sqrt();
-        is_white && best.cost < 0.3 * self.sample.variation()
     }
 }
