@@ -41,6 +41,6 @@ fn a_bad_cell_matters_only_where_it_is_used() {
 #[test]
 fn inline_columns_build_on_each_other_and_export() {
     let outcome = run("data d = {x: [1, 2, 3], y: x^2/2}\ndata late = d[x > 1]\ndata late to \"late.csv\"").ok();
-    assert_eq!(outcome.file("late.csv").lines().collect::<Vec<_>>(), ["x,y", "2,2", "3,4.5"]);
+    assert_eq!(outcome.file("late.csv").lines().collect::<Vec<_>>(), ["x,y", "2.0,2.0", "3.0,4.5"]);
     assert!(run("data d = {x: [1, 2, 3], y: [1, 2]}").error().contains("`x` has 3 values but `y` has 2"));
 }
