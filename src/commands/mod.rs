@@ -53,7 +53,7 @@ pub const GROUPS: &[(&str, &[Command])] = &[
 
     ("Minima", solve::COMMANDS),
 
-    // experiments
+    ("Experiments and plots", experiments::COMMANDS),
 
     ("Tables, scripts and help", general::COMMANDS),
 ];

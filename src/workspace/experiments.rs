@@ -153,6 +153,10 @@ impl Design {
         })
     }
 
+    pub fn setting(&self, run: usize, factor: usize) -> f64 {
+        self.settings(run).nth(factor).map_or(f64::NAN, |(_, value)| value)
+    }
+
     pub fn start(&self, run: usize) -> impl Iterator<Item = f64> {
         let on_grid = self.settings(run).filter(|(factor, _)| !factor.is_option).map(|(_, value)| value);
         self.start.iter().flatten().copied().chain(on_grid)

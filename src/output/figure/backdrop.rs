@@ -12,7 +12,7 @@ use super::geometry::{Line, Rect};
 use super::ink::Ink;
 use super::layout::SMALL;
 use super::scene::{Anchor, Mark, Shape, text_width};
-use super::{Backdrop, Panel};
+use super::{Backdrop, Panel, Style};
 
 const BAR_WIDTH: f64 = 13.0;
 const BAR_GAP: f64 = 14.0;
@@ -30,7 +30,13 @@ impl<'a> Shading<'a> {
         let (kind, field) = panel.backdrop.as_ref()?;
         let levels =
             if matches!(kind, Backdrop::Contours | Backdrop::Heat) { field.levels(level_count) } else { vec![] };
-        Some(Self { kind: *kind, field, levels, pale: *kind == Backdrop::Contours && !panel.series.is_empty() })
+        Some(Self {
+            kind: *kind,
+            field,
+            levels,
+            pale: *kind == Backdrop::Contours
+                && panel.series.iter().any(|series| !matches!(series.style, Style::Marker(_))),
+        })
     }
 
     pub fn ink(&self, value: f64) -> Ink {

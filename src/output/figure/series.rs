@@ -38,6 +38,8 @@ pub enum Style {
     /// From the first point to the second.
     Arrow,
     Marker(Marker),
+    /// Only a patch of colour in the legend.
+    Swatch,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -108,6 +110,7 @@ impl Series {
             Style::Bars => vec![Mark::stroke(ink, 1.0, lines).faded(0.6)],
             Style::Arrow => lines.iter().flat_map(|line| arrow(ink, line[0], line[line.len() - 1])).collect(),
             Style::Marker(marker) => marker.marks(ink, visible),
+            Style::Swatch => Vec::new(),
         }
     }
 
@@ -117,6 +120,10 @@ impl Series {
         match self.style {
             Style::Path | Style::Linked => Self::new("", self.ink, Style::Line, Vec::new()).key(area),
             Style::Dots => vec![Mark::dots(self.ink, 3.0, vec![[x, y]])],
+            Style::Swatch => vec![
+                Mark::new(self.ink, Shape::Fill(vec![area.outline()])),
+                Mark::stroke(Ink::Muted, 0.6, vec![area.outline()]),
+            ],
             Style::Marker(_) => self.marks(&[[x, y]], area),
             Style::Band => self.marks(&[[left, bottom], [left, top], [right, bottom], [right, top]], area),
             _ => self.marks(&[[left, y], [right, y]], area),

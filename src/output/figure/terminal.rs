@@ -5,7 +5,6 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::axis::{Frame, number};
 use super::backdrop::Shading;
-use super::field::band;
 use super::geometry::{Line, Point, Rect, along, distance};
 use super::ink::Ink;
 use super::layout::{wrap, x_ticks};
@@ -110,9 +109,18 @@ fn symbol(series: &Series) -> char {
         (Style::Marker(Marker::Star), _) => '★',
         (Style::Marker(Marker::Cross), _) => '×',
         (Style::Marker(Marker::Diamond), Ink::Text) => '◇',
+        (Style::Swatch, ink) => region_symbol(ink),
         (Style::Guide | Style::Band | Style::Bars, _) => '⠒',
         (_, Ink::Series(index)) => SYMBOLS[index % SYMBOLS.len()],
         _ => '⠤',
+    }
+}
+
+fn region_symbol(ink: Ink) -> char {
+    match ink {
+        Ink::Tint(index) => ['█', '░', '▓', '▒', '#', '=', '+', '/', ':'][index % Ink::SERIES_COUNT],
+        Ink::Paper => ' ',
+        _ => '·',
     }
 }
 
@@ -208,9 +216,10 @@ impl Grid {
             .into_iter()
             .cartesian_product(shading.columns(frame, self.width));
         for (cell, value) in self.cells.iter_mut().zip(places.map(|(row, column)| field.at(column, row))) {
+            let ink = shading.ink(value);
             let shade =
-                if *kind == Backdrop::Regions { value as usize % 4 } else { (band(levels, value) * 3.99) as usize };
-            *cell = Cell { ink: shading.ink(value), dots: 0, symbol: value.is_finite().then_some(SHADES[shade]) };
+                if let Ink::Height(height) = ink { SHADES[(height * 3.99) as usize] } else { region_symbol(ink) };
+            *cell = Cell { ink, dots: 0, symbol: value.is_finite().then_some(shade) };
         }
         Some(format!("{} from ░ {} to █ {}", field.label, number(*levels.first()?), number(*levels.last()?)))
     }

@@ -1,0 +1,70 @@
+//! The minima and other stationary points that a picture marks.
+
+use itertools::Itertools;
+use nalgebra::DVector;
+
+use super::WORK;
+use crate::commands::experiments::measures::status_at;
+use crate::optimize::methods::{self, Choice};
+use crate::optimize::objective::Hessian;
+use crate::optimize::vector::{minus, norm};
+use crate::optimize::{Problem, Run, Status};
+use crate::output::figure::{Marker, Point, Series};
+
+const DESCENT_STEPS: u64 = 120;
+const NEWTON_STEPS: usize = 20;
+
+#[derive(Clone)]
+pub(super) struct Landmark {
+    pub point: Vec<f64>,
+    pub status: Status,
+}
+
+impl Landmark {
+    /// Where a run ended, if that is a stationary point.
+    pub fn reached_by(run: &Run) -> Option<Self> {
+        run.status().is_stationary().then(|| Self { point: run.point().to_vec(), status: run.status() })
+    }
+
+    /// The stationary point, of any kind, that Newton's method finds from `start`.
+    pub fn close_to(problem: &Problem, start: &[f64]) -> Option<Self> {
+        let mut point = start.to_vec();
+        for _ in 0..NEWTON_STEPS {
+            let Some(Hessian::Dense(hessian)) = problem.objective.hessian(&point) else { break };
+            let Some(step) = hessian.lu().solve(&DVector::from_vec(problem.slope(&point).1)) else { break };
+            point = minus(&point, step.as_slice());
+        }
+        status_at(problem, &point, start).map(|status| Self { point, status })
+    }
+}
+
+/// The minima that lie downhill of these starts, from as many of them as the budget allows.
+pub(super) fn minima_below(problem: &Problem, starts: impl IntoIterator<Item = Vec<f64>>) -> Vec<Landmark> {
+    let descent = problem.objective.cost().max(1) * DESCENT_STEPS * (problem.dimension() as u64).pow(2);
+    let descend = |start: Vec<f64>| {
+        let method = Choice::new(methods::find("trust")?).begin(problem, &start).ok()?;
+        let mut run = Run::start(problem.clone(), method).ok()?;
+        run.run(Some(DESCENT_STEPS), None).ok()?;
+        Landmark::reached_by(&run).filter(|end| end.status == problem.sense.pick(Status::Minimum, Status::Maximum))
+    };
+    starts.into_iter().take((WORK / descent) as usize).filter_map(descend).collect()
+}
+
+/// Markers for the landmarks, one series for each status.
+pub(super) fn markers(landmarks: &[Landmark], place: impl Fn(&[f64]) -> Option<Point>) -> Vec<Series> {
+    let kinds = [
+        (Status::Minimum, "minimum", Marker::Star),
+        (Status::Maximum, "maximum", Marker::Diamond),
+        (Status::Saddle, "saddle", Marker::Cross),
+        (Status::Degenerate, "stationary point", Marker::Diamond),
+    ];
+    let series = kinds.into_iter().map(|(status, label, marker)| {
+        let points = landmarks.iter().filter(|landmark| landmark.status == status);
+        Series::marker(label, marker, points.filter_map(|landmark| place(&landmark.point)).collect_vec())
+    });
+    series.filter(|series| !series.points.is_empty()).collect()
+}
+
+pub(super) fn separation(a: &[f64], b: &[f64]) -> f64 {
+    norm(&minus(a, b))
+}

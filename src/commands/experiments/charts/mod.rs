@@ -1,0 +1,43 @@
+//! From functions, runs and experiments to figures: what to sample, over which ranges, and what to mark.
+
+pub mod function;
+mod landmarks;
+mod landscape;
+pub mod path;
+pub mod progress;
+pub mod sweep;
+mod view;
+
+pub use view::{Over, View};
+
+use crate::optimize::{Run, Status};
+use crate::output::figure::thinned;
+use crate::workspace::experiments::Entrant;
+
+/// Rough floating-point operations that one picture may spend on evaluating a function.
+const WORK: u64 = 400_000_000;
+
+/// How many evaluations of a run's objective fit in a share of the budget, within bounds.
+fn affordable(cost: u64, least: u64, most: u64) -> u64 {
+    (WORK / cost.max(1)).clamp(least, most)
+}
+
+/// The steps of a run that are drawn.
+fn drawn_steps(run: &Run, last: u64) -> Vec<u64> {
+    let objective = &run.problem().objective;
+    thinned(last, affordable(objective.cost().max(50 * objective.dimension() as u64), 40, 3000))
+}
+
+/// A run's name in a legend, with the reason why it ends early.
+fn legend_name(entrant: &Entrant) -> String {
+    match entrant.median().status() {
+        status @ (Status::Diverged | Status::Undefined | Status::Unbounded) => format!("{}, {status}", entrant.label),
+        _ => entrant.label.clone(),
+    }
+}
+
+/// Whether a run has gone so far astray that showing all of it would hide the others.
+fn is_wild(run: &Run, first_value: f64) -> bool {
+    let rise = run.problem().sense.shown(run.f() - first_value);
+    matches!(run.status(), Status::Diverged | Status::Unbounded) || (run.status().is_open() && rise > first_value.abs())
+}

@@ -1,0 +1,63 @@
+//! The ranges and scales that the user asked for.
+
+use std::cell::RefCell;
+
+use itertools::Itertools;
+
+use crate::diagnostic::{Error, Result, Span};
+use crate::expr::print;
+use crate::output::figure::{Axis, Range, Scale};
+
+/// `x = -2..2`
+pub struct Over {
+    pub name: String,
+    pub range: Range,
+    pub span: Span,
+}
+
+#[derive(Default)]
+pub struct View {
+    pub ranges: Vec<Over>,
+    /// Horizontal, vertical, and the height of a surface.
+    pub scales: [Option<Scale>; 3],
+    pub parabolas: bool,
+    /// The names of the axes handed out so far.
+    axes: RefCell<Vec<String>>,
+}
+
+impl View {
+    /// The horizontal (0) or vertical (1) axis that `over` knows as `name`, with a range only if one was asked for.
+    pub(super) fn axis(&self, direction: usize, name: &str, usual: Scale) -> Result<Axis> {
+        self.axes.borrow_mut().push(name.into());
+        let over = self.ranges.iter().find(|over| over.name == name);
+        let scale = match (self.scales[direction], over) {
+            (Some(Scale::Log), Some(over)) if over.range[0] <= 0.0 => {
+                return Err(Error::new("a logarithmic axis needs a range above 0").at(over.span));
+            }
+            (None, Some(over)) if over.range[0] <= 0.0 => Scale::Linear,
+            (asked, _) => asked.unwrap_or(usual),
+        };
+        let label = print::name(name, print::Style::Terminal);
+        Ok(Axis { range: over.map(|over| over.range), ..Axis::new(label).scaled(scale) })
+    }
+
+    /// Fails if `over` named something that is not an axis of the finished plot.
+    pub fn check(&self) -> Result<()> {
+        let axes = self.axes.borrow();
+        let Some(stray) = self.ranges.iter().find(|over| !axes.contains(&over.name)) else { return Ok(()) };
+        let known = axes.iter().unique().map(|name| format!("`{name}`")).join(", ");
+        Err(Error::new(format!("this plot has no axis `{}`", stray.name))
+            .at(stray.span)
+            .hint(format!("it has {known}")))
+    }
+}
+
+/// `axis` over `range` unless it has its own. A logarithmic axis takes the part above zero.
+pub(super) fn or_over(axis: &Axis, [low, high]: Range) -> Axis {
+    let range = match axis.scale {
+        Scale::Log if high <= 0.0 => [0.01, 100.0],
+        Scale::Log if low <= 0.0 => [high / 1000.0, high],
+        _ => [low, high],
+    };
+    axis.clone().over(axis.range.unwrap_or(range))
+}

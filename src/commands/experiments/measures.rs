@@ -1,0 +1,101 @@
+//! How fast a run went: its steps to a tolerance, and its observed order of convergence.
+
+use std::fmt;
+
+use itertools::Itertools;
+
+use crate::diagnostic::Result;
+use crate::optimize::vector::{minus, norm, rounded};
+use crate::optimize::verdict::{Standard, Yardstick, examine};
+use crate::optimize::{Problem, Row, Run, Status};
+use crate::output::figure::thinned;
+
+/// Rough floating-point operations that reading one run's history may take.
+const WORK: u64 = 100_000_000;
+/// A gradient this much shorter than the first is mostly rounding error.
+const NOISE: f64 = 1e-13;
+
+pub struct Measures {
+    /// The first step at which the gradient is no longer than the tolerance.
+    pub arrival: Option<u64>,
+    pub order: Option<Order>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Order {
+    /// Landed on the point, as Newton's method does on a quadratic.
+    Finite,
+    /// Each error is about the last to this power.
+    Power(f64),
+    /// The gradient shrinks by this factor each step.
+    Linear(f64),
+    Sublinear,
+}
+
+impl fmt::Display for Order {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Finite => f.write_str("finite"),
+            Self::Power(order) => write!(f, "{order:.1}"),
+            Self::Linear(factor) => write!(f, "1 (×{})", rounded(factor, 2 + (-(1.0 - factor).log10()) as usize)),
+            Self::Sublinear => f.write_str("< 1"),
+        }
+    }
+}
+
+impl Measures {
+    /// A long history is read at thinned steps, and then closely around the first of those that has arrived.
+    pub fn of(run: &Run, tolerance: f64) -> Result<Self> {
+        let objective = &run.problem().objective;
+        let samples = (WORK / objective.cost().max(50 * objective.dimension() as u64)).clamp(30, 10_000);
+        let between = |first: u64, last: u64| run.rows(thinned(last - first, samples).into_iter().map(|t| first + t));
+        let mut rows = between(0, run.t())?;
+        let order = order(&rows);
+        let arrival = loop {
+            match rows.iter().position(|row| row.grad_norm <= tolerance) {
+                Some(i) if i > 0 && rows[i].t > rows[i - 1].t + 1 => rows = between(rows[i - 1].t, rows[i].t)?,
+                found => break found.map(|i| rows[i].t),
+            }
+        };
+        Ok(Self { arrival, order })
+    }
+}
+
+/// What kind of stationary point `point` is, if any, judged on the scale of the way from `start`.
+pub fn status_at(problem: &Problem, point: &[f64], start: &[f64]) -> Option<Status> {
+    examine(problem, point, &Yardstick::new(point, [start]), Standard::Loose).map(|verdict| verdict.status)
+}
+
+fn order(rows: &[Row]) -> Option<Order> {
+    let (first, last) = (rows.first()?, rows.last()?);
+    let clean = rows.iter().position(|row| row.grad_norm <= NOISE * first.grad_norm).unwrap_or(rows.len());
+    let (approach, landed) = (&rows[..clean], clean < rows.len());
+    if landed && approach.last()?.grad_norm > 1e-3 * first.grad_norm {
+        return Some(Order::Finite);
+    }
+    power(approach, &last.x).or_else(|| rate(approach))
+}
+
+/// From the last three errors, if they fall faster and faster: `q = ln(e₃/e₂) / ln(e₂/e₁)`.
+fn power(rows: &[Row], end: &[f64]) -> Option<Order> {
+    let errors = rows.iter().rev().map(|row| (row.t, norm(&minus(&row.x, end))));
+    let ((t3, e3), (_, e2), (t1, e1)) = errors.skip_while(|&(_, error)| error <= 1e-14 * norm(end)).next_tuple()?;
+    let order = (e3 / e2).ln() / (e2 / e1).ln();
+    (t3 == t1 + 2 && e2 < 0.5 * e1 && e3 < 0.05 * e2 && order > 1.15).then_some(Order::Power(order))
+}
+
+/// From the largest gradient in each of the last three quarters of the run, which sees past an oscillation.
+fn rate(rows: &[Row]) -> Option<Order> {
+    let quarter = rows.last()?.t / 4;
+    let peak = |k: u64| {
+        let within = rows.iter().filter(|row| (k * quarter..(k + 1) * quarter).contains(&row.t));
+        within.map(|row| row.grad_norm.ln()).reduce(f64::max)
+    };
+    let (earlier, later) = (peak(2)? - peak(1)?, peak(3)? - peak(2)?);
+    let linear = Order::Linear((later / quarter as f64).exp());
+    (earlier < 0.0 && later < 0.0).then_some(if later < 0.7 * earlier || later < -3.0 {
+        linear
+    } else {
+        Order::Sublinear
+    })
+}

@@ -1,0 +1,102 @@
+//! What `compare` and `sweep` share: the function, the length of a run, and taking runs.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use crate::diagnostic::{Error, Locate, Result, interrupt};
+use crate::optimize::optimizer::Outcomes;
+use crate::optimize::{Compiled, Optimizer, Problem, Run, Sense, Status};
+use crate::syntax::Arguments;
+use crate::workspace::experiments::{Design, Length};
+use crate::workspace::{Formula, Workspace};
+
+const USUAL_STEPS: u64 = 1000;
+
+#[derive(Clone)]
+pub struct Trial {
+    pub function: String,
+    pub problem: Problem,
+    pub length: Length,
+    compiled: Arc<Compiled>,
+}
+
+impl Trial {
+    /// Reads `on FUNCTION from`, then the start by `read_start`, then `steps N` or `epochs N`.
+    pub fn read<Start>(
+        workspace: &Workspace,
+        arguments: &mut Arguments,
+        read_start: impl FnOnce(&mut Arguments, &Formula) -> Result<Start>,
+    ) -> Result<(Self, Start)> {
+        arguments.expect("on")?;
+        let ast = arguments.expression(workspace)?;
+        let formula = workspace.function(&ast)?;
+        let compiled = formula.compile(Sense::Minimize).at(ast.span)?;
+        let problem = Problem::new(compiled.clone());
+        arguments.expect("from")?;
+        let start = read_start(arguments, &formula)?;
+        let count =
+            |arguments: &mut Arguments| Ok::<_, Error>(workspace.count(&arguments.expression(workspace)?)? as u64);
+        let length = match () {
+            () if arguments.clause("steps") => Length::Steps(count(arguments)?),
+            () if arguments.clause("epochs") => Length::Epochs(count(arguments)?),
+            () => Length::Steps(USUAL_STEPS),
+        };
+        Ok((Self { function: formula.name, problem, length, compiled }, start))
+    }
+
+    pub fn begin(&self, optimizer: &Optimizer, start: &[f64]) -> Result<Run> {
+        Run::start(self.problem.clone(), optimizer.begin(&self.compiled, &self.problem, start)?)
+    }
+
+    /// One whole run, stepped as by `step`.
+    pub fn run(&self, optimizer: &Optimizer, start: &[f64]) -> Result<Run> {
+        let mut run = self.begin(optimizer, start)?;
+        run.step(self.steps(run.method().steps_per_epoch()));
+        interrupt::check().map(|()| run)
+    }
+
+    fn steps(&self, per_epoch: Option<u64>) -> u64 {
+        match self.length {
+            Length::Steps(steps) => steps,
+            Length::Epochs(epochs) => epochs.saturating_mul(per_epoch.unwrap_or(1)),
+        }
+    }
+
+    /// The run of a design that has this index.
+    pub fn run_of(&self, optimizer: &Optimizer, design: &Design, index: usize) -> Result<Run> {
+        let mut optimizer = optimizer.clone();
+        for (factor, value) in design.settings(index).filter(|(factor, _)| factor.is_option) {
+            optimizer.set(&factor.name, value)?;
+        }
+        self.run(&optimizer, &design.start(index).collect_vec())
+    }
+
+    /// The final points, one after another, and the final values of all the runs of a design.
+    pub fn outcomes(&self, optimizer: &Optimizer, design: &Design) -> Result<Outcomes> {
+        let runs = 0..design.count();
+        let starts = runs.clone().flat_map(|run| design.start(run)).collect_vec();
+        let options = design.factors.iter().enumerate().filter(|(_, factor)| factor.is_option);
+        let column = |index: usize| runs.clone().map(|run| design.setting(run, index)).collect_vec();
+        let varied = options.map(|(index, factor)| (factor.name.as_str(), column(index))).collect_vec();
+        if let Some(outcomes) = optimizer.sweep(&self.compiled, &starts, &varied, self.steps(None))? {
+            return Ok(outcomes);
+        }
+        let outcome = |index: usize| match self.run_of(optimizer, design, index) {
+            Ok(run) if matches!(run.status(), Status::Diverged | Status::Undefined) => {
+                Ok((run.point().to_vec(), f64::NAN))
+            }
+            Ok(run) => Ok((run.point().to_vec(), run.f())),
+            Err(_) if !self.is_defined_at(design, index) => Ok((design.start(index).collect(), f64::NAN)),
+            Err(error) => Err(error),
+        };
+        let (points, values): (Vec<_>, _) =
+            runs.into_par_iter().map(outcome).collect::<Vec<_>>().into_iter().collect::<Result<_>>()?;
+        Ok((points.concat(), values))
+    }
+
+    pub fn is_defined_at(&self, design: &Design, index: usize) -> bool {
+        self.problem.objective.value(&design.start(index).collect_vec()).is_finite()
+    }
+}
