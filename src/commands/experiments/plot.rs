@@ -226,7 +226,7 @@ fn draw(workspace: &Workspace, kind: &Kind, view: &View) -> Result<Figure> {
         Kind::Convergence => charts::progress::convergence(&*subject(workspace)?, view),
         Kind::Step => charts::path::step(&*subject(workspace)?, view),
         Kind::State(ast) => charts::progress::state(ast, &*subject(workspace)?, view),
-        Kind::Fit => Err(missing("fit")), //FIT charts::fit::fit(workspace.fitted.as_ref().ok_or_else(|| missing("fit"))?, view),
+        Kind::Fit => charts::fit::fit(workspace.fitted.as_ref().ok_or_else(|| missing("fit"))?, view),
         Kind::Sweep => {
             charts::sweep::sweep(workspace.experiments.sweep.as_ref().ok_or_else(|| missing("sweep"))?, view)
         }

@@ -1,5 +1,6 @@
 //! From functions, runs and experiments to figures: what to sample, over which ranges, and what to mark.
 
+pub mod fit;
 pub mod function;
 mod landmarks;
 mod landscape;

@@ -1,0 +1,67 @@
+//! `plot fit`: the data, the model with its confidence band, and the residuals.
+
+use itertools::Itertools;
+
+use super::View;
+use super::view::or_over;
+use crate::diagnostic::Result;
+use crate::output::figure::{Axis, Figure, Ink, Panel, Point, Scale, Series, Style, extent};
+use crate::workspace::fitted::Fitted;
+
+/// More rows than this are drawn as an even sample.
+const MOST_DOTS: usize = 20_000;
+const MOST_BARS: usize = 500;
+const CURVE_POINTS: usize = 1200;
+const DATA: Ink = Ink::Series(1);
+const MODEL: Ink = Ink::Series(0);
+
+/// A model of several columns has no one curve, so its data are drawn against its predictions.
+pub fn fit(fitted: &Fitted, view: &View) -> Result<Figure> {
+    let (regression, predicted) = (&fitted.estimate.regression, fitted.estimate.predicted()?);
+    let (observed, sigma) = (&regression.observed.values, regression.sigma.as_ref().map(|sigma| &sigma.values));
+    let response = fitted.response.to_string();
+    let (name, xs) = match &regression.inputs[..] {
+        [input] => (input.name.name(), &input.values[..]),
+        _ => ("predicted", &predicted[..]),
+    };
+    let x = view.axis(0, name, Scale::Linear)?;
+    let drawable = extent(xs.iter().copied().filter(|&value| x.scale.forward(value).is_finite()));
+    let x = or_over(&x, x.scale.widen(drawable.unwrap_or([1.0, 1.0]), 0.02));
+    let along = x.scale.spread(x.range.unwrap_or_default(), CURVE_POINTS);
+    let rows = (0..xs.len()).step_by(xs.len().div_ceil(MOST_DOTS)).collect_vec();
+    let dots = |height: &dyn Fn(usize) -> f64| rows.iter().map(|&row| [xs[row], height(row)]).collect_vec();
+
+    let label =
+        if rows.len() < xs.len() { format!("data ({} of {} rows)", rows.len(), xs.len()) } else { "data".into() };
+    let mut series = vec![Series::new(label, DATA, Style::Dots, dots(&|row| observed[row]))];
+    if let Some(sigma) = sigma.filter(|_| rows.len() <= MOST_BARS) {
+        let bars = rows.iter().flat_map(|&row| [-1.0, 1.0].map(|side| [xs[row], observed[row] + side * sigma[row]]));
+        series.push(Series::new("", DATA, Style::Bars, bars.collect()));
+    }
+    let y = Axis { label: response.clone(), ..view.axis(1, &response, Scale::Linear)? };
+    let heights =
+        series.iter().flat_map(|series| &series.points).map(|point| point[1]).chain(predicted.iter().copied());
+    let heights = extent(heights.filter(|&height| y.scale.forward(height).is_finite())).unwrap_or([1.0, 1.0]);
+    let y = or_over(&y, y.scale.widen(heights, 0.08));
+    if regression.inputs.len() == 1 {
+        let curve = along.iter().zip(fitted.curve(&along)?).collect_vec();
+        let band: Vec<Point> = curve.iter().flat_map(|&(&x, (y, half))| [[x, y - half], [x, y + half]]).collect();
+        series.push(Series::new("model", MODEL, Style::Line, curve.iter().map(|&(&x, (y, _))| [x, y]).collect()));
+        if band.iter().any(|point| point[1].is_finite()) {
+            series.push(Series::new("95% confidence", MODEL, Style::Band, band));
+        }
+    } else {
+        series.push(Series::new("perfect fit", MODEL, Style::Line, along.iter().map(|&x| [x, x]).collect()));
+    }
+
+    let residuals = dots(&|row| (observed[row] - predicted[row]) / sigma.map_or(1.0, |sigma| sigma[row]));
+    let zero = Series::new("", Ink::Muted, Style::Guide, along.iter().map(|&x| [x, 0.0]).collect());
+    let reach = residuals.iter().map(|point| point[1].abs()).fold(0.0, f64::max);
+    let below = Axis::new(if sigma.is_some() { "residual / σ" } else { "residual" })
+        .over(Scale::Linear.widen([-reach, reach], 0.1));
+    let below = Panel {
+        minor: true,
+        ..Panel::new(x.clone(), below, vec![zero, Series::new("", DATA, Style::Dots, residuals)])
+    };
+    Ok(Figure::new(format!("{response} = {}", regression.model), vec![Panel::new(x, y, series), below]))
+}
