@@ -147,6 +147,11 @@ impl Ast {
         self.as_equation().and_then(|(name, value)| Some((name.as_name()?, value)))
     }
 
+    /// Whether it is a comparison, or is made of them.
+    pub fn is_condition(&self) -> bool {
+        matches!(self.node, Node::Compare(..) | Node::Logic(..) | Node::Not(_))
+    }
+
     pub fn children(&self) -> Vec<&Ast> {
         match &self.node {
             Node::Number(_) | Node::Name(_) | Node::Column(_) | Node::Text(_) | Node::Field(..) => Vec::new(),

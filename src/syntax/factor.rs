@@ -10,7 +10,7 @@ const INVERTIBLE: &[&str] = &["sin", "cos", "tan", "sinh", "cosh", "tanh"];
 impl Parser<'_> {
     fn sees_operand(&self) -> bool {
         self.peek().is_some_and(|token| match token.kind {
-            TokenKind::Name => token.is_name() && !self.sees_logic("and") && !self.sees_logic("or"),
+            TokenKind::Name => token.is_name() && !["and", "or", "in"].iter().any(|word| self.sees_operator(word)),
             TokenKind::Number | TokenKind::Column => true,
             _ => token.opens() || token.is("|") && self.open_bars == 0,
         })
@@ -185,6 +185,10 @@ impl Parser<'_> {
             return Ok(self.since(token.span, quotient(above, below)));
         }
         self.refuse_leibniz(&token)?;
+        if meaning == Meaning::Unknown && self.ahead(1).is_some_and(|next| next.is("{") && !next.spaced) {
+            let hint = "write an entry as `x[i + 1]`, and a sum as `sum(i = 1..n, x[i])`";
+            return Err(Error::new("gradus does not read this LaTeX").hint(hint).at(token.span));
+        }
         if meaning == Meaning::Unknown && self.split.is_empty() {
             if let Some(factors) = self.context.factors(&token.text).at(token.span)? {
                 self.advance();
@@ -282,7 +286,9 @@ impl Parser<'_> {
         };
         // `∇f(1, 2)` and `grad(f)(1, 2)` are the gradient at a point.
         let names_function = |ast: &Ast| ast.as_name().is_some_and(|f| self.context.names.meaning(f).is_function());
-        let takes_point = is_operator && self.sees("(") && arguments.iter().all(names_function);
+        let takes_point = is_operator
+            && self.peek().is_some_and(|next| next.is("(") && !next.spaced)
+            && arguments.iter().all(names_function);
         let call = Node::Call { name, primes, arguments };
         Ok(if takes_point { Node::At(self.since(start, call).into(), self.nested(Self::atom)?.into()) } else { call })
     }

@@ -108,7 +108,7 @@ impl Usage {
                 let is_bound = match binder {
                     _ if after(&["for"]) => true,
                     Binder::Names => starts_entry && before(&[",", ")", "]"]),
-                    _ => (binder == Binder::Settings || after(&["at"])) && starts_entry && before(&["="]),
+                    _ => (binder == Binder::Settings || after(&["at"])) && starts_entry && before(&["=", "in"]),
                 };
                 if is_bound {
                     self.bound.insert(token.text.clone());
@@ -183,7 +183,8 @@ impl<'a> Context<'a> {
         for end in 1..=name.len() {
             let extend = |start: usize| {
                 let (run, last) = (runs[start].as_ref()?, &name[start..end]);
-                (last != name && self.is_variable(last) && !self.may_be_product(last)).then(|| [run.as_slice(), &[last]].concat())
+                (last != name && self.is_variable(last) && !self.may_be_product(last))
+                    .then(|| [run.as_slice(), &[last]].concat())
             };
             runs.push((0..end).find_map(extend));
         }

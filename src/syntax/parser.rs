@@ -111,8 +111,8 @@ impl<'a> Parser<'a> {
         result
     }
 
-    /// `and`, `or` and `not` are not reserved: they are operators where they mean nothing else.
-    pub fn sees_logic(&self, word: &str) -> bool {
+    /// `and`, `or`, `not` and `in` are not reserved: they are operators where they mean nothing else.
+    pub fn sees_operator(&self, word: &str) -> bool {
         self.sees(word) && self.context.names.meaning(word) == Meaning::Unknown
     }
 
@@ -122,7 +122,7 @@ impl<'a> Parser<'a> {
 
     fn joined(&mut self, connective: Connective, part: fn(&mut Self) -> Result<Ast>) -> Result<Ast> {
         let first = part(self)?;
-        if !self.sees_logic(connective.word()) {
+        if !self.sees_operator(connective.word()) {
             return Ok(first);
         }
         let mut parts = vec![first];
@@ -133,7 +133,7 @@ impl<'a> Parser<'a> {
     }
 
     fn negation(&mut self) -> Result<Ast> {
-        if !self.sees_logic("not") {
+        if !self.sees_operator("not") {
             return self.comparison();
         }
         self.advance();
@@ -151,7 +151,11 @@ impl<'a> Parser<'a> {
     }
 
     fn relation(&mut self) -> Option<Relation> {
-        if self.eat("==") { Some(Relation::Equal) } else { Relation::ALL.into_iter().find(|r| self.eat(r.symbol())) }
+        if self.eat("==") || self.sees_operator("in") && self.eat("in") {
+            Some(Relation::Equal)
+        } else {
+            Relation::ALL.into_iter().find(|r| self.eat(r.symbol()))
+        }
     }
 
     fn substitution(&mut self) -> Result<Ast> {

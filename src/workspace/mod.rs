@@ -1,6 +1,5 @@
 //! The user's definitions and runs, and what an expression stands for among them.
 
-mod awaited;
 pub mod experiments;
 pub mod fitted;
 mod lower;
@@ -19,10 +18,8 @@ use rustc_hash::FxBuildHasher;
 
 pub use lower::{Entry, Formula, Hook, Notes, Scope, builtins, computed};
 
-use fitted::Fitted;
-
-use runs::Runs;
-
+use self::fitted::Fitted;
+use self::runs::Runs;
 use crate::data::Dataset;
 use crate::diagnostic::Result;
 use crate::expr::{Expr, Value, read};

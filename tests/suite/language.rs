@@ -111,6 +111,8 @@ fn vectors_and_matrices() {
         ),
         ("f(x[100]) = sum(i = 1..100, i x[i]); f([j for j = 1..100])", &[338350.0]),
         ("f(x[3]) = sum(i = 1..3, i x[i]); f([a, b, i]) at (1, 2, 3)", &[14.0]),
+        ("f(x) = x^2; grad(sum(i in 1..3, f'(i x))) at 1", &[12.0]),
+        ("sum(k = 1..40, length(zeros(k)))", &[820.0]),
         ("sum(i = 1..4, if(i > 1, [5, 6, 7][i - 1], 0))", &[18.0]),
     ]);
     refusals(&[
@@ -146,6 +148,8 @@ fn sums_over_data() {
         ("r = w t - 1; f(w) = sum(d, r^2); f(1)", 5.0),
         ("g(u) = sum(d, t u); sum(d, g(t))", 36.0),
         ("dot(d.t, d.X) + length(d)", 17.0),
+        ("sum(d, sum([t X for t = 1..2]))", 18.0),
+        ("sum(d, diff(t^2, t))", 12.0),
     ] {
         println!("{formula}");
         near(&with_data(formula).last()["value"], &[wanted], 1e-14);
@@ -163,6 +167,8 @@ fn slips_and_habits_get_the_gradus_spelling() {
         ("f(x) = np.exp(x)", "`exp`"),
         ("d/dx x^2", "diff(x^2, x)"),
         ("A = [1, 2; 3, 4]", "[[1, 2], [3, 4]]"),
+        ("x_{t+1}", "x[i + 1]"),
+        ("data d = {time: [1]}; mean(d, tmie)", "`time`"),
         ("pow(2, 3)", "x^y"),
         ("sine(1)", "`sin`"),
         ("x^2 = 4", "solve"),

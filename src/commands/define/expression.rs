@@ -4,12 +4,14 @@ use super::{describe, echo, with_free_symbols, with_remarks};
 use crate::commands::Context;
 use crate::diagnostic::{Error, Result};
 use crate::expr::{Symbol, Value};
-use crate::output::{Output, Text};
+use crate::output::{Math, Output, Text, numbers};
 use crate::syntax::{Arguments, Ast, Meaning, Names, Node, greek_letter};
 use crate::workspace::{Definition, Workspace, builtins};
 
 /// A longer expression is not repeated before its value.
 const LONGEST_LABEL: usize = 40;
+
+const ERROR_DIGITS: usize = 3;
 
 pub fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let workspace = &context.workspace;
@@ -26,10 +28,13 @@ pub fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let mut scope = workspace.scope();
     let value = scope.computed(&ast)?;
     let mut output = Output::value_after(label(&ast, &value), &value)?;
-    if let (Node::Compare(..) | Node::Logic(..) | Node::Not(_), Some(truth)) =
-        (&ast.node, value.as_scalar().filter(|e| e.is_constant()))
-    {
+    if let Some(truth) = value.as_scalar().filter(|truth| ast.is_condition() && truth.is_constant()) {
         output.blocks = Output::text(if truth.is_zero() { "false" } else { "true" }).blocks;
+    }
+    if let Some(error) = propagated_error(workspace, &ast)? {
+        let estimate = Math::number(numbers(&value)?[0]).related("±", "\\pm", Math::rounded(error, ERROR_DIGITS));
+        output.blocks = Output::text(label(&ast, &value).math(estimate)).blocks;
+        output = output.field("stderr", error);
     }
     // A word with no value is more likely a slip than a letter is.
     let is_word = |symbol: &Symbol| {
@@ -40,6 +45,23 @@ pub fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let output = with_remarks(with_free_symbols(output, &words), &scope.notes.remarks);
     context.emit(output);
     Ok(())
+}
+
+/// The standard error of a number that is made from fitted parameters, also by way of a function.
+fn propagated_error(workspace: &Workspace, ast: &Ast) -> Result<Option<f64>> {
+    let uses_fit = |part: &Ast| match &part.node {
+        Node::Field(name, _) | Node::Name(name) | Node::Call { name, .. } => {
+            name == "fit" || matches!(workspace.get(name), Some(Definition::Function(_)))
+        }
+        _ => false,
+    };
+    let Some(fitted) = workspace.fitted.as_ref().filter(|_| ast.walk().any(uses_fit) && !ast.is_condition()) else {
+        return Ok(None);
+    };
+    let mut scope = workspace.scope();
+    scope.fitted = Some(fitted.symbolic().into());
+    // What needs the parameters as numbers, such as a root of a quintic, has a value but no formula for its error.
+    Ok(scope.scalar(ast).and_then(|formula| fitted.error_of(&formula)).ok().flatten())
 }
 
 fn refuse_slip(workspace: &Workspace, ast: &Ast, asks_equality: bool) -> Result<()> {
@@ -66,10 +88,8 @@ fn label(ast: &Ast, value: &Value) -> Text {
     let text = ast.to_string();
     let is_own_value = || value.count() <= Value::SHORT && value.to_string() == text;
     match ast.node {
-        _ if text.len() > LONGEST_LABEL || is_own_value() => Text::new(),
-        Node::Number(_) | Node::List(_) | Node::Tuple(_) | Node::Compare(..) | Node::Logic(..) | Node::Not(_) => {
-            Text::new()
-        }
+        _ if ast.is_condition() || text.len() > LONGEST_LABEL || is_own_value() => Text::new(),
+        Node::Number(_) | Node::List(_) | Node::Tuple(_) => Text::new(),
         Node::AtNames(..) => Text::new().math(echo(ast)).plain(": "),
         _ => Text::new().math(echo(ast)).plain(" = "),
     }

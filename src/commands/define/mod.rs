@@ -11,8 +11,8 @@ use itertools::Itertools;
 use super::{Command, Context};
 use crate::diagnostic::Result;
 use crate::expr::Symbol;
-use crate::output::{Math, Output, Text, ends};
-use crate::syntax::{Arguments, Ast, Notation, Printer};
+use crate::output::{Json, Math, Output, Text, ends};
+use crate::syntax::{Arguments, Ast, latex_text};
 
 pub const COMMANDS: &[Command] = &[function::COMMAND];
 
@@ -20,22 +20,18 @@ pub const COMMANDS: &[Command] = &[function::COMMAND];
 const LONGEST_ECHO: usize = 2000;
 
 pub fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
-    if arguments.is_definition() {
-        return definition::run(context, arguments);
-    }
-    arguments.refuse_foreign()?;
-    expression::run(context, arguments)
+    if arguments.is_definition() { definition::run(context, arguments) } else { expression::run(context, arguments) }
 }
 
 /// An expression as it was understood.
 pub fn echo(ast: &Ast) -> Math {
     let text = ast.to_string();
     if text.len() <= LONGEST_ECHO {
-        return Math::new(text, Printer::new(Notation::Latex).print(ast));
+        return Math::new(text, ast.latex());
     }
     let letters = text.chars().collect_vec();
     let short: String = ends(letters.len(), LONGEST_ECHO / 8).map(|i| i.map_or('…', |i| letters[i])).collect();
-    Math::new(short.clone(), crate::syntax::latex_text(&short))
+    Math::new(short.clone(), latex_text(&short))
 }
 
 /// Adds what lowering had to say, for people and as the field `notes`.
@@ -43,7 +39,7 @@ pub fn with_remarks(output: Output, remarks: &[String]) -> Output {
     if remarks.is_empty() {
         return output;
     }
-    let output = output.field("notes", crate::output::Json::list(remarks.iter().map(String::as_str)));
+    let output = output.field("notes", Json::list(remarks.iter().map(String::as_str)));
     remarks.iter().fold(output, |output, remark| output.line(Text::new().warning("note: ").append(Text::prose(remark))))
 }
 

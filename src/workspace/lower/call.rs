@@ -12,7 +12,6 @@ use crate::diagnostic::{Error, Result, Span};
 use crate::expr::{self, Expr, Parameter, Shape, Signature, Symbol, Value, read};
 use crate::fail;
 use crate::syntax::{Ast, Head, Node};
-use crate::workspace::awaited::Awaited;
 use crate::workspace::{Definition, Function, prelude};
 
 /// The derivative of a formula of more parts is not tidied on its way to a number.

@@ -3,19 +3,14 @@
 use itertools::Itertools;
 
 use super::compute::{self, is_constant};
-use super::point::{Derivation, parts};
+use super::point::Derivation;
 use super::{Scope, quoted, scalar, vector};
 use crate::calculus::{self, Solutions};
-use crate::diagnostic::{Error, Locate, Result, interrupt};
+use crate::diagnostic::{Error, Locate, Result};
 use crate::expr::{self, Entries, Expr, Shape, Signature, Symbol, Value};
 use crate::fail;
-use crate::optimize::objective::Hessian;
-use crate::optimize::{Compiled, Objective};
-use crate::syntax::{Ast, Node};
 
-/// Up to this many variables and parts, a gradient or Hessian at a point is taken from its formula, and so is exact.
-const MOST_EXACT_VARIABLES: usize = 12;
-const MOST_EXACT_PARTS: u64 = 2000;
+use crate::syntax::{Ast, Node};
 
 /// The name that a variable such as `x` or `x[k]` is made of.
 fn variable_name(ast: &Ast) -> Option<&str> {
@@ -42,19 +37,16 @@ impl Scope<'_> {
         };
         let names: Vec<String> = variables.iter().map(name).try_collect()?;
         let declared = self.parameters_in(target)?;
+        let columns = names.iter().map(|name| self.column(name)).collect_vec();
         self.shadowing(&names.iter().map(String::as_str).collect_vec(), |scope| {
-            for name in &names {
-                match declared.iter().find(|parameter| parameter.name.name() == name) {
-                    Some(parameter) => scope.bind(name, parameter.variable()),
+            for (name, column) in names.iter().zip(columns) {
+                match declared.iter().find(|p| p.name.name() == name).map(|p| p.variable()).or(column) {
+                    Some(variable) => scope.bind(name, variable),
                     None => scope.free(name),
                 }
             }
-            let tables = std::mem::take(&mut scope.frame.tables);
-            let values = scope.values(variables.iter().copied());
-            scope.frame.tables = tables;
-            let columns =
-                values?.into_iter().zip(&names).map(|(value, name)| scope.column(name).unwrap_or(value)).collect();
-            lower(scope, columns)
+            let values = scope.values(variables.iter().copied())?;
+            lower(scope, values)
         })
     }
 
@@ -67,7 +59,7 @@ impl Scope<'_> {
     }
 
     /// An expression to differentiate, which may be the bare name of any function.
-    fn target(&mut self, ast: &Ast) -> Result<Value> {
+    pub(super) fn target(&mut self, ast: &Ast) -> Result<Value> {
         match ast.as_name().filter(|_| self.names_function(ast)) {
             Some(name) => self.in_own_parameters(name).at(ast.span),
             None => self.value(ast),
@@ -118,8 +110,9 @@ impl Scope<'_> {
             return Ok((value, vec![(only.variable(), 1)]));
         }
         let (variables, orders): (Vec<_>, Vec<_>) = self.variables_and_orders(target, rest).into_iter().unzip();
-        let mut order = |ast: &Ast| self.value(ast).and_then(|order| self.numbered(&order)).at(ast.span);
-        let orders: Vec<usize> = orders.into_iter().map(|ast| ast.map_or(Ok(1), &mut order)).try_collect()?;
+
+        let orders: Vec<usize> =
+            orders.into_iter().map(|ast| ast.map_or(Ok(1), |ast| self.count(ast))).try_collect()?;
         self.varying(target, &variables, |scope, variables| {
             Ok((scope.target(target)?, variables.into_iter().zip(orders).collect()))
         })
@@ -251,59 +244,10 @@ impl Scope<'_> {
         self.record(original, listed.iter().enumerate().map(|(k, entry)| (entry.clone(), by(k))).collect());
     }
 
-    /// `grad f` or `hess f` at a point of numbers, where that is better not done through their formulas.
-    pub(super) fn numeric_derivative(&mut self, body: &Ast, place: &Value, point: &Ast) -> Result<Option<Value>> {
-        let Some((operator @ ("grad" | "hess"), arguments)) = body.as_call() else { return Ok(None) };
-        if self.definition(operator).is_some() || self.hook.is_some() || !is_constant(place) {
-            return Ok(None);
-        }
-        let outer = (self.frame.implied.clone(), self.frame.derivations.len());
-        let (value, signature) = self.operand(arguments).at(body.span)?;
-        self.frame.implied = outer.0;
-        self.frame.derivations.truncate(outer.1);
-        let Some(function) = value.as_scalar().filter(|f| f.free_symbols().iter().all(|&s| signature.contains(s)))
-        else {
-            return Ok(None);
-        };
-        let (bindings, n) = (parts(&signature, place).at(point.span)?, signature.dimension());
-        let written = if n <= MOST_EXACT_VARIABLES { compute::unrolled(function, true)? } else { function.clone() };
-        if n <= MOST_EXACT_VARIABLES && !written.has_fold() && written.tree_size() <= MOST_EXACT_PARTS {
-            let outer = std::mem::take(&mut self.frame.derivations);
-            let derive = if operator == "grad" { Self::gradient } else { Self::hessian };
-            let formula = derive(self, &written.into(), &signature);
-            let derivations = std::mem::replace(&mut self.frame.derivations, outer);
-            return self.substituted(&formula?, &derivations, bindings).map(Some);
-        }
-
-        let shape = if operator == "grad" { Shape::Vector(n) } else { Shape::Matrix(n, n) };
-        compute::check_entries(shape)?;
-        let (objective, x) = (Compiled::new(function, &signature)?, compute::numbers(place)?);
-        let mut numbers = vec![0.0; n];
-        if objective.gradient(&x, &mut numbers).is_nan() {
-            interrupt::check()?;
-            fail!("{}", objective.fault(&x).unwrap_or_else(|| "the function has no value at this point".into()));
-        }
-        if operator == "hess" {
-            numbers = dense_hessian(&objective, &x)?;
-        }
-        if numbers.iter().any(|entry| entry.is_nan()) {
-            interrupt::check()?;
-            fail!("the function has no {} at this point", if operator == "grad" { "gradient" } else { "Hessian" });
-        }
-        if objective.has_kinks()
-            && n <= Value::SHORT
-            && objective.switches(&x).is_some_and(|(switches, _)| switches.contains(&0.0))
-        {
-            self.remark_on_kink();
-        }
-        Ok(Some(Value::floats(shape, numbers)))
-    }
-
     /// `taylor(EXPR, x, x0, order)` or `taylor(f, point, order)`.
     pub(super) fn taylor(&mut self, arguments: &[Ast]) -> Result<Value> {
         let [target, variables @ .., centre, order] = arguments else { fail!("write `taylor(EXPR, x, x0, order)`") };
-        let (point, order) =
-            (self.value(centre)?, self.value(order).and_then(|value| self.numbered(&value)).at(order.span)?);
+        let (point, order) = (self.value(centre)?, self.count(order)?);
         let (value, variables) = match variables {
             [named] => self.varying(target, &one_or_many(named).iter().collect_vec(), |scope, variables| {
                 Ok((scope.target(target)?, vector::joined(&variables)?.list()?))
@@ -331,16 +275,16 @@ impl Scope<'_> {
     pub fn equations(&mut self, arguments: &[Ast]) -> Result<(Vec<Expr>, Vec<Symbol>)> {
         let [system, unknowns @ ..] = arguments else { fail!("write `solve(EQUATION, x)`") };
         let differences = |scope: &mut Self| {
-            let sides = one_or_many(system).iter().map(|equation| match (equation.as_equation(), &equation.node) {
-                (Some((left, right)), _) => {
+            let sides = one_or_many(system).iter().map(|equation| match equation.as_equation() {
+                Some((left, right)) => {
                     Value::zip(&[&scope.value(left)?, &scope.value(right)?], |sides| Ok(&sides[0] - &sides[1]))
                         .at(equation.span)?
                         .list()
                 }
-                (None, Node::Compare(..) | Node::Logic(..)) => {
+                None if equation.is_condition() => {
                     Err(Error::new("`solve` takes equations, each with one `=`").at(equation.span))
                 }
-                (None, _) => scope.target(equation)?.list(),
+                None => scope.target(equation)?.list(),
             });
             sides.flatten_ok().collect::<Result<Vec<Expr>>>()
         };
@@ -368,34 +312,11 @@ impl Scope<'_> {
 
     /// The solutions as a vector, or for several unknowns as the rows of a matrix.
     pub(super) fn solve(&mut self, arguments: &[Ast]) -> Result<Value> {
-        let (equations, unknowns) = self.equations(arguments)?;
+        let (equations, unknowns) = self.binding(|scope| scope.equations(arguments))?;
         let Solutions { points, notes, .. } = calculus::solve(&equations, &unknowns)?;
         notes.into_iter().for_each(|note| self.remark(note));
         let is_single = unknowns.len() == 1 || points.is_empty();
         let shape = if is_single { Shape::Vector(points.len()) } else { Shape::Matrix(points.len(), unknowns.len()) };
         Ok(Value::listed(shape, points.concat()))
     }
-}
-
-/// By rows.
-fn dense_hessian(objective: &Compiled, x: &[f64]) -> Result<Vec<f64>> {
-    let n = x.len();
-    let mut entries = vec![0.0; n * n];
-    match objective.hessian(x) {
-        Some(Hessian::Dense(matrix)) => entries = matrix.data.into(),
-        Some(Hessian::Sparse(sparse)) => {
-            for (column, (&start, &end)) in sparse.pattern.starts.iter().tuple_windows().enumerate() {
-                for (&row, &entry) in sparse.pattern.rows[start..end].iter().zip(&sparse.values[start..end]) {
-                    (entries[row * n + column], entries[column * n + row]) = (entry, entry);
-                }
-            }
-        }
-        None => {
-            for (k, row) in entries.chunks_mut(n).enumerate() {
-                interrupt::check()?;
-                objective.hessian_times(x, &(0..n).map(|j| f64::from(j == k)).collect_vec(), row);
-            }
-        }
-    }
-    Ok(entries)
 }

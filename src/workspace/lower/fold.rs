@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Scope, compute, linear, vector};
+use super::{Scope, linear, vector};
 use crate::diagnostic::{Error, Result};
 use crate::expr::{Domain, Entries, Expr, FoldKind, Shape, Symbol, Value};
 use crate::fail;
@@ -81,7 +81,8 @@ impl Scope<'_> {
         }
     }
 
-    /// Lowers the body once for all terms, unless they are at most `few` or it needs its index as a number.
+    /// Lowers the body once for all terms, unless they are at most `few` or it needs its index as a number, as
+    /// `diff(f, x, k)` does.
     fn terms(&mut self, name: &str, over: &Over, body: &Ast, few: usize) -> Result<Terms> {
         let (domain, few) = match over {
             Over::Range(first, last) => (Domain::Range(first.clone(), last.clone()), few),
@@ -118,23 +119,17 @@ impl Scope<'_> {
         let index = Symbol::fresh(name, is_in_use);
         let outer_wish = std::mem::take(&mut self.frame.wants_numbered_terms);
         self.frame.ranges.push((index, first.clone(), last.clone()));
-        let general = term(self, index.into());
+        let general = self.binding(|scope| term(scope, index.into()));
         self.frame.ranges.pop();
         let wanted = self.frame.wants_numbered_terms;
         self.frame.wants_numbered_terms |= outer_wish;
         match domain.count().filter(|count| (1..=MOST_NUMBERED_TERMS).contains(count)) {
-            Some(count) if wanted => {
+            Some(count) if wanted || general.is_err() => {
                 self.frame.wants_numbered_terms = outer_wish;
                 each(self, count)
             }
             _ => general.map(|term| Terms::General(index, domain, term)),
         }
-    }
-
-    /// A count that may be an index, such as the order in `sum(k = 0..3, diff(f, x, k))`.
-    pub(super) fn numbered(&mut self, value: &Value) -> Result<usize> {
-        self.frame.wants_numbered_terms |= !compute::is_constant(value);
-        compute::count(value)
     }
 
     /// Fails if the index leaves `1..=length` at or next to the ends of the enclosing sums.

@@ -9,6 +9,7 @@ mod linear;
 mod node;
 mod point;
 mod rows;
+mod slope;
 mod vector;
 
 use std::collections::BTreeSet;
@@ -80,6 +81,8 @@ struct Frame {
     is_sealed: bool,
     /// The datasets whose columns are names, innermost last.
     tables: Vec<rows::Table>,
+    /// The names that sums, lists and derivatives have introduced, each with the number of tables around it.
+    introduced: Vec<(String, usize)>,
     /// The indexes of the enclosing sums and their ends, innermost last.
     ranges: Vec<(Symbol, Expr, Expr)>,
     /// Whether this is a branch that may not be taken.
@@ -146,7 +149,10 @@ impl<'a> Scope<'a> {
     fn shadowing<T>(&mut self, names: &[&str], lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let freed = self.freed.clone();
         let before: Vec<_> = names.iter().map(|&name| self.frame.locals.get(name).cloned()).collect();
+        let (outer, tables) = (self.frame.introduced.len(), self.frame.tables.len());
+        self.frame.introduced.extend(names.iter().map(|&name| (name.into(), tables)));
         let result = lower(self);
+        self.frame.introduced.truncate(outer);
         self.freed = freed;
         for (&name, value) in names.iter().zip(before) {
             match value {

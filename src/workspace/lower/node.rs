@@ -6,7 +6,6 @@ use crate::expr::{Array, Contents, Domain, Entries, Expr, Shape, Symbol, Value, 
 use crate::fail;
 use crate::syntax::{Ast, Node, Operator};
 use crate::workspace::Definition;
-use crate::workspace::awaited::Awaited;
 
 /// The most nodes that one statement may lower, counting each repeat in a list or a sum that is written out.
 pub const MAX_WORK: usize = 5_000_000;

@@ -57,13 +57,18 @@ impl Scope<'_> {
         self.frame.derivations.extend(derivations.into_iter().take(room));
     }
 
+    /// Lowers the inside of a sum or an equation, whose derivatives will never be given a point from outside.
+    pub(super) fn binding<T>(&mut self, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let outer = self.frame.derivations.len();
+        let result = lower(self);
+        self.frame.derivations.truncate(outer);
+        result
+    }
+
     /// Lowers on its own what is about to be given a point: the value, the implied parameters and the derivatives.
     fn apart(&mut self, ast: &Ast) -> Result<(Value, Signature, Vec<Derivation>)> {
         let outer = (std::mem::take(&mut self.frame.implied), std::mem::take(&mut self.frame.derivations));
-        let value = match ast.as_name().filter(|_| self.names_function(ast)) {
-            Some(name) => self.in_own_parameters(name).at(ast.span),
-            None => self.value(ast),
-        };
+        let value = self.target(ast);
         let implied = std::mem::replace(&mut self.frame.implied, outer.0);
         Ok((value?, implied, std::mem::replace(&mut self.frame.derivations, outer.1)))
     }
@@ -104,7 +109,7 @@ impl Scope<'_> {
 
     pub(super) fn at(&mut self, body: &Ast, point: &Ast) -> Result<Value> {
         let place = self.value(point)?;
-        if let Some(value) = self.numeric_derivative(body, &place, point)? {
+        if let Some(value) = self.slope_at(body, &place, point)? {
             return Ok(value);
         }
         let (value, implied, derivations) = self.apart(body)?;

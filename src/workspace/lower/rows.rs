@@ -56,22 +56,23 @@ impl Table {
 type Uses = Vec<(Symbol, Column)>;
 
 impl Scope<'_> {
+    /// The innermost table with this column, unless a name introduced inside its sum hides it.
+    fn find_column(&self, name: &str) -> Option<(usize, usize)> {
+        let hidden = self.frame.introduced.iter().rfind(|(local, _)| local == name).map_or(0, |&(_, tables)| tables);
+        let mut tables = self.frame.tables.iter().enumerate().skip(hidden).rev();
+        tables.find_map(|(depth, table)| Some((depth, table.position(name)?)))
+    }
+
     pub(super) fn has_column(&self, name: &str) -> bool {
-        self.frame.tables.iter().any(|table| table.position(name).is_some())
+        self.find_column(name).is_some()
     }
 
     pub(super) fn column(&mut self, name: &str) -> Option<Value> {
-        // An index that is introduced inside the sum hides the column.
-        let is_index = |scope: &Self| {
-            scope.frame.locals.contains_key(name) && scope.frame.ranges.iter().any(|(i, ..)| i.name() == name)
-        };
-        if !self.has_column(name) || is_index(self) {
-            return None;
-        }
+        let (depth, position) = self.find_column(name)?;
         if self.frame.parameters.contains(Symbol::new(name)) {
             self.remark(format!("over the rows of the data, `{name}` is the column and not the parameter"));
         }
-        self.frame.tables.iter_mut().rev().find_map(|table| Some(table.take(table.position(name)?).into()))
+        Some(self.frame.tables[depth].take(position).into())
     }
 
     pub(super) fn quoted_column(&mut self, name: &str) -> Result<Value> {
@@ -149,7 +150,7 @@ impl Scope<'_> {
             }
             return Ok(dataset.select(&(first - 1..last).collect_vec()));
         }
-        if !matches!(test.node, Node::Compare(..) | Node::Logic(..) | Node::Not(_)) {
+        if !test.is_condition() {
             fail!("rows are chosen by a condition such as `{name}[x > 0]`, or a range such as `{name}[1..10]`");
         }
         let (values, uses) = self.over_rows(dataset, &[test])?;
@@ -195,7 +196,7 @@ impl Scope<'_> {
         let spellings = dataset.columns().iter().map(|column| spelling(column.name())).collect();
         let depth = self.frame.tables.len();
         self.frame.tables.push(Table { dataset: dataset.clone(), spellings, used: BTreeSet::new(), depth });
-        let values = self.values(asts.iter().copied());
+        let values = self.binding(|scope| scope.values(asts.iter().copied()));
         let Some(table) = self.frame.tables.pop() else { unreachable!("it was pushed above") };
         let values = values?;
         let mut uses = table.used.iter().map(|&position| (table.placeholder(position), position)).collect_vec();
@@ -228,6 +229,10 @@ impl Scope<'_> {
     pub(super) fn fold_rows(&mut self, kind: FoldKind, source: &Ast, body: &Ast) -> Result<Value> {
         let dataset = self.dataset(source)?;
         let (terms, uses) = self.over_rows(&dataset, &[body])?;
+        let is_unknown = |name: &&str| self.is_undefined(name) && terms[0].depends_on(Symbol::new(name));
+        if let Some(name) = body.names().find(is_unknown).filter(|_| uses.is_empty()) {
+            return Err(dataset.no_column(name).at(body.span));
+        }
         let complete = self.complete_rows(&format!("`{source}`"), dataset.rows(), &uses)?;
         let rows = Rows { name: source.to_string().into(), count: complete.as_ref().map_or(dataset.rows(), Vec::len) };
         if rows.count == 0 && kind == FoldKind::Mean {

@@ -1,0 +1,91 @@
+//! `grad f` and `hess f` at a point of numbers: exact if the function is small, and otherwise without their formulas.
+
+use itertools::Itertools;
+
+use super::Scope;
+use super::compute::{self, is_constant};
+use super::point::parts;
+use crate::diagnostic::{Locate, Result, interrupt};
+use crate::expr::{Shape, Value};
+use crate::fail;
+use crate::optimize::objective::Hessian;
+use crate::optimize::{Compiled, Objective};
+use crate::syntax::Ast;
+
+/// Formulas are used while the entries wanted, times the parts of the function, are no more than this.
+const MOST_EXACT_WORK: u64 = 3000;
+
+impl Scope<'_> {
+    /// The value of `body at point`, if that is a gradient or Hessian with no symbol left in it.
+    pub(super) fn slope_at(&mut self, body: &Ast, place: &Value, point: &Ast) -> Result<Option<Value>> {
+        let Some((operator @ ("grad" | "hess"), arguments)) = body.as_call() else { return Ok(None) };
+        if self.definition(operator).is_some() || self.hook.is_some() || !is_constant(place) {
+            return Ok(None);
+        }
+        let implied = self.frame.implied.clone();
+        let (value, signature) = self.binding(|scope| scope.operand(arguments)).at(body.span)?;
+        self.frame.implied = implied;
+        let Some(function) = value.as_scalar().filter(|f| f.free_symbols().iter().all(|&s| signature.contains(s)))
+        else {
+            return Ok(None);
+        };
+        let (bindings, n) = (parts(&signature, place).at(point.span)?, signature.dimension());
+        let shape = if operator == "grad" { Shape::Vector(n) } else { Shape::Matrix(n, n) };
+        compute::check_entries(shape)?;
+        let written =
+            Some(compute::unrolled(function, true)?).filter(|written| n <= Value::SHORT && !written.has_fold());
+        if written
+            .as_ref()
+            .is_none_or(|written| written.tree_size().saturating_mul(shape.count() as u64) > MOST_EXACT_WORK)
+        {
+            let numbers =
+                self.compiled_slope(&Compiled::new(function, &signature)?, &compute::numbers(place)?, shape)?;
+            if !numbers.iter().any(|entry| entry.is_nan()) {
+                return Ok(Some(Value::floats(shape, numbers)));
+            }
+        }
+        let Some(written) = written else { fail!("`{body}` has no value at this point") };
+        let outer = std::mem::take(&mut self.frame.derivations);
+        let derive = if operator == "grad" { Self::gradient } else { Self::hessian };
+        let formula = derive(self, &written.into(), &signature);
+        let derivations = std::mem::replace(&mut self.frame.derivations, outer);
+        self.substituted(&formula?, &derivations, bindings).map(Some)
+    }
+
+    fn compiled_slope(&mut self, objective: &Compiled, x: &[f64], shape: Shape) -> Result<Vec<f64>> {
+        let mut gradient = vec![0.0; x.len()];
+        let value = objective.gradient(x, &mut gradient);
+        interrupt::check()?;
+        if value.is_nan() {
+            fail!("{}", objective.fault(x).unwrap_or_else(|| "the function has no value at this point".into()));
+        }
+        let switches = (objective.has_kinks() && x.len() <= Value::SHORT).then(|| objective.switches(x)).flatten();
+        if switches.is_some_and(|(switches, _)| switches.contains(&0.0)) {
+            self.remark_on_kink();
+        }
+        if matches!(shape, Shape::Vector(_)) { Ok(gradient) } else { dense_hessian(objective, x) }
+    }
+}
+
+/// By rows.
+fn dense_hessian(objective: &Compiled, x: &[f64]) -> Result<Vec<f64>> {
+    let n = x.len();
+    let mut entries = vec![0.0; n * n];
+    match objective.hessian(x) {
+        Some(Hessian::Dense(matrix)) => entries = matrix.data.into(),
+        Some(Hessian::Sparse(sparse)) => {
+            for (column, (&start, &end)) in sparse.pattern.starts.iter().tuple_windows().enumerate() {
+                for (&row, &entry) in sparse.pattern.rows[start..end].iter().zip(&sparse.values[start..end]) {
+                    (entries[row * n + column], entries[column * n + row]) = (entry, entry);
+                }
+            }
+        }
+        None => {
+            for (k, row) in entries.chunks_mut(n).enumerate() {
+                interrupt::check()?;
+                objective.hessian_times(x, &(0..n).map(|j| f64::from(j == k)).collect_vec(), row);
+            }
+        }
+    }
+    Ok(entries)
+}
