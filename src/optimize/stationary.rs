@@ -6,12 +6,14 @@ use super::curvature::{Curvature, SINGULAR};
 use super::minimize::starts::spread;
 use super::vector::{add, dot, minus, plus, zip};
 use super::verdict::{Standard, Yardstick, examine};
-use super::{Problem, Verdict};
+use super::{Problem, Status, Verdict};
 use crate::diagnostic::{Result, interrupt};
 
 const MOST_STEPS: usize = 150;
-/// The search stops once it has found this many, as it may on a curve of them.
-pub const MOST_POINTS: usize = 500;
+/// The search stops once it has found this many.
+pub const MOST_POINTS: usize = 2000;
+/// Degenerate points of one value mostly lie on a curve, so only this many are kept.
+pub const MOST_ALIKE: usize = 6;
 
 /// The distinct stationary points that Newton's method reaches from starts spread over the box, in order of position.
 pub fn search(problem: &Problem, ranges: &[(f64, f64)]) -> Result<Vec<(Vec<f64>, Verdict)>> {
@@ -33,8 +35,15 @@ pub fn search(problem: &Problem, ranges: &[(f64, f64)]) -> Result<Vec<(Vec<f64>,
         }
         let yardstick = Yardstick::new(&x, [&plus(&x, 1e-3, &widths)[..]]);
         if let Some(verdict) = examine(problem, &x, &yardstick, Standard::Loose).filter(|v| v.status.is_stationary()) {
-            found.push((x, verdict));
-            latest_find = count;
+            let f = problem.objective.value(&x);
+            let alike = |(known, other): &&(Vec<f64>, Verdict)| {
+                other.status == Status::Degenerate
+                    && (problem.objective.value(known) - f).abs() <= 1e-10 * f.abs() + 1e-20
+            };
+            if verdict.status != Status::Degenerate || found.iter().filter(alike).count() < MOST_ALIKE {
+                found.push((x, verdict));
+                latest_find = count;
+            }
         }
     }
     let position = |x: &[f64]| x.iter().zip(&widths).map(|(x, width)| (1e6 * x / width).round() as i64).collect_vec();

@@ -66,7 +66,7 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
             eigenvalues.as_ref().map_or_else(|| number(None, &unknown), |all| Text::new().math(Math::vector(all))),
         ),
         ("condition number", number(condition, &unknown)),
-        ("largest stable gd rate", number(stable_rate, "none: nothing curves upward")),
+        ("largest stable gd rate", number(stable_rate, "none")),
     ];
     let output = Output::new("classify")
         .field("status", status)

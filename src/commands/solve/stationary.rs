@@ -6,9 +6,9 @@ use crate::calculus::{self, gradient, solve};
 use crate::commands::{Command, Context};
 use crate::diagnostic::{Error, Locate, Result, interrupt};
 use crate::expr::print::{self, Style};
-use crate::expr::{Expr, Signature, Symbol, Value};
+use crate::expr::{Expr, Signature, Substitution, Symbol, Value};
 use crate::optimize::curvature::Curvature;
-use crate::optimize::stationary::{MOST_POINTS, search};
+use crate::optimize::stationary::{MOST_ALIKE, MOST_POINTS, search};
 use crate::optimize::verdict::{Standard, Yardstick, examine};
 use crate::optimize::{Bounds, Problem, Sense, Status};
 use crate::output::{Json, Math, Output, Table, Text, count, number};
@@ -62,8 +62,13 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
             (points, vec![note], false)
         }
     };
+    let is_family =
+        |(point, _): &(Value, Expr)| point.free_symbols().into_iter().any(|symbol| signature.contains(symbol));
     let heading = match points.len() {
         0 => "no stationary point".into(),
+        _ if points.iter().filter_map(|point| point.exact.as_ref()).any(is_family) => {
+            "infinitely many stationary points".into()
+        }
         n => count(n, "stationary point"),
     };
     let scope = match (complete, limited) {
@@ -93,9 +98,10 @@ fn solved(formula: &Formula, problem: Option<&Problem>, limits: &[(f64, f64)]) -
         if x.as_ref().is_some_and(|x| outside(x) || undefined(x)) {
             continue;
         }
-        let verdict = problem
-            .zip(x.as_ref())
-            .and_then(|(problem, x)| examine(problem, x, &Yardstick::new(x, []), Standard::Final));
+        // A family of points is judged by one of its members.
+        let member: Substitution = unknowns.iter().map(|&free| (free, Expr::ratio(7, 10).into())).collect();
+        let judged = problem.zip(eval::numbers(&member.apply_to(&point)?).ok());
+        let verdict = judged.and_then(|(problem, x)| examine(problem, &x, &Yardstick::new(&x, []), Standard::Final));
         let value = calculus::simplify(&signature.bind(&point)?.apply(body)?)?;
         points.push(Point {
             exact: solutions.exact.then_some((point, value)),
@@ -124,6 +130,8 @@ fn searched(problem: &Problem, limits: &[(f64, f64)]) -> Result<(Vec<Point>, Str
     };
     let caveat = if found.len() >= MOST_POINTS {
         format!("the search stopped at its limit of {MOST_POINTS}")
+    } else if found.iter().filter(|(_, verdict)| verdict.status == Status::Degenerate).count() >= MOST_ALIKE {
+        "the degenerate points may be samples of a whole curve of them".into()
     } else {
         "there may be others".into()
     };

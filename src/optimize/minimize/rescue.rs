@@ -27,7 +27,11 @@ pub fn finish(run: &mut Run, mut ending: Ending) {
     let mut polished = run.method().label() == newton_damped::RECIPE.name;
     let mut prods = 0;
     for rescues in 0.. {
-        if !polished && !matches!(ending, Ending::Verdict(_) | Ending::Interrupted) {
+        let improvable = match &ending {
+            Ending::Verdict(verdict) => verdict.status == Status::goal(run.problem().sense),
+            other => !matches!(other, Ending::Interrupted),
+        };
+        if improvable && !polished {
             ending = hand_to(run, &newton_damped::RECIPE);
         }
         run.judge(ending);

@@ -33,7 +33,7 @@ pub fn examine(problem: &Problem, x: &[f64], yardstick: &Yardstick, standard: St
     let (f, g) = problem.slope(x);
     let finding = if !f.is_finite() {
         None
-    } else if problem.objective.has_kinks() && kink::is_near(problem, x, &g, yardstick, standard) {
+    } else if problem.objective.has_kinks() && kink::is_near(problem, x, &g, yardstick) {
         kink::examine(problem, x, (f, g), yardstick, standard)
     } else {
         smooth::examine(problem, x, (f, g), yardstick, standard)

@@ -12,15 +12,22 @@ use crate::optimize::vector::{is_finite, largest, listed, minus, rounded};
 pub const BLOWN_UP: f64 = 1e8;
 
 impl Judge<'_> {
+    /// The verdict when the next step leads to `point`, where not all is finite.
     pub(super) fn spoiled(&self, point: &[f64]) -> Verdict {
         let (objective, step) = (&self.problem.objective, self.t + 1);
-        if let Some(verdict) = self.unbounded().or_else(|| self.blown_up(self.method.point())) {
+        if let Some(verdict) = self.ran_off() {
             return verdict;
         }
-        let fault = objective.fault(point).filter(|_| is_finite(point));
-        if fault.is_none() && (point.iter().any(|x| x.is_infinite()) || objective.value(point).is_infinite()) {
+        let value = objective.value(point);
+        if value == f64::NEG_INFINITY
+            && let Some(verdict) = self.unbounded()
+        {
+            return verdict;
+        }
+        if value.is_infinite() || point.iter().any(|x| x.is_infinite()) {
             return self.diverged(&format!("step {step} overflows"));
         }
+        let fault = is_finite(point).then(|| objective.fault(point)).flatten();
         let message = match fault {
             Some(fault) => format!(
                 "Step {step} would leave the domain, at {}: {fault}. Take shorter steps, or use `minimize`, which backs off.",
@@ -40,15 +47,22 @@ impl Judge<'_> {
         largest(&minus(x, start)) / first.max(largest(start))
     }
 
-    pub(super) fn blown_up(&self, x: &[f64]) -> Option<Verdict> {
-        if self.method.descends() || self.spread(x) <= BLOWN_UP || self.spread(x).is_nan() {
-            return None;
-        }
+    pub(super) fn blown_up(&self) -> Option<Verdict> {
+        (!self.method.descends() && self.spread(self.method.point()) > BLOWN_UP).then(|| self.ran_off())?
+    }
+
+    /// For a rule that cannot go on, whether that is because it has run far from the start, uphill or down.
+    pub(super) fn ran_off(&self) -> Option<Verdict> {
+        let far = self.spread(self.method.point()) > 100.0;
         if self.f < self.trail.start.f(self.problem) {
-            return self.unbounded();
+            return (far || self.age() >= 10).then(|| self.unbounded())?;
         }
+        far.then(|| self.diverged(&self.climb()))
+    }
+
+    fn climb(&self) -> String {
         let (from, to) = (self.shown(self.trail.start.f(self.problem)), self.shown(self.f));
-        Some(self.diverged(&format!("f has gone from {from} to {to} in {} steps", self.age())))
+        format!("f has gone from {from} to {to} by step {}", self.t)
     }
 
     /// Whether a run that has climbed above its start would blow up if it went on, as a copy of it shows.
@@ -62,29 +76,26 @@ impl Judge<'_> {
             let halted = copy.advance(stride).halt.is_some();
             !halted && self.spread(copy.point()) > BLOWN_UP
         });
-        let (from, to) = (self.shown(self.trail.start.f(self.problem)), self.shown(self.f));
-        escapes.then(|| {
-            self.diverged(&format!("f has gone from {from} to {to} in {} steps, and goes on growing", self.age()))
-        })
+        escapes.then(|| self.diverged(&format!("{}, and goes on growing", self.climb())))
     }
 
     fn diverged(&self, evidence: &str) -> Verdict {
-        let advice = self.rate_advice("the start", &self.trail.start.x);
+        let advice = self.rate_advice("at the start", &self.trail.start.x);
         let advice = advice.unwrap_or_else(|| "Take a smaller rate, start nearer, or use `minimize`.".into());
         Verdict::new(Status::Diverged, format!("The iterates blow up: {evidence}. {advice}"))
     }
 
     fn rate_advice(&self, place: &str, x: &[f64]) -> Option<String> {
         let (rate, stable) = (self.method.fixed_rate()?, stable_rate(self.problem, x)?);
-        let advice = if rate >= stable { "" } else { ", but f is more curved further on, so go lower still" };
+        let caveat = if rate >= stable { "" } else { ", but f is more curved elsewhere on the way, so go lower still" };
+        let [rate, stable, eigenvalue] = [rate, stable, 2.0 / stable].map(|number| rounded(number, 4));
         Some(format!(
-            "The largest stable rate at {place} is {} (2 over the Hessian's largest eigenvalue, {}); lr is {}{advice}.",
-            rounded(stable, 4),
-            rounded(2.0 / stable, 4),
-            rounded(rate, 4)
+            "The largest stable rate {place} is {stable} (2 over the Hessian's largest eigenvalue, {eigenvalue}); \
+             lr is {rate}{caveat}."
         ))
     }
 
+    /// Whether the point has stopped, or keeps coming back.
     pub(super) fn repeating(&self) -> Option<Verdict> {
         let period = self.trail.period()?;
         // Going round in the last digit is convergence.
@@ -100,10 +111,12 @@ impl Judge<'_> {
         let tiny = points().all(|point| (0..x.len()).all(|i| (point[i] - x[i]).abs() <= 1e-6 * sizes[i]));
         settled.filter(|verdict| tiny && verdict.status.is_stationary()).or_else(|| {
             let route = points().take(4).map(|point| listed(point, 5)).join(" -> ");
+            let lowest =
+                points().min_by(|a, b| self.problem.objective.value(a).total_cmp(&self.problem.objective.value(b)))?;
             let advice = self
-                .rate_advice("this point", x)
+                .rate_advice("on the cycle", lowest)
                 .unwrap_or_else(|| "Take a smaller or decaying rate, or start elsewhere.".into());
-            let more = if period > 4 { " -> ..." } else { "" };
+            let more = if period > 4 { " and so on" } else { "" };
             Some(Verdict::new(
                 Status::Cycle,
                 format!("The iterates repeat every {period} steps: {route}{more}. {advice}"),

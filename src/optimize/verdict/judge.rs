@@ -3,7 +3,7 @@
 use super::instability::BLOWN_UP;
 use super::probe::Prober;
 use super::{Standard, Status, Trail, Verdict, examine};
-use crate::optimize::vector::{is_finite, largest, norm, rounded};
+use crate::optimize::vector::{is_finite, largest, minus, norm, rounded};
 use crate::optimize::{Halt, Method, Problem};
 
 /// Operations that a verdict may always spend: well under a millisecond.
@@ -42,14 +42,17 @@ impl Judge<'_> {
     /// A verdict that should stop a run in its course.
     pub fn in_passing(&self, may_examine: bool) -> Option<Verdict> {
         if self.method.descends() {
-            // Such a method halts by itself, unless it has somewhere to run to.
-            let suspect = self.spread(self.method.point()) > BLOWN_UP || (self.age() >= 30 && may_examine);
-            return suspect.then(|| self.unbounded()).flatten();
+            // Such a method soon halts by itself, unless it has somewhere to run to or converges only linearly.
+            let slow = self.age() >= 30 && may_examine;
+            let stationary =
+                (slow && !self.problem.objective.has_kinks()).then(|| self.examine(Standard::Tight)).flatten();
+            let suspect = slow || self.spread(self.method.point()) > BLOWN_UP;
+            return stationary.or_else(|| suspect.then(|| self.unbounded()).flatten());
         }
         let stationary = may_examine.then(|| self.examine(Standard::Tight)).flatten();
         stationary
             .or_else(|| self.repeating())
-            .or_else(|| self.blown_up(self.method.point()))
+            .or_else(|| self.blown_up())
             .or_else(|| self.method.steps_per_epoch().and_then(|_| self.hovering(Status::Stalled)))
     }
 
@@ -69,14 +72,12 @@ impl Judge<'_> {
             Ending::Paused { steps } => {
                 let verdict =
                     self.is_affordable(steps).then(|| self.at_rest(Standard::Loose, Status::Running)).flatten();
-                verdict
-                    .or_else(|| self.blown_up(self.method.point()))
-                    .unwrap_or_else(|| Verdict::new(Status::Running, self.progress()))
+                verdict.or_else(|| self.blown_up()).unwrap_or_else(|| Verdict::new(Status::Running, self.progress()))
             }
             Ending::Limit => {
                 let verdict = self
                     .at_rest(Standard::Final, Status::Limit)
-                    .or_else(|| self.unbounded())
+                    .or_else(|| self.is_travelling().then(|| self.unbounded()).flatten())
                     .or_else(|| self.drifting())
                     .or_else(|| self.at_a_pole());
                 verdict.unwrap_or_else(|| {
@@ -124,23 +125,22 @@ impl Judge<'_> {
         if let Some(verdict) = examined.clone().filter(|verdict| verdict.status.is_stationary()) {
             return verdict;
         }
-        let name = self.method.name();
-        self.unbounded()
-            .or_else(|| self.at_a_pole())
-            .or(examined)
-            .or_else(|| self.blown_up(self.method.point()))
-            .unwrap_or_else(|| match halt {
-                Halt::Undefined(reason) => Verdict::new(
-                    Status::Undefined,
-                    format!(
-                        "Step {} cannot be computed: {reason}. Start elsewhere, or use `trust`, which has a safeguard.",
-                        self.t + 1
-                    ),
-                ),
-                Halt::Stuck(reason) => {
-                    self.drifting().unwrap_or_else(|| self.stalled(&format!("`{name}` stopped because {reason}")))
-                }
-            })
+        match halt {
+            Halt::Undefined(reason) => self.ran_off().or(examined).unwrap_or_else(|| {
+                let advice = "Start elsewhere, or use `trust`, which has a safeguard.";
+                Verdict::new(Status::Undefined, format!("Step {} cannot be computed: {reason}. {advice}", self.t + 1))
+            }),
+            Halt::Stuck(reason) => {
+                let verdict = self.unbounded().or_else(|| self.at_a_pole()).or(examined).or_else(|| self.drifting());
+                verdict.unwrap_or_else(|| self.stalled(&format!("`{}` stopped because {reason}", self.method.name())))
+            }
+        }
+    }
+
+    /// Whether the later half of the steps still covered a fair share of the way, as it does not in closing on a point.
+    pub(super) fn is_travelling(&self) -> bool {
+        let distance = |from: &[f64]| largest(&minus(self.method.point(), from));
+        self.method.descends() || distance(&self.trail.earlier(self.t).x) > 0.01 * distance(&self.trail.start.x)
     }
 
     pub(super) fn stalled(&self, cause: &str) -> Verdict {
@@ -153,7 +153,8 @@ impl Judge<'_> {
             Some(fault) => format!(
                 "The point is on the edge of the domain: just beyond it, {fault}. State the edge as a bound, or change variables."
             ),
-            None => "Try another method or start, or rescale the variables.".into(),
+            None if self.method.descends() => "Try another method or start, or rescale the variables.".into(),
+            None => "Take a larger rate, or let it decay more slowly.".into(),
         };
         let slope = rounded(norm(&problem.bounds.free_part(x, &g)), 3);
         let verdict = Verdict::new(

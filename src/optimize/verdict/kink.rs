@@ -9,25 +9,21 @@ use super::smooth;
 use super::yardstick::{Standard, Yardstick, variation};
 use crate::optimize::methods::smoothing::{Smoothing, rounded_off};
 use crate::optimize::methods::{Choice, Setting, nelder_mead};
-use crate::optimize::vector::{is_finite, largest, minus, zip};
+use crate::optimize::vector::{largest, minus, scattered, zip};
 use crate::optimize::{Method, Problem};
 
-/// A kink within this share of a coordinate's length is taken to be at the point.
-const NEAR: f64 = 1e-7;
-
-pub fn is_near(problem: &Problem, x: &[f64], g: &[f64], yardstick: &Yardstick, standard: Standard) -> bool {
-    let Some((values, jacobian)) = problem.switches(x) else {
-        return standard == Standard::Final;
-    };
-    let mut lengths = yardstick.coarse.clone();
-    problem.bounds.held(x, g).into_iter().for_each(|i| lengths[i] = 0.0);
-    let crosses = |(j, value): (usize, &f64)| {
-        let slopes = jacobian.row(j);
-        let reach: f64 = slopes.iter().zip(&lengths).map(|(slope, length)| (slope * length).abs()).sum();
-        // A kink that only held coordinates could cross is left to the bounds.
-        value.abs() <= NEAR * reach && (reach > 0.0 || slopes.iter().all(|&slope| slope == 0.0))
-    };
-    !is_finite(&problem.bounds.free_part(x, g)) || values.iter().enumerate().any(crosses)
+/// Whether the gradient jumps at `x`: across a short gap it changes nearly as much as across one 100 times as wide.
+/// A kink that only the coordinates held at a bound could cross is left to the bounds.
+pub fn is_near(problem: &Problem, x: &[f64], g: &[f64], yardstick: &Yardstick) -> bool {
+    let mut direction = zip(&scattered(x.len(), 0), &yardstick.fine, |v, size| v * size.max(1e-100));
+    let held = problem.bounds.held(x, g);
+    held.iter().for_each(|&i| direction[i] = 0.0);
+    let [narrow, wide] = [1e-8, 1e-6].map(|gap| {
+        let [ahead, behind] = [gap, -gap].map(|length| problem.slope(&problem.bounds.along(x, length, &direction)).1);
+        minus(&ahead, &behind)
+    });
+    let jumps = |i: usize| !narrow[i].is_finite() || narrow[i].abs() > 0.3 * wide[i].abs() + 1e-12 * g[i].abs();
+    (0..x.len()).any(|i| jumps(i) && held.binary_search(&i).is_err())
 }
 
 pub fn examine(

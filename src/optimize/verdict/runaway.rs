@@ -6,6 +6,7 @@ use super::judge::Judge;
 use super::{Status, Verdict};
 use crate::diagnostic::interrupt;
 use crate::optimize::Problem;
+use crate::optimize::curvature::Curvature;
 use crate::optimize::vector::{dot, is_finite, largest, listed, minus, plus, times, zip};
 
 /// Close rungs, on which the slope is checked too, so that a well on the way is not stepped over.
@@ -31,6 +32,9 @@ impl Judge<'_> {
 
         directions.dedup().filter(|direction| is_finite(direction) && largest(direction) > 0.0).find_map(|direction| {
             let limit = limit_along(problem, x, f, &direction).filter(|limit| f - limit > problem.noise(x, f, &g))?;
+            if limit.is_finite() && !is_floor(problem, x, &direction, limit, f - limit) {
+                return None;
+            }
             let how = if limit.is_finite() { format!("toward {}", self.shown(limit)) } else { "without limit".into() };
             let leader = direction.iter().map(|d| d.abs()).position_max_by(f64::total_cmp)?;
             Some(self.runs_away(&how, leader, direction[leader]))
@@ -76,6 +80,21 @@ impl Judge<'_> {
             format!("No {goal} this way: f keeps {falling} {how}. Add bounds, or start elsewhere."),
         )
     }
+}
+
+/// Whether, far along the ray, no other direction gains much beside the `fall` to its limit. If one does, the run
+/// would turn that way before it got there.
+fn is_floor(problem: &Problem, x: &[f64], direction: &[f64], limit: f64, fall: f64) -> bool {
+    let mut points = (0..500).map(|k| problem.bounds.along(x, 2.0_f64.powi(k), direction));
+    points.find(|point| problem.objective.value(point) - limit <= 1e-17 * fall + 1e-15 * limit.abs()).is_some_and(
+        |far| {
+            let (f, g) = problem.slope(&far);
+            let mut curvature = Curvature::at(&problem.objective, &far, &g);
+            curvature.hold(&problem.bounds.held(&far, &g));
+            let gain = curvature.descent(&g).map_or(0.0, |(step, _)| -dot(&curvature.free(&g), &step));
+            gain <= 1e-3 * fall.min(if limit == 0.0 { fall } else { limit.abs() }) + problem.noise(&far, f, &[])
+        },
+    )
 }
 
 /// What the values on the ray fall to, if they never rise.

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, OnceLock};
 
 use super::Yardstick;
+use crate::optimize::vector::plus;
 use crate::optimize::{Method, Problem};
 
 /// A mark is left each time a method's age grows by this fraction of itself.
@@ -39,6 +40,8 @@ pub struct Trail {
     pub(super) first: Option<Arc<Mark>>,
     pub(super) marks: VecDeque<Arc<Mark>>,
     pub(super) recent: VecDeque<Arc<Mark>>,
+    /// How far each coordinate has been from the origin, at most.
+    reach: Arc<Vec<f64>>,
     /// Whether the last steps are needed one by one.
     consecutive: bool,
 }
@@ -47,7 +50,15 @@ impl Trail {
     pub fn new(x: &[f64]) -> Self {
         let origin = Mark::new(0, x);
         let (marks, recent) = Default::default();
-        Self { start: origin.clone(), origin, first: None, marks, recent, consecutive: true }
+        Self {
+            start: origin.clone(),
+            origin,
+            first: None,
+            marks,
+            recent,
+            reach: Arc::new(vec![0.0; x.len()]),
+            consecutive: true,
+        }
     }
 
     /// Begins afresh for another method.
@@ -112,13 +123,14 @@ impl Trail {
         let due = t >= self.next_mark();
         if due {
             push(&mut self.marks, rooms.1);
+            let reaches = Arc::make_mut(&mut self.reach).iter_mut().zip(mark.x.iter().zip(&self.origin.x));
+            reaches.for_each(|(reach, (x, origin))| *reach = reach.max((x - origin).abs()));
         }
         due
     }
 
     pub fn yardstick(&self, x: &[f64]) -> Yardstick {
-        let past = [&self.origin, &self.start].into_iter().chain(&self.first).chain(self.marks.front());
-        Yardstick::new(x, past.map(|mark| &mark.x[..]))
+        Yardstick::new(x, [&self.origin.x[..], &plus(x, 1.0, &self.reach)])
     }
 
     /// A mark from about half the method's age ago.
