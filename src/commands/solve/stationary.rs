@@ -99,7 +99,7 @@ fn solved(formula: &Formula, problem: Option<&Problem>, limits: &[(f64, f64)]) -
             continue;
         }
         // A family of points is judged by one of its members.
-        let member: Substitution = unknowns.iter().map(|&free| (free, Expr::ratio(7, 10).into())).collect();
+        let member: Substitution = unknowns.iter().map(|&free| (free, Value::from(Expr::ratio(7, 10)))).collect();
         let judged = problem.zip(eval::numbers(&member.apply_to(&point)?).ok());
         let verdict = judged.and_then(|(problem, x)| examine(problem, &x, &Yardstick::new(&x, []), Standard::Final));
         let value = calculus::simplify(&signature.bind(&point)?.apply(body)?)?;
