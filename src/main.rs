@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
+use std::process::exit;
 use std::sync::Arc;
 
 use clap::Parser;
@@ -84,8 +85,10 @@ fn main() {
     let mut session = Session::new(move |output| shown_on.show(output));
 
     let result = options.sources().map_err(Failure::from).and_then(|sources| {
-        // If no handler can be set, Ctrl-C ends the process as it does by default.
-        ctrlc::set_handler(interrupt::request).ok();
+        // A second Ctrl-C ends a script at once, as the first does if no handler can be set.
+        let is_script = !options.wants_repl();
+        let on_ctrl_c = move || if is_script && interrupt::requested() { exit(ERROR) } else { interrupt::request() };
+        ctrlc::set_handler(on_ctrl_c).ok();
         session.set_echo(options.echo);
         console.with_progress(|| session.run_all(sources, &options.set))
     });
@@ -100,5 +103,5 @@ fn main() {
         status = repl::run(&mut session, &console).inspect_err(|failure| console.report(failure)).map_or(ERROR, |()| 0);
     }
     // Exiting here spares the time to free a large workspace.
-    std::process::exit(status);
+    exit(status);
 }

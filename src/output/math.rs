@@ -7,6 +7,7 @@ use textwrap::core::display_width;
 
 use super::number::{self, DIGITS, grouped, rounded};
 use crate::diagnostic::Result;
+use crate::expr::print;
 
 /// A longer vector or side of a matrix shows only its ends.
 const MOST_ENTRIES: usize = 10;
@@ -79,27 +80,21 @@ impl Math {
     }
 
     fn list(x: &[f64], open: char, close: char) -> Self {
-        let entries: Vec<_> = ends(x.len(), MOST_ENTRIES).map(|i| i.map(|i| number::number(x[i]))).collect();
-        let terminal = entries.iter().map(|entry| entry.as_deref().unwrap_or("…")).join(", ");
-        let latex = entries.iter().map(|entry| entry.as_deref().map_or("\\ldots".into(), number::latex)).join(",\\; ");
+        let entries = ends(x.len(), MOST_ENTRIES).map(|i| i.map_or("…".into(), |i| number::number(x[i]))).collect_vec();
+        let (terminal, latex) = (entries.join(", "), entries.iter().map(|entry| number::latex(entry)).join(",\\; "));
         let size = if x.len() > MOST_ENTRIES { format!(" ({} entries)", grouped(x.len())) } else { String::new() };
         Self::new(format!("{open}{terminal}{close}{size}"), format!("{open}{latex}{close}\\text{{{size}}}"))
     }
 
     /// A matrix of numbers, a row to a line. `entry` counts from 0.
     pub fn matrix(rows: usize, columns: usize, entry: impl Fn(usize, usize) -> f64) -> Self {
-        let row = |i: Option<usize>| {
-            ends(columns, MOST_ENTRIES).map(|j| Some(number::number(entry(i?, j?)))).collect::<Vec<_>>()
-        };
-        let grid: Vec<_> = ends(rows, MOST_ENTRIES).map(row).collect();
-        let width = |j: usize| grid.iter().map(|row| row[j].as_ref().map_or(1, String::len)).max().unwrap_or(0);
-        let padded =
-            |(j, entry): (usize, &Option<String>)| format!("{:>1$}", entry.as_deref().unwrap_or("…"), width(j));
-        let terminal =
-            grid.iter().map(|row| format!("[{}]", row.iter().enumerate().map(padded).join(", "))).join(",\n ");
-        let typeset = |entry: &Option<String>| entry.as_deref().map_or("\\cdots".into(), number::latex);
-        let latex = grid.iter().map(|row| row.iter().map(typeset).join(" & ")).join(" \\\\ ");
-        Self::new(format!("[{terminal}]"), format!("\\begin{{bmatrix}} {latex} \\end{{bmatrix}}"))
+        let text =
+            |i: Option<usize>, j: Option<usize>| i.zip(j).map_or("…".into(), |(i, j)| number::number(entry(i, j)));
+        let row = |i| ends(columns, MOST_ENTRIES).map(|j| text(i, j)).collect_vec();
+        let grid = ends(rows, MOST_ENTRIES).map(row).collect_vec();
+        let latex = grid.iter().map(|row| row.iter().map(|entry| number::latex(entry)).join(" & ")).join(" \\\\ ");
+        let terminal = if rows > 1 { print::bracketed(&grid) } else { format!("[[{}]]", grid.concat().join(", ")) };
+        Self::new(terminal, format!("\\begin{{bmatrix}} {latex} \\end{{bmatrix}}"))
     }
 }
 
@@ -124,7 +119,7 @@ mod tests {
     #[test]
     fn a_matrix_lines_up() {
         let matrix = Math::matrix(2, 2, |i, j| [[802.0, -400.0], [-400.0, 2e-9]][i][j]);
-        assert_eq!(matrix.terminal().unwrap(), "[[ 802, -400],\n [-400, 2e-9]]");
+        assert_eq!(matrix.terminal().unwrap(), "⎡  802   -400 ⎤\n⎣ -400   2e-9 ⎦");
         assert!(matrix.latex().unwrap().contains(r"802 & -400 \\ -400 & 2 \times 10^{-9}"));
     }
 }

@@ -24,12 +24,12 @@ pub fn rounded(x: f64, digits: usize) -> String {
     }
 }
 
-/// A number from [`rounded`], in LaTeX.
+/// A number from [`rounded`], or an ellipsis, in LaTeX.
 pub(super) fn latex(number: &str) -> String {
     match number.split_once('e') {
         Some(("1", exponent)) => format!("10^{{{exponent}}}"),
         Some((digits, exponent)) => format!("{digits} \\times 10^{{{exponent}}}"),
-        None => number.replace("inf", "\\infty").replace("nan", "\\mathrm{NaN}"),
+        None => number.replace("inf", "\\infty").replace("nan", "\\mathrm{NaN}").replace('…', "\\cdots"),
     }
 }
 

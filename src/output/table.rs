@@ -26,12 +26,14 @@ pub struct Table {
     pub digits: usize,
     /// Whether people see every row, however many.
     pub whole: bool,
+    /// The columns that a narrow screen leaves out last.
+    pub key_columns: Vec<usize>,
 }
 
 impl Table {
     pub fn new(columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let columns = columns.into_iter().map(Into::into).collect();
-        Self { columns, rows: Vec::new(), digits: DIGITS, whole: false }
+        Self { columns, rows: Vec::new(), digits: DIGITS, whole: false, key_columns: Vec::new() }
     }
 
     /// Lines with their parts under one another, such as labels and formulas.

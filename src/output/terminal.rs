@@ -117,6 +117,7 @@ fn wrap(text: &str, screen: Screen) -> String {
 
 /// A column of a table, as text.
 struct Column {
+    index: usize,
     header: String,
     cells: Vec<(Style, String)>,
     numeric: bool,
@@ -134,6 +135,7 @@ impl Column {
             Ok((style, cell.plain(digits)?))
         };
         Ok(Self {
+            index,
             header: table.columns.get(index).cloned().unwrap_or_default(),
             cells: rows.iter().map(|row| cell(row[index])).collect::<Result<_>>()?,
             numeric: table.is_numeric(index),
@@ -151,7 +153,7 @@ impl Column {
 /// The columns that fit: with fewer digits if that is enough, and otherwise without the last ones.
 fn fit(table: &Table, width: usize) -> Result<Vec<Column>> {
     let rows = table.shown_rows();
-    let candidates = 0..table.width().min(width);
+    let candidates = table.key_columns.iter().copied().chain(0..table.width().min(width)).unique();
     let at =
         |digits| candidates.clone().map(|index| Column::new(table, &rows, index, digits)).collect::<Result<Vec<_>>>();
     let fitting = |columns: &[Column]| {
@@ -165,6 +167,7 @@ fn fit(table: &Table, width: usize) -> Result<Vec<Column>> {
         }
         columns.truncate(fitting(&columns).max(1));
     }
+    columns.sort_by_key(|column| column.index);
     Ok(columns)
 }
 
@@ -192,8 +195,11 @@ fn draw(table: &Table, screen: Screen) -> Result<String> {
         }
     }
     let mut text = drawn.trim_fmt();
-    if let Some(hidden @ [_, ..]) = table.columns.get(columns.len()..) {
-        let names = ends(hidden.len(), 8).map(|index| index.map_or("…", |index| &hidden[index])).join(", ");
+    let hidden =
+        (0..table.columns.len()).filter(|&index| columns.iter().all(|column| column.index != index)).collect_vec();
+    if !hidden.is_empty() {
+        let names =
+            ends(hidden.len(), 8).map(|index| index.map_or("…", |index| &table.columns[hidden[index]])).join(", ");
         let note = Text::new().faint(format!("no room for {}: {names}", count(hidden.len(), "column")));
         text = text + "\n" + &wrap(&paint(&note, screen.colour)?, screen);
     }
@@ -222,6 +228,12 @@ mod tests {
     }
 
     #[test]
+    fn a_key_column_stays() {
+        let table = Table { key_columns: vec![2], ..thirds(1) };
+        assert!(shown(Block::Table(table), 20).contains("1  -3.333e-10\nno room for 1\ncolumn: x"));
+    }
+
+    #[test]
     fn a_long_table_shows_its_ends() {
         let text = shown(Block::Table(thirds(1000)), 80);
         assert_eq!(text.lines().count(), 43);
@@ -231,6 +243,6 @@ mod tests {
     #[test]
     fn a_matrix_hangs_under_its_first_row() {
         let line = Text::from("H = ").math(Math::matrix(2, 2, |i, j| (2 * i + j) as f64));
-        assert_eq!(shown(Block::Line(line), 80), "H = [[0, 1],\n     [2, 3]]\n");
+        assert_eq!(shown(Block::Line(line), 80), "H = ⎡ 0   1 ⎤\n    ⎣ 2   3 ⎦\n");
     }
 }

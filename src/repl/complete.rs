@@ -3,10 +3,9 @@
 use itertools::Itertools;
 
 use super::helper::{commands_of, current_statement};
-use crate::commands::runs;
-use crate::commands::{self, general};
-
+use crate::commands::{self, general, runs};
 use crate::syntax::{self, GREEK, Names, Token};
+use crate::workspace::fitted::Fitted;
 use crate::workspace::{self, Workspace};
 
 const SYMBOLS: &[(&str, char)] = &[("nabla", '∇'), ("sqrt", '√'), ("approx", '≈'), ("le", '≤'), ("ge", '≥')];
@@ -75,7 +74,11 @@ fn members(workspace: &Workspace, owner: &str) -> Vec<String> {
     match owner {
         "run" => {
             let state = workspace.runs.current().into_iter().flat_map(|run| run.method().state()).map(|(name, _)| name);
-            state.chain(["t", "f", "status"].map(String::from)).collect()
+            state.chain(["t", "x", "f", "grad_norm", "status"].map(String::from)).collect()
+        }
+        "fit" => {
+            let parameters = workspace.fitted.iter().flat_map(|fitted| &fitted.estimate.regression.parameters);
+            parameters.map(|name| name.name()).chain(Fitted::MEMBERS.iter().copied()).map(String::from).collect()
         }
         _ => Vec::new(),
     }

@@ -61,6 +61,7 @@ impl Session {
             Ok(interrupt::check()?)
         });
         let unused = std::mem::take(&mut self.context.overrides).into_iter().find(|(_, (_, is_used))| !is_used);
+        let unused = unused.filter(|_| !self.has_quit());
         result.and(unused.map_or(Ok(()), |(name, _)| Err(undefined(&name).into())))
     }
 

@@ -147,6 +147,15 @@ fn table_has_the_state_of_each_optimizer_used() {
 }
 
 #[test]
+fn table_shows_a_sweep_until_the_run_moves() {
+    let sweep = "sweep gd(lr = [0.1, 0.25, 0.5]) on f from 1 steps 1";
+    let outcome = run(&format!("{HALVING}{sweep}\ntable last 2\nstep\ntable")).ok();
+    let tables = outcome.of("table");
+    assert_eq!((&tables[0]["columns"][0], &tables[0]["rows"][0][0]), (&json!("lr"), &json!(0.25)));
+    assert_eq!(tables[1]["columns"][0], "t");
+}
+
+#[test]
 fn table_stays_readable_for_long_runs_and_many_variables() {
     let script = "f(x[5000]) = sum(i = 1..5000, x[i]^2)\nuse adam\nstart f at ones(5000)\nstep 100\ntable";
     let shown = Script::new(script).human().ok().stdout;

@@ -21,8 +21,11 @@ fn run(context: &mut Context, _: &mut Arguments) -> Result<()> {
     let workspace = &context.workspace;
     let definitions = workspace.definitions().map(|(name, definition)| define::describe(name, definition));
     let mut output = definitions.fold(Output::new("text"), Output::line);
+    output = workspace.runs.rules().iter().fold(output, |output, rule| output.code(&rule.text));
+    if let Some(optimizer) = workspace.runs.chosen() {
+        output = output.line(Text::new().faint("using ").plain(optimizer.label()));
+    }
     if let Ok(run) = workspace.runs.current() {
-        output = output.gap();
         output.blocks.extend(runs::report(run).blocks);
     }
     if output.blocks.is_empty() {

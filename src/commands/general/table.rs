@@ -5,13 +5,13 @@ use std::sync::{Arc, LazyLock};
 
 use itertools::Itertools;
 
-use crate::commands::{Command, Context};
+use crate::commands::{Command, Context, Destination, experiments};
 use crate::diagnostic::{Error, Result, progress};
-use crate::expr::Signature;
 use crate::fail;
 use crate::optimize::Run;
-use crate::output::{Block, Cell, DIGITS, Json, Output, Table, Text, count, ends, grouped};
+use crate::output::{Block, Cell, Json, Output, Table, Text, count, ends, grouped};
 use crate::syntax::Arguments;
+use crate::workspace::Workspace;
 
 const MAX_CELLS: u64 = 25_000_000;
 /// Unless they ask for rows, people see the ends of a longer run.
@@ -25,7 +25,7 @@ const BATCH_NUMBERS: usize = 1 << 20;
 pub const COMMAND: Command = Command {
     name: "table",
     usage: &["table [every N] [first N] [last N] [all] [digits N] [to \"FILE.csv\"]"],
-    summary: "show or export the history of the run",
+    summary: "show or export the history of the run, or the last comparison or sweep",
     help: "A row has the step `t`, the point, `f`, the gradient's length and the optimizer's state after that step. \
            A long run shows its two ends, unless `every`, `first`, `last` or `all` chooses the rows; `every` always \
            ends with the current step. A narrow terminal gets fewer digits and then fewer columns.\n\n\
@@ -39,6 +39,16 @@ pub const COMMAND: Command = Command {
     run,
 };
 
+/// Which rows were asked for, and how many digits.
+#[derive(Default)]
+struct Choice {
+    every: Option<u64>,
+    first: Option<u64>,
+    last: Option<u64>,
+    digits: Option<u64>,
+    all: bool,
+}
+
 /// The steps `0, every, 2*every, ...` and the last, of which only the rows `from..until` are kept.
 #[derive(Clone, Copy)]
 struct Steps {
@@ -46,6 +56,40 @@ struct Steps {
     last: u64,
     from: u64,
     until: u64,
+}
+
+impl Choice {
+    fn read(workspace: &Workspace, arguments: &mut Arguments) -> Result<Self> {
+        let mut choice = Self::default();
+        loop {
+            choice.all |= arguments.word("all");
+            let Self { every, first, last, digits, .. } = &mut choice;
+            let options = [("every", every), ("first", first), ("last", last), ("digits", digits)];
+            let Some((word, option)) = options.into_iter().find(|(word, _)| arguments.word(word)) else {
+                return Ok(choice);
+            };
+            let ast = arguments.expression_until(workspace, COMMAND.words)?;
+            match workspace.count(&ast)? {
+                0 => return Err(Error::new(format!("`{word}` needs a number from 1 up")).at(ast.span)),
+                n => *option = Some(n as u64),
+            }
+            arguments.clause("steps");
+        }
+    }
+
+    fn names_rows(&self) -> bool {
+        self.all || self.every.or(self.first).or(self.last).is_some()
+    }
+
+    fn steps(&self, last: u64) -> Steps {
+        let every = self.every.unwrap_or(1);
+        let until = (last.div_ceil(every) + 1).min(self.first.unwrap_or(u64::MAX));
+        Steps { every, last, from: until.saturating_sub(self.last.unwrap_or(until)), until }
+    }
+
+    fn rounding(&self, table: Table) -> Table {
+        Table { digits: self.digits.map_or(table.digits, |digits| digits as usize), ..table }
+    }
 }
 
 impl Steps {
@@ -59,35 +103,37 @@ impl Steps {
 }
 
 fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
-    let [mut every, mut first, mut last, mut digits] = [None; 4];
-    let mut all = false;
-    loop {
-        all |= arguments.word("all");
-        let options = [("every", &mut every), ("first", &mut first), ("last", &mut last), ("digits", &mut digits)];
-        let Some((word, option)) = options.into_iter().find(|(word, _)| arguments.word(word)) else { break };
-        let ast = arguments.expression_until(&context.workspace, COMMAND.words)?;
-        match context.workspace.count(&ast)? {
-            0 => return Err(Error::new(format!("`{word}` needs a number from 1 up")).at(ast.span)),
-            n => *option = Some(n as u64),
-        }
-    }
+    let choice = Choice::read(&context.workspace, arguments)?;
     let to = context.destination(arguments, Table::FORMATS)?;
     arguments.finish()?;
+    match experiments::latest_table(&context.workspace) {
+        Some(table) => of_experiment(context, table?, &choice, to),
+        None => of_run(context, &choice, to),
+    }
+}
 
+fn of_experiment(context: &mut Context, mut table: Table, choice: &Choice, to: Option<Destination>) -> Result<()> {
+    let steps = choice.steps(table.rows.len().saturating_sub(1) as u64);
+    let chosen = (0..steps.len()).filter_map(|row| table.rows.get_mut(steps.at(row) as usize).map(std::mem::take));
+    table.rows = chosen.collect();
+    let table = Table { whole: choice.names_rows(), ..choice.rounding(table) };
+    if let Some(to) = to {
+        return context.write_showing(&to, &table.export(&to.extension)?, Block::Table(table));
+    }
+    let output = Output::new("table").field("columns", Json::list(table.columns.iter().cloned()));
+    context.emit(output.field("rows", table.json_rows()).table(table));
+    Ok(())
+}
+
+fn of_run(context: &mut Context, choice: &Choice, to: Option<Destination>) -> Result<()> {
     let run = context.workspace.runs.current()?.clone();
-    let signature = context.workspace.runs.formula()?.signature.clone();
-    let is_chosen = all || every.or(first).or(last).is_some();
-    let every = every.unwrap_or(1);
-    let until = (run.t().div_ceil(every) + 1).min(first.unwrap_or(u64::MAX));
-    let steps = Steps { every, last: run.t(), from: until.saturating_sub(last.unwrap_or(until)), until };
-    let digits = digits.map_or(DIGITS, |digits| digits as usize);
-    let variables = run.point().len();
+    let (steps, variables) = (choice.steps(run.t()), run.point().len());
     let shown_variables = if variables > MOST_VARIABLES_SHOWN { FIRST_VARIABLES } else { variables };
-    let most_rows = if is_chosen && to.is_none() { usize::MAX } else { MOST_ROWS_SHOWN };
-    let shown = Table { digits, whole: true, ..history(&run, &signature, steps, most_rows, shown_variables)? };
+    let most_rows = if choice.names_rows() && to.is_none() { usize::MAX } else { MOST_ROWS_SHOWN };
+    let shown = choice.rounding(history(&run, steps, most_rows, shown_variables)?).whole();
 
     if let Some(to) = to {
-        let whole = Table { digits, ..history(&run, &signature, steps, usize::MAX, variables)? };
+        let whole = choice.rounding(history(&run, steps, usize::MAX, variables)?);
         return context.write_showing(&to, &whole.export(&to.extension)?, Block::Table(shown));
     }
     let mut output = Output::new("table").table(shown);
@@ -96,10 +142,11 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
         output = output.line(Text::prose(&advice));
     }
     if shown_variables < variables {
-        output =
-            output.line(format!("the first {shown_variables} of {} variables; a file gets all", grouped(variables)));
+        let note = format!("the first {shown_variables} of {} variables; a file gets all", grouped(variables));
+        output = output.line(note);
     }
-    let whole = Arc::new(LazyLock::new(move || history(&run, &signature, steps, usize::MAX, variables).map(Arc::new)));
+    // Only `--json` needs the whole history, and it is replayed once for both fields.
+    let whole = Arc::new(LazyLock::new(move || history(&run, steps, usize::MAX, variables).map(Arc::new)));
     let field = |part: fn(Arc<Table>) -> Json| {
         let whole = whole.clone();
         Json::later(move || (**whole).clone().map(part))
@@ -110,15 +157,16 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
 }
 
 /// The rows at `steps`, or those at both ends, with the first so many `variables` and their state.
-fn history(run: &Run, signature: &Signature, steps: Steps, most_rows: usize, variables: usize) -> Result<Table> {
+fn history(run: &Run, steps: Steps, most_rows: usize, variables: usize) -> Result<Table> {
     let row_count = steps.len().min(most_rows);
     let width = 3 + variables * (1 + run.method().state().len());
     if (row_count as u64).saturating_mul(width as u64) > MAX_CELLS {
         let (rows, columns, limit) = (grouped(row_count), grouped(width), grouped(MAX_CELLS));
         fail!("{rows} rows of {columns} numbers are past the limit of {limit} for a table; use `every N` or `last N`");
     }
-    let names = (0..variables).map(|coordinate| signature.name(coordinate)).collect_vec();
+    let names = (0..variables).map(|coordinate| run.problem().objective.name(coordinate)).collect_vec();
     let mut table = Table::new(iter::once("t").chain(names.iter().map(String::as_str)).chain(["f", "grad_norm"]));
+    table.key_columns = vec![0, variables + 1];
     // A change of optimizer brings new state, so its columns are added as they are met.
     let mut state_columns: Vec<(String, usize, usize)> = Vec::new();
     let rows = ends(steps.len(), most_rows);
