@@ -55,9 +55,6 @@ fn plain_number(expr: &Expr) -> Option<Expr> {
 
 /// A form that runs out of its budget is left out.
 fn other_forms(expr: &Expr) -> Vec<Expr> {
-    if !matches!(expr.node(), Node::Add(_) | Node::Mul(_) | Node::Pow(..)) {
-        return Vec::new();
-    }
     let budget = || Budget::new(FORM_WORK);
     let mut starts = vec![expr.clone()];
     let changed = [in_sines_and_cosines(expr), by_definitions(expr), single_angles(expr), Ok(merged_logarithms(expr))];

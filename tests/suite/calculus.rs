@@ -37,6 +37,8 @@ fn derivatives_look_like_a_careful_persons() {
             ("diff(abs(x)^3, x, 2)", "6*abs(x)"),
             ("diff(tan(x) - x, x)", "tan(x)^2"),
             ("diff(-ln(cos(x)), x)", "tan(x)"),
+            ("diff(-y ln(sigmoid(z)) - (1 - y) ln(1 - sigmoid(z)), z)", "sigmoid(z) - y"),
+            ("diff(ln(1 + exp(x)), x)", "1/(exp(-x) + 1)"),
             ("diff(g(x^2), x)", "2*x*g'(x^2)"),
         ],
     );
@@ -63,6 +65,7 @@ fn a_derivative_that_exists_is_found_as_a_limit() {
         ("f(x) = if(x == 0, 1, sin(x)/x)", "f''(0)", &[-1.0 / 3.0]),
         ("f(x) = if(x == 0, 0, x + x^2 sin(1/x))", "f'(0)", &[1.0]),
         ("f(x) = if(x == 0, 0, exp(-1/x^2))", "f''(0)", &[0.0]),
+        ("f(x) = acos(x)^2", "f'(1)", &[-2.0]),
         ("f(x) = cos(sqrt(x))", "f'(0)", &[-0.5]),
         ("f(x) = sum(k = 0..3, (k + 1) x^k)", "f''(0)", &[6.0]),
         ("f(x) = max(x, 0) - x + ln(1 + exp(-abs(x)))", "f''(0)", &[0.25]),
@@ -109,6 +112,7 @@ fn other_forms() {
         "",
         &[
             ("expand((x + 1)^3)", "x^3 + 3*x^2 + 3*x + 1"),
+            ("factor(x^2 - 0.25)", "(x + 0.5)*(x - 0.5)"),
             ("factor(x^4 + 4)", "(x^2 - 2*x + 2)*(x^2 + 2*x + 2)"),
             ("factor(x^3 + y^3 + z^3 - 3 x y z)", "(x + y + z)*(x^2 - x*y - x*z + y^2 - y*z + z^2)"),
             ("factor(x^4 - 10x^2 + 1)", "x^4 - 10*x^2 + 1"),
@@ -151,6 +155,9 @@ fn solve_gives_every_real_solution_or_an_error() {
             ("solve((x - 1)^2*(x^3 - 2) = 0, x)", "[1, 2^(1/3)]"),
             ("solve((x^2 - 1)/(x - 1) = 0, x)", "[-1]"),
             ("solve(x ln(x) = 0, x)", "[1]"),
+            ("solve(sqrt(x + 2) = x, x)", "[2]"),
+            ("solve(|x - 1| = 2x, x)", "[1/3]"),
+            ("solve(exp(2x) - 3exp(x) + 2 = 0, x)", "[0, ln(2)]"),
             ("solve(exp(2x) = 3, x)", "[ln(3)/2]"),
             ("solve([a x + b y = 1, c x + d y = 0], [x, y])", "[[d/(a*d - b*c), -c/(a*d - b*c)]]"),
             ("solve([x + y = 1, x + y = 2], [x, y])", "[]"),
@@ -161,7 +168,7 @@ fn solve_gives_every_real_solution_or_an_error() {
     near(&run("solve(x^3 - 3x + 1 = 0, x)").ok().last()["value"], &cosines, 1e-14);
     let himmelblau = "f(x, y) = (x^2 + y - 11)^2 + (x + y^2 - 7)^2\nsolve([diff(f, x) = 0, diff(f, y) = 0], [x, y])";
     assert_eq!(numbers(&run(himmelblau).ok().last()["value"]).len(), 2 * 9);
-    for equation in ["sin(x) = 0", "x (cos(x) - x) = 0", "x^3 + a x + 1 = 0"] {
+    for equation in ["sin(x) = 0", "|x| = x", "x (cos(x) - x) = 0", "x^3 + a x + 1 = 0"] {
         assert!(run(&format!("solve({equation}, x)")).error().contains("cannot find every solution"), "{equation}");
     }
 }

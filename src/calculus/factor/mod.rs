@@ -28,9 +28,13 @@ pub fn factor_within(expr: &Expr, budget: &Budget) -> Result<Expr> {
     let product = |polynomial: &Polynomial| -> Result<Expr> {
         let mut factors = vec![atoms.number(&polynomial.primitive().0)];
         for (factor, times) in irreducible_factors(polynomial, budget)? {
-            let is_turned = atoms.expr(&factor).terms()[0].has_minus_sign();
-            factors.push(atoms.expr(&if is_turned { -&factor } else { factor }).pow(times));
-            factors.push(Expr::integer(if is_turned { -1 } else { 1 }).pow(times));
+            // The first term is made positive, and among decimals its coefficient 1, as in `x - 0.5`.
+            let first = atoms.expr(&factor).terms()[0].split_coefficient().0;
+            let sign = RBig::from(if first.is_negative() { -1 } else { 1 });
+            let scale =
+                first.exact().filter(|_| atoms.number(&sign).split_coefficient().0.is_decimal()).unwrap_or(&sign);
+            factors.push(atoms.expr(&factor.scale(&(RBig::ONE / scale))).pow(times));
+            factors.push(atoms.number(scale).pow(times));
         }
         Ok(Expr::product(factors))
     };

@@ -152,6 +152,7 @@ impl Expander<'_> {
     fn far_out(&mut self, function: Function, u: &Expr) -> Expanded {
         match function {
             Function::Sin | Function::Cos => Ok(Series::remainder(RBig::ZERO)),
+            Function::Asin => self.expand(&((u / ((-u.pow(2) + 1).sqrt() + 1)).apply(Function::Atan) * 2)),
             Function::Atan => self.expand(&(u.apply(Function::Sign) * Expr::pi() / 2 - u.recip().apply(function))),
             _ => Err(Obstacle::Irregular),
         }

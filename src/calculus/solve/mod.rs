@@ -3,6 +3,7 @@
 //! Equations are factored, and each factor is a case. An unknown that occurs linearly is substituted, one that occurs
 //! alone takes each root in turn, and otherwise one equation lowers the degree of another.
 
+mod auxiliary;
 mod moves;
 mod roots;
 
@@ -12,7 +13,7 @@ use super::factor::irreducible_factors;
 use super::polynomial::{Atoms, Budget, Polynomial};
 use super::rules::is_divisor;
 use super::series::is_undefined;
-use super::tidy::negated;
+use super::tidy::{negated, tidy};
 use super::{simplify, value};
 use crate::diagnostic::{Error, Result};
 use crate::expr::{Expr, Node, Substitution, Symbol, cancel, deeper, postorder};
@@ -32,40 +33,61 @@ pub struct Solutions {
 
 /// The points where every one of `equations` is 0.
 pub fn solve(equations: &[Expr], unknowns: &[Symbol]) -> Result<Solutions> {
+    let (mut system, auxiliaries) = auxiliary::introduce(equations, unknowns)?;
+    system.extend(auxiliaries.iter().map(|auxiliary| auxiliary.equation.clone()));
+    let all = unknowns.iter().copied().chain(auxiliaries.iter().map(|auxiliary| auxiliary.unknown)).collect_vec();
     let nonzero =
-        postorder(equations).into_iter().filter(|part| is_divisor(part)).map(|part| part.base().clone()).collect();
-    let values = unknowns.iter().copied().map(Expr::from).collect();
-    let mut solver = Solver::new(unknowns);
-    solver.solve(Case { equations: equations.to_vec(), nonzero, values, exact: true })?;
+        postorder(&system).into_iter().filter(|part| is_divisor(part)).map(|part| part.base().clone()).collect();
+    let (values, exact) = (all.iter().copied().map(Expr::from).collect(), equations.iter().all(Expr::is_exact));
+    let mut solver = Solver::new(all);
+    solver.solve(Case { equations: system, nonzero, values, exact })?;
 
     let mut solutions = Solutions { points: Vec::new(), exact: true, notes: Vec::new() };
     for Case { values, exact, .. } in std::mem::take(&mut solver.found) {
+        let (values, roots) = values.split_at(unknowns.len());
+        let roots =
+            roots.iter().zip(&auxiliaries).filter(|(_, auxiliary)| auxiliary.is_nonnegative).map(|(root, _)| root);
         let at = Substitution::from_iter(unknowns.iter().copied().zip(values.iter().cloned()));
-        if equations.iter().any(|equation| at.apply(equation).is_ok_and(|residual| is_undefined(&residual))) {
+        let is_outside = |equation: &Expr| at.apply(equation).is_ok_and(|residual| is_undefined(&residual));
+        if roots.clone().any(|root| sign(root) == Some(-1)) || equations.iter().any(is_outside) {
             continue;
         }
-        let finished = |x: &Expr| {
-            if exact || !x.is_constant() {
-                simplify(x).map(|x| with_positive_denominator(&x))
-            } else {
-                value(x).map(Expr::float)
-            }
-        };
-        solutions.points.push(values.iter().map(finished).try_collect()?);
-        solutions.exact &= exact;
+        if values.iter().any(|x| solver.involves_unknown(x)) && !auxiliaries.is_empty() {
+            return Err(not_covered());
+        }
+        roots.filter(|root| sign(root).is_none()).for_each(|root| solver.note(format!("provided {} >= 0", tidy(root))));
         for free in unknowns.iter().filter(|&&unknown| values.iter().any(|x| x.depends_on(unknown))) {
             solver.note(format!("infinitely many solutions: {free} is free"));
         }
+        let finished = |x: &Expr| match exact || !x.is_constant() {
+            true => simplify(x).map(|x| with_positive_denominator(&x)),
+            false => value(x).map(Expr::float),
+        };
+        solutions.points.push(values.iter().map(finished).try_collect()?);
+        solutions.exact &= exact;
     }
-    let place = |point: &Vec<Expr>| point.iter().map(|x| value(x).ok().filter(|_| x.is_constant())).collect_vec();
-    let is_numeric = solutions.points.iter().flatten().all(Expr::is_constant);
-    if is_numeric {
-        solutions.points.sort_by(|a, b| place(a).partial_cmp(&place(b)).unwrap_or(std::cmp::Ordering::Equal));
-    }
-    solutions.points.dedup_by(|a, b| is_numeric && place(a) == place(b) && (!solutions.exact || are_equal(a, b)));
-    solutions.points = solutions.points.into_iter().unique().collect();
+    solutions.points = distinct_in_order(solutions.points);
     solutions.notes = solver.conclude()?;
     Ok(solutions)
+}
+
+fn not_covered() -> Error {
+    Error::new("`solve` cannot find every solution of this").hint(
+        "it covers linear systems, quadratics, and polynomials with numbers for coefficients; \
+         for one solution near a point, minimize the square of the difference",
+    )
+}
+
+fn distinct_in_order(points: Vec<Vec<Expr>>) -> Vec<Vec<Expr>> {
+    let mut points = points.into_iter().unique().collect_vec();
+    if points.iter().flatten().all(Expr::is_constant) {
+        let compare = |a: &Vec<Expr>, b: &Vec<Expr>| {
+            a.iter().zip(b).filter_map(|(a, b)| sign(&(a - b))).find(|&sign| sign != 0).unwrap_or(0).cmp(&0)
+        };
+        points.sort_by(compare);
+        points.dedup_by(|a, b| compare(a, b).is_eq());
+    }
+    points
 }
 
 /// `(d*p - b*q)/(a*d - b*c)` rather than the same with both signs turned.
@@ -81,10 +103,6 @@ fn with_positive_denominator(quotient: &Expr) -> Expr {
 
 fn leading_positive(sum: &Expr) -> Expr {
     if sum.terms()[0].has_minus_sign() { negated(sum) } else { sum.clone() }
-}
-
-fn are_equal(a: &[Expr], b: &[Expr]) -> bool {
-    a.iter().zip(b).all(|(a, b)| sign(&(a - b)) == Some(0))
 }
 
 /// -1, 0 or 1, if it is known.
@@ -135,9 +153,9 @@ struct Solver {
 }
 
 impl Solver {
-    fn new(unknowns: &[Symbol]) -> Self {
+    fn new(unknowns: Vec<Symbol>) -> Self {
         let budget = Budget::new(MAX_WORK);
-        Self { unknowns: unknowns.to_vec(), budget, found: Vec::new(), pivots: Vec::new(), notes: Vec::new() }
+        Self { unknowns, budget, found: Vec::new(), pivots: Vec::new(), notes: Vec::new() }
     }
 
     fn note(&mut self, note: String) {
@@ -216,10 +234,7 @@ impl Solver {
         if let Some(cases) = self.substitute_linear(&case, &system, &mut atoms, true)? {
             return Ok(cases);
         }
-        self.lower_degree(&case, &system, &atoms)?.ok_or_else(|| {
-            Error::new(format!("`solve` cannot find every solution of {} = 0", atoms.expr(&system[0])))
-                .hint("it covers linear systems, quadratics, and polynomials with numbers for coefficients")
-        })
+        self.lower_degree(&case, &system, &atoms)?.ok_or_else(not_covered)
     }
 
     /// The numerator, read a second time so that the squares of roots are multiplied out.

@@ -21,19 +21,21 @@ impl Solver {
         plain.into_iter().filter(|&x| others.iter().all(|&v| !atoms.atom(v).depends_on(self.unknowns[x]))).collect()
     }
 
-    /// Solves `a*x + b = 0` for `x`. If `a` may involve unknowns, `a = b = 0` is a case of its own.
+    /// Solves `a*x + b = 0` for `x`. As a last resort `a` may involve unknowns, and `a = b = 0` is a case too.
     pub(super) fn substitute_linear(
         &mut self,
         case: &Case,
         system: &[Polynomial],
         atoms: &mut Atoms,
-        any_coefficient: bool,
+        last_resort: bool,
     ) -> Result<Option<Vec<Case>>> {
         let pairs =
             system.iter().enumerate().flat_map(|(k, f)| self.plain_unknowns(f, atoms).into_iter().map(move |x| (k, x)));
         let linear =
             pairs.filter(|&(k, x)| system[k].degree(x) == 1).map(|(k, x)| (k, x, atoms.expr(&leading(&system[k], x))));
-        let usable = linear.filter(|(_, _, a)| sign(a) != Some(0) && (any_coefficient || !self.involves_unknown(a)));
+        let usable = linear.filter(|(_, _, a)| sign(a) != Some(0) && (last_resort || !self.involves_unknown(a)));
+        let is_polynomial = |f| self.varying(f, atoms).iter().all(|&variable| variable < self.unknowns.len());
+        let usable = usable.filter(|&(k, ..)| last_resort || is_polynomial(&system[k]));
         let Some((k, x, a)) = usable.min_by_key(|(_, _, a)| (!a.is_constant(), a.tree_size())) else { return Ok(None) };
         let b = atoms.expr(&system[k].coefficients(x).remove(&0).unwrap_or_default());
         let mut solved = case.replacing(k, []);
@@ -95,9 +97,9 @@ impl Solver {
             let roots = match self.exact_roots(f, x, atoms)? {
                 Some(roots) => roots,
                 // A rounded root must not decide whether another equation holds.
-                None if is_alone && f.variables().len() == 1 => {
+                None if is_alone && let Some(roots) = self.approximate_roots(f, x, atoms)? => {
                     rest.exact = false;
-                    self.approximate_roots(f)?
+                    roots
                 }
                 None => continue,
             };
@@ -123,8 +125,6 @@ impl Solver {
             Node::Pow(base, exponent) if base.is_constant() && sign(base) == Some(1) => {
                 if_positive(exponent - value.ln() / base.ln())
             }
-            Node::Call(Function::Abs, args) if sign(value)? >= 0 => Some(vec![&args[0] - value, &args[0] + value]),
-            Node::Pow(base, half) if *half == Expr::ratio(1, 2) && sign(value)? >= 0 => Some(vec![base - value.pow(2)]),
             _ if call.sign().is_nonnegative() && sign(value)? < 0 => Some(Vec::new()),
             _ => None,
         }

@@ -6,10 +6,10 @@ use dashu_base::{Abs, Gcd};
 use dashu_ratio::RBig;
 
 use super::{Solver, sign};
-use crate::calculus::expand;
 use crate::calculus::factor::factor_within;
-use crate::calculus::polynomial::{Atoms, Polynomial, Variable};
+use crate::calculus::polynomial::{Atoms, Monomial, Polynomial, Variable};
 use crate::calculus::tidy::{Lengths, tidy};
+use crate::calculus::{expand, value};
 use crate::diagnostic::Result;
 use crate::expr::{Expr, Number};
 
@@ -55,8 +55,32 @@ impl Solver {
         vec![-&root, root]
     }
 
-    /// The roots of a polynomial with rational coefficients, by bisection between Sturm's bounds.
-    pub(super) fn approximate_roots(&mut self, f: &Polynomial) -> Result<Vec<Expr>> {
+    /// The roots as long fractions. Coefficients such as `pi` are rounded, if the roots hardly depend on that.
+    pub(super) fn approximate_roots(&self, f: &Polynomial, x: Variable, atoms: &Atoms) -> Result<Option<Vec<Expr>>> {
+        let as_formulas = |roots: Vec<RBig>| roots.into_iter().map(|root| Number::from(root).into()).collect();
+        if f.variables().len() == 1 {
+            return self.bisect(f).map(as_formulas).map(Some);
+        }
+        let rounded = |(power, coefficient): (usize, Polynomial)| {
+            let coefficient = Some(atoms.expr(&coefficient)).filter(Expr::is_constant)?;
+            Some((Monomial::power(x, power), RBig::try_from(value(&coefficient).ok()?).ok()?))
+        };
+        let Some(f) = f.coefficients(x).into_iter().map(rounded).collect::<Option<Polynomial>>() else {
+            return Ok(None);
+        };
+        let (roots, slack) = (self.bisect(&f)?, RBig::from(2).pow(-48));
+        let shift = Polynomial::constant(f.coefficient(&Monomial::ONE) * &slack);
+        for moved in [self.bisect(&(f.clone() + &shift))?, self.bisect(&(f.clone() - &shift))?] {
+            let is_near = |(a, b): (&RBig, &RBig)| (a - b).abs() <= a.clone().abs() * &slack * RBig::from(1000);
+            if shift.is_zero() || moved.len() != roots.len() || !roots.iter().zip(&moved).all(is_near) {
+                return Ok(None);
+            }
+        }
+        Ok(Some(as_formulas(roots)))
+    }
+
+    /// The simple roots of a polynomial with rational coefficients, narrowed from Sturm's bounds.
+    fn bisect(&self, f: &Polynomial) -> Result<Vec<RBig>> {
         let mut roots = Vec::new();
         for (mut low, mut high) in f.isolate_roots(&self.budget)? {
             let sign_below = f.sign_at(&low, &self.budget)?;
@@ -65,7 +89,7 @@ impl Solver {
                 let is_below = f.sign_at(&middle, &self.budget)? == sign_below;
                 (low, high) = if is_below { (middle, high) } else { (low, middle) };
             }
-            roots.push(Number::from(low).into());
+            roots.push(low);
         }
         Ok(roots)
     }

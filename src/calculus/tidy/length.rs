@@ -47,7 +47,10 @@ impl Lengths {
                 None => self.unsigned(factor),
             })),
             Node::Pow(base, exponent) => self.of(base).saturating_add(match exponent.as_number().map(Number::abs) {
-                Some(power) if power.is_one() => 0,
+                // A fraction within a fraction is harder to read than its words alone.
+                Some(power) if power.is_one() => {
+                    usize::from(base.terms().iter().flat_map(Expr::factors).any(is_divisor))
+                }
                 Some(power) if power == Number::ratio(1, 2) => WORD,
                 Some(power) => coefficient(&power).max(WORD),
                 None => self.of(exponent),

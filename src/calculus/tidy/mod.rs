@@ -3,6 +3,7 @@
 
 mod common;
 mod length;
+mod logistic;
 mod trigonometry;
 
 use common::common_factor;
@@ -13,6 +14,7 @@ pub use trigonometry::{in_sines_and_cosines, squares_replaced};
 use super::polynomial::{Atoms, Budget};
 use super::rules::is_divisor;
 use crate::diagnostic::{Result, interrupt};
+use crate::eval::stabilize;
 use crate::expr::{Expr, ExprMap, Fold, FoldKind, Function, Node, cancel, deeper, rewrite};
 
 /// A sum or product with more parts than this is left as it is.
@@ -41,7 +43,15 @@ impl Tidier {
 
     /// Fails only on Ctrl-C.
     pub fn tidy(&mut self, expr: &Expr) -> Result<Expr> {
-        self.visit(&cancel(expr)?)
+        let plain = self.visit(&cancel(expr)?)?;
+        if plain.tree_size() > LONGEST_POLISHED || self.work_left == 0 {
+            return Ok(plain);
+        }
+        let Some(logistic) = logistic::with_sigmoids(&plain)? else { return Ok(plain) };
+        // Common factors bring exponentials and sigmoids together that were apart.
+        let logistic = stabilize(&self.visit(&cancel(&logistic)?)?)?;
+        let logistic = logistic::without_sigmoids(&self.visit(&cancel(&logistic)?)?)?;
+        Ok(self.lengths.shortest([plain, logistic]))
     }
 
     fn visit(&mut self, expr: &Expr) -> Result<Expr> {
@@ -102,7 +112,8 @@ impl Tidier {
     fn collect(&mut self, sum: &Expr) -> Result<Expr> {
         let mut forms = vec![sum.clone(), cancel(&opened(sum))?];
         let expanded = multiplied_out(sum);
-        let replaced = squares_replaced(expanded.as_ref().unwrap_or(sum));
+        let mut replaced = squares_replaced(expanded.as_ref().unwrap_or(sum));
+        replaced.extend(logistic::complements(sum));
         let merged = expanded.iter().map(|sum| Expr::sum(sum.terms().iter().map(merge_ratios))).collect::<Vec<_>>();
         forms.extend(expanded.into_iter().chain(merged).chain(replaced.iter().filter_map(multiplied_out)));
         Ok(self.lengths.shortest(forms))
