@@ -17,6 +17,7 @@ const CHUNK: usize = 1 << 17;
 
 /// The first chunk, from which the layout is worked out, has at least this many bytes and lines.
 const HEAD: (usize, usize) = (1 << 15, 64);
+const LONGEST_HEAD: usize = 1 << 20;
 
 #[derive(Default)]
 pub(super) struct Chunk {
@@ -28,6 +29,8 @@ pub(super) struct Chunk {
 
 pub(super) struct Chunks<'a> {
     source: Box<dyn Read + Send + 'a>,
+    /// The encoding, if it had to be guessed.
+    pub guessed: Option<&'static str>,
     rest: Vec<u8>,
     line: usize,
     /// Whether lines end in a bare carriage return.
@@ -40,27 +43,35 @@ pub(super) fn unreadable(error: impl ToString) -> Error {
 
 impl<'a> Chunks<'a> {
     pub fn new(mut bytes: impl BufRead + Send + 'a, encoding: Option<&'static Encoding>) -> Result<Self> {
+        let start = bytes.fill_buf().map_err(unreadable)?;
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-        detector.feed(bytes.fill_buf().map_err(unreadable)?, false);
+        detector.feed(start, false);
+        let is_known = encoding.is_some() || Encoding::for_bom(start).is_some();
         let encoding = encoding.unwrap_or_else(|| detector.guess(None, Utf8Detection::Allow));
+        let guessed = (!is_known && encoding != UTF_8).then(|| encoding.name());
         let source = DecodeReaderBytesBuilder::new()
             .encoding((encoding != UTF_8).then_some(encoding))
             .utf8_passthru(true)
             .bom_override(true)
             .strip_bom(true)
             .build(bytes);
-        Ok(Self { source: Box::new(source), rest: Vec::new(), line: 1, classic_mac: false })
+        Ok(Self { source: Box::new(source), guessed, rest: Vec::new(), line: 1, classic_mac: false })
     }
 
     /// The first chunk.
     pub fn head(&mut self) -> Result<Chunk> {
         let mut head = self.next(HEAD.0)?.unwrap_or_default();
-        while head.lines < HEAD.1 && head.text.len() < MAX_LINE / 8 {
-            let Some(more) = self.next(HEAD.0)? else { break };
-            head.text.extend(more.text);
-            head.lines += more.lines;
-        }
+        while head.lines < HEAD.1 && self.lengthen(&mut head)? {}
         Ok(head)
+    }
+
+    /// Doubles the first chunk, unless the file ends or it is as long as any preamble.
+    pub fn lengthen(&mut self, head: &mut Chunk) -> Result<bool> {
+        let more = if head.text.len() < LONGEST_HEAD { self.next(head.text.len().max(HEAD.0))? } else { None };
+        let Some(more) = more else { return Ok(false) };
+        head.text.extend(more.text);
+        head.lines += more.lines;
+        Ok(true)
     }
 
     /// Up to `count` more chunks.

@@ -112,7 +112,7 @@ impl Line {
 
     fn is_units(&self) -> bool {
         let is_unit = |cell: &&str| cell.starts_with(['(', '[']) || *cell == "-" || number::is_unit(cell);
-        2 * self.filled().filter(is_unit).count() >= self.filled().count()
+        2 * self.filled().filter(is_unit).count() > self.filled().count()
     }
 }
 
@@ -131,7 +131,8 @@ impl Layout {
         let below_header = lines.iter().filter(|line| line.is_row() && line.number > options.header.unwrap_or(0));
         let patterns = below_header.map(|line| &line.shapes[..]).counts();
         let values = |shapes: &[Shape]| shapes.iter().filter(|&&shape| shape == Shape::Value).count();
-        let most = patterns.into_iter().max_by_key(|&(shapes, count)| (count * values(shapes), Reverse(shapes)));
+        let most =
+            patterns.into_iter().max_by_key(|&(shapes, count)| (count * values(shapes), shapes.len(), Reverse(shapes)));
         let (typical, _) = most.ok_or_else(no_numbers)?;
 
         let (header, start) = match options.header {
@@ -252,7 +253,7 @@ fn score(rows: &[&Line], names: &[String], header: Option<&Line>, separator: Sep
     // Any title names a single column, so that reading has to account for every line.
     let is_only_title = |header: &Line| {
         let is_unbroken = rows.iter().zip(header.number + 1..).all(|(line, number)| line.number == number);
-        names.len() == 1 && (header.is_comment || !is_unbroken)
+        names.len() == 1 && (header.is_comment || !is_unbroken || header.cells[0].contains(','))
     };
     let weight = if header.is_none_or(is_only_title) { 1 } else { 4 };
     weight * rows.iter().filter(fits).map(characters).sum::<usize>()

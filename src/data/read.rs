@@ -49,11 +49,16 @@ pub(super) fn read_from(mut file: impl BufRead + Send, size: usize, name: &str, 
 }
 
 fn read_text(mut chunks: Chunks, size: usize, name: &str, options: &Options) -> Result<Reading> {
-    let head = chunks.head()?;
+    let mut head = chunks.head()?;
     if head.text.trim_ascii().is_empty() {
         fail!("it is empty");
     }
-    let layout = Layout::find(&head, options)?;
+    let layout = loop {
+        match Layout::find(&head, options) {
+            Err(_) if chunks.lengthen(&mut head)? => interrupt::check()?,
+            found => break found?,
+        }
+    };
     let width = layout.names.len();
     let within_limit = |chunk: &Chunk| match (chunk.line + chunk.lines) * width {
         ..=MAX_CELLS => Ok(()),
@@ -82,5 +87,7 @@ fn read_text(mut chunks: Chunks, size: usize, name: &str, options: &Options) -> 
     }
     parsed.into_iter().for_each(|more| rows.append(more));
     rows.drop_totals();
-    Reading::new(rows, &parser.formats, &layout, name, options)
+    let mut reading = Reading::new(rows, &parser.formats, &layout, name, options)?;
+    reading.notes.extend(chunks.guessed.map(|name| format!("took the text for {name}; `encoding` overrules that")));
+    Ok(reading)
 }

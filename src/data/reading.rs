@@ -143,7 +143,7 @@ fn skipped(layout: &Layout, rows: &Rows) -> Vec<String> {
 }
 
 /// What to say when a formula uses a column with this cell in it.
-fn explain(Fault { line, cell, .. }: &Fault, format: &Format, column: &str, file: &str) -> Error {
+fn explain(Fault { line, cell, is_all_text, .. }: &Fault, format: &Format, column: &str, file: &str) -> Error {
     let shown: String = cell.chars().map(|c| if c.is_control() { ' ' } else { c }).collect();
     let error =
         |problem: &str| Error::new(format!("`{shown}` in row {line}, column `{column}` of \"{file}\" {problem}"));
@@ -154,6 +154,10 @@ fn explain(Fault { line, cell, .. }: &Fault, format: &Format, column: &str, file
         }
         ([Some(point), Some(comma)], _) => error(&format!("is ambiguous: {point} or {comma}")).hint(format!(
             "add `with decimal = \".\"` for {point}, or `with decimal = \",\"` for {comma}, to the `data` statement"
+        )),
+        _ if *is_all_text && !format.is_text => error("is not a number").hint(format!(
+            "add `with last = {}` if the table ends there, or `with header = {line}` for a table that starts there",
+            line - 1
         )),
         _ if format.is_text => error("is not a number").hint("the column holds text"),
         (_, kind) => {

@@ -33,6 +33,8 @@ pub(super) struct Fault {
     pub row: usize,
     pub line: usize,
     pub cell: String,
+    /// Whether the line has no number at all, like the header of another table.
+    pub is_all_text: bool,
 }
 
 #[derive(Default)]
@@ -192,7 +194,13 @@ impl<'a> Parser<'a> {
         for (index, (column, &value)) in rows.columns.iter_mut().zip(&*numbers).enumerate() {
             column.push(value);
             if super::dataset::is_text(value) && rows.faults[index].len() < FAULTS_KEPT {
-                rows.faults[index].push(Fault { row, line, cell: cells[index].chars().take(60).collect() });
+                let is_all_text = numbers.len() > 1 && numbers.iter().all(|number| number.is_nan());
+                rows.faults[index].push(Fault {
+                    row,
+                    line,
+                    cell: cells[index].chars().take(60).collect(),
+                    is_all_text,
+                });
             }
         }
         Ok(())
@@ -210,7 +218,10 @@ impl<'a> Parser<'a> {
         let (column, first) = cells.iter().find_position(|cell| !cell.is_empty())?;
         let among_labels = self.formats[column].is_text && cells.len() == self.formats.len();
         let is_alone = || self.formats.len() > 1 && cells.iter().filter(|cell| !cell.is_empty()).count() == 1;
-        let is_prose = || self.layout.separator.is_aligned() && cells.len() != self.formats.len();
+        let is_prose = || match self.layout.separator.is_aligned() {
+            true => cells.len() != self.formats.len(),
+            false => first.contains(' ') && self.formats.len() > 1 && !cells.iter().any(|cell| is_value(cell)),
+        };
         if comment(first).is_some() && column == 0 && (!among_labels || !cells[1..].iter().any(|cell| is_value(cell))) {
             Some(Oddity::Comment)
         } else if cells.iter().zip(&self.layout.names).all(|(cell, name)| cell == name) {
@@ -230,7 +241,10 @@ impl<'a> Parser<'a> {
             return Ok(cells);
         }
         let is_comment = cells.first().is_some_and(|cell| comment(cell).is_some());
-        if is_comment || !cells.iter().any(|cell| is_value(cell)) {
+        let starts_with_number = self.formats.first().is_some_and(|format| !format.is_text);
+        let is_sentence =
+            starts_with_number && cells.iter().take(2).all(|cell| !is_value(cell) && !number::is_missing(cell));
+        if is_comment || is_sentence || !cells.iter().any(|cell| is_value(cell)) {
             return Ok(cells);
         }
         let mut placed = vec![Cow::Borrowed(""); self.layout.names.len()];

@@ -65,9 +65,12 @@ fn one_table_saved_in_many_ways() {
         "t (s) x y\n0 1 2.5\n5 2 4.5\n",
         "x,y\n１,$2.50\n2,$4.50\n",
         "x,y\n1 kg,2.5\n2 kg,4.5\n",
+        "x,y\n1,2.5\n2,4.5\n\nExported 2024-01-02, by Kim\n",
+        "x y\n1 2.5\n2 4.5\nEnd of run 7 at noon\n",
+        &format!("{}x,y\n1,2.5\n2,4.5\n", "# a long preamble\n".repeat(3000)),
         "x,y,10\n1,2.5,0\n2,4.5,0\n",
     ]
-    .map(|text| (text, column(text, "x"), column(text, "y")))
+    .map(|text| (text.to_owned(), column(text, "x"), column(text, "y")))
     .into_iter()
     .filter(|(_, x, y)| (x.as_str(), y.as_str()) != ("1 2", "2.5 4.5"))
     .collect_vec();
@@ -89,6 +92,7 @@ fn encodings() {
 #[test]
 fn files_with_no_header_or_one_column() {
     assert_eq!(column("1,2\n3,4\n", "col2"), "2 4");
+    assert_eq!(column("NA,2\n3,4\n", "col2"), "2 4");
     assert_eq!(column("Run 7\n\n1 2.5\n3 4.5\n", "col1"), "1 3");
     assert_eq!(column_with("1;2,5\n3;4,5\n", "y", &[("names", "x"), ("names", "y")]), "2.5 4.5");
     assert_eq!(column("x\n1,5\n2,5\n", "x"), "1.5 2.5");
@@ -130,6 +134,7 @@ fn rows_that_do_not_fit_are_refused() {
     assert!(column("x,y\n1,2.5\n2,4,5\n3,1.5\n", "y").starts_with("line 3 has 3 cells"));
     assert!(column("x,y\n1,2,5\n2,4,5\n", "y").starts_with("line 2 has 3 cells"));
     assert!(column("x,n\n1,a\n2,\"b\n3,c\n", "x").starts_with("a quote on line 3"));
+    assert!(column("x,y\n1,2\n\nu,v\n5,6\n", "x").contains("`with last = 3`"));
     assert_eq!(column("x,y\n", "x"), "it has no rows of numbers");
 }
 

@@ -69,10 +69,13 @@ fn finds_its_own_start_in_any_units() {
         ("0, 100", "a/(1 + ((x - b)/c)^2) + k/(1 + ((x - m)/n)^2)", &[1.0, 30.0, 4.0, 3.0, 70.0, 9.0]),
         ("1990, 2020", "a/(1 + exp(-b*(x - c)))", &[7e9, 0.4, 2008.0]),
         ("1e-9, 1e-6", "a*x^b/(c^b + x^b)", &[100.0, 2.5, 2e-7]),
+        ("0, 9", "a*sum(j = 1..3, sin(j*b*x + c)/j)", &[2.0, 1.7, 0.4]),
         ("1e3, 1e5", "a*x^b + c", &[5.0, -0.7, 0.01]),
         ("0, 1e-3", "a*exp(-x/b)*sin(2 pi*c*x + k)", &[0.3, 5e-4, 7300.0, -2.0]),
     ] {
-        let names = ["a", "b", "c", "k", "m", "n"].into_iter().filter(|name| model.contains(name));
+        let names = ["a", "b", "c", "k", "m", "n"]
+            .into_iter()
+            .filter(|name| model.split(|c: char| !c.is_alphabetic()).any(|word| word == *name));
         let values: Vec<_> = names.zip(truth).map(|(name, value)| format!("{name} = {value:e}")).collect();
         let data = format!("data d = {{x: linspace({range}, 40), y: ({model} at {})}}", values.join(", "));
         let outcome = run(&format!("{data}\nfit y = {model} on d")).ok();

@@ -55,6 +55,7 @@ pub(super) fn report(fitted: &Fitted, run: &Run, start: Start, notes: &Notes) ->
     }
     let warnings = notes.remarks.iter().cloned().chain(warnings(estimate, &undetermined, start));
     warnings.fold(output, |output, warning| output.line(Text::new().warning(warning))).line(verdict(
+        estimate,
         run,
         start,
         !undetermined.is_empty(),
@@ -92,7 +93,9 @@ fn shown(estimate: &Estimate) -> Table {
             _ => (Math::rounded(error, 3).into(), Text::new().math(end(low)).plain(" to ").math(end(high)).into()),
         };
         let correlations = (0..compared.min(i)).map(|j| correlation[(i, j)]);
-        let correlations = correlations.map(|r| r.is_finite().then(|| format!("{r:+.3}")).into()).collect_vec();
+        let correlations = correlations
+            .map(|r| r.is_finite().then(|| format!("{:+.3}", (r * 1e3).round() / 1e3 + 0.0)).into())
+            .collect_vec();
         let value = Math::rounded(value, telling.max(output::DIGITS));
         [Cell::from(name), value.into(), spread, interval].into_iter().chain(correlations)
     }))
@@ -115,7 +118,9 @@ fn quality(estimate: &Estimate) -> String {
             short(estimate.uncertainty.residual_deviation())
         ));
         parts.extend(
-            Some(estimate.r_squared()).filter(|r| r.is_finite()).map(|r| format!("R² = {}", output::number(r))),
+            Some(estimate.r_squared())
+                .filter(|r| r.is_finite() && !estimate.regression.inputs.is_empty())
+                .map(|r| format!("R² = {}", output::number(r))),
         );
     }
     parts.join(", ")
@@ -157,13 +162,16 @@ fn warnings(estimate: &Estimate, undetermined: &[&str], start: Start) -> Vec<Str
     warnings
 }
 
-fn verdict(run: &Run, start: Start, is_explained: bool) -> Text {
+fn verdict(estimate: &Estimate, run: &Run, start: Start, is_explained: bool) -> Text {
     let origin =
         if matches!(start, Start::Found | Start::Replaced) { "a start found by search" } else { "the given start" };
     let methods = run.method_names().into_iter().dedup().join(", ");
     let route = format!("{} ({methods}) from {origin}", output::count(run.t(), "step"));
     let status = runs::status_text(run.status());
     match run.status() {
+        Status::Minimum if estimate.regression.is_linear() && estimate.robust.is_none() => {
+            status.faint(" (the only one, since the model is linear in its parameters)")
+        }
         Status::Minimum => status.faint(format!(" (a local one), after {route}")),
         Status::Degenerate if is_explained => status.faint(format!(", after {route}")),
         _ => status.plain(format!(": {}", run.verdict().message)),

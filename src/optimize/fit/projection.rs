@@ -177,7 +177,7 @@ fn linear_parameters(model: &Expr, parameters: &[Symbol]) -> Vec<Symbol> {
 }
 
 /// The degree in these symbols: 0, 1, or 2 for anything else.
-fn degree(formula: &Expr, symbols: &[Symbol]) -> usize {
+pub(super) fn degree(formula: &Expr, symbols: &[Symbol]) -> usize {
     let mut degrees = ExprMap::default();
     for node in postorder([formula]) {
         let parts: Vec<usize> = node.children().map(|child| degrees[child]).collect_vec();

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::projection::degree;
 use crate::diagnostic::Result;
 use crate::eval::Formulas;
 use crate::expr::{Array, Domain, Expr, FoldKind, Rows, Signature, Substitution, Symbol};
@@ -45,8 +46,17 @@ impl Regression {
         Signature::scalars(self.parameters.iter().copied())
     }
 
+    pub fn is_linear(&self) -> bool {
+        degree(&self.model, &self.parameters) <= 1
+    }
+
     fn series(&self) -> impl Iterator<Item = &Series> {
         self.inputs.iter().chain([&self.observed]).chain(&self.sigma)
+    }
+
+    /// The parameters, then the series.
+    pub(super) fn names(&self) -> impl Iterator<Item = Symbol> {
+        self.parameters.iter().copied().chain(self.series().map(|series| series.name))
     }
 
     /// Whether a formula changes from row to row.
@@ -107,8 +117,7 @@ impl Regression {
 
     /// Compiles formulas in the parameters and the series, for [`Self::evaluate`].
     pub(super) fn compile(&self, formulas: &[Expr]) -> Result<Formulas> {
-        let names = self.parameters.iter().copied().chain(self.series().map(|series| series.name));
-        Formulas::new(formulas, &Signature::scalars(names))
+        Formulas::new(formulas, &Signature::scalars(self.names()))
     }
 
     /// Each formula in every row.

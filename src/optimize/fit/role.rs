@@ -52,7 +52,8 @@ pub(super) fn roles(regression: &Regression, wanted: &[usize]) -> Vec<Role> {
 /// Every role of one parameter, ending with that of a plain number near 1.
 fn follow(parameter: usize, nodes: &[&Expr], unknown: &[Symbol], regression: &Regression) -> Vec<Role> {
     let symbol = regression.parameters[parameter];
-    let is_known = |part: &&Expr| !part.free_symbols().iter().any(|symbol| unknown.contains(symbol));
+    let has_value = |symbol: &Symbol| !unknown.contains(symbol) && regression.names().contains(symbol);
+    let is_known = |part: &&Expr| part.free_symbols().iter().all(has_value);
     let one = Expr::one();
     let plain =
         Role { parameter, kind: Kind::Argument, term: symbol.into(), power: one.clone(), partner: one, guesses: 0 };

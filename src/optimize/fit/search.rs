@@ -8,6 +8,7 @@ use super::guess::Guesser;
 use super::projection::{Projection, Solved};
 use super::{Regression, role, symmetry};
 use crate::diagnostic::{Result, interrupt};
+use crate::expr::{Expr, Node, rewrite};
 use crate::optimize::Problem;
 use crate::optimize::methods::{Choice, lm};
 
@@ -37,6 +38,7 @@ struct Search<'a> {
 /// With `keep`, the `given` values stay as they are while the others are found; otherwise they are only tried first.
 pub(super) fn search(regression: &Regression, given: &[Option<f64>], keep: bool) -> Result<Option<Vec<f64>>> {
     let sample = regression.sample(SAMPLE.0.max(10 * given.len()), SAMPLE.1);
+    let sample = Regression { model: written_out(&sample.model)?, ..sample };
     let projection = Arc::new(Projection::new(&sample)?);
     if projection.nonlinear.is_empty() {
         return Ok(projection.solve(&[]).map(|solved| solved.point.clone()));
@@ -58,6 +60,16 @@ pub(super) fn search(regression: &Regression, given: &[Option<f64>], keep: bool)
     let groups =
         groups.iter().map(|group| group.iter().map(|&place| search.guesser.roles[place].parameter).collect_vec());
     Ok(Some(symmetry::plainest(best, &sample, &search.projection, &groups.collect_vec(), given)?))
+}
+
+/// The model with its short sums written out, so that a parameter's role is known in numbers.
+fn written_out(model: &Expr) -> Result<Expr> {
+    rewrite(model, |part| match part.node() {
+        Node::Fold(fold) if !fold.body.has_fold() && fold.body.tree_size() < 100 => {
+            Ok(fold.unrolled(32).unwrap_or(part))
+        }
+        _ => Ok(part),
+    })
 }
 
 impl Search<'_> {

@@ -77,7 +77,7 @@ fn half_turns(sample: &Regression, point: &[f64]) -> Result<Vec<Option<f64>>> {
         let Node::Call(Function::Sin | Function::Cos | Function::Tan, angle) = node.node() else { continue };
         for (j, &parameter) in sample.parameters.iter().enumerate().filter(|(_, p)| angle[0].depends_on(**p)) {
             let slope = derivative(&angle[0], &parameter.into())?;
-            if !sample.varies(&slope) && !slope.depends_on(parameter) {
+            if slope.free_symbols().iter().all(|symbol| *symbol != parameter && sample.parameters.contains(symbol)) {
                 half_turns[j] = Some(PI / sample.evaluate(&sample.compile(&[slope])?, point)[0][0].abs());
             }
         }
