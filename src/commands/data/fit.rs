@@ -140,7 +140,7 @@ impl<'a> Request<'a> {
         self.check(&parameters, inputs.is_empty(), &dataset)?;
         let signature = Signature::scalars(parameters.iter().copied());
         let bounds = match self.bounds {
-            Some(_) => crate::fail!("bounds are not built yet"), //TEMP            Some(mut arguments) => solve::bounds(workspace, &mut arguments, &signature)?,
+            Some(mut arguments) => solve::bounds(workspace, &mut arguments, &signature)?,
             None => Bounds::default(),
         };
         let source = arguments.source(self.data.span).into();
