@@ -1,14 +1,57 @@
-//! A REPL for symbolic optimization.
+//! Symbolic optimization: exact derivatives, optimizers you can step through, and verdicts you can trust.
+//!
+//! [`Function`] covers the common case, and [`run_script`] gives the whole language.
+//!
+//! ```
+//! use gradus::{Function, Status};
+//!
+//! let f = Function::new("f(x, y) = (1 - x)^2 + 100(y - x^2)^2")?;
+//! assert_eq!(f.value(&[0.0, 1.0])?, 101.0);
+//! assert_eq!(f.gradient(&[0.0, 1.0])?, [-2.0, 200.0]);
+//! assert_eq!(f.derivative("y")?.derivative("y")?.to_string(), "200");
+//!
+//! let solution = f.minimize(&[-1.2, 1.0])?;
+//! assert_eq!(solution.status, Status::Minimum);
+//! assert!((solution.x[0] - 1.0).abs() < 1e-12);
+//!
+//! let results = gradus::run_script("check diff(sin(x)^2, x) = sin(2x)").unwrap();
+//! assert_eq!(results[0]["steps"][0]["verdict"], "proved");
+//! # Ok::<(), gradus::Error>(())
+//! ```
 
-pub mod calculus;
-pub mod commands;
-pub mod data;
+// Each module imports only those above it. Those that are public serve the binary and the tests, and change freely.
+#[doc(hidden)]
 pub mod diagnostic;
-pub mod eval;
-pub mod expr;
-pub mod optimize;
-pub mod output;
-pub mod repl;
-pub mod session;
+
+#[doc(hidden)]
 pub mod syntax;
-pub mod workspace;
+
+mod data;
+
+mod expr;
+
+mod eval;
+
+mod calculus;
+
+mod optimize;
+
+mod output;
+
+mod workspace;
+
+#[doc(hidden)]
+pub mod commands;
+
+#[doc(hidden)]
+pub mod session;
+
+#[doc(hidden)]
+pub mod repl;
+
+mod function;
+
+pub use diagnostic::Error;
+pub use function::{Function, Solution};
+pub use optimize::Status;
+pub use session::{Failure, run_script};

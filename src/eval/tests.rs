@@ -1,1 +1,156 @@
+//! One suite over every way of running a tape.
 
+use super::*;
+use crate::expr::{Array, Domain, Expr, FoldKind, Function, Shape, Signature, Symbol, Value, read};
+
+const AWKWARD: [f64; 17] = [
+    0.0,
+    1.0,
+    -1.0,
+    0.5,
+    -2.5,
+    3.0,
+    1e-9,
+    -1e-300,
+    5e-324,
+    40.0,
+    -800.0,
+    1e22,
+    std::f64::consts::PI,
+    1e308,
+    f64::INFINITY,
+    f64::NEG_INFINITY,
+    f64::NAN,
+];
+
+fn every_op() -> impl Iterator<Item = Op> {
+    let basic = [Op::Add, Op::Sub, Op::Mul, Op::Div, Op::Neg, Op::Sqrt, Op::Cbrt, Op::Pow, Op::Gate];
+    basic.into_iter().chain(Function::ALL.iter().copied().map(Op::Call))
+}
+
+fn triples() -> Vec<[f64; 3]> {
+    AWKWARD.iter().flat_map(|&a| AWKWARD.iter().map(move |&b| [a, b, 7.0])).collect()
+}
+
+/// The tape that replaces the first of three numbers by the operation on them.
+fn straight_line(op: Op) -> Tape {
+    let mut circuit = Circuit::default();
+    let [a, b, c] = [0, 1, 2].map(|position| circuit.input(0, position));
+    let result = circuit.apply(op, &[a, b, c][..op.arity()]);
+    circuit.tape(&[Circuit::output(0, 0, result), Circuit::output(0, 1, b), Circuit::output(0, 2, c)])
+}
+
+fn same_bits(a: f64, b: f64) -> bool {
+    a.to_bits() == b.to_bits() || a.is_nan() && b.is_nan()
+}
+
+#[test]
+fn scalars_and_native_code_agree_to_the_bit() {
+    for op in every_op() {
+        let tape = straight_line(op);
+        let native = Native::compile(&tape, 3);
+        assert!(native.is_some() || !cfg!(target_arch = "x86_64"));
+        for triple @ [a, b, c] in triples() {
+            let (mut interpreted, mut compiled) = (triple.to_vec(), triple);
+            tape.repeat(&mut interpreted, 1);
+            assert!(same_bits(interpreted[0], op.apply(a, b, c)), "{op:?} of {triple:?}");
+            if let Some(native) = &native {
+                native.repeat(&mut compiled, 1);
+                assert!(same_bits(compiled[0], interpreted[0]), "{op:?} of {triple:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn lanes_agree_with_scalars_to_a_few_ulps() {
+    let triples = triples();
+    let columns: Vec<Vec<f64>> = (0..3).map(|k| triples.iter().map(|triple| triple[k]).collect()).collect();
+    for op in every_op() {
+        let mut circuit = Circuit::default();
+        let last = circuit.whole(triples.len());
+        let scope = circuit.open(Scope::TOP, Circuit::ONE, last, triples.len() as f64);
+        let row = circuit.counter(scope);
+        let operands: Vec<Wire> = (0..op.arity()).map(|k| circuit.load(Place::given(k), row)).collect();
+        let value = circuit.apply(op, &operands);
+        let mut streams = [Vec::new()];
+        circuit.tape(&[Effect::Push { scope, stream: 0, value }]).run(
+            &[&columns[0], &columns[1], &columns[2]],
+            &mut [],
+            &mut streams,
+        );
+        assert_eq!(streams[0].len(), triples.len());
+        for (&[a, b, c], &got) in triples.iter().zip(&streams[0]) {
+            let wanted = op.apply(a, b, c);
+            let is_near = (got - wanted).abs() <= 4.0 * f64::EPSILON * wanted.abs() + 1e-323;
+            assert!(is_near || same_bits(got, wanted), "{op:?}({a:e}, {b:e}) is {got:e} in lanes and {wanted:e} alone");
+        }
+    }
+}
+
+fn at(formula: &str, x: f64) -> f64 {
+    let formulas = Formulas::new(&[read::formula(formula).unwrap()], &Signature::scalars([Symbol::new("x")])).unwrap();
+    let (single, many) = (formulas.at(&[x])[0], formulas.at_many(&[&[x; 9]])[0][8]);
+    assert!((single - many).abs() <= 1e-15 * single.abs() || same_bits(single, many), "{formula}: {single} and {many}");
+    single
+}
+
+#[test]
+fn exponentials_neither_overflow_nor_cancel() {
+    for (formula, x, wanted) in [
+        ("ln(1 + exp(x))", 800.0, 800.0),
+        ("ln(1 + exp(x))", -40.0, 4.248354255291589e-18),
+        ("exp(x)/(1 + exp(x))", 800.0, 1.0),
+        ("ln(1 - 1/(1 + exp(-x)))", 800.0, -800.0),
+        ("ln(exp(x) + exp(x + 1) + 2)", 1000.0, 1001.3132616875182),
+        ("exp(x)/(exp(x) + exp(2*x - 1000))", 1000.0, 0.5),
+        ("(exp(x) - exp(-x))/(exp(x) + exp(-x))", -900.0, -1.0),
+    ] {
+        assert!((at(formula, x) / wanted - 1.0).abs() < 1e-14, "{formula}");
+    }
+}
+
+#[test]
+fn powers_are_real() {
+    assert_eq!(
+        [at("x^(1/3)", -8.0), at("x^(2/3)", -8.0), at("x^(-3/2)", 4.0), at("x^(3/5)", -1.0)],
+        [-2.0, 4.0, 0.125, -1.0]
+    );
+    assert!(at("sqrt(x)^2", -1.0).is_nan() && at("x/x", 0.0).is_nan() && at("0*ln(x)", -1.0).is_nan());
+    assert_eq!(at("floor(x/49)", 49.0), 1.0);
+}
+
+fn sum(index: &str, last: impl Into<Expr>, body: Expr) -> Expr {
+    Expr::fold(FoldKind::Sum, Symbol::new(index), Domain::Range(Expr::one(), last.into()), body)
+}
+
+#[test]
+fn loops_give_the_closed_forms() {
+    let (i, j) = (Expr::named("i"), Expr::named("j"));
+    assert_eq!(number(&sum("i", 1_000_003, i.clone())), Ok(1_000_003.0 * 1_000_004.0 / 2.0));
+    assert_eq!(number(&sum("i", 300, sum("j", &i, j.clone()))), Ok(300.0 * 301.0 * 302.0 / 6.0));
+    assert_eq!(number(&sum("i", 300, sum("j", 50, &i * &j).pow(2))), Ok(1275.0 * 1275.0 * 9_045_050.0));
+    let mean = sum("i", 1001, i.clone()) / 1001;
+    assert_eq!(number(&sum("i", 1001, (&i - mean).pow(2))), Ok(500.0 * 501.0 * 1001.0 / 3.0));
+}
+
+#[test]
+fn threads_do_not_change_the_bits() {
+    let series = sum("i", 200_000, read::formula("sin(i)/i").unwrap());
+    let on = |threads| {
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| number(&series).unwrap())
+    };
+    assert_eq!(on(1).to_bits(), on(5).to_bits());
+    assert!((on(2) - (std::f64::consts::PI - 1.0) / 2.0).abs() < 1e-4);
+}
+
+#[test]
+fn a_fault_names_its_operation_and_place() {
+    let message = |expr: &Expr| number(expr).unwrap_err().message;
+    assert!(message(&read::formula("2 + sqrt(1 - 3)").unwrap()).contains("sqrt(-2)"));
+    assert!(message(&read::formula("exp(-1/(1 - 1))").unwrap()).contains("division by zero"));
+    assert!(message(&sum("i", 500, read::formula("ln(400 - i)").unwrap())).ends_with("at i = 400"));
+    let ones = Value::floats(Shape::Vector(99), vec![1.0; 99]);
+    assert!(message(&sum("i", 100, ones.entry(&[Expr::named("i")]))).contains("index 100"));
+    assert!(message(&Array::variable(Symbol::new("w"), 3).element(vec![Expr::one()])).contains("`w` has no value"));
+}

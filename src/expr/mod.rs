@@ -19,6 +19,8 @@ mod signature;
 mod substitute;
 mod sum;
 mod symbol;
+#[cfg(test)]
+mod tests;
 mod value;
 mod walk;
 

@@ -4,7 +4,6 @@ mod calculus;
 mod check;
 mod data;
 mod docs;
-mod engine;
 mod experiments;
 mod fit;
 mod language;

@@ -1,0 +1,137 @@
+"""The race's jobs as one would do them without gradus. `peers.py NAME` prints two timings and the answer.
+
+Each entry does its imports, which are not timed, and returns the work, which is.
+"""
+
+import json
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+
+Work = Callable[[], float]
+
+
+def double_precision_jax() -> ModuleType:
+    import jax
+
+    jax.config.update("jax_enable_x64", True)
+    jax.numpy.ones(1).block_until_ready()
+    return jax
+
+
+def adam_scan(loss: Callable, rate: float) -> Callable:
+    """Adam from a point, one step for each entry of `batches`, or `length` steps without any."""
+    import jax
+    import optax
+
+    adam = optax.adam(rate)
+
+    def advance(carry: tuple, batch: object) -> tuple:
+        change, state = adam.update(jax.grad(loss)(carry[0], batch), carry[1])
+        return (carry[0] + change, state), None
+
+    def descend(point: object, batches: object = None, length: int | None = None, epochs: int = 1) -> object:
+        def epoch(_: int, carry: tuple) -> tuple:
+            return jax.lax.scan(advance, carry, batches, length)[0]
+
+        return jax.lax.fori_loop(0, epochs, epoch, (point, adam.init(point)))[0]
+
+    return descend
+
+
+def first_answer() -> Work:
+    import casadi
+
+    def work() -> float:
+        x, y = casadi.SX.sym("x"), casadi.SX.sym("y")
+        problem = {"x": casadi.vertcat(x, y), "f": (1 - x) ** 2 + 100 * (y - x**2) ** 2}
+        silent = {"print_time": False, "ipopt": {"print_level": 0, "sb": "yes"}}
+        return float(casadi.nlpsol("valley", "ipopt", problem, silent)(x0=[-1.2, 1])["x"][0])
+
+    return work
+
+
+def hessian() -> Work:
+    import numpy as np
+
+    jax = double_precision_jax()
+    first, second = np.triu_indices(60, 1)
+    atoms = np.array(json.loads(Path("atoms.json").read_text()))
+
+    def energy(flat: object) -> object:
+        r = ((flat.reshape(60, 3)[first] - flat.reshape(60, 3)[second]) ** 2).sum(axis=1)
+        return (4 / r**6 - 4 / r**3).sum()
+
+    second_derivatives = jax.jit(jax.hessian(energy))
+    return lambda: float(np.asarray(second_derivatives(atoms))[0, 0])
+
+
+def steps() -> Work:
+    jax = double_precision_jax()
+    descend = adam_scan(lambda p, _: (1 - p[0]) ** 2 + 100 * (p[1] - p[0] ** 2) ** 2, 5e-8)
+    compiled = jax.jit(lambda start: descend(start, length=20_000_000)[0])
+    return lambda: float(compiled(jax.numpy.array([-1.2, 1.0])))
+
+
+def sweep() -> Work:
+    import numpy as np
+
+    jax = double_precision_jax()
+
+    def himmelblau(p: object) -> object:
+        return (p[0] ** 2 + p[1] - 11) ** 2 + (p[0] + p[1] ** 2 - 7) ** 2
+
+    descend = adam_scan(lambda p, _: himmelblau(p).sum(), 1e-5)
+    compiled = jax.jit(lambda starts: himmelblau(descend(starts, length=2000)).min())
+    return lambda: float(compiled(np.mgrid[-5:5:200j, -5:5:200j].reshape(2, -1)))
+
+
+def fit() -> Work:
+    import numpy as np
+    import pandas
+    from scipy.optimize import curve_fit
+
+    def model(x: object, a: float, b: float, c: float, w: float) -> object:
+        return a * np.exp(-b * x) + c * np.sin(w * x)
+
+    return lambda: curve_fit(model, *pandas.read_csv("signal.csv").to_numpy().T.copy(), [1, 1, 1, 2.9])[0][0]
+
+
+def minibatch() -> Work:
+    import pandas
+
+    jax = double_precision_jax()
+
+    def loss(w: object, rows: object) -> object:
+        score = rows[:, :20] @ w
+        return (jax.numpy.log(1 + jax.numpy.exp(score)) - rows[:, 20] * score).mean()
+
+    descend = adam_scan(loss, 0.001)
+    compiled = jax.jit(lambda batches: descend(jax.numpy.zeros(20), batches, epochs=100)[0])
+    return lambda: float(compiled(pandas.read_csv("labels.csv").to_numpy(float).reshape(-1, 32, 21)))
+
+
+def chain() -> Work:
+    import numpy as np
+    from scipy.optimize import minimize
+
+    jax = double_precision_jax()
+    n = 200_000
+
+    def energy(x: object) -> object:
+        pull = jax.numpy.sin(40 * jax.numpy.arange(1, n) / n)
+        return (50 * jax.numpy.diff(x) ** 2 + (x[:-1] - pull) ** 2 + x[:-1] ** 4).sum()
+
+    with_gradient = jax.jit(jax.value_and_grad(energy))
+    return lambda: float(minimize(with_gradient, np.zeros(n), jac=True, method="L-BFGS-B").fun)
+
+
+if __name__ == "__main__":
+    work, seconds = globals()[sys.argv[1]](), []
+    for _ in range(1 if sys.argv[1] == "first_answer" else 2):
+        began = time.perf_counter()
+        answer = work()
+        seconds.append(time.perf_counter() - began)
+    print(json.dumps({"seconds": seconds, "answer": answer}))

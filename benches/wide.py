@@ -1,0 +1,108 @@
+#!/usr/bin/env python3
+"""Times every kind of statement at a usual size, and at ten and a hundred times that. Needs only Python."""
+
+import argparse
+import math
+import random
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import measure
+
+VALLEY = "f(x, y) = (1 - x)^2 + 100(y - x^2)^2\n"
+RIVALS = VALLEY + "compare gd(lr = 0.001), momentum(lr = 0.001), adam(lr = 0.1) on f from (-1.2, 1) steps {}\n"
+LOSS = 'data d = "{}"\nloss(a, b) = mean(d, (a*exp(-b*x) - y)^2)\n'
+METHODS = ["steepest", "newton_damped", "trust", "cg", "bfgs", "lbfgs", "gauss_newton", "lm", "nelder_mead"]
+
+
+def terms(n: int) -> str:
+    return " + ".join(f"x^{k % 5 + 1}*sin({k}x)/(x^2 + {k})" for k in range(1, n + 1))
+
+
+def chain(n: int) -> str:
+    return f"f(x[{n}]) = sum(i = 1..{n - 1}, 100(x[i + 1] - x[i]^2)^2 + (1 - x[i])^2)\n"
+
+
+def springs(n: int) -> str:
+    return f"f(x[{n}]) = sum(i = 1..{n - 1}, 5(x[i + 1] - x[i])^2 + (x[i]^3 + x[i] - sin(i))^2)\n"
+
+
+def adam(n: int) -> str:
+    return VALLEY + f"use adam(lr = 1e-7)\nstart f at (-1.2, 1)\nstep {n}\n"
+
+
+def rows(n: int, folder: Path) -> str:
+    noise = random.Random(1)
+    with (folder / f"{n}.csv").open("w") as file:
+        file.write("x,y\n")
+        for x in (10 * k / n for k in range(n)):
+            file.write(f"{x:.9g},{3 * math.exp(-0.7 * x) + noise.gauss(0, 0.05):.9g}\n")
+    return f"{n}.csv"
+
+
+def cases(folder: Path) -> dict[str, tuple[int, Callable[[int], str]]]:
+    """For each name, the usual size and the script at a size."""
+    listed: dict[str, tuple[int, Callable[[int], str]]] = {
+        "newton, runs": (1, lambda n: VALLEY + "use newton\n" + "start f at (-1.2, 1)\nrun\n" * n),
+        "definitions": (10, lambda n: "\n".join(f"c{k} = {k}^2 + 1" for k in range(n))),
+        "for, passes": (100, lambda n: f"s = 0\nfor k in 1..{n}\ns = s + k\nend"),
+        "diff, terms": (5, lambda n: f"diff({terms(n)}, x)"),
+        "diff, order": (2, lambda n: f"diff(exp(-x^2)*sin(x), x, {n})"),
+        "hess, variables": (2, lambda n: "hess(" + " + ".join(f"exp(x{k}*x{k + 1})" for k in range(n)) + ")"),
+        "explain, terms": (2, lambda n: f"explain diff({terms(n)}, x)"),
+        "simplify, terms": (5, lambda n: f"simplify({terms(n)})"),
+        "expand, power": (3, lambda n: f"expand((x + y + 1)^{n})"),
+        "factor, degree": (4, lambda n: f"factor(x^{n} - 1)"),
+        "taylor, order": (3, lambda n: f"taylor(exp(x)*sin(x), x, 0, {n})"),
+        "solve, degree": (3, lambda n: f"solve(x^{n} - 3x + 1 = 0, x)"),
+        "check, terms": (3, lambda n: f"g(x) = {terms(n)}\ncheck diff(x*g(x), x) = g(x) + x*g'(x)"),
+        "stationary, range": (3, lambda n: f"stationary sin(x) + x/5 over x = -{n}..{n}"),
+        "unroll, steps": (2, lambda n: f"use momentum\nunroll v {n}"),
+        "gradient, variables": (10_000, lambda n: chain(n) + f"norm(grad(f) at zeros({n}))"),
+        "adam, steps": (1_000_000, adam),
+        "100 adam steps, variables": (10_000, lambda n: chain(n) + f"use adam\nstart f at zeros({n})\nstep 100"),
+        "run until, steps": (10_000, lambda n: adam(0) + f"run until t >= {n}"),
+        "back, steps": (1_000_000, lambda n: adam(n) + "back 5\nexplain step"),
+        "table, steps": (100_000, lambda n: adam(n) + f"table every {n // 100}"),
+        "table export, rows": (1000, lambda n: adam(n) + 'table to "t.csv"'),
+        "minimize, variables": (2000, lambda n: springs(n) + f"minimize f from zeros({n})"),
+        "data, rows": (30_000, lambda n: f'data d = "{rows(n, folder)}"'),
+        "fit, rows": (10_000, lambda n: LOSS.format(rows(n, folder)) + "fit y = a*exp(-b*x) on d"),
+        "minibatch epoch, rows": (
+            10_000,
+            lambda n: LOSS.format(rows(n, folder)) + "use minibatch\nstart loss at (1, 1)\nstep 1 epochs",
+        ),
+        "compare, steps": (1000, RIVALS.format),
+        "sweep, runs": (100, lambda n: VALLEY + f"sweep adam(lr = logspace(1e-4, 1, {n})) on f from (0, 0) steps 1000"),
+        "plot path svg, steps": (1000, lambda n: RIVALS.format(n) + 'plot path to "p.svg"'),
+        "plot path png, steps": (1000, lambda n: RIVALS.format(n) + 'plot path to "p.png"'),
+        "plot path gif, steps": (100, lambda n: RIVALS.format(n) + 'plot path to "p.gif"'),
+        "plot convergence, steps": (1000, lambda n: RIVALS.format(n) + "plot convergence"),
+        "report, results": (5, lambda n: VALLEY + "hess f\n" * n + 'report to "r.html"'),
+        "export, terms": (5, lambda n: f'f(x) = {terms(n)}\nexport f to "f.py"'),
+    }
+    for method in METHODS:
+        listed[f"{method}, variables"] = (2, lambda n, m=method: springs(n) + f"minimize f from zeros({n}) with {m}")
+    return listed
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("only", nargs="*", help="run the cases whose names contain any of these")
+    parser.add_argument("--gradus", type=lambda path: Path(path).resolve(), default=measure.GRADUS)
+    parser.add_argument("--text", action="store_true", help="time the output for people instead of --json")
+    options = parser.parse_args()
+    print("| Statement, size | Usual size | 1x | 10x | 100x | Peak at 100x |\n|---|--:|--:|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for case, (size, text) in cases(folder).items():
+            if not options.only or any(word in case for word in options.only):
+                flags = () if options.text else ("--json",)
+                runs = [measure.script(options.gradus, text(size * times), folder, flags) for times in (1, 10, 100)]
+                times = " | ".join(f"{run.seconds * 1000:,.1f} ms{' (refused)' * (run.status != 0)}" for run in runs)
+                print(f"| {case} | {size:,} | {times} | {runs[-1].megabytes:.0f} MB |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
