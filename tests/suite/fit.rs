@@ -110,6 +110,8 @@ fn a_robust_loss_limits_the_pull_of_an_outlier() {
     let data = "data d = {y: [1, 1, 1, 1, 100]}";
     near(&field(&run(&format!("{data}\nfit y = c on d with loss = huber, scale = 1")).ok(), "value"), &[1.33625], 1e-9);
     let line = "data d = {x: linspace(1, 20, 20), y: 2x + 0.01 randn(20, 1) + if(x > 18.5, 50, 0)}";
+    let decay = "data d = {x: linspace(0, 5, 21), y: 3 exp(-x) + if(x < 0.1, 1000, 0) + 0.001 randn(21, 1)}";
+    near(&field(&run(&format!("{decay}\nfit y = a*exp(-k*x) on d with cauchy")).ok(), "value"), &[3.0, 1.0], 2e-3);
     for loss in ["huber", "soft_l1", "cauchy"] {
         near(&field(&run(&format!("{line}\nfit y = a*x on d with {loss}")).ok(), "value"), &[2.0], 2e-3);
     }

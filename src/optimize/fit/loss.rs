@@ -1,6 +1,9 @@
 //! Losses that grow more slowly than the square, so that outliers count for less.
 
-use super::Regression;
+use itertools::Itertools;
+
+use super::start::least_squares;
+use super::{Regression, Series, Start};
 use crate::calculus::derivative;
 use crate::diagnostic::{Error, Result};
 use crate::eval::Formulas;
@@ -8,6 +11,9 @@ use crate::expr::{Expr, Function, Signature, Symbol};
 use crate::optimize::minimize::minimize;
 use crate::optimize::vector::largest;
 use crate::optimize::{Run, Status};
+
+/// A loss, with the standard deviation of the noise if that is known.
+pub type Robust = (Loss, Option<f64>);
 
 #[derive(Clone, Copy)]
 pub struct Loss {
@@ -44,28 +50,58 @@ fn robust_deviation(mut residuals: Vec<f64>) -> f64 {
     f64::midpoint(lower, upper.abs()) / 0.674_489_750_196_081_7
 }
 
-/// Minimizes a robust loss from the least-squares solution. An unknown scale is estimated from the residuals, again
-/// after each run until it settles, and is 0 if most rows fit exactly.
+/// A minimum of a robust loss.
+pub(super) struct Resistant {
+    pub run: Run,
+    pub objective: Expr,
+    pub start: Start,
+    pub scale: f64,
+}
+
+/// Starts from a least-squares fit. An unknown scale is estimated from the residuals, again after each run until it settles.
 pub(super) fn resist_outliers(
     regression: &Regression,
-    loss: Loss,
-    known: Option<f64>,
-    (mut run, mut objective): (Run, Expr),
-) -> Result<(Run, Expr, f64)> {
-    let known = known.or(regression.sigma.as_ref().map(|_| 1.0));
+    given: &[Option<f64>],
+    (loss, known): Robust,
+) -> Result<Resistant> {
     let residual = regression.compile(&[regression.residual()])?;
-    let negligible = 1e-12 * regression.size() / (regression.rows() as f64).sqrt();
-    let mut scale = 0.0;
-    for _ in 0..100 {
-        let next = known.unwrap_or_else(|| robust_deviation(regression.evaluate(&residual, run.point()).remove(0)));
-        if next <= negligible || (next - scale).abs() <= 1e-6 * next || run.status() == Status::Interrupted {
-            break;
+    let deviation = |point: &[f64]| robust_deviation(regression.evaluate(&residual, point).remove(0));
+    let plain =
+        |regression: &Regression| least_squares(regression, &regression.problem(&regression.sum_of_squares()?)?, given);
+    let (mut run, mut start) = plain(regression)?;
+    // One wild row can lead least squares anywhere, so the data are also fitted without their spikes.
+    if let Some(Ok((other, origin))) = despiked(regression).as_ref().map(plain)
+        && deviation(other.point()) < deviation(run.point())
+    {
+        (run, start) = (other, origin);
+    }
+    let known = known.or(regression.sigma.as_ref().map(|_| 1.0));
+    let least = (1e-9 * regression.size() / (regression.rows() as f64).sqrt()).max(1e-100);
+    let scale_at = |run: &Run| known.unwrap_or_else(|| deviation(run.point()).max(least));
+    let (mut scale, mut rounds) = (scale_at(&run), 0..100);
+    loop {
+        let objective = regression.total(&(loss.of)(&regression.residual(), &Expr::float(loss.corner * scale)))?;
+        run = minimize(regression.problem(&objective)?, run.point(), None)?;
+        let next = scale_at(&run);
+        if (next - scale).abs() <= 1e-6 * next || run.status() == Status::Interrupted || rounds.next().is_none() {
+            return Ok(Resistant { run, objective, start, scale });
         }
         scale = next;
-        objective = regression.total(&(loss.of)(&regression.residual(), &Expr::float(loss.corner * scale)))?;
-        run = minimize(regression.problem(&objective)?, run.point(), None)?;
     }
-    Ok((run, objective, scale))
+}
+
+/// With one input, the data with each observation replaced by the median of the five nearest.
+fn despiked(regression: &Regression) -> Option<Regression> {
+    let ([input], observed) = (&regression.inputs[..], &regression.observed.values) else { return None };
+    let last_window = observed.len().checked_sub(5)?;
+    let order = (0..observed.len()).sorted_by(|&a, &b| input.values[a].total_cmp(&input.values[b])).collect_vec();
+    let mut values = observed.to_vec();
+    for (place, &row) in order.iter().enumerate() {
+        let first = place.saturating_sub(2).min(last_window);
+        let mut window: [f64; 5] = std::array::from_fn(|k| observed[order[first + k]]);
+        values[row] = *window.select_nth_unstable_by(2, f64::total_cmp).1;
+    }
+    Some(Regression { observed: Series { values: values.into(), ..regression.observed }, ..regression.clone() })
 }
 
 /// Huber's `sqrt(Σψ²/dof)/mean(ψ')`, for `ψ` the slope of the loss, which takes the place of the residuals' deviation.

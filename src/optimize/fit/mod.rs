@@ -14,7 +14,7 @@ mod symmetry;
 mod uncertainty;
 
 pub use estimate::Estimate;
-pub use loss::Loss;
+pub use loss::{Loss, Robust};
 pub use regression::{Regression, Series};
 pub use start::Start;
 pub use uncertainty::Uncertainty;
@@ -26,9 +26,6 @@ use crate::expr::Expr;
 use crate::fail;
 
 pub const MAX_PARAMETERS: usize = 500;
-
-/// A loss other than the square, with the standard deviation of the noise if that is known.
-pub type Robust = (Loss, Option<f64>);
 
 pub struct Fit {
     pub estimate: Estimate,
@@ -46,17 +43,19 @@ pub fn fit(regression: Regression, given: &[Option<f64>], robust: Option<Robust>
     let objective = regression.sum_of_squares()?;
     let problem = regression.problem(&objective)?;
     let Some(squares) = problem.objective.squares() else { fail!("the model does not depend on its parameters") };
-    let (run, start) = start::least_squares(&regression, &problem, given)?;
-    let (mut run, objective, robust) = match robust {
-        Some((loss, scale)) => {
-            let (run, objective, scale) = loss::resist_outliers(&regression, loss, scale, (run, objective))?;
-            (run, objective, Some((loss, scale)))
+    let (mut run, objective, start, robust) = match robust {
+        Some(robust) => {
+            let found = loss::resist_outliers(&regression, given, robust)?;
+            (found.run, found.objective, found.start, Some((robust.0, found.scale)))
         }
-        None => (run, objective, None),
+        None => {
+            let (run, start) = start::least_squares(&regression, &problem, given)?;
+            (run, objective, start, None)
+        }
     };
     let values = run.point().to_vec();
     let mut uncertainty = Uncertainty::new(squares, &values, regression.size(), regression.sigma.is_some());
-    if let Some((loss, scale)) = robust.filter(|&(_, scale)| scale > 0.0) {
+    if let Some((loss, scale)) = robust {
         uncertainty.deviation =
             loss::effective_deviation(loss, scale, &squares.residuals(&values), uncertainty.freedom)?;
     }

@@ -7,10 +7,13 @@ use itertools::Itertools;
 use super::guess::Guesser;
 use super::projection::{Projection, Solved};
 use super::{Regression, role, symmetry};
-use crate::diagnostic::{Result, interrupt};
+use crate::diagnostic::{Error, Result, interrupt};
 use crate::expr::{Expr, Node, rewrite};
 use crate::optimize::Problem;
 use crate::optimize::methods::{Choice, lm};
+
+/// The most nonlinear parameters that a start is found for.
+pub const MAX_SEARCHED: usize = 40;
 
 /// The rows that the search looks at: so many from all over, and so many of the highest and of the lowest.
 const SAMPLE: (usize, usize) = (300, 10);
@@ -40,8 +43,14 @@ pub(super) fn search(regression: &Regression, given: &[Option<f64>], keep: bool)
     let sample = regression.sample(SAMPLE.0.max(10 * given.len()), SAMPLE.1);
     let sample = Regression { model: written_out(&sample.model)?, ..sample };
     let projection = Arc::new(Projection::new(&sample)?);
-    if projection.nonlinear.is_empty() {
-        return Ok(projection.solve(&[]).map(|solved| solved.point.clone()));
+    let is_too_large = projection.nonlinear.len() > MAX_SEARCHED;
+    if is_too_large || projection.nonlinear.is_empty() {
+        let Some(start) = projection.nonlinear.iter().map(|&j| given[j]).collect::<Option<Vec<_>>>() else {
+            let message =
+                format!("the model is nonlinear in more parameters than the limit of {MAX_SEARCHED} for a search");
+            return Err(Error::new(message).hint("give them a start with `from`"));
+        };
+        return Ok(projection.solve(&start).map(|solved| solved.point.clone()));
     }
     let roles = role::roles(&sample, &projection.nonlinear);
     let groups = role::groups(&roles, &sample.parameters);

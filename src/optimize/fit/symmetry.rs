@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::Regression;
 use super::projection::{Projection, Solved};
 use crate::calculus::derivative;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, interrupt};
 use crate::expr::{Function, Node, postorder};
 
 /// `groups` has the nonlinear parameters of each part of the model.
@@ -22,6 +22,7 @@ pub(super) fn plainest(
 ) -> Result<Vec<f64>> {
     let same_cost = best.cost * (1.0 + 1e-7) + (1e-11 * sample.size()).powi(2);
     for _ in 0..4 * given.len() {
+        interrupt::check()?;
         let half_turns = half_turns(sample, &best.point)?;
         let oddness = |point: &[f64]| {
             let of_one = |(j, &value): (usize, &f64)| match (given[j], half_turns[j]) {
