@@ -95,6 +95,7 @@ fn vectors_and_matrices() {
             "A = [[1, 2], [3, 4]]; v = [1, -1]; (A*v, A'*v, v'*A*v, v*v, A[2], A[1, 2])",
             &[-1., -1., -2., -2., 0., 1., 1., 3., 4., 2.],
         ),
+        ("A = [[i + 2j for j = 1..70] for i = 1..90]; (A*A')[80, 3] - dot(A[80], A[3])", &[0.0]),
         ("[1, 2]*[3, 4]'", &[3.0, 4.0, 6.0, 8.0]),
         ("inv([[1, 2], [3, 4]])", &[-2.0, 1.0, 1.5, -0.5]),
         ("H = [[1/(i + j - 1) for j = 1..5] for i = 1..5]; (1/det(H), inv(H)[5, 5])", &[266716800000.0, 44100.0]),
@@ -169,6 +170,7 @@ fn slips_and_habits_get_the_gradus_spelling() {
         ("A = [1, 2; 3, 4]", "[[1, 2], [3, 4]]"),
         ("x_{t+1}", "x[i + 1]"),
         ("data d = {time: [1]}; mean(d, tmie)", "`time`"),
+        ("a = 0,5", "0.5"),
         ("pow(2, 3)", "x^y"),
         ("sine(1)", "`sin`"),
         ("x^2 = 4", "solve"),
@@ -178,6 +180,12 @@ fn slips_and_habits_get_the_gradus_spelling() {
         ("f(x) = x; g(x) = f(x); f(x) = g(a) + 1", "itself"),
         ("f(x) = f(x - 1)", "itself"),
     ]);
+}
+
+#[test]
+fn a_product_that_looks_like_a_call_is_pointed_out() {
+    let note = |script| run(script).ok().last()["notes"][0].to_string();
+    assert!(note("v = [5, 6]; v(2)").contains("v[2]") && note("y = x^2; y(3)").contains("y at 3"));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{echo, with_free_symbols, with_remarks};
+use super::{echo, finish, with_free_symbols, with_remarks};
 use crate::commands::Context;
 use crate::diagnostic::{Error, Result};
 use crate::expr::{Shape, Symbol};
@@ -21,7 +21,7 @@ pub fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
         workspace.define(&head.name, Definition::Unknown(head.clone()));
     }
     let assignment = arguments.assignment(workspace)?;
-    arguments.finish()?;
+    finish(arguments)?;
     let (output, free, mut remarks) =
         if head.parameters.is_some() { function } else { constant }(workspace, assignment)?;
     remarks.extend(replaces_builtin.then(|| format!("this replaces the built-in function `{}`", head.name)));

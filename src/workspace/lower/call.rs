@@ -11,11 +11,14 @@ use super::{Frame, Scope, builtins, compute, linear, vector};
 use crate::diagnostic::{Error, Result, Span};
 use crate::expr::{self, Expr, Parameter, Shape, Signature, Symbol, Value, read};
 use crate::fail;
-use crate::syntax::{Ast, Head, Node};
+use crate::syntax::{Ast, Head, Names, Node};
 use crate::workspace::{Definition, Function, prelude};
 
 /// The derivative of a formula of more parts is not tidied on its way to a number.
 const LONGEST_TIDIED: u64 = 200;
+
+/// A definition of more parts, with those of the functions that it calls, is not lowered until it is used.
+const MOST_EXAMINED: usize = 2000;
 
 /// Everything that the lowered body of a function depends on.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -70,6 +73,7 @@ impl Scope<'_> {
     /// want of a name that is still to be defined.
     pub fn examine(&mut self, function: &Function) -> Result<Vec<Symbol>> {
         self.active.insert(function.head.name.clone());
+        (self.tidies, self.allowed_work) = (false, MOST_EXAMINED);
         let error = match self.in_frame(false, |scope| scope.body(function, None)) {
             Ok(Lowered { signature, value, .. }) => {
                 let is_free = |symbol: &Symbol| !signature.contains(*symbol) && !self.is_callable(symbol.name());
@@ -79,16 +83,25 @@ impl Scope<'_> {
         };
         let parameters = function.head.parameters.iter().flatten();
         let nodes = || parameters.clone().filter_map(|p| p.length.as_ref()).chain([&function.body]).flat_map(Ast::walk);
-        let indexes: BTreeSet<&str> = nodes().filter_map(|ast| Some(ast.as_binding()?.0)).collect();
-        let awaited = nodes().filter_map(|ast| Some((ast.as_name()?, ast.span))).filter(|&(name, _)| {
-            self.is_undefined(name) && !indexes.contains(name) && parameters.clone().all(|p| p.name != name)
-        });
+        let bound: BTreeSet<String> = nodes()
+            .flat_map(|ast| match &ast.node {
+                Node::Comprehension { index, .. } => vec![index.clone()],
+                Node::Name(name) => self.workspace.variables_of(name),
+                _ => Vec::from_iter(ast.as_binding().map(|(index, _)| index.into())),
+            })
+            .chain(parameters.clone().map(|parameter| parameter.name.clone()))
+            .collect();
+        let awaited = nodes()
+            .filter_map(|ast| Some((ast.as_name()?, ast.span)))
+            .filter(|&(name, _)| !bound.contains(name) && self.is_undefined(name));
         let awaited = awaited.collect_vec();
         let is_at_fault = |&(_, span): &(&str, Span)| error.span.is_some_and(|fault| fault.to(span) == fault);
-        if self.found_cycle || !awaited.iter().any(is_at_fault) {
-            return Err(error);
+        if self.work <= MOST_EXAMINED {
+            if self.found_cycle || !awaited.iter().any(is_at_fault) {
+                return Err(error);
+            }
+            self.remark(format!("`{}` cannot be used yet: {}", function.head.name, error.message));
         }
-        self.remark(format!("`{}` cannot be used yet: {}", function.head.name, error.message));
         Ok(awaited.into_iter().map(|(name, _)| Symbol::new(name)).sorted().dedup().collect())
     }
 

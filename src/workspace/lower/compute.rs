@@ -94,7 +94,7 @@ fn entry(expr: &Expr) -> Result<Expr> {
     let written = unrolled(expr, true)?;
     let is_readable = || {
         let mut numbers = expr::postorder([&written]).into_iter().filter_map(|part| part.as_number()?.exact());
-        written.tree_size() <= MOST_EXACT_PARTS / 4 && numbers.all(|number| number.denominator().bit_len() <= 64)
+        written.tree_size() <= MOST_EXACT_PARTS / 10 && numbers.all(|number| number.denominator().bit_len() <= 64)
     };
     let is_short = if expr.has_fold() { is_readable() } else { written.tree_size() <= MOST_EXACT_PARTS };
     if written.is_exact() && !written.has_fold() && is_short {

@@ -124,7 +124,7 @@ impl Scope<'_> {
         let wanted = self.frame.wants_numbered_terms;
         self.frame.wants_numbered_terms |= outer_wish;
         match domain.count().filter(|count| (1..=MOST_NUMBERED_TERMS).contains(count)) {
-            Some(count) if wanted || general.is_err() => {
+            Some(count) if wanted || general.is_err() && self.work <= self.allowed_work => {
                 self.frame.wants_numbered_terms = outer_wish;
                 each(self, count)
             }

@@ -1,11 +1,11 @@
 //! Products, norms, inverses and eigenvalues: exact while they are small, and in floating point beyond that.
 
 use itertools::Itertools;
-use nalgebra::{DMatrix, Schur, SymmetricEigen};
+use nalgebra::{DMatrix, DMatrixView, Schur, SymmetricEigen};
 use rustc_hash::FxHashMap;
 
 use super::compute::{self, is_constant};
-use super::vector::{diagonal, tabulated, used_by};
+use super::vector::{diagonal, tabulated, used_by, written_out};
 use crate::calculus;
 use crate::diagnostic::{Error, Result, interrupt};
 use crate::expr::{Domain, Entries, Expr, FoldKind, Function, Shape, Symbol, Value, read};
@@ -16,6 +16,11 @@ use crate::syntax::Operator;
 pub const MAX_EXACT_ORDER: usize = 8;
 /// The most rows of a matrix that is inverted or has its eigenvalues found.
 pub const MAX_DENSE_ORDER: usize = 1000;
+
+/// The most multiplications in one product of matrices.
+pub const MAX_PRODUCTS: usize = 100_000_000_000;
+/// A product of constant matrices that takes more multiplications is done in floating point.
+const MOST_EXACT_PRODUCTS: usize = 1024;
 
 /// A sum, product or mean over `1..count` of terms made from the entries of `values`.
 fn folded(
@@ -151,27 +156,33 @@ pub fn multiply(left: &Value, right: &Value) -> Result<Value> {
         };
         folded(FoldKind::Sum, inner, &[left, right], at, term)
     };
-    let is_written_out =
-        |value: &Value| matches!(value.entries(), Entries::Listed(_)) && matches!(value.shape(), Matrix(..));
-    if shape.count() > Value::SHORT && [left, right].iter().all(|value| is_constant(value)) {
-        compute::check_entries(shape)?;
-        let side = |value: &Value, rows| {
-            Ok::<_, Error>(DMatrix::from_row_slice(rows, value.count() / rows.max(1), &compute::numbers(value)?))
-        };
-        if inner > 0 {
-            return Ok(from_matrix(shape, &(side(left, left.count() / inner)? * side(right, inner)?)));
-        }
+    let (work, are_constant) = (shape.count().saturating_mul(inner), is_constant(left) && is_constant(right));
+    if are_constant && work > MOST_EXACT_PRODUCTS {
+        return numeric_product(left, right, shape, inner);
     }
-    if [left, right].into_iter().any(|value| is_written_out(value) && !is_constant(value)) && shape != Scalar {
-        let places =
-            shape.dimensions().into_iter().map(|length| (1..=length).map(Expr::from)).multi_cartesian_product();
-        return Ok(Value::listed(shape, places.map(|at| entry(&at)).collect::<Result<_>>()?));
+    let is_matrix_of_formulas = |value: &Value| {
+        matches!((value.entries(), value.shape()), (Entries::Listed(_), Matrix(..))) && !is_constant(value)
+    };
+    if are_constant || is_matrix_of_formulas(left) || is_matrix_of_formulas(right) {
+        return written_out(shape, inner, entry);
     }
     tabulated(shape, used_by([left, right]), entry)
 }
 
-fn from_matrix(shape: Shape, matrix: &DMatrix<f64>) -> Value {
-    Value::floats(shape, Vec::from(matrix.transpose().data))
+fn numeric_product(left: &Value, right: &Value, shape: Shape, inner: usize) -> Result<Value> {
+    const ROWS_AT_ONCE: usize = 64;
+    compute::check_entries(shape)?;
+    if shape.count().saturating_mul(inner) > MAX_PRODUCTS {
+        fail!("this product of matrices is past the limit of {MAX_PRODUCTS} multiplications");
+    }
+    // Entries stored by rows are the transposes stored by columns, and (AB)' = B'A'.
+    let right = DMatrix::from_vec(right.count() / inner, inner, compute::numbers(right)?);
+    let mut entries = Vec::with_capacity(shape.count());
+    for rows in compute::numbers(left)?.chunks(ROWS_AT_ONCE * inner) {
+        interrupt::check()?;
+        entries.extend((&right * DMatrixView::from_slice(rows, inner, rows.len() / inner)).iter());
+    }
+    Ok(Value::floats(shape, entries))
 }
 
 /// A square matrix, as it is best worked on.
@@ -258,7 +269,11 @@ pub fn inverse(value: &Value) -> Result<Value> {
             let inverse = matrix.clone().lu().try_inverse().ok_or_else(singular)?;
             // Unlike the usual condition number, this one does not depend on the units of rows or columns.
             let condition = inverse.transpose().component_mul(&matrix).abs().max();
-            if condition * f64::EPSILON < 0.1 { Ok(from_matrix(value.shape(), &inverse)) } else { Err(singular()) }
+            if condition * f64::EPSILON < 0.1 {
+                Ok(Value::floats(value.shape(), Vec::from(inverse.transpose().data)))
+            } else {
+                Err(singular())
+            }
         }
     }
 }

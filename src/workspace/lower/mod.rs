@@ -70,6 +70,7 @@ pub struct Scope<'a> {
     found_cycle: bool,
     /// How many nodes have been lowered.
     work: usize,
+    allowed_work: usize,
 }
 
 /// What the body of one function sees and gathers.
@@ -109,6 +110,7 @@ impl<'a> Scope<'a> {
             active: BTreeSet::new(),
             found_cycle: false,
             work: 0,
+            allowed_work: node::MAX_WORK,
         }
     }
 

@@ -1,5 +1,7 @@
 //! The value of each kind of node, and of each kind of name.
 
+use itertools::Itertools;
+
 use super::{Scope, compute, linear, vector};
 use crate::diagnostic::{Error, Locate, Result, interrupt};
 use crate::expr::{Array, Contents, Domain, Entries, Expr, Shape, Symbol, Value, deeper, read};
@@ -13,7 +15,7 @@ pub const MAX_WORK: usize = 5_000_000;
 impl Scope<'_> {
     pub fn value(&mut self, ast: &Ast) -> Result<Value> {
         self.work += 1;
-        if self.work > MAX_WORK {
+        if self.work > self.allowed_work {
             fail!("written out, this statement is past the limit of {MAX_WORK} parts");
         }
         interrupt::check()?;
@@ -109,6 +111,9 @@ impl Scope<'_> {
             return self.product_with_solve(factors, position);
         }
         let values = self.values(factors.iter().map(|(_, factor)| factor))?;
+        for (((_, name), (_, next)), value) in factors.iter().tuple_windows().zip(&values) {
+            self.remark_on_false_call(name, value, next);
+        }
         if values.iter().all(|value| matches!(value.shape(), Shape::Scalar | Shape::Vector(_))) {
             return elementwise(node, &values);
         }
@@ -118,6 +123,24 @@ impl Scope<'_> {
         others.into_iter().chain(scalars).try_fold(Expr::one().into(), |left, ((operator, factor), right)| {
             linear::operate(&left, *operator, right).at(factors[0].1.span.to(factor.span))
         })
+    }
+
+    /// `v(2)` and `y(2)` are products, but after a vector or a symbolic constant they are seldom meant as such.
+    fn remark_on_false_call(&mut self, factor: &Ast, value: &Value, next: &Ast) {
+        let next = if let Node::Power(base, _) = &next.node { base } else { next };
+        let (Some(name), Node::Number(number)) =
+            (factor.as_name().filter(|_| factor.span.end == next.span.start), &next.node)
+        else {
+            return;
+        };
+        let meant = match value.as_scalar() {
+            None => format!("an entry is `{name}[{number}]`"),
+            Some(formula) if !formula.is_constant() && formula.as_symbol().is_none() => {
+                format!("its value there is `{name} at {number}`")
+            }
+            Some(_) => return,
+        };
+        self.remark(format!("`{name}({number})` is a product, as `{name}` is not a function; {meant}"));
     }
 
     /// Where a rule multiplies by an inverse, which it need not form.
@@ -226,7 +249,9 @@ impl Scope<'_> {
         if name.is_some_and(|name| matches!(self.definition(name), Some(Definition::Data(_))))
             && !self.has_column(&base.to_string())
         {
-            fail!("these are rows of `{base}`, not a value: use them in `sum(...)`, `mean(...)` or `fit`");
+            fail!(
+                "these are rows of `{base}`, not a value: use them in `sum(...)`, `mean(...)` or `fit`, or name them with `data`"
+            );
         }
         let (value, at) = (self.value(base)?, self.values(indexes)?);
         let free =

@@ -237,7 +237,10 @@ impl Scope<'_> {
     }
 
     pub(super) fn remark_on_kink(&mut self) {
-        self.remark("this point is a kink, where there is no derivative; each side counts one half".into());
+        self.remark(
+            "this point is a kink, where there is no derivative: `sign(0)` counts as 0, and a tie as half of each side"
+                .into(),
+        );
     }
 }
 

@@ -6,7 +6,7 @@ use super::Scope;
 use super::compute::{self, is_constant};
 use super::point::parts;
 use crate::diagnostic::{Locate, Result, interrupt};
-use crate::expr::{Shape, Value};
+use crate::expr::{self, Expr, Node, Shape, Value};
 use crate::fail;
 use crate::optimize::objective::Hessian;
 use crate::optimize::{Compiled, Objective};
@@ -14,6 +14,8 @@ use crate::syntax::Ast;
 
 /// Formulas are used while the entries wanted, times the parts of the function, are no more than this.
 const MOST_EXACT_WORK: u64 = 3000;
+
+const MOST_SEARCHED_FOR_KINKS: usize = 2000;
 
 impl Scope<'_> {
     /// The value of `body at point`, if that is a gradient or Hessian with no symbol left in it.
@@ -34,10 +36,10 @@ impl Scope<'_> {
         compute::check_entries(shape)?;
         let written =
             Some(compute::unrolled(function, true)?).filter(|written| n <= Value::SHORT && !written.has_fold());
-        if written
-            .as_ref()
-            .is_none_or(|written| written.tree_size().saturating_mul(shape.count() as u64) > MOST_EXACT_WORK)
-        {
+        // A sum of logarithms or sigmoids, written out exactly, says less than its digits.
+        let has_calls = |written| expr::postorder([written]).iter().any(|part| matches!(part.node(), Node::Call(..)));
+        let is_long = |written: &Expr| written.tree_size().saturating_mul(shape.count() as u64) > MOST_EXACT_WORK;
+        if written.as_ref().is_none_or(|written| is_long(written) || function.has_fold() && has_calls(written)) {
             let numbers =
                 self.compiled_slope(&Compiled::new(function, &signature)?, &compute::numbers(place)?, shape)?;
             if !numbers.iter().any(|entry| entry.is_nan()) {
@@ -59,7 +61,8 @@ impl Scope<'_> {
         if value.is_nan() {
             fail!("{}", objective.fault(x).unwrap_or_else(|| "the function has no value at this point".into()));
         }
-        let switches = (objective.has_kinks() && x.len() <= Value::SHORT).then(|| objective.switches(x)).flatten();
+        let switches =
+            (objective.has_kinks() && x.len() <= MOST_SEARCHED_FOR_KINKS).then(|| objective.switches(x)).flatten();
         if switches.is_some_and(|(switches, _)| switches.contains(&0.0)) {
             self.remark_on_kink();
         }

@@ -17,9 +17,7 @@ pub fn tabulated(
     mut entry: impl FnMut(&[Expr]) -> Result<Expr>,
 ) -> Result<Value> {
     if shape.count() <= Value::SHORT && shape.dimensions().iter().all(|&length| length <= Value::SHORT) {
-        let places =
-            shape.dimensions().into_iter().map(|length| (1..=length).map(Expr::from)).multi_cartesian_product();
-        return Ok(Value::listed(shape, places.map(|at| entry(&at)).collect::<Result<_>>()?));
+        return written_out(shape, 1, entry);
     }
     let mut indexes = Vec::new();
     for _ in shape.dimensions() {
@@ -27,6 +25,20 @@ pub fn tabulated(
     }
     let body = entry(&indexes.iter().copied().map(Expr::symbol).collect_vec())?;
     Ok(Value::formula(shape, indexes, body))
+}
+
+/// A value with each entry written out, as `terms` terms.
+pub fn written_out(shape: Shape, terms: usize, mut entry: impl FnMut(&[Expr]) -> Result<Expr>) -> Result<Value> {
+    check_listed(shape, terms)?;
+    let places = shape.dimensions().into_iter().map(|length| (1..=length).map(Expr::from)).multi_cartesian_product();
+    Ok(Value::listed(shape, places.map(|at| entry(&at)).collect::<Result<_>>()?))
+}
+
+fn check_listed(shape: Shape, terms: usize) -> Result<()> {
+    if shape.count().saturating_mul(terms.max(1)) > Value::MAX_LISTED {
+        fail!("{shape} is past the limit of {} terms written out", Value::MAX_LISTED);
+    }
+    Ok(())
 }
 
 /// Whether any of the values has this symbol in it.
@@ -41,9 +53,7 @@ fn gathered(parts: &[Value], shape: Shape) -> Result<Value> {
         compute::check_entries(shape)?;
         return Ok(Value::floats(shape, parts.iter().map(compute::numbers).flatten_ok().collect::<Result<Vec<_>>>()?));
     }
-    if shape.count() > Value::MAX_LISTED {
-        fail!("{shape} is past the limit of {} entries written out", Value::MAX_LISTED);
-    }
+    check_listed(shape, 1)?;
     Ok(Value::listed(shape, parts.iter().map(Value::list).flatten_ok().collect::<Result<_>>()?))
 }
 
