@@ -37,8 +37,7 @@ impl Strategy for Marquardt {
     fn step(&mut self, bench: &mut Bench, here: &Site) -> Result<Site, Halt> {
         let model = self.linearizer.model(bench, here);
         let next = self.region.step(bench, here, model, |bench, x| self.linearizer.visit(bench, x))?;
-        bench.converged =
-            self.linearizer.is_tall() && self.region.was_unconstrained() && here.f - next.f <= 1e-12 * here.f;
+        bench.converged = self.linearizer.promises_nothing(&next);
         Ok(next)
     }
 

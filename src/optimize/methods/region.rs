@@ -41,11 +41,6 @@ impl Region {
         vec![("radius", self.radius), ("mu", self.shift)]
     }
 
-    /// Whether the last step was the model's own minimum.
-    pub fn was_unconstrained(&self) -> bool {
-        self.shift == 0.0
-    }
-
     /// Shrinks the region until the model's best step within it lowers the value that `visit` finds.
     pub fn step(
         &mut self,

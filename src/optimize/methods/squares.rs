@@ -8,7 +8,7 @@ use crate::diagnostic::{Error, Result};
 use crate::optimize::Problem;
 use crate::optimize::curvature::{Curvature, Matrix};
 use crate::optimize::objective::Squares;
-use crate::optimize::vector::times;
+use crate::optimize::vector::{dot, times};
 
 /// The Jacobian is dense, so more variables than this are refused.
 const MOST_VARIABLES: usize = 1000;
@@ -61,9 +61,10 @@ impl Linearizer {
         Site::new(x, sum, g)
     }
 
-    /// Whether passes over the rows are dear enough to stop as soon as the value stops changing.
-    pub fn is_tall(&self) -> bool {
-        self.pure
+    /// Whether the model that came with `site` shows that another pass over the rows would be wasted.
+    pub fn promises_nothing(&self, site: &Site) -> bool {
+        let factor = self.ready.as_ref().and_then(|(_, model)| model.factor(0.0));
+        factor.is_some_and(|factor| dot(&site.g, &factor.solve(&site.g)) <= 1e-18 * site.f)
     }
 }
 

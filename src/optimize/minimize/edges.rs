@@ -2,34 +2,24 @@
 
 use super::rescue::{is_no_worse, leap};
 use crate::optimize::curvature::SMALL;
-use crate::optimize::vector::{times, zip};
+use crate::optimize::vector::zip;
 use crate::optimize::verdict::{Standard, examine};
 use crate::optimize::{Problem, Run, Status};
 
 /// The most coordinates that are searched, one at a time, for an edge of the domain.
 const MOST_SEARCHED: usize = 200;
 
-/// A start within the bounds at which the function is finite, if one is at hand, and why the given one would not do.
-pub fn feasible_start(problem: &Problem, start: &[f64]) -> (Vec<f64>, Option<&'static str>) {
-    let mut x = start.to_vec();
-    problem.bounds.project(&mut x);
-    let is_finite = |x: &Vec<f64>| problem.objective.value(x).is_finite();
-    if is_finite(&x) {
-        let why = (x != start).then_some("the start is outside the bounds");
-        return (x, why);
-    }
+/// A point near `x` at which the function is finite, if it is not at `x` and one is at hand, and why `x` would not do.
+pub fn finite_start(problem: &Problem, x: &[f64]) -> Option<(Vec<f64>, &'static str)> {
+    let f = Some(problem.objective.value(x)).filter(|f| !f.is_finite())?;
     let step_inside = |(i, &x): (usize, &f64)| {
         let (lower, upper) = problem.bounds.of(i);
-        let step = 0.01 * (upper - lower).min((x - start[i]).abs().max(x.abs()).max(1.0));
-        x + step * (f64::from(x == lower) - f64::from(x == upper))
+        x + 0.01 * (upper - lower).min(x.abs().max(1.0)) * (f64::from(x == lower) - f64::from(x == upper))
     };
-    if let Some(inside) = Some(x.iter().enumerate().map(step_inside).collect()).filter(is_finite) {
-        return (inside, Some("f is not defined on the bounds"));
-    }
-    let overflows = problem.objective.value(&x) == f64::INFINITY;
-    let mut nearer =
-        (1..64).filter(|_| overflows).map(|k| problem.bounds.along(&x, 1.0 - 0.5_f64.powi(k), &times(-1.0, &x)));
-    nearer.find(is_finite).map_or((x.clone(), None), |nearer| (nearer, Some("f overflows at the start")))
+    let inside = (x.iter().enumerate().map(step_inside).collect(), "f is not defined on the bounds");
+    let nearer = |halvings| (problem.bounds.along(x, 0.5_f64.powi(halvings) - 1.0, x), "f overflows at the start");
+    let mut candidates = std::iter::once(inside).chain((1..64).filter(|_| f == f64::INFINITY).map(nearer));
+    candidates.find(|(point, _)| problem.objective.value(point).is_finite())
 }
 
 /// Moves coordinates that have all but reached zero or a bound onto it, if the point is as good there.

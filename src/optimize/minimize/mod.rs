@@ -23,15 +23,17 @@ pub type Begin<'a> = &'a dyn Fn(&Problem, &[f64]) -> Result<Box<dyn Method>>;
 
 /// Minimizes from `start`, with the given method alone or else with whatever suits the problem.
 pub fn minimize(problem: Problem, start: &[f64], with: Option<Begin>) -> Result<Run> {
-    let (start, moved) = edges::feasible_start(&problem, start);
-    let mut run = match with {
-        Some(begin) => insist(&problem, &start, begin)?,
-        None => choose(&problem, &start)?,
+    let solve = |x: &[f64], why: &str| {
+        let mut run = with.map_or_else(|| choose(&problem, x), |begin| insist(&problem, x, begin))?;
+        if x != start {
+            remark(&mut run, &format!("Began at {}, since {why}.", listed(x, 6)));
+        }
+        Ok(run)
     };
-    if let Some(why) = moved {
-        remark(&mut run, &format!("Began at {}, since {why}.", listed(&start, 6)));
-    }
-    Ok(run)
+    let mut x = start.to_vec();
+    problem.bounds.project(&mut x);
+    solve(&x, "the start is outside the bounds")
+        .or_else(|error| edges::finite_start(&problem, &x).map_or(Err(error), |(x, why)| solve(&x, why)))
 }
 
 /// Takes a run from wherever a method left it to full precision and a verdict.

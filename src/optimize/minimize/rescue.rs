@@ -1,8 +1,9 @@
 //! From where a method stopped to a final verdict: polishing, leaving saddles and plateaus, and changing method.
 
 use super::edges;
+use crate::optimize::curvature::SMALL;
 use crate::optimize::methods::leap::Leap;
-use crate::optimize::methods::{Choice, Recipe, nelder_mead, newton_damped, smoothing};
+use crate::optimize::methods::{Choice, Recipe, lm, nelder_mead, newton_damped, smoothing};
 use crate::optimize::verdict::Ending;
 use crate::optimize::{Halt, Run, Status};
 
@@ -13,18 +14,34 @@ const MOST_PRODS: usize = 12;
 const WORK_A_METHOD: u64 = 30_000_000_000;
 /// Steps for a method meant for smooth functions, where it may be creeping along a kink.
 const STEPS_AMONG_KINKS: u64 = 50;
+const DEAR: u64 = 50_000_000;
+/// Steps for `lm` before Newton's method takes over, which is faster if the residuals stay large.
+const STEPS_OF_LM: u64 = 500;
 const MOST_VARIABLES_FOR_SIMPLEX: usize = 20;
 
 pub fn step_limit(run: &Run) -> u64 {
     if run.problem().objective.has_kinks() && run.t() == 0 {
         return STEPS_AMONG_KINKS;
     }
-    (2000 + 10 * run.point().len() as u64).min((WORK_A_METHOD / run.method().cost()).max(200))
+    let usual = if run.t() == 0 && run.method().name() == lm::RECIPE.name {
+        STEPS_OF_LM
+    } else {
+        2000 + 10 * run.point().len() as u64
+    };
+    usual.min((WORK_A_METHOD / run.method().cost()).max(200))
 }
 
 pub fn finish(run: &mut Run, mut ending: Ending) {
-    let mut spares = for_kinks(run).into_iter();
+    let mut spares = spares(run).into_iter();
+    // Where a Hessian is dear, a method that has come to rest is polished only if the verdict finds fault.
+    let at_rest = matches!(ending, Ending::Halted(_)) && run.problem().hessian_cost() > DEAR;
     let mut polished = run.method().label() == newton_damped::RECIPE.name;
+    if at_rest && !polished {
+        run.judge(ending.clone());
+        if run.status() == Status::goal(run.problem().sense) {
+            return;
+        }
+    }
     let mut prods = 0;
     for rescues in 0.. {
         let improvable = match &ending {
@@ -61,10 +78,12 @@ pub fn finish(run: &mut Run, mut ending: Ending) {
 }
 
 /// The methods to turn to, in order, when Newton's stalls.
-fn for_kinks(run: &Run) -> Vec<&'static Recipe> {
+fn spares(run: &Run) -> Vec<&'static Recipe> {
     let simplex = (run.point().len() <= MOST_VARIABLES_FOR_SIMPLEX).then_some(&nelder_mead::RECIPE);
     let methods = [&smoothing::RECIPE].into_iter().chain(simplex).chain([&smoothing::RECIPE]);
-    methods.filter(|_| run.problem().objective.has_kinks()).collect()
+    let objective = &run.problem().objective;
+    let for_squares = (run.point().len() <= SMALL && objective.squares().is_some()).then_some(&lm::RECIPE);
+    methods.filter(|_| objective.has_kinks()).chain(for_squares).collect()
 }
 
 /// Hands the run to another method, unless that takes no step or ends higher.

@@ -30,7 +30,16 @@ pub enum Finding {
 
 /// The verdict on `x`, or `None` if it is not stationary.
 pub fn examine(problem: &Problem, x: &[f64], yardstick: &Yardstick, standard: Standard) -> Option<Verdict> {
-    let (f, g) = problem.slope(x);
+    examine_with_slope(problem, x, problem.slope(x), yardstick, standard)
+}
+
+pub fn examine_with_slope(
+    problem: &Problem,
+    x: &[f64],
+    (f, g): (f64, Vec<f64>),
+    yardstick: &Yardstick,
+    standard: Standard,
+) -> Option<Verdict> {
     let finding = if !f.is_finite() {
         None
     } else if problem.objective.has_kinks() && kink::is_near(problem, x, &g, yardstick) {

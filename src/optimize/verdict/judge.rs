@@ -1,8 +1,9 @@
 //! Judging a run: by its point if that is stationary, and otherwise by how it has been moving.
 
+use super::finding::examine_with_slope;
 use super::instability::BLOWN_UP;
 use super::probe::Prober;
-use super::{Standard, Status, Trail, Verdict, examine};
+use super::{Standard, Status, Trail, Verdict};
 use crate::optimize::vector::{is_finite, largest, minus, norm, rounded};
 use crate::optimize::{Halt, Method, Problem};
 
@@ -10,6 +11,7 @@ use crate::optimize::{Halt, Method, Problem};
 pub const POCKET_MONEY: u64 = 300_000;
 
 /// Why the stepping ended.
+#[derive(Clone)]
 pub enum Ending {
     /// `step` took all its steps.
     Paused {
@@ -47,7 +49,8 @@ impl Judge<'_> {
             let stationary =
                 (slow && !self.problem.objective.has_kinks()).then(|| self.examine(Standard::Tight)).flatten();
             let suspect = slow || self.spread(self.method.point()) > BLOWN_UP;
-            return stationary.or_else(|| suspect.then(|| self.unbounded()).flatten());
+            let adrift = || (self.age() >= 200 && self.spread(self.method.point()) > 1e5).then(|| self.drifting())?;
+            return stationary.or_else(|| suspect.then(|| self.unbounded())?).or_else(adrift);
         }
         let stationary = may_examine.then(|| self.examine(Standard::Tight)).flatten();
         stationary
@@ -101,7 +104,8 @@ impl Judge<'_> {
 
     pub(super) fn examine(&self, standard: Standard) -> Option<Verdict> {
         let x = self.method.point();
-        examine(self.problem, x, &self.trail.yardstick(x), standard)
+        let slope = self.method.slope().map_or_else(|| self.problem.slope(x), |(f, g)| (f, g.to_vec()));
+        examine_with_slope(self.problem, x, slope, &self.trail.yardstick(x), standard)
     }
 
     /// A verdict on a run that could go on.

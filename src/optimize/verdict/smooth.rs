@@ -47,13 +47,14 @@ pub fn examine(
     }
     let margin = 4.0 * (noise + gain);
     let prober = Prober { problem, x, f, margin, lengths: &yardstick.coarse, curvature: Some(&curvature) };
-    Stationary { prober, curvature: &curvature, g, step, held, near }.classify(factor)
+    Stationary { prober, curvature: &curvature, yardstick, g, step, held, near }.classify(factor)
 }
 
 /// A point from which Newton's step gains next to nothing.
 struct Stationary<'a> {
     prober: Prober<'a>,
     curvature: &'a Curvature,
+    yardstick: &'a Yardstick,
     g: Vec<f64>,
     step: Vec<f64>,
     held: Vec<usize>,
@@ -77,12 +78,17 @@ impl Stationary<'_> {
         if !firm {
             modes.extend(self.other_directions(&modes));
         }
-        let rays: Vec<_> = modes.iter().map(|mode| [1.0, -1.0].map(|sign| self.prober.along(mode, sign))).collect();
+        let bends_down = softest < -1e-8;
+        // Short of a flat bottom Newton's step falls short too, so a fall that ends right here is no way out.
+        let probe = |mode, sign| match self.prober.along(mode, sign) {
+            Change::Down { lower, .. } if !firm && !bends_down && self.is_right_here(&lower) => Change::Up,
+            change => change,
+        };
+        let rays: Vec<_> = modes.iter().map(|mode| [1.0, -1.0].map(|sign| probe(mode, sign))).collect();
         let all = |test: fn(&Change) -> bool| rays.iter().flatten().all(test);
         let any = |kind: Change| rays.iter().flatten().any(|change| *change == kind);
 
         if let Some((lower, far)) = self.prober.lowest(rays.iter().flatten()) {
-            let bends_down = softest < -1e-8;
             let falls = self.held.is_empty() && all(|change| matches!(change, Change::Down { .. }));
             return Some(match (falls, bends_down && self.step.len() > 1) {
                 _ if far && !(self.near && bends_down) => Finding::Plateau(lower),
@@ -108,6 +114,14 @@ impl Stationary<'_> {
         } else {
             Some(Finding::Valley)
         }
+    }
+
+    /// Whether `lower` is close by, and f is above its value here a little further on.
+    fn is_right_here(&self, lower: &[f64]) -> bool {
+        let (Prober { problem, x, f, .. }, Yardstick { fine, coarse }) = (&self.prober, self.yardstick);
+        let way = minus(lower, x);
+        let close = (0..x.len()).all(|i| way[i].abs() <= (1e-2 * fine[i]).min(1e-5 * coarse[i]));
+        close && problem.objective.value(&problem.bounds.along(x, 8.0, &way)) > *f
     }
 
     /// What happens on stepping off the bounds. A gradient can mislead there, if a kink lies on the bound.
