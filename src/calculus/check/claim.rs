@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::sample::Instance;
 use super::trial::Trial;
-use super::{Evidence, Judgement, Verdict, conjuncts, has_floats, proof, solution};
+use super::{Evidence, Judgement, Verdict, conjuncts, has_floats, proof, slip, solution};
 use crate::diagnostic::{Result, interrupt};
 use crate::expr::{Expr, Function, Node, Substitution, Symbol, rewrite};
 
@@ -76,10 +76,14 @@ impl Claim {
         }
         let instances = Instance::all(&self.formulas(), &self.given)?;
         let mut trials: Vec<Trial> = instances.iter().map(|instance| Trial::new(self, instance)).try_collect()?;
+        let refuted = |(point, counterexample)| {
+            let hint = if self.test.is_none() { slip::likely(self, &instances, &point) } else { None };
+            Judgement { counterexample: Some(counterexample), hint, ..Verdict::Differs.into() }
+        };
         // One point first: it exposes most slips before any algebra, and shows that the claim is about something.
         for trial in &mut trials {
-            if let Some(refuted) = trial.search(true)? {
-                return Ok(refuted);
+            if let Some(found) = trial.search(true)? {
+                return Ok(refuted(found));
             } else if trial.agreements > 0 {
                 break;
             }
@@ -96,8 +100,8 @@ impl Claim {
             return Ok(Judgement { conditions, ..Verdict::Proved.into() });
         }
         for trial in &mut trials {
-            if let Some(refuted) = trial.search(false)? {
-                return Ok(refuted);
+            if let Some(found) = trial.search(false)? {
+                return Ok(refuted(found));
             }
         }
         let points = trials.iter().map(|trial| trial.agreements).sum();

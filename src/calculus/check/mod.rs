@@ -95,6 +95,12 @@ pub fn is_zero(expr: &Expr) -> bool {
     judgement.is_ok_and(|judgement| judgement.verdict == Verdict::Proved)
 }
 
+/// What must hold for a formula without branches to be defined.
+pub fn domain(formula: &Expr) -> Vec<Expr> {
+    let has_branch = formula.has_fold() || postorder([formula]).iter().any(|part| part.as_call(Function::If).is_some());
+    if has_branch { Vec::new() } else { sample::Survey::requirements(formula) }
+}
+
 /// The free symbols of any of the formulas, in order.
 fn variables_of<'a>(formulas: impl IntoIterator<Item = &'a Expr>) -> Vec<Symbol> {
     formulas.into_iter().flat_map(Expr::free_symbols).copied().sorted().dedup().collect()

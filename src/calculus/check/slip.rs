@@ -18,17 +18,36 @@ const MAX_PARTS: usize = 40;
 const MAX_QUOTED_SIZE: u64 = 30;
 const POINTS: usize = 5;
 
-/// The values of formulas at a few points near the counterexample and elsewhere in the domain.
-struct Values<'a> {
-    instance: &'a Instance,
-    signature: Signature,
-    points: Vec<Vec<f64>>,
-}
+/// Points near the counterexample and elsewhere in the domain, a few for each choice of stand-ins.
+struct Values<'a>(Vec<(&'a Instance, Signature, Vec<Vec<f64>>)>);
 
-impl Values<'_> {
+impl<'a> Values<'a> {
+    fn new(claim: &Claim, instances: &'a [Instance], counterexample: &Point) -> Option<Self> {
+        let mut all = Vec::new();
+        for instance in instances {
+            let formulas = [&claim.left, &claim.right, &claim.given].map(|formula| instance.of(formula).ok());
+            let formulas: Vec<Expr> = formulas.into_iter().collect::<Option<_>>()?;
+            let variables = variables_of(&formulas);
+            let signature = Signature::scalars(variables.iter().copied());
+            let compiled = Formulas::new(&formulas, &signature).ok()?;
+            let at = |point: &Point, scale: f64| point.iter().map(|(_, x)| x.to_f64() * scale).collect_vec();
+            let nearby = [1.0, 1.0137, 0.9871].map(|scale| at(counterexample, scale));
+            let points = nearby.into_iter().filter(|point| point.len() == variables.len());
+            let points = points.interleave(generic_points(&variables).map(|point| at(&point, 1.0))).dedup();
+            let is_telling = |point: &Vec<f64>| matches!(compiled.at(point)[..], [a, b, given] if (a.abs() + b.abs()).is_normal() && given != 0.0 && !given.is_nan());
+            let points = points.filter(is_telling).take(POINTS).collect_vec();
+            all.extend((points.len() > 2 || variables.is_empty()).then_some((instance, signature, points)));
+        }
+        Some(Self(all))
+    }
+
     fn of(&self, formula: &Expr) -> Option<Vec<f64>> {
-        let compiled = Formulas::new(&[self.instance.of(formula).ok()?], &self.signature).ok()?;
-        Some(self.points.iter().map(|point| compiled.at(point)[0]).collect())
+        let mut values = Vec::new();
+        for (instance, signature, points) in &self.0 {
+            let compiled = Formulas::new(&[instance.of(formula).ok()?], signature).ok()?;
+            values.extend(points.iter().map(|point| compiled.at(point)[0]));
+        }
+        Some(values).filter(|values| !values.is_empty())
     }
 
     fn agree(&self, a: &[f64], b: &Expr) -> bool {
@@ -49,25 +68,10 @@ fn constant(values: impl Iterator<Item = f64>) -> Option<Expr> {
 }
 
 /// `claim.left` is the line before, taken to be right.
-pub fn likely(claim: &Claim, instance: &Instance, counterexample: &Point) -> Option<String> {
+pub fn likely(claim: &Claim, instances: &[Instance], counterexample: &Point) -> Option<String> {
     let Claim { left: before, right: after, .. } = claim;
-    let variables = counterexample.iter().map(|(symbol, _)| *symbol).collect_vec();
-    let at = |point: &Point, scale: f64| point.iter().map(|(_, x)| x.to_f64() * scale).collect_vec();
-    let nearby = [1.0, 1.0137].map(|scale| at(counterexample, scale));
-    let points = nearby.into_iter().chain(generic_points(&variables).map(|point| at(&point, 1.0)));
-    let is_long = before.has_fold() || after.has_fold();
-    let points = points.take(if is_long { POINTS } else { usize::MAX }).collect();
-    let mut values = Values { instance, signature: Signature::scalars(variables.iter().copied()), points };
-    let (right, wrong, given) = (values.of(before)?, values.of(after)?, values.of(&claim.given)?);
-    let is_telling = |&k: &usize| {
-        right[k].is_finite() && wrong[k].is_finite() && given[k] == 1.0 && right[k].abs() + wrong[k].abs() > 0.0
-    };
-    let kept = (0..right.len()).filter(is_telling).take(POINTS).collect_vec();
-    if kept.len() < if variables.is_empty() { 1 } else { 3 } {
-        return None;
-    }
-    values.points = kept.iter().map(|&k| values.points[k].clone()).collect();
-    let [right, wrong] = [right, wrong].map(|all| kept.iter().map(|&k| all[k]).collect_vec());
+    let values = Values::new(claim, instances, counterexample)?;
+    let (right, wrong) = (values.of(before)?, values.of(after)?);
     let pairs = || right.iter().copied().zip(wrong.iter().copied());
 
     if pairs().all(|(a, b)| is_close(a, b)) {
@@ -76,21 +80,24 @@ pub fn likely(claim: &Claim, instance: &Instance, counterexample: &Point) -> Opt
         return Some("the sign is wrong".into());
     } else if pairs().all(|(a, b)| is_close(a.abs(), b.abs())) {
         return Some("the sign is wrong at some points only; an absolute value or a `given` may be missing".into());
-    } else if variables.is_empty() {
+    } else if before.is_constant() && after.is_constant() {
         return rounding(right[0], wrong[0], after).or_else(|| factor(pairs()).filter(|_| after.as_number().is_none()));
     }
     let mends = |candidate: &Expr| values.agree(&right, candidate);
-    let is_small = !is_long && before.tree_size().max(after.tree_size()) <= MAX_SIZE;
+    let is_small = before.tree_size().max(after.tree_size()) <= MAX_SIZE;
     let parts = if is_small { quotable_parts(after) } else { Vec::new() };
     inner_derivative(after, &parts, mends)
         .or_else(|| factor(pairs()))
         .or_else(|| in_one_term(after, &parts, &values, &right, &wrong))
         .or_else(|| is_small.then(|| stray_factor(before, after, mends)).flatten())
+        .or_else(|| in_one_part(after, &parts, mends))
         .or_else(|| remainder(before, after))
 }
 
 fn quotable_parts(formula: &Expr) -> Vec<Expr> {
-    let parts = postorder([formula]).into_iter().rev().filter(|part| part.tree_size() <= MAX_QUOTED_SIZE);
+    let is_closed = |part: &&Expr| part.free_symbols().iter().all(|&symbol| formula.depends_on(symbol));
+    let parts =
+        postorder([formula]).into_iter().rev().filter(|part| part.tree_size() <= MAX_QUOTED_SIZE).filter(is_closed);
     parts.take(MAX_PARTS).cloned().collect()
 }
 
@@ -160,17 +167,27 @@ fn stray_factor(before: &Expr, after: &Expr, mends: impl Fn(&Expr) -> bool) -> O
         !matches!(part.node(), Node::Pow(_, n) if n.has_minus_sign()) && part != after && part != before
     });
     parts.unique().sorted_by_key(Expr::tree_size).find_map(|part| {
-        let swapped =
-            [(Function::Sin, Function::Cos), (Function::Cos, Function::Sin)].into_iter().find_map(|(is, meant)| {
-                Some(part.as_call(is)?[0].apply(meant)).filter(|meant| mends(&replaced(after, &part, meant)))
-            });
-        if let Some(meant) = swapped {
-            Some(format!("`{part}` should be `{meant}`"))
-        } else if mends(&(after * &part)) {
+        if mends(&(after * &part)) {
             Some(format!("a factor of `{part}` is missing"))
         } else {
             mends(&(after / &part)).then(|| format!("there is an extra factor of `{part}`"))
         }
+    })
+}
+
+/// A number is off by one, or a sine stands for a cosine.
+fn in_one_part(after: &Expr, parts: &[Expr], mends: impl Fn(&Expr) -> bool) -> Option<String> {
+    parts.iter().rev().find_map(|part| {
+        let swaps = [(Function::Sin, Function::Cos), (Function::Cos, Function::Sin)];
+        let swapped = swaps.into_iter().filter_map(|(is, meant)| Some(part.as_call(is)?[0].apply(meant)));
+        let numbers = part.children().positions(|child| child.as_number().is_some()).cartesian_product([-1, 1]);
+        let nudged = numbers.map(|(place, step)| {
+            part.with_children(
+                part.children().enumerate().map(|(k, child)| child + if k == place { step } else { 0 }).collect(),
+            )
+        });
+        let meant = swapped.chain(nudged).find(|meant| mends(&replaced(after, part, meant)))?;
+        Some(format!("`{part}` should be `{meant}`"))
     })
 }
 

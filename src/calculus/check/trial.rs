@@ -5,10 +5,10 @@ use itertools::Itertools;
 use super::claim::Claim;
 use super::precise::{Arithmetic, Evaluator, Found, Gap, Point, Real};
 use super::sample::{Instance, Place, Survey, extreme_points, generic_points, simple_points};
-use super::{Finding, Judgement, Verdict, slip, variables_of};
+use super::{Counterexample, Finding, variables_of};
 use crate::diagnostic::{Result, interrupt};
 use crate::eval;
-use crate::expr::{Expr, ExprMap, Fold, Node, Number, Substitution, Symbol, deeper};
+use crate::expr::{Expr, ExprMap, Fold, Function, Node, Number, Substitution, Symbol, deeper};
 
 /// The high-precision work allowed for all points, and for one.
 pub const MAX_WORK: usize = 150_000;
@@ -60,7 +60,7 @@ impl<'a> Trial<'a> {
     }
 
     /// Looks for a counterexample. With `quick`, the first point where the claim holds ends the search.
-    pub fn search(&mut self, quick: bool) -> Result<Option<Judgement>> {
+    pub fn search(&mut self, quick: bool) -> Result<Option<(Point, Counterexample)>> {
         self.agreements = 0;
         let variables = self.variables.clone();
         let ordinary = simple_points(&variables).chain(generic_points(&variables).filter(|_| !variables.is_empty()));
@@ -95,7 +95,7 @@ impl<'a> Trial<'a> {
     pub fn examine_domains(&mut self) -> Result<(Vec<Expr>, bool)> {
         let sides = [&self.claim.left, &self.claim.right].map(Clone::clone);
         let [left, right] = [&self.original.left, &self.original.right].map(Survey::requirements);
-        let is_closed = |requirement: &Expr| requirement.as_call(crate::expr::Function::LessEqual).is_some();
+        let is_closed = |requirement: &Expr| requirement.as_call(Function::LessEqual).is_some();
         let may_be_isolated = !self.claim.given.is_one() || left.iter().chain(&right).any(is_closed);
         let is_free = |requirement: &&Expr| requirement.free_symbols().iter().all(|&s| self.original.depends_on(s));
         let own = |mine: &[Expr], theirs: &[Expr], side: usize| {
@@ -140,7 +140,7 @@ impl<'a> Trial<'a> {
         Ok((conditions, true))
     }
 
-    fn try_at(&mut self, point: &Point, is_special: bool) -> Result<Option<Judgement>> {
+    fn try_at(&mut self, point: &Point, is_special: bool) -> Result<Option<(Point, Counterexample)>> {
         let reading = match self.read(point, is_special) {
             Err(Gap::TooLong) if self.agreements == 0 || self.rough_points > 0 => self.read_roughly(point),
             reading => reading.ok(),
@@ -148,9 +148,7 @@ impl<'a> Trial<'a> {
         interrupt::check()?;
         self.agreements += usize::from(matches!(reading, Some(Reading::Holds)));
         let Some(Reading::Fails(finding)) = reading else { return Ok(None) };
-        let hint = if self.claim.test.is_none() { slip::likely(self.original, self.instance, point) } else { None };
-        let counterexample = Some(self.instance.counterexample(point, finding));
-        Ok(Some(Judgement { counterexample, hint, ..Verdict::Differs.into() }))
+        Ok(Some((point.clone(), self.instance.counterexample(point, finding))))
     }
 
     /// Runs a piece of high-precision work on what is left of the allowance.

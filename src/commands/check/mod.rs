@@ -7,6 +7,7 @@ mod rounded;
 use itertools::Itertools;
 
 use super::{Command, Context};
+use crate::calculus;
 use crate::calculus::check::{self, Comparison, Judgement, Verdict};
 use crate::diagnostic::{Error, Locate, Result};
 use crate::expr::{Expr, Function, Shape, Symbol, Value, read};
@@ -42,6 +43,15 @@ pub const COMMANDS: &[Command] = &[Command {
     run,
 }];
 
+const MAX_WORKED_SIZE: u64 = 60;
+
+/// The outcome of one link.
+struct Step {
+    judgement: Judgement,
+    /// What the line before comes to, where that helps to see the slip.
+    worked: Option<Value>,
+}
+
 fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let chain = Chain::read(&context.workspace, arguments)?;
     let mut scope = context.workspace.scope();
@@ -50,18 +60,18 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     chain.lines().for_each(|line| scope.free_variables_of(line));
     chain.lines().for_each(|line| bind_parameters(&mut scope, &context.workspace, line));
     let given = chain.given.iter().map(|ast| condition(&mut scope, ast)).collect::<Result<Vec<_>>>()?;
-    let given = given.iter().fold(Expr::one(), |all, given| all.with(Function::And, given));
+    let given = all(&Expr::one(), &given);
     if let Some(first) = chain.given.first().filter(|_| given.is_zero()) {
         return Err(Error::new("this assumption never holds").hint(constants_hint(&scope)).at(first.span));
     }
 
-    let judgements = if chain.is_of_equations() {
+    let steps = if chain.is_of_equations() {
         judge_equations(&mut scope, &chain, &given)?
     } else {
         judge_values(&mut scope, &chain, &given)?
     };
-    let output = report::output(&chain, &judgements, &scope.notes);
-    if !judgements.iter().all(|judgement| judgement.verdict.holds()) {
+    let output = report::output(&chain, &steps, &scope.notes);
+    if !steps.iter().all(|step| step.judgement.verdict.holds()) {
         context.mark_failed();
     }
     context.emit(output);
@@ -91,9 +101,9 @@ fn constants_hint(scope: &Scope) -> String {
     }
 }
 
-fn judge_values(scope: &mut Scope, chain: &Chain, given: &Expr) -> Result<Vec<Judgement>> {
+fn judge_values(scope: &mut Scope, chain: &Chain, given: &Expr) -> Result<Vec<Step>> {
     let values: Vec<Value> = chain.lines().map(|line| scope.value(line)).collect::<Result<_>>()?;
-    let mut judgements = Vec::new();
+    let mut steps = Vec::new();
     for ((before, (link, after)), values) in chain.lines().zip(&chain.links).zip(values.windows(2)) {
         let comparison = match link {
             Link::Implies | Link::Relation(Relation::Equal) => Comparison::Equal,
@@ -105,16 +115,61 @@ fn judge_values(scope: &mut Scope, chain: &Chain, given: &Expr) -> Result<Vec<Ju
             Link::Relation(other) => Comparison::Relation(Function::LessEqual, *other == Relation::GreaterEqual),
         };
         let mut judgement = check::compare(&values[0], &values[1], &comparison, given).at(after.span)?;
+        let mut worked = None;
         if judgement.verdict == Verdict::Undecided {
-            judgement.hint =
-                values.iter().find_map(|value| workspace::computed(value).err()).map(|error| error.message);
+            let fault = values
+                .iter()
+                .filter(|value| value.free_symbols().is_empty())
+                .find_map(|v| workspace::computed(v).err());
+            judgement.hint = fault.map(|error| error.message);
+        } else if judgement.verdict == Verdict::Differs {
+            // A derivative means nothing where its function is undefined, though its formula may have a value there.
+            let conditions =
+                [before, after].into_iter().flat_map(|line| differentiated_domain(scope, line)).collect_vec();
+            if !conditions.is_empty() {
+                let mut within = check::compare(&values[0], &values[1], &comparison, &all(given, &conditions))?;
+                within.conditions.extend(conditions.into_iter().filter(|_| within.verdict.holds()));
+                judgement = if within.verdict == Verdict::Undecided { judgement } else { within };
+            }
+            worked = worked_out(before, &values[0]).filter(|_| judgement.verdict == Verdict::Differs);
         }
-        judgements.push(judgement);
+        steps.push(Step { judgement, worked });
     }
-    Ok(judgements)
+    Ok(steps)
 }
 
-fn judge_equations(scope: &mut Scope, chain: &Chain, given: &Expr) -> Result<Vec<Judgement>> {
+fn all(first: &Expr, others: &[Expr]) -> Expr {
+    others.iter().fold(first.clone(), |all, condition| all.with(Function::And, condition))
+}
+
+fn differentiated_domain(scope: &mut Scope, ast: &Ast) -> Vec<Expr> {
+    match (&ast.node, ast.as_call()) {
+        (_, Some(("diff" | "grad" | "hess", [target, ..]))) => {
+            scope.scalar(target).map_or(Vec::new(), |f| check::domain(&f))
+        }
+        (Node::Sum(_) | Node::Product(_) | Node::Negate(_) | Node::List(_), _) => {
+            ast.children().into_iter().flat_map(|part| differentiated_domain(scope, part)).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// What a line that asks for a derivative or an expansion comes to, if that is short.
+fn worked_out(line: &Ast, value: &Value) -> Option<Value> {
+    let asks = |ast: &Ast| match &ast.node {
+        Node::Call { name, primes, .. } => {
+            *primes > 0 || ["diff", "grad", "hess", "jacobian", "taylor", "unroll"].contains(&name.as_str())
+        }
+        _ => false,
+    };
+    let size =
+        |value: &Value| value.formulas().iter().fold(0, |size: u64, formula| size.saturating_add(formula.tree_size()));
+    let is_worth_it = line.walk().any(asks) && !value.free_symbols().is_empty() && size(value) <= 10 * MAX_WORKED_SIZE;
+    let tidied = is_worth_it.then(|| value.map(|entry| Ok(calculus::tidy(entry))).ok())??;
+    (size(&tidied) <= MAX_WORKED_SIZE && tidied.to_string() != line.to_string()).then_some(tidied)
+}
+
+fn judge_equations(scope: &mut Scope, chain: &Chain, given: &Expr) -> Result<Vec<Step>> {
     let equations: Vec<Expr> = chain.lines().map(|line| condition(scope, line)).collect::<Result<_>>()?;
     let occurs = |symbol: Symbol| equations.iter().any(|equation| equation.depends_on(symbol));
     if let Some((name, span)) = chain.unknowns.iter().find(|(name, _)| !occurs(Symbol::new(name))) {
@@ -131,7 +186,9 @@ fn judge_equations(scope: &mut Scope, chain: &Chain, given: &Expr) -> Result<Vec
         return Err(error.hint(format!("name it, as in `check for {first}`")).at(chain.first.span));
     }
     let links = equations.windows(2).zip(&chain.links);
-    links.map(|(pair, (_, after))| check::same_solutions(&pair[0], &pair[1], &unknowns, given).at(after.span)).collect()
+    let judgements =
+        links.map(|(pair, (_, after))| check::same_solutions(&pair[0], &pair[1], &unknowns, given).at(after.span));
+    judgements.map_ok(|judgement| Step { judgement, worked: None }).collect()
 }
 
 /// One truth value for a comparison, of scalars or entry by entry, or for several joined by `and`, `or` or a list.

@@ -2,32 +2,34 @@
 
 use itertools::Itertools;
 
+use super::Step;
 use super::chain::{Chain, Link};
 use crate::calculus::check::{Counterexample, Evidence, Finding, Judgement, Verdict};
 use crate::expr::{Expr, Function, Node};
 use crate::output::{self, Json, Math, Output, Table, Text};
-use crate::syntax::{Ast, Notation, Printer};
+use crate::syntax::{Ast, Notation, Printer, Relation};
 use crate::workspace::Notes;
 
 /// A longer point is cut short in print.
 const MAX_COORDINATES: usize = 8;
 
-pub fn output(chain: &Chain, judgements: &[Judgement], notes: &Notes) -> Output {
+pub fn output(chain: &Chain, steps: &[Step], notes: &Notes) -> Output {
     let mut table = Table::aligned().whole();
-    table.push([Text::new(), Text::new(), typed(&chain.first).into()]);
-    for ((link, line), judgement) in chain.links.iter().zip(judgements) {
+    table.push([Text::new().faint("check"), Text::new(), typed(&chain.first).into()]);
+    for ((link, line), Step { judgement, worked }) in chain.links.iter().zip(steps) {
         let sign = match link {
             Link::Relation(relation) => Math::new(relation.symbol(), relation.latex()),
             Link::Implies => Math::new("=>", "\\Rightarrow"),
         };
         table.push([mark(judgement.verdict), sign.into(), typed(line).into()]);
-        for remark in remarks(*link, judgement) {
+        let worked = worked.iter().map(|value| Text::new().faint("the line before comes to ").math(value));
+        for remark in remarks(*link, judgement).into_iter().chain(worked) {
             table.push([Text::new(), Text::new(), Text::new().plain("  ").append(remark)]);
         }
     }
     let mut output = Output::new("check")
-        .field("ok", judgements.iter().all(|judgement| judgement.verdict.holds()))
-        .field("steps", Json::list(judgements.iter().map(json)))
+        .field("ok", steps.iter().all(|step| step.judgement.verdict.holds()))
+        .field("steps", Json::list(steps.iter().map(|step| json(&step.judgement))))
         .field(
             "constants",
             Json::object(notes.constants.iter().map(|(name, value)| (name.as_str(), value.to_string().into()))),
@@ -65,7 +67,7 @@ fn remarks(link: Link, judgement: &Judgement) -> Vec<Text> {
         remarks.push(Text::new().warning("where ").plain(conditions(judgement)));
     }
     match (judgement.verdict, judgement.evidence) {
-        (Verdict::Agrees, _) if link == Link::Relation(crate::syntax::Relation::About) => {
+        (Verdict::Agrees, _) if link == Link::Relation(Relation::About) => {
             remarks.push(Text::new().faint("to the digits typed"));
         }
         (Verdict::Agrees, Some(Evidence { points, is_precise })) => {
@@ -111,12 +113,16 @@ fn describe(Counterexample { point, stand_ins, entry, finding }: &Counterexample
         place.push(listed("at ".into(), coordinates));
     }
     let digits = (6..=15).find(|&digits| output::rounded(before, digits) != output::rounded(after, digits));
-    let [shown_before, shown_after] = [before, after].map(|x| Math::rounded(x, digits.unwrap_or(6)));
-    let mut values =
-        Text::new().plain("the line before is ").math(shown_before).plain(" and this line is ").math(shown_after);
-    if digits.is_none() && difference.is_normal() {
-        values = values.plain(", apart by ").math(Math::rounded(difference.abs(), 3));
-    }
+    let [before, after] = [before, after].map(|x| Math::rounded(x, digits.unwrap_or(6)));
+    let values = match digits {
+        None if difference.is_normal() => Text::new()
+            .plain("both are about ")
+            .math(before)
+            .plain(", but they differ by ")
+            .math(Math::rounded(difference.abs(), 3)),
+        None => Text::new().plain("both are about ").math(before).plain(", but they are not equal"),
+        _ => Text::new().plain("the line before is ").math(before).plain(" and this line is ").math(after),
+    };
     listed(Text::new(), place.into_iter().chain([values]))
 }
 

@@ -1,5 +1,6 @@
 //! Concrete stand-ins for what has no value at a point: unknown functions, long vectors, and numbers of terms.
 
+use dashu_ratio::RBig;
 use itertools::Itertools;
 
 use crate::calculus::check::precise::{Point, Real};
@@ -112,8 +113,8 @@ impl Instance {
     pub fn counterexample(&self, point: &Point, finding: Finding) -> Counterexample {
         let coordinate = |value: &Real| match value {
             Real::Exact(value) => {
-                let decimal =
-                    *value.denominator() > 9u8.into() && Number::decimal(value.to_f64().value()).exact() == Some(value);
+                let is_decimal = (value * RBig::from(10).pow(60)).is_int();
+                let decimal = is_decimal && *value.denominator() > 9u8.into();
                 Expr::number(Number::Exact { value: value.clone(), decimal })
             }
             _ => Expr::float(value.to_f64()),

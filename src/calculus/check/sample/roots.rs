@@ -1,5 +1,7 @@
 //! Zeros of formulas: located in floating point along a line, then refined until nothing can tell them from exact.
 
+use std::cmp::Ordering;
+
 use dashu_ratio::RBig;
 use itertools::Itertools;
 use nalgebra::{DMatrix, DVector};
@@ -103,10 +105,8 @@ pub fn polish(
         residuals.iter().map(|residual| evaluator.value(residual).ok()).collect()
     };
     for _ in 0..steps {
-        let mut simple = point.clone();
-        movable.iter().for_each(|&k| simple[k].1 = Real::Exact(recognize(point[k].1.to_f64(), 1e-7)));
-        let is_exactly_zero = |value: &Real| value.sign().is_some_and(|sign| sign.is_eq());
-        if at(&simple).is_some_and(|values| values.iter().all(is_exactly_zero)) {
+        let simple = moved(&point, movable, |x| Real::Exact(recognize(x.to_f64(), 1e-7)));
+        if is_solution(at(&simple)) {
             return Some(simple);
         }
         let values = at(&point).filter(|values| values.iter().all(|value| value.size() < 900.0))?;
@@ -127,11 +127,26 @@ pub fn polish(
         }
         let scale = movable.iter().map(|&k| point[k].1.size()).fold(-100.0, f64::max);
         if step.amax().log2() < scale - ROOT_BITS {
-            for &k in movable {
-                point[k].1 = evaluator.arithmetic.blur(&point[k].1, scale - ROOT_BITS).ok()?;
+            let margin = RBig::from(2).pow((scale - ROOT_BITS) as isize);
+            let simplest = |x: &Real| Real::Exact(RBig::simplest_in(x.to_ratio() - &margin, x.to_ratio() + &margin));
+            let exact = moved(&point, movable, simplest);
+            if is_solution(at(&exact)) {
+                return Some(exact);
             }
-            return Some(point);
+            return Some(moved(&point, movable, |x| {
+                evaluator.arithmetic.blur(x, scale - ROOT_BITS).unwrap_or(x.clone())
+            }));
         }
     }
     None
+}
+
+fn moved(point: &Point, movable: &[usize], change: impl Fn(&Real) -> Real) -> Point {
+    let mut point = point.clone();
+    movable.iter().for_each(|&k| point[k].1 = change(&point[k].1));
+    point
+}
+
+fn is_solution(residuals: Option<Vec<Real>>) -> bool {
+    residuals.is_some_and(|residuals| residuals.iter().all(|value| value.sign() == Some(Ordering::Equal)))
 }

@@ -208,7 +208,7 @@ impl Survey {
                 };
                 let (a, b) = (end(first)?, end(second)?);
                 evaluator.arithmetic.sub(&a, &b).ok()?.sign().filter(|sign| sign.is_ne())?;
-                point[probe.along].1 = Real::Exact(RBig::simplest_in(a.to_ratio(), b.to_ratio()));
+                point[probe.along].1 = Real::Exact((a.to_ratio() + b.to_ratio()) / RBig::from(2));
                 Some(point)
             }
         }
