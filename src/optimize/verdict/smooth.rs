@@ -42,12 +42,15 @@ pub fn examine(
     let exhausted = standard == Standard::Final && gain <= 4.0 * noise;
     // Beside a pole the step is short too, but it gains as much as a long one.
     let slight = || gain <= 4.0 * rounding || gain <= 1e-5 * variation(problem, x, f, &yardstick.coarse, 0.1);
-    if !(gain.is_finite() && (near || exhausted) && slight()) {
+    // Where the Hessian is singular, no method can find more than half the digits.
+    let halfway = standard == Standard::Final && yardstick.is_half_precise(&step);
+    if !(gain.is_finite() && (near || exhausted || halfway) && slight()) {
         return None;
     }
     let margin = 4.0 * (noise + gain);
     let prober = Prober { problem, x, f, margin, lengths: &yardstick.coarse, curvature: Some(&curvature) };
-    Stationary { prober, curvature: &curvature, yardstick, g, step, held, near }.classify(factor)
+    let finding = Stationary { prober, curvature: &curvature, yardstick, g, step, held, near }.classify(factor)?;
+    (near || exhausted || matches!(finding, Finding::FlatBottom | Finding::Valley)).then_some(finding)
 }
 
 /// A point from which Newton's step gains next to nothing.
@@ -118,10 +121,9 @@ impl Stationary<'_> {
 
     /// Whether `lower` is close by, and f is above its value here a little further on.
     fn is_right_here(&self, lower: &[f64]) -> bool {
-        let (Prober { problem, x, f, .. }, Yardstick { fine, coarse }) = (&self.prober, self.yardstick);
+        let Prober { problem, x, f, .. } = &self.prober;
         let way = minus(lower, x);
-        let close = (0..x.len()).all(|i| way[i].abs() <= (1e-2 * fine[i]).min(1e-5 * coarse[i]));
-        close && problem.objective.value(&problem.bounds.along(x, 8.0, &way)) > *f
+        self.yardstick.is_half_precise(&way) && problem.objective.value(&problem.bounds.along(x, 8.0, &way)) > *f
     }
 
     /// What happens on stepping off the bounds. A gradient can mislead there, if a kink lies on the bound.

@@ -35,6 +35,11 @@ impl Yardstick {
             coarse: zip(x, &travel, |x, travel| or_one(x.abs().max(travel))),
         }
     }
+
+    /// Whether a move is as short as can be asked of a point in a bottom flatter than a parabola.
+    pub fn is_half_precise(&self, step: &[f64]) -> bool {
+        (0..step.len()).all(|i| step[i].abs() <= (1e-2 * self.fine[i]).min(1e-5 * self.coarse[i]))
+    }
 }
 
 /// How much the value `f` at `x` changes when every coordinate moves by about `share` of its size.
