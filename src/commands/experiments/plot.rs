@@ -8,6 +8,7 @@ use super::charts::function::Named;
 use super::charts::{self, Over, View};
 use crate::commands::{Command, Context};
 use crate::diagnostic::{Error, Locate, Result, Span};
+use crate::expr::print;
 use crate::optimize::{Compiled, Problem};
 use crate::output::figure::{Backdrop, Figure, Scale};
 use crate::output::{Block, Output, Picture};
@@ -276,5 +277,7 @@ fn compile(workspace: &Workspace, ast: &Ast, view: &View) -> Result<Named> {
     });
     let formula = scope.function(ast)?;
     let objective = Arc::new(Compiled::new(&formula.body, &formula.signature).at(ast.span)?);
-    Ok(Named { name: formula.name, problem: Problem::new(objective) })
+    let definition = format!("{} = {}", formula.name, print::formula(&formula.body, print::Style::Terminal)?);
+    let is_telling = ast.as_name().is_some() && definition.chars().count() <= 70 && !definition.contains('\n');
+    Ok(Named { title: if is_telling { definition } else { formula.name.clone() }, name: formula.name, problem: Problem::new(objective) })
 }

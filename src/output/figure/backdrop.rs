@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::axis::{Frame, number};
 use super::contour;
 use super::field::{Field, band};
-use super::geometry::{Line, Rect};
+use super::geometry::{Line, Rect, distance};
 use super::ink::Ink;
 use super::layout::SMALL;
 use super::scene::{Anchor, Mark, Shape, text_width};
@@ -63,7 +63,8 @@ impl<'a> Shading<'a> {
         let (mut marks, mut lines) = (Vec::new(), Vec::new());
         for (floor, contour) in floors.into_iter().zip(contours) {
             marks.push(Mark::new(self.ink(floor), Shape::Fill(contour.rings)));
-            lines.extend(contour.lines);
+            // Where a valley is narrower than the grid, its contour breaks into specks.
+            lines.extend(contour.lines.into_iter().filter(|line| line.iter().any(|&p| distance(p, line[0]) > 9.0)));
         }
         marks.push(Mark::stroke(if self.pale { Ink::Muted } else { Ink::Paper }, 0.6, lines).faded(0.45));
         marks
@@ -119,7 +120,7 @@ impl<'a> Shading<'a> {
             }
         }
         marks.push(Mark::stroke(Ink::Muted, 0.6, vec![bar.outline()]));
-        marks.push(Mark::turned_text(
+        marks.push(Mark::side_label(
             &self.field.label,
             [beside.right + self.bar_width() - 3.0, bar.centre()[1]],
             SMALL,

@@ -29,9 +29,15 @@ impl Field {
         let whole = super::extent(self.values.iter().copied())?;
         let sorted = self.sorted();
         let [low, high] = [0.02, 0.98].map(|share| quantile(&sorted, share));
-        let spike = |length: f64| length > 3.0 * (high - low) && self.values.iter().any(|value| !value.is_finite());
-        let trimmed =
-            [if spike(low - whole[0]) { low } else { whole[0] }, if spike(whole[1] - high) { high } else { whole[1] }];
+        // A peak that the grid resolves has many values near its top, and a pole has not.
+        let [near_low, near_high] = [0.002, 0.998].map(|share| quantile(&sorted, share));
+        let has_gaps = self.values.iter().any(|value| !value.is_finite());
+        let trim = |end: f64, near: f64, edge: f64| {
+            let length = (end - edge).abs();
+            let is_pole = length > 3.0 * (high - low) && (has_gaps || length > 5.0 * (near - edge).abs());
+            if is_pole { edge } else { end }
+        };
+        let trimmed = [trim(whole[0], near_low, low), trim(whole[1], near_high, high)];
         Some(if trimmed[0] < trimmed[1] { trimmed } else { whole })
     }
 
@@ -61,7 +67,10 @@ impl Field {
             let index = ranks.partition_point(|&rank| rank < level / (count + 1) as f64);
             sorted.get(index).copied().unwrap_or(high)
         };
-        let round = |k: f64| roundest(value(k), [value(k - 0.3), value(k + 0.3)]);
+        let round = |k: f64| {
+            let slack = 0.01 * (value(k) - value(k - 2.0)).max(0.1 * (value(k) - low));
+            roundest(value(k), [value(k - 0.3).min(value(k) - slack), value(k + 0.3).max(value(k) + slack)])
+        };
         let mut levels: Vec<f64> = (1..=count).map(|k| round(k as f64)).filter(|&level| level > low).collect();
         // Levels a rounding error apart would trace noise.
         levels.dedup_by(|next, last| *next - *last <= 1e-9 * last.abs());

@@ -39,7 +39,7 @@ impl Ink {
             Ink::Series(index) => channels(SERIES[index % SERIES.len()]),
             Ink::Tint(index) => blend(SERIES[index % SERIES.len()], 0xFFFFFF, 0.35),
             Ink::Height(height) => colorous::VIRIDIS.eval_continuous(height).as_array(),
-            Ink::Wash(height) => blend(0x9FB4CC, 0xF3F5F7, height.powf(0.8)),
+            Ink::Wash(height) => blend(0x8FABCE, 0xF3F5F7, height.powf(0.8)),
         }
     }
 

@@ -55,7 +55,8 @@ impl<'a> Page<'a> {
     pub fn series(&self, step: u64) -> Vec<Mark> {
         let panels = self.figure.panels.iter().zip(&self.frames);
         let series = panels.flat_map(|(panel, frame)| panel.series.iter().map(move |series| (series, frame)));
-        series.flat_map(|(series, frame)| series.marks(&series.placed(frame, step), &frame.area)).collect()
+        let marks = series.flat_map(|(series, frame)| series.marks(&series.placed(frame, step), &frame.area));
+        marks.sorted_by_key(|mark| mark.raised).collect()
     }
 
     fn title(&mut self, free: &mut Rect) {
@@ -138,7 +139,7 @@ impl<'a> Page<'a> {
         let x_label = fitted(&panel.x.label, LABEL, area.width());
         marks.extend(lowest.then(|| Mark::text(&x_label, [x, bottom + 34.0], LABEL, Anchor::Middle)));
         let y_label = fitted(&panel.y.label, LABEL, area.height() + 24.0);
-        marks.push(Mark::turned_text(&y_label, [left - y_tick_width - 22.0, y], LABEL));
+        marks.push(Mark::side_label(&y_label, [left - y_tick_width - 22.0, y], LABEL));
     }
 }
 
@@ -160,10 +161,16 @@ pub(super) fn x_ticks(panel: &Panel, length: f64, spacing: f64, width: impl Fn(&
     choices.into_iter().find_or_last(fits).unwrap_or_default()
 }
 
-/// Legend entries in rows no wider than `room`.
+/// Legend entries in the fewest rows no wider than `room`, about equally full.
 pub(super) fn wrap(entries: Vec<&Series>, room: f64, width: impl Fn(&Series) -> f64) -> Vec<Vec<&Series>> {
+    let fewest = fill(&entries, room, &width);
+    let narrower = (10..20).map(|twentieths| fill(&entries, room * f64::from(twentieths) / 20.0, &width));
+    narrower.into_iter().find(|rows| rows.len() == fewest.len()).unwrap_or(fewest)
+}
+
+fn fill<'a>(entries: &[&'a Series], room: f64, width: impl Fn(&Series) -> f64) -> Vec<Vec<&'a Series>> {
     let (mut rows, mut used) = (Vec::<Vec<&Series>>::new(), 0.0);
-    for entry in entries {
+    for &entry in entries {
         used += width(entry);
         match rows.last_mut() {
             Some(row) if used <= room => row.push(entry),

@@ -17,6 +17,8 @@ pub(super) struct Mark {
     pub shape: Shape,
     pub ink: Ink,
     pub opacity: f64,
+    /// Stays above the lines of later series.
+    pub raised: bool,
 }
 
 pub(super) enum Shape {
@@ -74,7 +76,7 @@ impl Text {
 
 impl Mark {
     pub fn new(ink: Ink, shape: Shape) -> Self {
-        Self { shape, ink, opacity: 1.0 }
+        Self { shape, ink, opacity: 1.0, raised: false }
     }
 
     pub fn stroke(ink: Ink, width: f64, lines: Vec<Line>) -> Self {
@@ -89,15 +91,21 @@ impl Mark {
         Self::new(Ink::Text, Shape::Text(Text { text: printable(text), at, size, anchor, turned: false }))
     }
 
-    pub fn turned_text(text: &str, at: Point, size: f64) -> Self {
+    /// The name of a vertical axis. A letter or two stays upright.
+    pub fn side_label(text: &str, at: Point, size: f64) -> Self {
+ let turned = text.chars().count() > 2;
         Self::new(
             Ink::Text,
-            Shape::Text(Text { text: printable(text), at, size, anchor: Anchor::Middle, turned: true }),
+            Shape::Text(Text { text: printable(text), at, size, anchor: Anchor::Middle, turned }),
         )
     }
 
     pub fn faded(self, opacity: f64) -> Self {
         Self { opacity, ..self }
+    }
+
+    pub fn raised(self) -> Self {
+        Self { raised: true, ..self }
     }
 
     pub fn rgb(&self) -> [u8; 3] {

@@ -97,11 +97,11 @@ impl Series {
                 let end = points.last().copied().filter(|&end| is_finite(end) && area.contains(end));
                 let end = end.into_iter().collect_vec();
                 vec![
-                    Mark::stroke(Ink::Paper, 3.6, lines.clone()).faded(0.55),
+                    Mark::stroke(Ink::Paper, 3.2, lines.clone()).faded(0.45),
                     line(1.8, lines),
                     Mark::dots(ink, 2.6, if self.points.len() <= 4 * FEW { spaced(&visible) } else { Vec::new() }),
-                    Mark::dots(Ink::Paper, 6.0, end.clone()),
-                    Mark::dots(ink, 4.7, end),
+                    Mark::dots(Ink::Paper, 6.0, end.clone()).raised(),
+                    Mark::dots(ink, 4.7, end).raised(),
                 ]
             }
             Style::Dots if self.points.len() <= 5 * FEW => vec![Mark::dots(ink, 3.0, visible).faded(0.85)],
@@ -109,7 +109,7 @@ impl Series {
             Style::Band => vec![Mark::new(ink, Shape::Fill(band(points, area))).faded(0.22)],
             Style::Bars => vec![Mark::stroke(ink, 1.0, lines).faded(0.6)],
             Style::Arrow => lines.iter().flat_map(|line| arrow(ink, line[0], line[line.len() - 1])).collect(),
-            Style::Marker(marker) => marker.marks(ink, visible),
+            Style::Marker(marker) => marker.marks(ink, visible).into_iter().map(Mark::raised).collect(),
             Style::Swatch => Vec::new(),
         }
     }
@@ -175,7 +175,7 @@ impl Marker {
             Marker::Ring => return vec![Mark::dots(ink, 5.6, centres.clone()), Mark::dots(Ink::Paper, 3.8, centres)],
             Marker::Star => spiked(5, [8.5, 3.5], 0.0),
             Marker::Diamond => spiked(2, [6.0, 6.0], 0.0),
-            Marker::Cross => spiked(4, [6.5, 1.8], PI / 4.0),
+            Marker::Cross => spiked(4, [7.5, 2.4], PI / 4.0),
         };
         vec![Mark::stroke(Ink::Paper, 2.0, outlines.clone()), Mark::new(ink, Shape::Fill(outlines))]
     }

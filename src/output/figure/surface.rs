@@ -75,7 +75,7 @@ impl<'a> Surface<'a> {
             grid.extend([track(0.0), track(1.0)]);
             let ([x, y], label) = (track(0.5)[0], &self.axes[axis].label);
             marks.push(match axis {
-                2 => Mark::turned_text(label, [x - widest - 24.0, y], LABEL),
+                2 => Mark::side_label(label, [x - widest - 24.0, y], LABEL),
                 _ => Mark::text(label, [x + dx.signum() * (widest + 20.0), y + 30.0], LABEL, anchor),
             });
         }

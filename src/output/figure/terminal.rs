@@ -16,7 +16,7 @@ use crate::output::Screen;
 
 type Row = Vec<(Ink, String)>;
 
-const LEVELS: usize = 7;
+const LEVELS: usize = 5;
 /// Shapes that tell series apart where there is no colour.
 const SYMBOLS: [char; 9] = ['●', '■', '▲', '♦', '▼', '+', '◀', '▶', '#'];
 const SHADES: [char; 4] = ['░', '▒', '▓', '█'];
@@ -26,11 +26,12 @@ pub(super) fn draw(figure: &Figure, screen: Screen) -> String {
         let style = if screen.colour { ink.style() } else { anstyle::Style::new() };
         format!("{style}{text}{style:#}")
     };
-    let rows = rows(figure, screen.width.clamp(24, 100), screen.height.saturating_sub(8));
+    let rows = rows(figure, screen);
     rows.iter().map(|row| row.iter().map(paint).join("").trim_end().to_string()).join("\n")
 }
 
-fn rows(figure: &Figure, columns: usize, lines: usize) -> Vec<Row> {
+fn rows(figure: &Figure, screen: Screen) -> Vec<Row> {
+    let (columns, lines) = (screen.width.clamp(24, 100), screen.height.saturating_sub(8));
     let height = |panel: &Panel| match figure.panels.len() {
         _ if panel.minor => 5,
         1 => (columns / 4).min(lines).clamp(10, 22),
@@ -52,7 +53,7 @@ fn rows(figure: &Figure, columns: usize, lines: usize) -> Vec<Row> {
         }
         let mut grid = Grid::new(width, height(panel));
         let frame = Frame { area: grid.area(), ..super::layout::frame(panel, grid.area()) };
-        let key = Shading::of(panel, LEVELS).and_then(|shading| grid.backdrop(&shading, &frame));
+        let key = Shading::of(panel, LEVELS).and_then(|shading| grid.backdrop(&shading, &frame, screen.colour));
         panel.series.iter().for_each(|series| grid.series(series, &frame));
         rows.push(plain(Ink::Text, &panel.y.label, columns));
         let ticks = y_ticks(panel);
@@ -196,8 +197,8 @@ impl Grid {
         points.into_iter().rev().step_by(stride).for_each(|point| self.put(point, series.ink, symbol(series)));
     }
 
-    /// Draws a field, and says what its levels are.
-    fn backdrop(&mut self, shading: &Shading, frame: &Frame) -> Option<String> {
+    /// Draws a field, and says what its levels are. Without colour, contours are dotted to set the paths off.
+    fn backdrop(&mut self, shading: &Shading, frame: &Frame, colour: bool) -> Option<String> {
         let Shading { kind, field, levels, .. } = shading;
         let listed = levels.iter().map(|&level| number(level)).join(", ");
         if *kind == Backdrop::Contours {
@@ -206,7 +207,7 @@ impl Grid {
                 self.stroke(
                     &contour::trace(field, frame, level).lines,
                     ink,
-                    if matches!(ink, Ink::Wash(_)) { 3 } else { 1 },
+                    if matches!(ink, Ink::Wash(_)) && !colour { 2 } else { 1 },
                 );
             }
             return (!levels.is_empty()).then(|| format!("contours of {} at {listed}", field.label));

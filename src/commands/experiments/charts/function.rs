@@ -17,6 +17,7 @@ const SURFACE_SIDE: u64 = 97;
 /// A function as it was named, ready to evaluate.
 pub struct Named {
     pub name: String,
+    pub title: String,
     pub problem: Problem,
 }
 
@@ -26,7 +27,7 @@ pub fn curves(functions: &[Named], view: &View) -> Result<Figure> {
     let ranges = functions.iter().map(|function| natural_ranges(&function.problem)[0]);
     let x = or_over(&view.axis(0, &first.names[0], Scale::Linear)?, extent(ranges.flatten()).unwrap_or_default());
     let (mut series, mut heights) = (Vec::new(), Vec::new());
-    for (index, Named { name, problem }) in functions.iter().enumerate() {
+    for (index, Named { name, problem, .. }) in functions.iter().enumerate() {
         let curve = Landscape::whole(problem).curve(&x)?;
         heights.extend(curve.heights.ok_or_else(|| undefined(name))?);
         let label = if functions.len() > 1 { name } else { "" };
@@ -48,7 +49,7 @@ pub fn curves(functions: &[Named], view: &View) -> Result<Figure> {
         let minima = curve_minima(&first, &panel.series[0].points);
         mark(&mut panel, &first, &minima);
     }
-    Ok(Figure::new(functions.iter().map(|function| &function.name).join(", "), vec![panel]))
+    Ok(Figure::new(if alone { &functions[0].title } else { "" }, vec![panel]))
 }
 
 /// A function of two variables, as contours or as a surface.
@@ -72,7 +73,7 @@ pub fn relief(function: &Named, surface: bool, view: &View) -> Result<Figure> {
         mark(&mut panel, &landscape, &minima);
         panel
     };
-    Ok(Figure::new(&function.name, vec![panel]))
+    Ok(Figure::new(&function.title, vec![panel]))
 }
 
 /// The contours, and the minima among them if they show the whole function.

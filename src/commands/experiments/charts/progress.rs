@@ -51,6 +51,12 @@ struct Histories<'a> {
     wild: bool,
 }
 
+impl Histories<'_> {
+    fn median(&self) -> &[Row] {
+        &self.seeds[self.seeds.len() / 2]
+    }
+}
+
 pub fn convergence(comparison @ Comparison { function, entrants, .. }: &Comparison, view: &View) -> Result<Figure> {
     let clock = Clock::new(comparison, view)?;
     let histories = entrants.par_iter().map(|entrant| {
@@ -85,7 +91,7 @@ fn in_view(histories: &[Histories], value: &dyn Fn(&Row) -> f64) -> Vec<f64> {
     let all_wild = histories.iter().all(|history| history.wild);
     let rows = histories.iter().flat_map(|history| {
         let shown = if history.wild && !all_wild { 1 } else { usize::MAX };
-        history.seeds[history.seeds.len() / 2].iter().take(shown)
+        history.median().iter().take(shown)
     });
     rows.map(value).collect()
 }
@@ -101,8 +107,11 @@ fn panel(histories: &[Histories], clock: &Clock, y: &Axis, value: &dyn Fn(&Row) 
     });
     let drawable = in_view(histories, value).into_iter().filter(|&value| y.scale.forward(value).is_finite());
     let [low, high] = extent(drawable).unwrap_or([1.0, 1.0]);
-    // One run that dives to 1e-300 would flatten all the others.
-    let floor = if y.scale == Scale::Log && histories.len() > 1 { 1e-34 * high } else { low };
+    // One run that dives to 1e-300 would flatten all the others, so it may leave through the bottom.
+    let lowest = |history: &Histories| history.median().iter().map(value).fold(f64::INFINITY, f64::min);
+    let lows = sorted_finite(histories.iter().filter(|history| !history.wild).map(lowest));
+    let usual = lows.get(lows.len() / 2).filter(|_| y.scale == Scale::Log && lows.len() > 1);
+    let floor = usual.map_or(low, |usual| (1e-6 * usual).clamp(1e-34 * high, 1e-12 * high));
     Panel::new(clock.axis.clone(), or_over(y, y.scale.widen([low.max(floor), high], 0.06)), series.collect())
 }
 

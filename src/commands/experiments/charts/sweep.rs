@@ -167,7 +167,7 @@ fn basins(sweep: &Sweep, view: &View) -> Result<Option<Panel>> {
     let key = |label: String, ink| Series::new(label, ink, Style::Swatch, Vec::new());
     let name = |attractor: &Landmark| {
         let tidied = attractor.point.iter().map(|&x| if x.abs() < 1e-6 * reach[0] { 0.0 } else { x }).collect_vec();
-        format!("to {}", listed(&tidied, 3))
+        format!("to {}", listed(&tidied, 3)).replace('-', "−")
     };
     let named = attractors.iter().enumerate().filter(|_| attractors.len() <= Ink::SERIES_COUNT);
     let mut series = named.map(|(index, attractor)| key(name(attractor), Ink::Tint(index))).collect_vec();
