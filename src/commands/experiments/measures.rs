@@ -93,9 +93,6 @@ fn rate(rows: &[Row]) -> Option<Order> {
     };
     let (earlier, later) = (peak(2)? - peak(1)?, peak(3)? - peak(2)?);
     let linear = Order::Linear((later / quarter as f64).exp());
-    (earlier < 0.0 && later < -1e-9 && rows.last()?.grad_norm.ln() < peak(3)? + 0.1 * later).then_some(if later < 0.7 * earlier || later < -3.0 {
-        linear
-    } else {
-        Order::Sublinear
-    })
+    (earlier < 0.0 && later < -1e-9 && rows.last()?.grad_norm.ln() < peak(3)? + 0.1 * later)
+        .then_some(if later < 0.7 * earlier || later < -3.0 { linear } else { Order::Sublinear })
 }

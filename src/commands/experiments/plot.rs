@@ -279,5 +279,9 @@ fn compile(workspace: &Workspace, ast: &Ast, view: &View) -> Result<Named> {
     let objective = Arc::new(Compiled::new(&formula.body, &formula.signature).at(ast.span)?);
     let definition = format!("{} = {}", formula.name, print::formula(&formula.body, print::Style::Terminal)?);
     let is_telling = ast.as_name().is_some() && definition.chars().count() <= 70 && !definition.contains('\n');
-    Ok(Named { title: if is_telling { definition } else { formula.name.clone() }, name: formula.name, problem: Problem::new(objective) })
+    Ok(Named {
+        title: if is_telling { definition } else { formula.name.clone() },
+        name: formula.name,
+        problem: Problem::new(objective),
+    })
 }

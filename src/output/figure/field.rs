@@ -41,6 +41,13 @@ impl Field {
         Some(if trimmed[0] < trimmed[1] { trimmed } else { whole })
     }
 
+    fn highest_on_border(&self) -> f64 {
+        let (right, top) = (self.xs.len() - 1, self.ys.len() - 1);
+        let sides = (0..=top).flat_map(|row| [(0, row), (right, row)]);
+        let border = sides.chain((0..=right).flat_map(|column| [(column, 0), (column, top)]));
+        border.map(|(column, row)| self.at(column, row)).fold(f64::NAN, f64::max)
+    }
+
     /// About `count` round levels, ascending.
     ///
     /// Values that fill their range evenly get even levels. Otherwise most levels are spaced by the area below
@@ -53,7 +60,9 @@ impl Field {
         let height = |value: f64| ((value - low) / (high - low)).clamp(0.0, 1.0);
         let [lower, median, upper] = [0.25, 0.5, 0.75].map(|share| height(quantile(&sorted, share)));
         let bottom_heavy = median < 0.4;
-        if !bottom_heavy && upper - lower > 0.15 {
+        // The tails of a hill on a plain are too faint to deserve levels.
+        let is_hill = height(self.highest_on_border()) < 0.2 && self.values.iter().all(|&value| value <= high);
+        if is_hill || (!bottom_heavy && upper - lower > 0.15) {
             return multiples([low, high], count, false)
                 .into_iter()
                 .filter(|&level| low < level && level < high)

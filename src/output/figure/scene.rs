@@ -93,11 +93,8 @@ impl Mark {
 
     /// The name of a vertical axis. A letter or two stays upright.
     pub fn side_label(text: &str, at: Point, size: f64) -> Self {
- let turned = text.chars().count() > 2;
-        Self::new(
-            Ink::Text,
-            Shape::Text(Text { text: printable(text), at, size, anchor: Anchor::Middle, turned }),
-        )
+        let turned = text.chars().count() > 2;
+        Self::new(Ink::Text, Shape::Text(Text { text: printable(text), at, size, anchor: Anchor::Middle, turned }))
     }
 
     pub fn faded(self, opacity: f64) -> Self {

@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use super::View;
 use super::landmarks::{Landmark, markers, minima_below};
 use super::landscape::Landscape;
 use super::view::or_over;
+use super::{View, affordable};
 use crate::diagnostic::{Error, Result};
 use crate::optimize::Problem;
 use crate::output::figure::{Axis, Backdrop, Field, Figure, Ink, Panel, Point, Range, Scale, Series, Style, extent};
@@ -24,8 +24,11 @@ pub struct Named {
 /// Functions of one variable, together.
 pub fn curves(functions: &[Named], view: &View) -> Result<Figure> {
     let first = Landscape::whole(&functions[0].problem);
-    let ranges = functions.iter().map(|function| natural_ranges(&function.problem)[0]);
-    let x = or_over(&view.axis(0, &first.names[0], Scale::Linear)?, extent(ranges.flatten()).unwrap_or_default());
+    let mut x = view.axis(0, &first.names[0], Scale::Linear)?;
+    if x.range.is_none() {
+        let ranges = functions.iter().map(|function| natural_ranges(&function.problem)[0]);
+        x = or_over(&x, extent(ranges.flatten()).unwrap_or_default());
+    }
     let (mut series, mut heights) = (Vec::new(), Vec::new());
     for (index, Named { name, problem, .. }) in functions.iter().enumerate() {
         let curve = Landscape::whole(problem).curve(&x)?;
@@ -131,5 +134,18 @@ fn natural_ranges(problem: &Problem) -> Vec<Range> {
         let half = if half > 0.05 * widest || half < 1e-6 { widest } else { half };
         [centre - half, centre + half]
     };
-    spans.iter().map(range).collect()
+    within_domain(problem, spans.iter().map(range).collect())
+}
+
+/// The part of the ranges in which the function has values.
+fn within_domain(problem: &Problem, ranges: Vec<Range>) -> Vec<Range> {
+    let side = affordable(20 * problem.objective.cost(), 25, 1681).isqrt() as usize;
+    let points = ranges.iter().map(|&range| Scale::Linear.spread(range, side)).multi_cartesian_product();
+    let inside = points.filter(|point| problem.objective.value(point).is_finite()).collect_vec();
+    let trim = |(i, &[low, high]): (usize, &Range)| {
+        let cell = (high - low) / (side - 1) as f64;
+        extent(inside.iter().map(|point| point[i]))
+            .map_or([low, high], |[a, b]| [low.max(a - cell), high.min(b + cell)])
+    };
+    ranges.iter().enumerate().map(trim).collect()
 }

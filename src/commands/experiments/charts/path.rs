@@ -13,7 +13,7 @@ use crate::fail;
 use crate::optimize::vector::{norm, plus};
 use crate::optimize::{Arrow, Problem, Run};
 use crate::output::figure::{
-    Axis, Figure, Ink, Marker, Panel, Point, Range, Scale, Series, Style, extent, quantile, sorted_finite,
+    Axis, Figure, Ink, Marker, Panel, Point, Range, Scale, Series, Style, extent, sorted_finite,
 };
 use crate::workspace::experiments::Comparison;
 
@@ -83,7 +83,8 @@ fn worth_showing<'a>(trails: &'a [Trail], landmarks: &'a [Landmark]) -> Vec<&'a 
     let journeys = sorted_finite(trails.iter().filter(|trail| !trail.wild).map(|trail| distance(trail.run.point())));
     let first_steps = sorted_finite(trails.iter().filter_map(|trail| trail.points.get(1)).map(|point| distance(point)));
     let usual = journeys.get(journeys.len().saturating_sub(1) / 2).copied();
-    let own = usual.unwrap_or(0.0).max(quantile(&first_steps, 0.0)).max(norm(start));
+    let first_step = first_steps.first().copied().filter(|_| landmarks.is_empty());
+    let own = usual.unwrap_or(0.0).max(first_step.unwrap_or(0.0)).max(norm(start));
     let near = landmarks.iter().map(|landmark| &landmark.point[..]).filter(|point| {
         distance(point) <= 20.0 * own || own == 0.0 || trails.iter().any(|trail| trail.run.point() == *point)
     });

@@ -79,7 +79,8 @@ pub fn convergence(comparison @ Comparison { function, entrants, .. }: &Comparis
         y.label = format!("|{0} − best {0}|", y.label);
     }
     let top = panel(&histories, &clock, &y, &|row| best.map_or(row.f, |best| (row.f - best).abs()));
-    let y = Axis { label: format!("‖∇{}‖", name), ..view.axis(1, "grad_norm", Scale::Log)? };
+    let label = if name.chars().count() == 1 { format!("‖∇{name}‖") } else { "gradient norm".into() };
+    let y = Axis { label, ..view.axis(1, "grad_norm", Scale::Log)? };
     let bottom = panel(&histories, &clock, &y, &|row| row.grad_norm);
     let seeds = entrants.iter().map(|entrant| entrant.runs.len()).max().filter(|&seeds| seeds > 1);
     let note = seeds.map_or(String::new(), |seeds| format!(": median and quartiles of {seeds} seeds"));
