@@ -5,7 +5,8 @@ use crate::expr::{Expr, Function, Node, Number, postorder, rewrite};
 
 /// The same function, with `ln(1 + exp(u))` as `softplus`, `1/(1 + exp(u))` as `sigmoid`, and so on.
 pub fn stabilize(expr: &Expr) -> Result<Expr> {
-    let logistic = |part: &&Expr| matches!(part.node(), Node::Call(Function::Exp | Function::Sigmoid, _));
+    let logistic =
+        |part: &&Expr| matches!(part.node(), Node::Call(Function::Exp | Function::Sigmoid | Function::Cosh, _));
     if !postorder([expr]).iter().any(logistic) {
         return Ok(expr.clone());
     }
@@ -14,6 +15,11 @@ pub fn stabilize(expr: &Expr) -> Result<Expr> {
 
 fn stable_form(expr: &Expr) -> Option<Expr> {
     match expr.node() {
+        Node::Call(Function::Ln, args) if let Some([u]) = args[0].as_call(Function::Cosh) => {
+            // Far out, cosh is half an exponential to the last digit.
+            let near = ((u / 2).apply(Function::Sinh).pow(2) * 2).apply(Function::Log1p);
+            Some(u.abs().with(Function::Less, 20).choose(near, u.abs() - Expr::from(2).ln()))
+        }
         Node::Call(Function::Ln, args) => match args[0].as_call(Function::Sigmoid) {
             Some(inner) => Some(-(-&inner[0]).apply(Function::Softplus)),
             None => one_plus_exp(&args[0]).map(|(scale, u)| scale.ln() + u.apply(Function::Softplus)),

@@ -100,6 +100,8 @@ fn exponentials_neither_overflow_nor_cancel() {
     for (formula, x, wanted) in [
         ("ln(1 + exp(x))", 800.0, 800.0),
         ("ln(1 + exp(x))", -40.0, 4.248354255291589e-18),
+        ("ln(cosh(x))", -800.0, 800.0 - std::f64::consts::LN_2),
+        ("ln(cosh(x))", 1e-10, 5e-21),
         ("exp(x)/(1 + exp(x))", 800.0, 1.0),
         ("ln(1 - 1/(1 + exp(-x)))", 800.0, -800.0),
         ("ln(exp(x) + exp(x + 1) + 2)", 1000.0, 1001.3132616875182),

@@ -89,7 +89,6 @@ pub(super) fn sum(mut pending: Vec<Expr>, mode: Mode) -> Expr {
 
 /// Alphabetical with higher powers first, as in `x^2 + x*y + x + y + 1`.
 fn textbook_order(a: &[Expr], b: &[Expr]) -> Ordering {
-    let is_constant = |factors: &[Expr]| factors.last().is_none_or(Expr::is_constant);
     let by_factor = |(a, b): (&Expr, &Expr)| {
         let power = |factor: &Expr| match factor.node() {
             Node::Pow(_, exponent) => exponent.approximation().map_or(f64::INFINITY, |power| power.value),
@@ -100,6 +99,10 @@ fn textbook_order(a: &[Expr], b: &[Expr]) -> Ordering {
         }
         a.base().cmp(b.base()).then_with(|| power(b).total_cmp(&power(a))).then_with(|| a.cmp(b))
     };
-    let first_difference = || a.iter().zip(b).map(by_factor).find(|order| order.is_ne());
-    is_constant(a).cmp(&is_constant(b)).then_with(|| first_difference().unwrap_or(b.len().cmp(&a.len())))
+    let by_factors = |a: &[Expr], b: &[Expr]| {
+        a.iter().zip(b).map(by_factor).find(|order| order.is_ne()).unwrap_or(b.len().cmp(&a.len()))
+    };
+    // Constant factors such as pi come first in a product, and only break ties.
+    let [(a_constants, a), (b_constants, b)] = [a, b].map(|all| all.split_at(all.partition_point(Expr::is_constant)));
+    by_factors(a, b).then_with(|| by_factors(a_constants, b_constants))
 }

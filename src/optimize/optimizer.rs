@@ -28,7 +28,7 @@ impl Optimizer {
 
     pub fn set(&mut self, option: &str, value: f64) -> Result<()> {
         match self {
-            Self::Rule(rule) => rule.set(option, Number::decimal(value).into()),
+            Self::Rule(rule) => rule.set(option, Number::decimal(value).into(), &value),
             Self::Method(method) => method.set(option, Setting::Number(value)),
         }
     }

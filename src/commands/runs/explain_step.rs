@@ -1,11 +1,14 @@
 use std::any::Any;
 
+use itertools::Itertools;
+
 use crate::commands::{Command, Context};
 use crate::diagnostic::Result;
 use crate::fail;
 use crate::optimize::rule::RuleMethod;
-use crate::output::{Json, Output, Table, Text, grouped};
-use crate::syntax::Arguments;
+use crate::output::{Json, Math, Output, Table, Text, grouped};
+use crate::syntax::{self, Arguments, Meaning, Names, Notation, Printer};
+use crate::workspace::Sealed;
 
 pub const COMMAND: Command = Command {
     name: "explain step",
@@ -33,9 +36,9 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     };
     let mut table = Table::aligned();
     for line in &account.lines {
-        table.push([Text::new().faint(&line.rule), Text::new().strong(&line.formula)]);
+        table.push([Text::new().faint(&line.rule), typeset(&line.formula)]);
         if !line.numbers.is_empty() {
-            table.push([Text::new(), Text::new().plain(&line.numbers)]);
+            table.push([Text::new(), typeset(&line.numbers)]);
         }
     }
     let steps = account.lines.iter().map(|line| {
@@ -51,4 +54,26 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let heading = format!("Step {} of {}", grouped(run.t()), method.label());
     context.emit(Output::new("explain").field("steps", Json::list(steps)).heading(heading).table(table.whole()));
     Ok(())
+}
+
+/// A line as it stands in the terminal, and typeset in a report if it is all formula.
+fn typeset(line: &str) -> Text {
+    struct Called<'a>(&'a str);
+    impl Names for Called<'_> {
+        fn meaning(&self, name: &str) -> Meaning {
+            match Sealed.meaning(name) {
+                _ if !self.0.contains(&format!("{name}(")) => Meaning::Variable,
+                Meaning::Builtin => Meaning::Builtin,
+                _ => Meaning::Function,
+            }
+        }
+    }
+    let has_words = line
+        .split(' ')
+        .tuple_windows()
+        .any(|(a, b)| a.ends_with(char::is_alphanumeric) && b.starts_with(char::is_alphanumeric));
+    match syntax::parse_formula(line, &Called(line)) {
+        Ok(ast) if !has_words => Text::new().math(Math::new(line, Printer::new(Notation::Latex).print(&ast))),
+        _ => Text::new().plain(line),
+    }
 }

@@ -40,12 +40,14 @@ pub struct Compiled {
     assembly: OnceLock<Option<Assembly>>,
     squares: OnceLock<Option<SumOfSquares>>,
     switches: OnceLock<Option<Components>>,
-    has_kinks: OnceLock<bool>,
+    has_kinks: bool,
 }
 
 impl Compiled {
     /// Fails if the formula has a symbol that is not a parameter.
     pub fn new(formula: &Expr, signature: &Signature) -> Result<Self> {
+        let varies = |part: &Expr| part.free_symbols().iter().any(|&symbol| signature.contains(symbol));
+        let has_kinks = postorder([formula]).into_iter().any(|part| is_kinked(part) && varies(part));
         let formula = eval::stabilize(formula)?;
         let mut circuit = Circuit::default();
         let mut builder = Builder::new(&mut circuit);
@@ -67,7 +69,7 @@ impl Compiled {
             assembly: OnceLock::new(),
             squares: OnceLock::new(),
             switches: OnceLock::new(),
-            has_kinks: OnceLock::new(),
+            has_kinks,
         })
     }
 
@@ -110,6 +112,10 @@ fn scalar(tape: &Tape, x: &[f64]) -> f64 {
     let mut value = [0.0];
     tape.run(&[x], &mut [&mut value], &mut []);
     value[0]
+}
+
+fn is_kinked(part: &Expr) -> bool {
+    matches!(part.node(), Node::Call(function, _) if !function.row().kink.is_empty()) || cusp(part).is_some()
 }
 
 /// The base of a power that has a cusp where that base, which cannot be negative, is zero.
@@ -172,12 +178,7 @@ impl Objective for Compiled {
     }
 
     fn has_kinks(&self) -> bool {
-        *self.has_kinks.get_or_init(|| {
-            let varies = |part: &Expr| part.free_symbols().iter().any(|&symbol| self.signature.contains(symbol));
-            let kinked =
-                |part: &Expr| matches!(part.node(), Node::Call(function, _) if !function.row().kink.is_empty());
-            postorder([&self.formula]).into_iter().any(|part| (kinked(part) || cusp(part).is_some()) && varies(part))
-        })
+        self.has_kinks
     }
 
     fn smoothed(&self, width: f64) -> Option<Box<dyn Objective>> {

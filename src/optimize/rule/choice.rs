@@ -1,5 +1,6 @@
 //! A rule with values for its options.
 
+use std::fmt::Display;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -65,9 +66,10 @@ impl RuleChoice {
         })
     }
 
-    pub fn set(&mut self, option: &str, value: Expr) -> Result<()> {
+    /// A schedule is shown as it was `typed`, and a number as its value.
+    pub fn set(&mut self, option: &str, value: Expr, typed: &dyn Display) -> Result<()> {
         let option = self.resolve(option)?;
-        let mut shown = value.to_string();
+        let mut shown = if value.is_constant() { value.to_string() } else { typed.to_string() };
         if let Some(position) = self.options.iter().position(|(name, _)| name.name() == option) {
             eval::number(&value.replace(Plan::time(), &Expr::one()))?;
             self.options[position].1 = value;

@@ -2,7 +2,7 @@
 //!
 //! A rule is lowered to a [`Plan`] for the size of the problem. A small problem's gradient is [`fused`] into the
 //! rule's own tape, which becomes native code or fills the lanes of a [`sweep`]; any other is [`staged`] around calls
-//! of the objective. The same plan is [`trace`]d symbolically to explain a step or to unroll the rule.
+//! of the objective. The same plan is [`trace`]d with formulas to explain a step or to unroll the rule.
 
 mod account;
 mod choice;
@@ -15,6 +15,7 @@ mod plan;
 mod staged;
 mod sweep;
 mod trace;
+mod unroll;
 
 pub use choice::{Batching, RuleChoice};
 pub use method::RuleMethod;

@@ -1,17 +1,17 @@
-//! Follows a plan with formulas instead of tapes: in symbols, in exact numbers or in floating point.
+//! Follows a plan with formulas instead of tapes: in exact numbers or in floating point.
 
 use itertools::Itertools;
 use nalgebra::DMatrix;
 
 use super::oracle::Oracle;
-use super::{Pass, Plan, RuleChoice, RuleMethod, Stage, Work, linear};
+use super::plan::bare_name;
+use super::{Pass, RuleMethod, Stage, Work, linear};
 use crate::diagnostic::{Error, Result};
 use crate::expr::{self, Expr, Number, Shape, Substitution, Symbol, Value};
 use crate::optimize::objective::Hessian;
 use crate::syntax::Ast;
 use crate::{calculus, eval, fail};
 
-const MAX_UNROLLED: usize = 200;
 /// Exact arithmetic redoes the whole run, so it is for the first steps of a small one.
 const MAX_EXACT_STEPS: u64 = 100;
 const MAX_EXACT_VARIABLES: usize = 12;
@@ -25,7 +25,7 @@ pub fn follow(
     mut compute: impl FnMut(&Stage, Work) -> Result<Option<Value>>,
 ) -> Result<Vec<Value>> {
     for stage in &pass.stages {
-        let fill = |operand: &Value| match (super::plan::bare_name(operand), operand.shape()) {
+        let fill = |operand: &Value| match (bare_name(operand), operand.shape()) {
             (Some(name), Shape::Matrix(..)) if known.get(name).is_none() => Ok(operand.clone()),
             _ => known.apply_to(operand),
         };
@@ -154,93 +154,4 @@ fn written_out(entry: &Expr, oracle: &Oracle) -> Result<Expr> {
             None => fold.unrolled(MOST_TERMS).unwrap_or(part.clone()),
         })
     })
-}
-
-impl RuleChoice {
-    /// A state or a temporary of one coordinate after some steps, in terms of the options and the gradients `g1`, `g2`, ...
-    pub fn unroll(&self, name: &str, steps: usize) -> Result<Expr> {
-        let plan = self.source.plan(1)?;
-        let assigned = |line: &&super::Written| line.assignment.head.parameters.is_none();
-        let names = plan.lines.iter().filter(assigned).map(|line| line.assignment.head.name.as_str());
-        let names = plan.slots.iter().map(|slot| slot.name.name()).chain(names).unique().collect_vec();
-        if !names.contains(&name) {
-            let error = Error::new(format!("`{}` has no state `{name}`; it has {}", self.name, names.join(", ")));
-            return Err(error.suggest(name, names));
-        }
-        if steps > MAX_UNROLLED {
-            fail!("unrolling is limited to {MAX_UNROLLED} steps");
-        }
-        let (state, known) = symbolically(&plan, steps)?;
-        let last = plan.lines.iter().rfind(|line| assigned(line) && line.assignment.head.name == name);
-        let value = match plan.slots.iter().position(|slot| slot.name.name() == name) {
-            Some(slot) => Some(&state[slot]),
-            None => last.and_then(|line| known.get(plan.step.stages[line.stages.end - 1].name)),
-        };
-        value.map(|value| value.at(0)).ok_or_else(|| Error::new(format!("`{name}` has no value before the first step")))
-    }
-
-    /// The rate, if every step is `theta -= rate*grad(theta)`.
-    pub(super) fn fixed_rate(&self) -> Option<f64> {
-        let plan = self.source.plan(1).ok().filter(|plan| plan.slots.len() == 1)?;
-        let is_plain = |stage: &Stage| match &stage.work {
-            Work::Formula(value) => !value.depends_on(Plan::time()),
-            Work::Gradient(point) => super::plan::bare_name(point) == Some(plan.point().name),
-            _ => false,
-        };
-        let moved = symbolically(&plan, 1).ok().filter(|_| plan.step.stages.iter().all(is_plain))?.0[0].at(0);
-        let rate = expr::cancel(&((Expr::named("theta0") - moved) / Expr::named("g1"))).ok()?;
-        eval::number(&self.options.iter().cloned().collect::<Substitution>().apply(&rate).ok()?).ok()
-    }
-}
-
-/// The state after some steps from `theta0`, and every value in the last of them.
-fn symbolically(plan: &Plan, steps: usize) -> Result<(Vec<Value>, Substitution)> {
-    let in_symbols = |t: usize| {
-        let mut calls = [0; 3];
-        move |stage: &Stage, work: Work| {
-            let mut next = |kind: usize, letter: &str| {
-                calls[kind] += 1;
-                Expr::named(&if calls[kind] == 1 {
-                    format!("{letter}{t}")
-                } else {
-                    format!("{letter}{t}_{}", calls[kind])
-                })
-            };
-            let entry = match work {
-                Work::Formula(value) => spread(&value.at(0)),
-                Work::Objective(_) => next(0, "f"),
-                Work::Gradient(_) => next(1, "g"),
-                Work::Hessian(_) => next(2, "h"),
-                Work::Solve(matrix, vector) => vector.at(0) / matrix.at(0),
-            };
-            Ok(Some(Value::listed(stage.shape, vec![entry; stage.shape.count()])))
-        }
-    };
-    let mut known = Substitution::from_iter([(plan.point().name, Value::vector(vec![Expr::named("theta0")]))]);
-    let mut state = follow(&plan.start, &mut known, in_symbols(0))?;
-    for t in 1..=steps {
-        known =
-            plan.slots.iter().map(|slot| slot.name).zip(state).chain([(Plan::time(), Expr::from(t).into())]).collect();
-        state = follow(&plan.step, &mut known, in_symbols(t))?;
-    }
-    Ok((state, known))
-}
-
-/// Multiplies into the brackets that hold gradients, so that each gradient gets one weight: `beta^2*g1 + beta*g2 + g3`.
-fn spread(sum: &Expr) -> Expr {
-    let is_gradient = |symbol: &Symbol| {
-        symbol.name().strip_prefix('g').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
-    };
-    let holds_gradients = |factor: &Expr| factor.terms().len() > 1 && factor.free_symbols().iter().any(is_gradient);
-    let spread_term = |term: &Expr| {
-        let (brackets, weight): (Vec<Expr>, Vec<Expr>) = term.factors().iter().cloned().partition(holds_gradients);
-        let weight = Expr::product(weight);
-        match &brackets[..] {
-            [bracket] if !weight.free_symbols().iter().any(is_gradient) => {
-                Expr::sum(bracket.terms().iter().map(|inner| inner * &weight))
-            }
-            _ => term.clone(),
-        }
-    };
-    Expr::sum(sum.terms().iter().map(spread_term))
 }

@@ -1,0 +1,122 @@
+//! A rule followed in symbols, with a name for each gradient.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use super::plan::bare_name;
+use super::trace::follow;
+use super::{Plan, RuleChoice, Stage, Work, Written};
+use crate::diagnostic::{Error, Result};
+use crate::expr::{self, Expr, Substitution, Symbol, Value};
+use crate::{eval, fail};
+
+const MAX_UNROLLED: usize = 200;
+
+impl RuleChoice {
+    /// A state or a temporary of one coordinate after some steps, in terms of the options and the gradients `g1`, `g2`, ...
+    pub fn unroll(&self, name: &str, steps: usize) -> Result<Expr> {
+        let plan = self.source.plan(1)?;
+        let assigned = |line: &&Written| line.assignment.head.parameters.is_none();
+        let names = plan.lines.iter().filter(assigned).map(|line| line.assignment.head.name.as_str());
+        let names = plan.slots.iter().map(|slot| slot.name.name()).chain(names).unique().collect_vec();
+        if !names.contains(&name) {
+            let error = Error::new(format!("`{}` has no state `{name}`; it has {}", self.name, names.join(", ")));
+            return Err(error.suggest(name, names));
+        }
+        if steps > MAX_UNROLLED {
+            fail!("unrolling is limited to {MAX_UNROLLED} steps");
+        }
+        let (state, known) = symbolically(&plan, steps)?;
+        let last = plan.lines.iter().rfind(|line| assigned(line) && line.assignment.head.name == name);
+        let value = match plan.slots.iter().position(|slot| slot.name.name() == name) {
+            Some(slot) => Some(&state[slot]),
+            None => last.and_then(|line| known.get(plan.step.stages[line.stages.end - 1].name)),
+        };
+        let value = value.ok_or_else(|| Error::new(format!("`{name}` has no value before the first step")))?;
+        Ok(gathered(&expr::cancel(&value.at(0))?))
+    }
+
+    /// The rate, if every step is `theta -= rate*grad(theta)`.
+    pub(super) fn fixed_rate(&self) -> Option<f64> {
+        let plan = self.source.plan(1).ok().filter(|plan| plan.slots.len() == 1)?;
+        let is_plain = |stage: &Stage| match &stage.work {
+            Work::Formula(value) => !value.depends_on(Plan::time()),
+            Work::Gradient(point) => bare_name(point) == Some(plan.point().name),
+            _ => false,
+        };
+        let moved = symbolically(&plan, 1).ok().filter(|_| plan.step.stages.iter().all(is_plain))?.0[0].at(0);
+        let rate = expr::cancel(&((Expr::named("theta0") - moved) / Expr::named("g1"))).ok()?;
+        eval::number(&self.options.iter().cloned().collect::<Substitution>().apply(&rate).ok()?).ok()
+    }
+}
+
+/// The state after some steps from `theta0`, and every value in the last of them.
+fn symbolically(plan: &Plan, steps: usize) -> Result<(Vec<Value>, Substitution)> {
+    let in_symbols = |t: usize| {
+        let mut calls = [0; 3];
+        move |stage: &Stage, work: Work| {
+            let mut next = |kind: usize, letter: &str| {
+                calls[kind] += 1;
+                Expr::named(&if calls[kind] == 1 {
+                    format!("{letter}{t}")
+                } else {
+                    format!("{letter}{t}_{}", calls[kind])
+                })
+            };
+            let entry = match work {
+                Work::Formula(value) => spread(&value.at(0)),
+                Work::Objective(_) => next(0, "f"),
+                Work::Gradient(_) => next(1, "g"),
+                Work::Hessian(_) => next(2, "h"),
+                Work::Solve(matrix, vector) => vector.at(0) / matrix.at(0),
+            };
+            Ok(Some(Value::listed(stage.shape, vec![entry; stage.shape.count()])))
+        }
+    };
+    let mut known = Substitution::from_iter([(plan.point().name, Value::vector(vec![Expr::named("theta0")]))]);
+    let mut state = follow(&plan.start, &mut known, in_symbols(0))?;
+    for t in 1..=steps {
+        known =
+            plan.slots.iter().map(|slot| slot.name).zip(state).chain([(Plan::time(), Expr::from(t).into())]).collect();
+        state = follow(&plan.step, &mut known, in_symbols(t))?;
+    }
+    Ok((state, known))
+}
+
+/// Multiplies into the brackets that hold gradients, so that each gradient gets one weight: `beta^2*g1 + beta*g2 + g3`.
+fn spread(sum: &Expr) -> Expr {
+    let holds_gradients = |factor: &Expr| factor.terms().len() > 1 && factor.free_symbols().iter().any(is_gradient);
+    let spread_term = |term: &Expr| {
+        let (brackets, weight): (Vec<Expr>, Vec<Expr>) = term.factors().iter().cloned().partition(holds_gradients);
+        let weight = Expr::product(weight);
+        match &brackets[..] {
+            [bracket] if !weight.free_symbols().iter().any(is_gradient) => {
+                Expr::sum(bracket.terms().iter().map(|inner| inner * &weight))
+            }
+            _ => term.clone(),
+        }
+    };
+    Expr::sum(sum.terms().iter().map(spread_term))
+}
+
+/// One term for each gradient, with what they all share outside: `theta0 - lr*((beta + 1)*g1 + g2)`.
+fn gathered(sum: &Expr) -> Expr {
+    let has_gradient = |part: &Expr| part.free_symbols().iter().any(is_gradient);
+    let (terms, others): (Vec<Expr>, Vec<Expr>) = sum.terms().iter().cloned().partition(has_gradient);
+    let [first, _, ..] = &terms[..] else { return sum.clone() };
+    let is_shared = |factor: &&Expr| !has_gradient(factor) && terms.iter().all(|term| term.factors().contains(factor));
+    let shared: Vec<Expr> = first.factors().iter().filter(is_shared).cloned().collect();
+    let mut weights: BTreeMap<Expr, Vec<Expr>> = BTreeMap::new();
+    for term in &terms {
+        let own = term.factors().iter().filter(|factor| !shared.contains(factor)).cloned();
+        let (gradient, weight): (Vec<Expr>, Vec<Expr>) = own.partition(has_gradient);
+        weights.entry(Expr::product(gradient)).or_default().push(Expr::product(weight));
+    }
+    let inside = Expr::sum(weights.into_iter().map(|(gradient, weights)| gradient * Expr::sum(weights)));
+    Expr::sum(others) + Expr::product(shared) * inside
+}
+
+fn is_gradient(symbol: &Symbol) -> bool {
+    symbol.name().strip_prefix('g').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+}
