@@ -14,6 +14,10 @@ pub(super) fn is_text(value: f64) -> bool {
     value.to_bits() == TEXT.to_bits()
 }
 
+fn is_awkward(name: &str) -> bool {
+    !name.starts_with(char::is_alphabetic) || !name.chars().all(|c| c.is_alphanumeric() || c == '_')
+}
+
 /// Columns of equal length. Cloning shares the numbers.
 #[derive(Clone, Debug, Default)]
 pub struct Dataset {
@@ -129,14 +133,26 @@ impl Dataset {
 
     /// The error for a name that is no column, with the nearest one or a list of them.
     pub fn no_column(&self, name: &str) -> Error {
-        let names = self.columns.iter().map(Column::name);
-        Error::new(format!("there is no column `{name}`")).hint(self.listing()).suggest(name, names)
+        let mut names = self.columns.iter().map(Column::name);
+        let error =
+            Error::new(format!("there is no column `{name}`")).hint(self.listing()).suggest(name, names.clone());
+        match names.find(|known| is_awkward(known) && known.to_lowercase().starts_with(&name.to_lowercase())) {
+            Some(known) => error.hint(format!("write `{known}`, with its backticks")),
+            None => error,
+        }
     }
 
     /// The first few names, for a hint.
     pub fn listing(&self) -> String {
         let more = if self.columns.len() > 12 { ", ..." } else { "" };
-        format!("the columns are `{}`{more}", self.columns.iter().map(Column::name).take(12).join("`, `"))
+        let names = self.columns.iter().map(Column::name).take(12).join("`, `");
+        [format!("the columns are `{names}`{more}")].into_iter().chain(self.advice_on_names()).join("; ")
+    }
+
+    /// How to type a name that is not one word, if a column of numbers has one.
+    pub fn advice_on_names(&self) -> Option<String> {
+        let name = &self.columns.iter().find(|column| column.range.is_some() && is_awkward(&column.name))?.name;
+        Some(format!("type a name like `{name}` with its backticks, or rename the columns by `with names = [t, y]`"))
     }
 
     /// The given rows, which ascend and count from 0. A text cell in a row left out no longer matters.

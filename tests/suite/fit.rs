@@ -55,6 +55,8 @@ fn undetermined_parameters_are_named_and_their_product_is_known() {
     assert_eq!(outcome.of("fit")[0]["undetermined"], json!(["a", "b"]));
     near(&field(&outcome, "stderr")[2], &[0.63f64.sqrt()], 1e-9);
     near(&json!([outcome.last()["value"], outcome.last()["stderr"]]), &[2.2, 0.18f64.sqrt()], 1e-9);
+    let line = run("data d = {x: [1, 2, 3, 4, 5], y: 2 + 0.3x}\nfit y = a*exp(-x/tau) + c on d").ok();
+    assert_eq!(line.last()["undetermined"], json!(["a", "c", "tau"]));
     let flat = run("data d = {x: [1, 2, 3, 4, 5], y: 2 + 0x}\nfit y = a*exp(-x/tau) + 2 on d").ok();
     assert_eq!(flat.last()["undetermined"], json!(["tau"]));
 }

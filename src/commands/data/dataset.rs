@@ -151,7 +151,7 @@ fn summary(name: &str, Reading { dataset, dialect, meanings, notes }: &Reading) 
         .field("notes", Json::list(notes.iter().map(String::as_str)))
         .line(title)
         .table(Table::new(["column", "least", "greatest", "notes"]).with_rows(rows));
-    notes.iter().fold(output, |output, note| output.line(Text::new().faint(note)))
+    notes.iter().chain(&dataset.advice_on_names()).fold(output, |output, note| output.line(Text::new().faint(note)))
 }
 
 fn remarks(column: &Column, meaning: Option<&str>) -> Text {

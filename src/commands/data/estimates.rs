@@ -47,9 +47,6 @@ pub(super) fn report(fitted: &Fitted, run: &Run, start: Start, notes: &Notes) ->
         .line(title.faint(format!("  on {} of {}", output::count(regression.rows(), "row"), regression.source)))
         .table(shown(estimate))
         .line(quality(estimate));
-    if let Some((loss, scale)) = estimate.robust {
-        output = output.line(format!("{} loss, for noise of size {}", loss.name, output::number(scale)));
-    }
     for (name, value) in &notes.constants {
         output = output.line(Text::new().plain(format!("{name} = ")).math(value).plain(" was held fixed"));
     }
@@ -106,7 +103,9 @@ fn quality(estimate: &Estimate) -> String {
     let degrees = format!("{} of freedom", output::count(freedom, "degree"));
     let short = |x: f64| output::rounded(x, 4);
     let mut parts = Vec::new();
-    if estimate.regression.sigma.is_some() {
+    if let Some((loss, scale)) = estimate.robust {
+        parts.push(format!("{} loss, for noise of size {}, on {degrees}", loss.name, short(scale)));
+    } else if estimate.regression.sigma.is_some() {
         parts.push(format!("chi-square {} on {degrees}", short(rss)));
         parts.extend((freedom > 0).then(|| format!("reduced {}", short(rss / freedom as f64))));
         parts.extend(estimate.p_value().map(|p| format!("p = {}", output::rounded(p, 2))));

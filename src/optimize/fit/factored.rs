@@ -18,13 +18,16 @@ pub(super) struct Spectrum {
     pub root: DMatrix<f64>,
     /// The other columns of `V`: the directions that change nothing.
     pub null: DMatrix<f64>,
+    /// How far rounding may have turned them.
+    pub blur: f64,
 }
 
 impl Spectrum {
     fn new(lengths: DVector<f64>, singular: &DVector<f64>, v: &DMatrix<f64>) -> Self {
         let (kept, null): (Vec<_>, Vec<_>) = (0..singular.len()).partition(|&k| singular[k] > DEPENDENT);
         let root = DMatrix::from_fn(v.nrows(), kept.len(), |j, k| v[(j, kept[k])] / singular[kept[k]] / lengths[j]);
-        Self { lengths, root, null: v.select_columns(&null) }
+        let weakest = kept.iter().map(|&k| singular[k]).fold(1.0, f64::min);
+        Self { lengths, root, null: v.select_columns(&null), blur: (10.0 * DEPENDENT / weakest).min(1e-3) }
     }
 
     /// From `AᵀA`, if that is accurate enough.

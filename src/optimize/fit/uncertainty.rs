@@ -63,7 +63,7 @@ impl Uncertainty {
             return f64::NAN;
         };
         let scaled = gradient.component_div(&spectrum.lengths);
-        if norm(spectrum.null.tr_mul(&scaled).as_slice()) > 1e-6 * norm(scaled.as_slice()) {
+        if norm(spectrum.null.tr_mul(&scaled).as_slice()) > spectrum.blur * norm(scaled.as_slice()) {
             return f64::INFINITY;
         }
         self.deviation * norm(spectrum.root.tr_mul(&gradient).as_slice())
