@@ -5,7 +5,7 @@ use std::fmt;
 use itertools::Itertools;
 
 use crate::diagnostic::Result;
-use crate::optimize::vector::{minus, norm, rounded};
+use crate::optimize::vector::{dot, minus, norm, rounded};
 use crate::optimize::verdict::{Standard, Yardstick, examine};
 use crate::optimize::{Problem, Row, Run, Status};
 use crate::output::figure::thinned;
@@ -76,12 +76,16 @@ fn order(rows: &[Row]) -> Option<Order> {
     power(approach, &last.x).or_else(|| rate(approach))
 }
 
-/// From the last three errors, if they fall faster and faster: `q = ln(e₃/e₂) / ln(e₂/e₁)`.
+/// The slope of `ln eₖ₊₁` against `ln eₖ` over the last few distances `e` to the end, if they fall faster and faster.
 fn power(rows: &[Row], end: &[f64]) -> Option<Order> {
     let errors = rows.iter().rev().map(|row| (row.t, norm(&minus(&row.x, end))));
-    let ((t3, e3), (_, e2), (t1, e1)) = errors.skip_while(|&(_, error)| error <= 1e-14 * norm(end)).next_tuple()?;
-    let order = (e3 / e2).ln() / (e2 / e1).ln();
-    (t3 == t1 + 2 && e2 < 0.5 * e1 && e3 < 0.05 * e2 && order > 1.15).then_some(Order::Power(order))
+    let steps = errors.skip_while(|&(_, error)| error <= 1e-14 * norm(end)).tuple_windows();
+    let falling = steps.take_while(|((t, after), (s, before))| *t == s + 1 && *after < 0.4 * before).take(4);
+    let (after, before): (Vec<f64>, Vec<f64>) = falling.map(|((_, after), (_, before))| (after.ln(), before.ln())).unzip();
+    let mean = before.iter().sum::<f64>() / before.len() as f64;
+    let centred = before.iter().map(|log| log - mean).collect_vec();
+    let order = dot(&centred, &after) / dot(&centred, &centred);
+    (before.len() > 1 && after[0] - before[0] < -3.0 && order > 1.15).then_some(Order::Power(order))
 }
 
 /// From the largest gradient in each of the last three quarters of the run, which sees past an oscillation.

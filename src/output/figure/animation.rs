@@ -38,13 +38,13 @@ pub(super) fn gif(page: &Page) -> Result<Vec<u8>> {
     for (index, &step) in steps.iter().enumerate() {
         progress::report("frames", index as u64, Some(steps.len() as u64));
         let canvas = picture(step)?;
-        let before = shown.as_ref().map_or(&[][..], pixels);
+        let before = shown.as_ref().map_or(&[][..], Canvas::pixels);
         let index =
             |(i, &pixel): (usize, _)| if before.get(i) == Some(&pixel) { UNCHANGED } else { palette.index(pixel) };
         let frame = gif::Frame {
             width,
             height,
-            buffer: pixels(&canvas).iter().enumerate().map(index).collect(),
+            buffer: canvas.pixels().iter().enumerate().map(index).collect(),
             transparent: Some(UNCHANGED),
             dispose: gif::DisposalMethod::Keep,
             delay: if step == last { FINAL_PAUSE } else { (PLAYING_TIME / steps.len()).min(70) as u16 },
@@ -62,9 +62,6 @@ pub fn thinned(last: u64, most: u64) -> Vec<u64> {
     (0..last.min(most)).map(|k| k + skipped(k)).chain([last]).collect()
 }
 
-fn pixels(canvas: &Canvas) -> &[[u8; 4]] {
-    canvas.pixmap.data().as_chunks().0
-}
 
 /// The figure's own inks exactly, and learnt colours for the blends at their edges.
 struct Palette {
@@ -76,7 +73,7 @@ impl Palette {
     fn new(page: &Page, picture: &Canvas) -> Self {
         let inks = page.ground.iter().map(|mark| mark.ink).chain(page.figure.series().map(|series| series.ink));
         let mut colours = inks.chain([Ink::Paper]).map(Ink::rgb).unique().take(64).collect_vec();
-        let edges = pixels(picture).iter().dedup().flatten().copied().collect_vec();
+        let edges = picture.pixels().iter().dedup().flatten().copied().collect_vec();
         let blends = NeuQuant::new(3, UNCHANGED as usize - colours.len(), &edges).color_map_rgb();
         colours.extend(blends.as_chunks::<3>().0);
         Self { colours, nearest: FxHashMap::default() }

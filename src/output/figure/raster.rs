@@ -11,19 +11,20 @@ use crate::diagnostic::{Error, Result, interrupt};
 pub(super) fn png(page: &Page) -> Result<Vec<u8>> {
     let mut canvas = Canvas::with_ground(page)?;
     canvas.paint(&page.series(u64::MAX))?;
+    let opaque: Vec<[u8; 3]> = canvas.pixels().iter().map(|&[red, green, blue, _]| [red, green, blue]).collect();
     let mut bytes = Vec::new();
     let mut encoder = png::Encoder::new(&mut bytes, canvas.pixmap.width(), canvas.pixmap.height());
-    encoder.set_color(png::ColorType::Rgba);
+    encoder.set_color(png::ColorType::Rgb);
     encoder.set_deflate_compression(png::DeflateCompression::Level(2));
     encoder.set_filter(png::Filter::Up);
-    let written = encoder.write_header().and_then(|mut writer| writer.write_image_data(canvas.pixmap.data()));
+    let written = encoder.write_header().and_then(|mut writer| writer.write_image_data(opaque.as_flattened()));
     written.map_err(|error| Error::new(format!("cannot encode the picture: {error}")))?;
     Ok(bytes)
 }
 
 #[derive(Clone)]
 pub(super) struct Canvas {
-    pub pixmap: Pixmap,
+    pixmap: Pixmap,
     zoom: Transform,
 }
 
@@ -35,6 +36,10 @@ impl Canvas {
         let mut canvas = Self { pixmap, zoom: Transform::from_scale(page.zoom as f32, page.zoom as f32) };
         canvas.paint(&page.ground)?;
         Ok(canvas)
+    }
+
+    pub fn pixels(&self) -> &[[u8; 4]] {
+        self.pixmap.data().as_chunks().0
     }
 
     pub fn paint(&mut self, marks: &[Mark]) -> Result<()> {
