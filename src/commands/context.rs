@@ -114,8 +114,8 @@ impl Context {
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         self.files.check_writable(&path).at(span)?;
         if !extensions.contains(&extension.as_str()) {
-            let known = extensions.iter().map(|known| format!(".{known}")).join(", ");
-            return Err(Error::new(format!("the name \"{}\" must end in one of {known}", path.display())).at(span));
+            let known = extensions.iter().map(|known| format!(".{known}")).join(" or ");
+            return Err(Error::new(format!("the name \"{}\" must end in {known}", path.display())).at(span));
         }
         Ok(Destination { path, extension, span })
     }

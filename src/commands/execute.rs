@@ -1,4 +1,4 @@
-//! Running statements: choosing the command, and keeping or undoing what it did.
+//! Running statements: keeping or undoing what each did.
 
 use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -7,12 +7,13 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::context::Pending;
+use super::dispatch::dispatch;
 use super::journal::Entry;
-use super::{Command, Context, Source, define};
-use crate::diagnostic::{Error, Locate, Result, closest, interrupt, progress};
+use super::{Context, Source};
+use crate::diagnostic::{Error, Locate, Result, interrupt, progress};
 use crate::fail;
 use crate::output::{Block, Output, Text};
-use crate::syntax::{self, Arguments, Meaning, Names, Statement, TokenKind};
+use crate::syntax::{self, Statement};
 
 const MAX_LOAD_NESTING: usize = 50;
 
@@ -92,7 +93,7 @@ impl Context {
         let blocks = Vec::from_iter(is_shown.then(|| Block::Statement(statement.text().into())));
         let outer = Pending { outputs: Vec::new(), blocks, entry: Some(Entry::new(statement.text())) };
         let outer = mem::replace(&mut self.pending, outer);
-        let result = self.dispatch(statement.arguments()).and_then(|()| self.publish());
+        let result = dispatch(self, statement.arguments()).and_then(|()| self.publish());
         self.pending = outer;
         progress::clear();
         result.at(statement.span)
@@ -101,7 +102,8 @@ impl Context {
     /// Shows and records what the statement has produced so far.
     pub(super) fn publish(&mut self) -> Result<()> {
         let Pending { outputs, blocks, entry } = mem::take(&mut self.pending);
-        self.journal.show(blocks);
+        // In a report, a result's heading ranks below those that the comments make.
+        self.journal.show(blocks.into_iter().map(Block::demoted));
         entry.into_iter().for_each(|entry| self.journal.record(entry));
         // A run that Ctrl-C paused has succeeded, and printing its result must not be cut short.
         let was_interrupted = interrupt::requested();
@@ -113,52 +115,6 @@ impl Context {
             interrupt::request();
         }
         shown
-    }
-
-    fn dispatch(&mut self, mut arguments: Arguments) -> Result<()> {
-        if arguments.is_definition() || self.uses_word_as_value(arguments) {
-            return define::run(self, &mut arguments).and_then(|()| arguments.finish());
-        }
-        let Some((command, mut rest)) = super::find(arguments) else {
-            arguments.refuse_foreign()?;
-            self.refuse_near_command(arguments)?;
-            return define::run(self, &mut arguments).and_then(|()| arguments.finish());
-        };
-        let depth = self.sources.len();
-        let result = (command.run)(self, &mut rest).and_then(|()| rest.finish());
-        result.map_err(|error| if self.sources.len() == depth { with_usage(error, command) } else { error })
-    }
-
-    /// `run.t`, `time/2`, or `data(3)` once the user has defined `data(x)`.
-    fn uses_word_as_value(&self, arguments: Arguments) -> bool {
-        let [word, next, ..] = arguments.tokens() else { return false };
-        next.is_any(&[".", "*", "/", "^", "'"])
-            || match self.workspace.meaning(&word.text) {
-                Meaning::Function => next.is("(") && !next.spaced,
-                Meaning::Constant => next.is_any(&["+", "-", "<", ">"]) || (next.is("[") && !next.spaced),
-                _ => false,
-            }
-    }
-
-    /// A misspelt command would otherwise read as a product of free symbols.
-    fn refuse_near_command(&self, arguments: Arguments) -> Result<()> {
-        let [word, rest @ ..] = arguments.tokens() else { return Ok(()) };
-        let is_formula = rest.first().is_some_and(|next| next.kind == TokenKind::Symbol);
-        if word.kind != TokenKind::Name || is_formula || self.workspace.meaning(&word.text) != Meaning::Unknown {
-            return Ok(());
-        }
-        let forms = super::all().filter(|command| command.first_word() == word.text).map(|command| command.usage[0]);
-        let forms = forms.map(|usage| format!("`{usage}`")).join(", ");
-        if !forms.is_empty() {
-            return Err(Error::new(format!("`{}` is used as one of {forms}", word.text)).at(word.span));
-        }
-        match closest(&word.text, super::all().map(Command::first_word)).filter(|_| word.text.len() > 3) {
-            Some(command) if !word.text.ends_with(|c: char| c.is_ascii_digit()) => {
-                let error = Error::new(format!("`{}` is not a command", word.text)).at(word.span);
-                Err(error.hint(format!("did you mean `{command}`?")))
-            }
-            _ => Ok(()),
-        }
     }
 
     /// The statement to run in place of `name = ...`, if `--set` gives that name a value.
@@ -195,12 +151,4 @@ impl Context {
         }
         Ok(())
     }
-}
-
-/// Adds the command's forms to an error about how it was typed.
-fn with_usage(error: Error, command: &Command) -> Error {
-    if error.hint.is_some() || !error.message.starts_with("expected") {
-        return error;
-    }
-    error.hint(format!("write {}", command.usage.iter().map(|usage| format!("`{usage}`")).join("\nor ")))
 }

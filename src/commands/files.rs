@@ -27,6 +27,10 @@ impl Files {
         self.read.extend(path.canonicalize().ok().filter(|path| !self.read.contains(path)));
     }
 
+    pub fn release(&mut self, path: &Path) {
+        self.read.retain(|read| path.canonicalize().ok().as_ref() != Some(read));
+    }
+
     /// Fails if `path` cannot take a new file, so that a statement can stop before its work.
     pub fn check_writable(&self, path: &Path) -> Result<()> {
         let name = path.display();

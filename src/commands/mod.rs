@@ -5,6 +5,7 @@ pub mod check;
 mod context;
 pub mod data;
 pub mod define;
+mod dispatch;
 mod execute;
 pub mod experiments;
 pub mod files;
@@ -39,22 +40,14 @@ pub struct Command {
 }
 
 /// The commands under their headings, in the order of `help`.
-#[rustfmt::skip]
 pub const GROUPS: &[(&str, &[Command])] = &[
     ("Definitions", define::COMMANDS),
-
     ("Calculus", calculus::COMMANDS),
-
     ("Checking derivations", check::COMMANDS),
-
     ("Data and fitting", data::COMMANDS),
-
     ("Runs", runs::COMMANDS),
-
     ("Minima", solve::COMMANDS),
-
     ("Experiments and plots", experiments::COMMANDS),
-
     ("Tables, scripts and help", general::COMMANDS),
 ];
 

@@ -83,7 +83,8 @@ impl Math {
         let entries = ends(x.len(), MOST_ENTRIES).map(|i| i.map_or("…".into(), |i| number::number(x[i]))).collect_vec();
         let (terminal, latex) = (entries.join(", "), entries.iter().map(|entry| number::latex(entry)).join(",\\; "));
         let size = if x.len() > MOST_ENTRIES { format!(" ({} entries)", grouped(x.len())) } else { String::new() };
-        Self::new(format!("{open}{terminal}{close}{size}"), format!("{open}{latex}{close}\\text{{{size}}}"))
+        let latex_size = if size.is_empty() { String::new() } else { format!("\\text{{{size}}}") };
+        Self::new(format!("{open}{terminal}{close}{size}"), format!("{open}{latex}{close}{latex_size}"))
     }
 
     /// A matrix of numbers, a row to a line. `entry` counts from 0.

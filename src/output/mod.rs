@@ -55,6 +55,11 @@ pub trait Picture: Send + Sync {
 }
 
 impl Block {
+    /// The block as part of a larger section.
+    pub fn demoted(self) -> Self {
+        if let Self::Heading(text) = self { Self::Subheading(text) } else { self }
+    }
+
     pub fn figure(picture: impl Picture + 'static) -> Self {
         Self::Figure(Arc::new(picture))
     }

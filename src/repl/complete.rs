@@ -4,14 +4,23 @@ use itertools::Itertools;
 
 use super::helper::{commands_of, current_statement};
 use crate::commands::{self, general, runs};
-use crate::syntax::{self, GREEK, Names, Token};
+use crate::syntax::{self, GREEK, Names, Token, TokenKind};
 use crate::workspace::fitted::Fitted;
-use crate::workspace::{self, Workspace};
+use crate::workspace::{self, Definition, Workspace};
 
 const SYMBOLS: &[(&str, char)] = &[("nabla", '∇'), ("sqrt", '√'), ("approx", '≈'), ("le", '≤'), ("ge", '≥')];
 
 /// Where the last word of `typed` starts, and the words that it may become.
 pub fn words(workspace: &Workspace, typed: &str) -> (usize, Vec<String>) {
+    if let Some(Token { kind: TokenKind::Unclosed, text, span, .. }) = syntax::tokens(typed).pop() {
+        let columns = workspace.definitions().flat_map(|(_, definition)| match definition {
+            Definition::Data(dataset) => {
+                dataset.columns().iter().map(|column| format!("`{}`", column.name())).collect()
+            }
+            _ => Vec::new(),
+        });
+        return (span.start, columns.filter(|column| column.starts_with(&text)).unique().collect());
+    }
     let is_example = typed.trim_start().starts_with("examples ");
     let before = typed.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_' || (is_example && "/-".contains(c)));
     let word = &typed[before.len()..];

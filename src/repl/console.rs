@@ -7,28 +7,22 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
-use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::commands::files;
 use crate::diagnostic::{Error, Result, progress};
-use crate::output::{Json, Output, Screen, terminal};
+use crate::output::{Json, Output, Screen, grouped, terminal};
 use crate::session::Failure;
 
 const TICK: Duration = Duration::from_millis(100);
 /// Progress appears after so many ticks without output.
 const PATIENCE: u32 = 4;
+const ERASE_LINE: &str = "\r\x1b[K";
 
 #[derive(Default)]
 pub struct Console {
     json: bool,
     is_closed: AtomicBool,
-    meter: Mutex<Meter>,
-}
-
-#[derive(Default)]
-struct Meter {
-    bar: Option<ProgressBar>,
-    quiet_ticks: u32,
+    quiet_ticks: Mutex<u32>,
 }
 
 impl Console {
@@ -41,7 +35,7 @@ impl Console {
             true => Json::from(output).to_line()?,
             false => terminal::render(&output.blocks, screen(io::stdout()))?.into(),
         };
-        let _meter = self.hide_progress();
+        let _hidden = self.hide_progress();
         let mut stdout = AutoStream::always(io::stdout().lock());
         stdout.write_all(&bytes).and_then(|()| stdout.flush()).map_err(|error| {
             self.is_closed.store(error.kind() == io::ErrorKind::BrokenPipe, Ordering::Relaxed);
@@ -61,22 +55,25 @@ impl Console {
         }
     }
 
-    /// Writes to standard error. If that fails, there is nowhere left to say so.
+    /// Writes to standard error.
     pub fn remark(&self, output: &Output) {
-        let text = terminal::render(&output.blocks, screen(io::stderr())).unwrap_or_default();
-        AutoStream::always(io::stderr()).write_all(text.as_bytes()).ok();
+        write_error(&terminal::render(&output.blocks, screen(io::stderr())).unwrap_or_default());
     }
 
     /// Does `work`, and on a terminal shows how far it has come if it takes long.
     pub fn with_progress<T>(&self, work: impl FnOnce() -> T) -> T {
-        if !io::stderr().is_terminal() {
+        if !io::stderr().is_terminal() || std::env::var_os("TERM").is_some_and(|term| term == "dumb") {
             return work();
         }
         std::thread::scope(|scope| {
             let (_working, done) = mpsc::channel::<()>();
             scope.spawn(move || {
                 while done.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
-                    self.meter().tick();
+                    let mut ticks = self.quiet_ticks();
+                    *ticks += 1;
+                    if *ticks >= PATIENCE {
+                        draw_progress(*ticks);
+                    }
                 }
                 drop(self.hide_progress());
             });
@@ -84,42 +81,40 @@ impl Console {
         })
     }
 
-    fn meter(&self) -> MutexGuard<'_, Meter> {
-        self.meter.lock().unwrap_or_else(PoisonError::into_inner)
+    fn quiet_ticks(&self) -> MutexGuard<'_, u32> {
+        self.quiet_ticks.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Clears the progress line, which stays away while the guard is held.
-    fn hide_progress(&self) -> MutexGuard<'_, Meter> {
-        let mut meter = self.meter();
-        std::mem::take(&mut *meter).bar.inspect(|bar| bar.finish_and_clear());
-        meter
+    fn hide_progress(&self) -> MutexGuard<'_, u32> {
+        let mut ticks = self.quiet_ticks();
+        if std::mem::take(&mut *ticks) >= PATIENCE {
+            write_error(ERASE_LINE);
+        }
+        ticks
     }
 }
 
-impl Meter {
-    fn tick(&mut self) {
-        self.quiet_ticks += 1;
-        if self.quiet_ticks < PATIENCE {
-            return;
-        }
-        let bar = self.bar.get_or_insert_with(|| {
-            let style = ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}").expect("the template is valid");
-            ProgressBar::new_spinner().with_style(style)
-        });
-        let grouped = crate::output::grouped;
-        let done = progress::current().map_or("working".into(), |progress| match progress.total {
-            Some(total) => format!("{} of {} {}", grouped(progress.done), grouped(total), progress.unit),
-            None => format!("{} {}", grouped(progress.done), progress.unit),
-        });
-        bar.set_message(format!("{done}; Ctrl-C stops"));
-        bar.tick();
-    }
+/// Rewrites the progress line. It stays short of the edge, so that the terminal's own `^C` does not wrap it.
+fn draw_progress(ticks: u32) {
+    let done = progress::current().map_or("working".into(), |progress| match progress.total {
+        Some(total) => format!("{} of {} {}", grouped(progress.done), grouped(total), progress.unit),
+        None => format!("{} {}", grouped(progress.done), progress.unit),
+    });
+    let line = format!("{:.1} s, {done}; Ctrl-C stops", (TICK * ticks).as_secs_f64());
+    let room = screen(io::stderr()).width.saturating_sub(8);
+    write_error(&format!("{ERASE_LINE}{line:.room$}"));
+}
+
+/// If this fails, there is nowhere left to say so.
+fn write_error(text: &str) {
+    AutoStream::always(io::stderr()).write_all(text.as_bytes()).ok();
 }
 
 /// What a stream can show. Colour follows `NO_COLOR` and the other conventions.
 pub fn screen(stream: impl anstream::stream::RawStream) -> Screen {
     let colour = AutoStream::choice(&stream) != ColorChoice::Never;
-    match terminal_size::terminal_size().filter(|_| stream.is_terminal()) {
+    match stream.is_terminal().then(terminal_size::terminal_size).flatten() {
         Some((width, height)) => Screen { width: width.0.into(), height: height.0.into(), colour, wraps: true },
         None => Screen { colour, ..Screen::PLAIN },
     }

@@ -59,7 +59,9 @@ impl Helper {
         let tokens = syntax::tokens(line);
         let statement = current_statement(&tokens);
         match statement {
-            [] if self.is_continuing && line.is_empty() => Some("go on, or Ctrl-C to drop it".into()),
+            [] if self.is_continuing && line.is_empty() => {
+                Some("go on (a block closes with end), or Ctrl-C to drop it".into())
+            }
             [.., name, open] if open.is("(") && self.workspace.meaning(&name.text) == Meaning::Builtin => {
                 let usage = workspace::builtins().into_iter().find(|entry| entry.name == name.text)?.usage;
                 Some(usage.split_once('(')?.1.replace("), ", ")  or  "))

@@ -48,7 +48,7 @@ pub fn run(session: &mut Session, console: &Console) -> Result<(), Failure> {
                 .remark(&Output::text(Text::new().faint(format!("No history is kept in {}: {error}", path.display()))));
         }
         interrupt::clear();
-        let result = console.with_progress(|| session.run(Source::new("", text)));
+        let result = console.with_progress(|| session.run(Source::new("", as_help(text))));
         interrupt::clear();
         result.unwrap_or_else(|failure| console.report(&failure));
     }
@@ -79,6 +79,11 @@ fn read_statement(editor: &mut Editor) -> rustyline::Result<String> {
         }
     }
     Ok(text)
+}
+
+/// `?` and `?adam` ask for help, as in other REPLs.
+fn as_help(text: String) -> String {
+    text.strip_prefix('?').map(|topic| format!("help {topic}")).unwrap_or(text)
 }
 
 fn history_path() -> Option<PathBuf> {

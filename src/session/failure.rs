@@ -46,11 +46,11 @@ impl Failure {
     pub fn output(&self, screen: Screen) -> Output {
         let (line, column) = self.position().unwrap_or((1, 1));
         let mut output = Output::new("error")
-            .field("message", self.error.to_string())
+            .field("message", self.error.to_string().replace('\n', " "))
             .field("line", line)
             .field("column", column)
             .field("file", self.source.path.as_ref().map(|_| self.source.name.as_str()))
-            .line(Text::new().bad("error: ").append(Text::prose(&self.error.message)));
+            .line(Text::new().bad("error: ").plain(&self.error.message));
         if let Some(place) = self.place() {
             let is_named = !self.source.name.is_empty();
             if is_named {
@@ -63,7 +63,7 @@ impl Failure {
             output = output.line(Text::new().faint(margin).plain(excerpt));
             output = output.line(Text::from(indent).bad("^".repeat(length.max(1))));
         }
-        let hint = self.error.hint.iter().map(|hint| Text::prose(&hint.replace('\n', "\n   ")));
+        let hint = self.error.hint.iter().map(|hint| hint.replace('\n', "\n   "));
         hint.fold(output, |output, hint| output.line(Text::new().warning("hint: ").append(hint)))
     }
 }

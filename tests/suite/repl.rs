@@ -81,6 +81,8 @@ fn tab_completes() {
     terminal.expect("loa\t \"const\t\"", "velocity = 21");
     terminal.expect("\\theta\t = 2velo\t", "42");
     terminal.expect("theta + 1", "43");
+    terminal.enter("data d = {`Time (s)`: [100, 23]}");
+    terminal.expect("sum(d, `Ti\t)", "123");
     terminal.expect("use adade\t(rh\t0.5)", "rho = 0.5");
 }
 
@@ -109,6 +111,17 @@ fn ctrl_c_pauses_every_time_and_the_run_can_be_saved() {
     let paused = fs::read_to_string(folder.path().join("paused.csv")).unwrap();
     assert!(!saved.contains("10^15"), "{saved}");
     assert_eq!(support::run(&saved).ok().file("paused.csv"), paused);
+}
+
+#[test]
+fn a_saved_session_can_grow_but_not_lose_text() {
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("s.grad");
+    for (before, after) in [("a = 1\n", "a = 1\nb = 2\n"), ("a = 1 # metres\n", "a = 1 # metres\n")] {
+        fs::write(&path, before).unwrap();
+        Terminal::open(&folder, &[], &["-i", "s.grad"]).enter("b = 2; save \"s.grad\"");
+        assert_eq!(fs::read_to_string(&path).unwrap(), after);
+    }
 }
 
 #[test]

@@ -190,6 +190,31 @@ fn save_keeps_what_was_typed() {
 }
 
 #[test]
+fn save_loses_no_script() {
+    let loaded = Script::new("load \"s.grad\"\nb = 2\nsave \"s.grad\"").file("s.grad", "a = 1\n").run();
+    assert!(loaded.error().contains("not overwritten") && loaded.file("s.grad") == "a = 1\n");
+    let slip = Script::new("save \"s.grad\"").file("s.grad", "a = 1\n").run();
+    assert!(slip.error().contains("nothing to save") && slip.file("s.grad") == "a = 1\n");
+}
+
+#[test]
+fn habits_get_the_gradus_spelling() {
+    for (typed, offered) in [
+        ("undo", "`back`"),
+        ("gradient f", "`grad f`"),
+        ("Run", "`run`"),
+        ("newton f from 0", "`use newton`"),
+        ("table 5", "[last N]"),
+        ("print 'hello'", "double quotes"),
+        ("load \"d.csv\"", "data d = \"d.csv\""),
+        ("assert 1 + 2", "not a condition"),
+    ] {
+        let outcome = Script::new(typed).file("d.csv", "x\n1\n").run();
+        assert!(outcome.error().contains(offered), "{}", outcome.error());
+    }
+}
+
+#[test]
 fn a_report_has_comments_formulas_tables_and_plots() {
     let script = format!(
         "## A <i>title\n# Some words.\n{HALVING}diff(1/x, x)\nstep 2\ntable\nplot path to \"p.png\"\n\

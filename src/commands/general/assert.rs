@@ -62,7 +62,12 @@ fn holds(workspace: &Workspace, condition: &Ast) -> Result<bool> {
             }
             return Err(Error::new("words compare with `=` or `!=` to text in double quotes").at(condition.span));
         }
-        _ => {}
+        Node::Compare(..) | Node::Name(_) | Node::Call { .. } | Node::At(..) | Node::AtNames(..) => {}
+        _ => {
+            return Err(Error::new("this is a value, not a condition")
+                .hint("compare it with `<`, `=` or `>`")
+                .at(condition.span));
+        }
     }
     workspace.holds(condition)
 }

@@ -40,10 +40,14 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     }
     let start = arguments.span();
     let topic = arguments.tokens().iter().filter(|token| !token.is_any(&["(", ")"])).map(|token| &token.text).join(" ");
-    arguments.rest_text();
-    let page = page(&context.workspace, &topic).or_else(|| page(&context.workspace, &topic.to_lowercase()));
+    let typed = arguments.rest_text();
+    // `Newton's method` finds `newton`, and `Gauss-Newton` finds `gauss_newton`.
+    let lower = topic.to_lowercase();
+    let spellings =
+        [&topic, &lower, &lower.replace(" - ", "_").replace(' ', "_"), lower.split(' ').next().unwrap_or_default()];
+    let page = spellings.into_iter().find_map(|spelling| page(&context.workspace, spelling));
     let page = page.or_else(|| mentions(&topic)).ok_or_else(|| {
-        let error = Error::new(format!("there is no help on `{topic}`")).hint("`help` lists the topics");
+        let error = Error::new(format!("there is no help on `{typed}`")).hint("`help` lists the topics");
         error.at(start.to(arguments.last_span())).suggest(&topic, topics(&context.workspace).iter().map(String::as_str))
     })?;
     context.emit_aside(page);
@@ -138,8 +142,7 @@ fn reference() -> Output {
     let mut output = Output::new("text").prose(origin);
     output = GUIDES.iter().map(|guide| guide.page()).fold(output, followed_by);
     for (heading, commands) in GROUPS {
-        let lower = |block| if let Block::Heading(text) = block { Block::Subheading(text) } else { block };
-        let blocks = commands.iter().flat_map(|each| command(each).blocks).map(lower);
+        let blocks = commands.iter().flat_map(|each| command(each).blocks).map(Block::demoted);
         output = blocks.fold(output.heading(*heading), Output::block);
     }
     [functions(), optimizers(&Workspace::default())].into_iter().fold(output, followed_by)

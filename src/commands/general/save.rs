@@ -11,7 +11,8 @@ pub const COMMAND: Command = Command {
     help: "Loading it, from any folder, brings back the definitions, rules and run exactly. Scripts that were loaded \
            are written out in it, values from `--set` are written in, and a run that Ctrl-C paused stops at the same \
            step. Data files are named, not copied.\n\n\
-           A script that was read in this session is never overwritten: save under a new name.",
+           A script that was read in this session is never overwritten, except that at the prompt you can \
+           add to a session that you saved before.",
     examples: &["f(x) = x^2\nuse gd(lr = 0.1)\nstart f at 1\nstep 3\nsave \"mine.grad\""],
     words: &[],
     run,
@@ -22,11 +23,19 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
         return Err(Error::new("a loop cannot be saved while it runs").hint("put `save` after its `end`"));
     }
     arguments.clause("to");
+    let path = files::expand_home(&context.string(&mut { *arguments })?);
+    let script = context.journal.script_for(&files::folder_of(&path).canonicalize().unwrap_or_default());
+    if script.is_empty() {
+        return Err(Error::new("there is nothing to save yet").hint("`load` reads a saved session"));
+    }
+    // Going on from a saved session only adds to its file, which loses nothing.
+    let is_at_prompt = context.sources.last().is_some_and(|source| source.name.is_empty());
+    if is_at_prompt && path.is_file() && std::fs::read(&path).is_ok_and(|old| script.as_bytes().starts_with(&old)) {
+        context.files.release(&path);
+    }
     let to = context.file_to_write(arguments, &["grad"])?;
     arguments.finish()?;
-    let folder =
-        files::folder_of(&to.path).canonicalize().map_err(|error| files::failure("write", &to.path, &error))?;
-    context.write(&to, context.journal.script_for(&folder).as_bytes())?;
+    context.write(&to, script.as_bytes())?;
     context.leave_unrecorded();
     Ok(())
 }

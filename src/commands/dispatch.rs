@@ -1,0 +1,91 @@
+//! Which command a statement is, or was meant to be.
+
+use itertools::Itertools;
+
+use super::{Command, Context, define};
+use crate::diagnostic::{Error, Result, closest};
+use crate::syntax::{Arguments, Meaning, Names, TokenKind};
+use crate::workspace::Workspace;
+
+/// What other programs call our statements.
+const SYNONYMS: &[(&[&str], &str)] = &[
+    (&["undo", "previous"], "back"),
+    (&["next", "iterate"], "step"),
+    (&["continue", "resume"], "run"),
+    (&["clear", "restart"], "reset"),
+    (&["ls", "who", "whos", "vars", "show"], "list"),
+    (&["derivative", "differentiate", "derive"], "diff(f, x)"),
+    (&["gradient"], "grad f"),
+    (&["hessian"], "hess f"),
+    (&["optimize", "optimise", "argmin"], "minimize"),
+    (&["draw", "graph", "contour"], "plot"),
+    (&["read", "open"], "data d = \"file.csv\""),
+    (&["history"], "table"),
+    (&["man", "doc"], "help"),
+];
+
+pub fn dispatch(context: &mut Context, mut arguments: Arguments) -> Result<()> {
+    if !arguments.is_definition() && !uses_word_as_value(&context.workspace, arguments) {
+        if let Some((command, mut rest)) = super::find(arguments) {
+            let depth = context.sources.len();
+            let result = (command.run)(context, &mut rest).and_then(|()| rest.finish());
+            // An error in a script that the command ran is not about the command.
+            let is_own = |error: &Error| {
+                context.sources.len() == depth && error.span.is_some_and(|span| span.start <= rest.span().end)
+            };
+            return result.map_err(|error| if is_own(&error) { with_usage(error, command) } else { error });
+        }
+        arguments.refuse_foreign()?;
+        refuse_near_command(&context.workspace, arguments)?;
+    }
+    define::run(context, &mut arguments).and_then(|()| arguments.finish())
+}
+
+/// `run.t`, `time/2`, or `data(3)` once the user has defined `data(x)`.
+fn uses_word_as_value(workspace: &Workspace, arguments: Arguments) -> bool {
+    let [word, next, ..] = arguments.tokens() else { return false };
+    let touches = |symbols| next.is_any(symbols) && !next.spaced;
+    next.is_any(&["*", "/", "^"])
+        || touches(&[".", "'"])
+        || match workspace.meaning(&word.text) {
+            Meaning::Function => touches(&["("]),
+            Meaning::Constant => next.is_any(&["+", "-", "<", ">"]) || touches(&["["]),
+            _ => false,
+        }
+}
+
+/// A misspelt command would otherwise read as a product of free symbols.
+fn refuse_near_command(workspace: &Workspace, arguments: Arguments) -> Result<()> {
+    let [word, rest @ ..] = arguments.tokens() else { return Ok(()) };
+    let name = word.text.as_str();
+    let is_formula = rest.first().is_some_and(|next| next.kind == TokenKind::Symbol);
+    let is_variable =
+        || word.kind != TokenKind::Name || name.len() == 1 || name.ends_with(|c: char| c.is_ascii_digit());
+    if is_formula || is_variable() || workspace.meaning(name) != Meaning::Unknown {
+        return Ok(());
+    }
+    let synonym = SYNONYMS.iter().find(|(words, _)| words.contains(&name)).map(|&(_, ours)| ours);
+    let near = || {
+        closest(name, super::all().map(Command::first_word))
+            .filter(|near| name.len() > 3 || near.eq_ignore_ascii_case(name))
+    };
+    let hint = match synonym.or_else(near) {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None if rest.iter().any(|token| token.is_any(&["from", "on"])) && workspace.optimizer(name).is_ok() => {
+            format!("write `use {name}`, then `start f at POINT` and `run`")
+        }
+        None => return Ok(()),
+    };
+    Err(Error::new(format!("`{name}` is not a command")).hint(hint).at(word.span))
+}
+
+/// Adds the forms of a command to an error about how it was typed.
+fn with_usage(error: Error, command: &Command) -> Error {
+    let has_stray_number =
+        error.message.starts_with("expected the end") && error.message.contains(|c: char| c.is_ascii_digit());
+    if !error.message.starts_with("expected") || (error.hint.is_some() && !has_stray_number) {
+        return error;
+    }
+    let forms = super::all().filter(|other| other.name.starts_with(command.name)).flat_map(|other| other.usage);
+    error.hint(format!("write {}", forms.map(|usage| format!("`{usage}`")).join("\nor ")))
+}
