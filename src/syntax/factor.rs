@@ -1,14 +1,11 @@
-//! The factors of a product: powers, brackets, bars, names and calls.
+//! The factors of a product: powers, brackets, bars and names.
 
 use super::parser::{Parser, quotient};
-use super::{Ast, Meaning, Node, Operator, Token, TokenKind, habit};
+use super::{Ast, Meaning, Node, Token, TokenKind, habit};
 use crate::diagnostic::{Error, Locate, Result, Span};
 
-/// The functions for which `f^-1` is the inverse.
-const INVERTIBLE: &[&str] = &["sin", "cos", "tan", "sinh", "cosh", "tanh"];
-
 impl Parser<'_> {
-    fn sees_operand(&self) -> bool {
+    pub(super) fn sees_operand(&self) -> bool {
         self.peek().is_some_and(|token| match token.kind {
             TokenKind::Name => token.is_name() && !["and", "or", "in"].iter().any(|word| self.sees_operator(word)),
             TokenKind::Number | TokenKind::Column => true,
@@ -62,7 +59,7 @@ impl Parser<'_> {
         }
     }
 
-    fn atom(&mut self) -> Result<Ast> {
+    pub(super) fn atom(&mut self) -> Result<Ast> {
         let Some(token) = self.peek().cloned() else { return Err(self.expected("a value")) };
         let leaf = match token.kind {
             TokenKind::Number => Node::Number,
@@ -122,7 +119,7 @@ impl Parser<'_> {
     }
 
     /// The entries from an opening bracket through `closing`.
-    fn entries(&mut self, closing: &str) -> Result<Vec<Ast>> {
+    pub(super) fn entries(&mut self, closing: &str) -> Result<Vec<Ast>> {
         let start = self.ahead(0).map_or(self.last, |opening| opening.span);
         Ok(match self.bracketed(closing, |parser| parser.list(closing))? {
             Node::List(entries) => entries,
@@ -160,7 +157,7 @@ impl Parser<'_> {
     }
 
     /// Whether the next token is a name that acts as a function.
-    fn sees_function(&self) -> bool {
+    pub(super) fn sees_function(&self) -> bool {
         self.peek().is_some_and(|token| {
             let is_called = self.sees_ahead(1, "(") || self.sees_ahead(1, "'");
             token.is_name()
@@ -237,68 +234,5 @@ impl Parser<'_> {
         let span = above.span.to(self.last);
         let of = if is_defined { of.into() } else { self.range().map_or("f".into(), |operand| operand.to_string()) };
         Err(Error::new(format!("write a derivative as `diff({of}, {variable})`")).at(span))
-    }
-
-    /// What follows the name of a function: primes, a power as in `sin^2 x`, then arguments with or without brackets.
-    fn call(&mut self, function: Token, meaning: Meaning) -> Result<Ast> {
-        let (mut name, start) = (function.text, function.span);
-        let primes = std::iter::from_fn(|| self.eat("'").then_some(())).count();
-        let mut exponent = if self.eat("^") { Some(self.signed(|parser| parser.nested(Self::atom))?) } else { None };
-        let has_argument = self.sees_operand() || meaning == Meaning::Builtin && self.sees("-");
-        match exponent.as_ref().map(Ast::to_string).as_deref() {
-            Some("2") if name == "grad" => (name, exponent) = ("hess".into(), None),
-            Some("-1") if INVERTIBLE.contains(&name.as_str()) => (name, exponent) = (format!("a{name}"), None),
-            Some("-1") if has_argument => {
-                let message = format!("the inverse of `{name}` is not known: write `1/{name}(x)` for the reciprocal");
-                return Err(Error::new(message).at(start.to(self.last)));
-            }
-            _ => {}
-        }
-        let base = if has_argument {
-            let node = self.applied(name, primes, start)?;
-            self.since(start, node)
-        } else {
-            (0..primes).try_fold(Ast::new(Node::Name(name), start), |inner, _| {
-                self.deepen().map(|()| self.since(start, Node::Prime(inner.into())))
-            })?
-        };
-        Ok(match exponent {
-            Some(exponent) => self.since(start, Node::Power(base.into(), exponent.into())),
-            None => base,
-        })
-    }
-
-    fn applied(&mut self, name: String, primes: usize, start: Span) -> Result<Node> {
-        let is_operator = ["grad", "hess", "jacobian"].contains(&name.as_str());
-        let arguments = match self.peek() {
-            Some(next) if next.is("(") => self.entries(")")?,
-            Some(next) if next.is("{") => vec![self.nested(Self::atom)?],
-            Some(next) if is_operator && self.sees_function() && self.sees_ahead(1, "(") => {
-                let function = Ast::new(Node::Name(next.text.clone()), next.span);
-                if self.context.names.meaning(&next.text) == Meaning::Function {
-                    self.advance();
-                    vec![function]
-                } else {
-                    vec![self.bare_argument()?]
-                }
-            }
-            _ => vec![self.nested(|parser| parser.signed(Self::bare_argument))?],
-        };
-        // `∇f(1, 2)` and `grad(f)(1, 2)` are the gradient at a point.
-        let names_function = |ast: &Ast| ast.as_name().is_some_and(|f| self.context.names.meaning(f).is_function());
-        let takes_point = is_operator
-            && self.peek().is_some_and(|next| next.is("(") && !next.spaced)
-            && arguments.iter().all(names_function);
-        let call = Node::Call { name, primes, arguments };
-        Ok(if takes_point { Node::At(self.since(start, call).into(), self.nested(Self::atom)?.into()) } else { call })
-    }
-
-    /// The product after a function's name, up to the next function's.
-    fn bare_argument(&mut self) -> Result<Ast> {
-        let mut factors = vec![(Operator::Times, self.power()?)];
-        while self.sees_factor_after(&factors[factors.len() - 1].1) && !self.sees_function() {
-            factors.push((Operator::Times, self.power()?));
-        }
-        Ok(self.chain(factors, Node::Product))
     }
 }

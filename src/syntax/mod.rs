@@ -5,6 +5,7 @@
 
 mod arguments;
 mod ast;
+mod call;
 mod factor;
 mod greek;
 mod habit;

@@ -13,6 +13,10 @@ pub enum Notation {
     Latex,
 }
 
+/// The functions that LaTeX has a command for.
+const LATEX_OPERATORS: &[&str] =
+    &["sin", "cos", "tan", "sec", "csc", "cot", "sinh", "cosh", "tanh", "exp", "ln", "log", "min", "max", "det"];
+
 /// How tightly a piece of text holds together.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Level {
@@ -237,8 +241,16 @@ impl<'a> Printer<'a> {
             ("sqrt", [inner], _) => format!("\\sqrt{{{}}}", self.print(inner)),
             ("abs", [inner], _) => format!("\\left|{}\\right|", self.print(inner)),
             ("norm", [inner], _) => format!("\\left\\|{}\\right\\|", self.print(inner)),
-            ("grad", ..) => format!("\\nabla {}", self.round(&self.list(arguments))),
-            ("hess", ..) => format!("\\nabla^{{2}} {}", self.round(&self.list(arguments))),
+            ("grad" | "hess", [operand], _) => {
+                let operator = if name == "grad" { "\\nabla" } else { "\\nabla^{2}" };
+                format!("{operator} {}", self.within(Level::Atom, operand))
+            }
+            ("diff", [operand, variable @ Ast { node: Node::Name(_), .. }], _) => {
+                let text =
+                    format!("\\frac{{d}}{{d{{{}}}}} {}", self.print(variable), self.within(Level::Atom, operand));
+                return (Level::Negate, text);
+            }
+            _ if LATEX_OPERATORS.contains(&name) => format!("\\{name}{}", self.round(&self.list(arguments))),
             _ => format!("{}{}", self.name(name), self.round(&self.list(arguments))),
         };
         (Level::Atom, text)

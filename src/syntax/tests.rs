@@ -35,6 +35,10 @@ fn reads_textbook_notation() {
         ("x(x + 1) + f(x + 1) + u(u + 1)", "x*(x + 1) + f(x + 1) + u*(u + 1)"),
         ("2x sin 2x cos x", "2*x*sin(2*x)*cos(x)"),
         ("sin^2(x) + sin^-1 x + sin²x", "sin(x)^2 + asin(x) + sin(x)^2"),
+        ("grad (x + 1)^2 + y at (1, 2)", "grad((x + 1)^2 + y) at (1, 2)"),
+        ("diff x^2 - x, x", "diff(x^2 - x, x)"),
+        ("diff (x^2, x) + 1", "diff(x^2, x) + 1"),
+        ("grad f + p", "grad(f) + p"),
         ("f''(x) + f' - f", "f''(x) + f' - f"),
         ("3|x| + ||x - 5| - 1| + ||y||", "3*abs(x) + abs(abs(x - 5) - 1) + norm(y)"),
         ("（x − 1）² + 2·x⁻¹ ÷ √x₁", "(x - 1)^2 + 2*x^(-1)/sqrt(x1)"),
@@ -130,5 +134,6 @@ fn text_holds_expressions() {
 fn latex_keeps_text_as_text() {
     let latex = |text| parse_formula(text, &Textbook).unwrap().latex();
     assert_eq!(latex("(x + 1)/2 sqrt(beta1)"), "\\frac{x + 1}{2} \\, \\sqrt{\\beta_{1}}");
+    assert_eq!(latex("diff(sin(x), x) + grad(f)"), "\\frac{d}{d{x}} \\sin\\left(x\\right) + \\nabla f");
     assert_eq!(latex("`50% }`"), "\\text{50\\% \\}}");
 }
