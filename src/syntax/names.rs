@@ -64,6 +64,8 @@ pub(super) struct Usage {
     alone: BTreeSet<String>,
     /// Introduced by the statement itself: an index, a variable of differentiation, the name in `at x = 1`.
     bound: BTreeSet<String>,
+    /// Whether the statement claims that things are equal.
+    is_claim: bool,
 }
 
 /// Where a bracket's entries introduce names.
@@ -85,6 +87,7 @@ impl Usage {
     }
 
     fn scan(&mut self, line: &[Token]) {
+        self.is_claim |= line.first().is_some_and(|word| word.is_any(&["check", "assert"]));
         let (mut binder, mut outer) = (Binder::None, Vec::new());
         for (i, token) in line.iter().enumerate() {
             let after = |texts: &[&str]| i > 0 && line[i - 1].is_any(texts);
@@ -137,6 +140,10 @@ impl<'a> Context<'a> {
     pub fn is_brought(&self, name: &str) -> bool {
         let all = || self.usage.alone.iter().flat_map(|owner| self.names.variables_of(owner)).collect();
         self.brought.get_or_init(all).contains(name)
+    }
+
+    pub fn is_claim(&self) -> bool {
+        self.usage.is_claim
     }
 
     pub fn is_declared(&self, name: &str) -> bool {

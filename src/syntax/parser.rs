@@ -185,13 +185,18 @@ impl<'a> Parser<'a> {
         self.ahead(n).is_some_and(Token::is_name) && self.sees_ahead(n + 1, "=")
     }
 
-    /// Tells `x^2 at x = 3` from `f at p = 3`, which compares the value at the point `p` with 3.
+    /// Tells `x^2 at x = 3` from `check f at p = 3`, which compares the value at the point `p` with 3.
     fn sets_variable_of(&self, body: &Ast) -> bool {
-        self.ahead(0).is_some_and(|Token { text: name, .. }| {
-            self.context.names.meaning(name) != Meaning::Constant
-                || self.context.is_brought(name)
-                || body.names().any(|used| used == name)
-        })
+        let meaning = |name: &str| self.context.names.meaning(name);
+        let is_point = |name: &str| {
+            meaning(name) == Meaning::Constant
+                && !self.context.is_brought(name)
+                && body.names().all(|used| used != name)
+        };
+        let names_function = || body.walk().filter_map(Ast::as_name).any(|name| meaning(name).is_function());
+        let is_compared =
+            |name: &Token| name.is("here") || self.context.is_claim() && is_point(&name.text) && names_function();
+        !self.ahead(0).is_some_and(is_compared)
     }
 
     fn settings(&mut self) -> Result<Vec<(String, Ast)>> {

@@ -56,9 +56,15 @@ fn reads_textbook_notation() {
 }
 
 #[test]
-fn a_defined_point_before_an_equals_sign_is_no_setting() {
-    assert!(parse_formula("f at p = 3", &Textbook).unwrap().as_equation().is_some());
-    assert!(parse_formula("p^2 at p = 3", &Textbook).unwrap().as_equation().is_none());
+fn a_claim_may_compare_the_value_at_a_named_point() {
+    let is_equation = |text| {
+        let statement = statements(text).next().unwrap().unwrap();
+        let mut arguments = statement.arguments();
+        arguments.word("check");
+        arguments.expression(&Textbook).unwrap().as_equation().is_some()
+    };
+    assert!(is_equation("check f at p = 3"));
+    assert!(!["f at p = 3", "check p f at p = 3", "check f(1) at p = 3"].into_iter().any(is_equation));
 }
 
 #[test]

@@ -34,6 +34,7 @@ fn constants_and_functions() {
         ("x = 5; f(x) = x^2; f(2) + (diff(x^2, x) at x = 1)", &[6.0]),
         ("a = 2; f(x) = a x^2; diff(f, a) at x = 3", &[9.0]),
         ("a = 2; g(x) = a x; f(a) = g(a); f(7)", &[14.0]),
+        ("a = 2; f(x) = a x^2; f(1) at a = 3", &[3.0]),
         ("f(e) = 2e; f(3)", &[6.0]),
         ("sigmoid(z) = 2z; pi = 3; sigmoid(1) + rastrigin(0.5, 0)", &[22.25]),
         ("f(x, y) = x - y; f(y, x) at x = 1, y = 5", &[4.0]),
