@@ -20,6 +20,8 @@ struct Scratch {
     scalars: Vec<f64>,
     /// A block is taken out while it is being written.
     blocks: Vec<Option<Box<Block>>>,
+    /// Empty, and kept for its capacity.
+    views: Vec<Option<&'static [f64]>>,
     arch: Arch,
 }
 
@@ -42,7 +44,7 @@ impl Tape {
     pub fn run(&self, inputs: &[&[f64]], outputs: &mut [&mut [f64]], streams: &mut [Vec<f64>]) {
         let mut machine = Machine::new(self, &self.constants, inputs, outputs, streams);
         machine.trips(&self.top, 1.0, 1, 1);
-        SCRATCH.set(Some(machine.scratch));
+        machine.retire();
     }
 
     /// Runs it many times, each run's first output being the next one's first input.
@@ -63,12 +65,22 @@ impl<'a, 'o> Machine<'a, 'o> {
         outputs: &'a mut [&'o mut [f64]],
         streams: &'a mut [Vec<f64>],
     ) -> Self {
-        let fresh = || Box::new(Scratch { scalars: Vec::new(), blocks: Vec::new(), arch: Arch::new() });
+        let fresh =
+            || Box::new(Scratch { scalars: Vec::new(), blocks: Vec::new(), views: Vec::new(), arch: Arch::new() });
         let mut scratch = SCRATCH.take().unwrap_or_else(fresh);
         scratch.scalars.resize(tape.scalars.max(scratch.scalars.len()), 0.0);
         scratch.scalars[..scalars.len()].copy_from_slice(scalars);
         scratch.blocks.resize_with(tape.blocks.max(scratch.blocks.len()), || Some(Box::new(Block([0.0; LANES]))));
-        Self { tape, inputs, outputs, streams, scratch, views: vec![None; tape.blocks], may_split: true }
+        let mut views = std::mem::take(&mut scratch.views);
+        views.resize(tape.blocks, None);
+        Self { tape, inputs, outputs, streams, scratch, views, may_split: true }
+    }
+
+    /// Leaves its memory to the next run on this thread.
+    fn retire(mut self) {
+        self.views.clear();
+        self.scratch.views = self.views.into_iter().map(|_| None).collect();
+        SCRATCH.set(Some(self.scratch));
     }
 
     fn enter(&mut self, body: &Loop, width: usize) {
@@ -113,7 +125,7 @@ impl<'a, 'o> Machine<'a, 'o> {
                 Machine { may_split: false, ..Machine::new(tape, scalars, inputs, &mut outputs, &mut streams) };
             machine.trips(body, first + (number * size) as f64, size.min(count - number * size), 1);
             let totals: Vec<f64> = body.totals.iter().map(|&(_, total)| machine.operand(total, 1).at(0)).collect();
-            SCRATCH.set(Some(machine.scratch));
+            machine.retire();
             (totals, sums, streams)
         };
         let pieces: Vec<_> = (0..count.div_ceil(size)).into_par_iter().map(piece).collect();
@@ -159,6 +171,15 @@ impl<'a, 'o> Machine<'a, 'o> {
             Step::Apply { op, out, operands: [a, b, c] } => {
                 let scalars = &mut self.scratch.scalars[..];
                 scalars[out as usize] = op.apply(scalars[a as usize], scalars[b as usize], scalars[c as usize]);
+            }
+            Step::Fetch { out, slice, position } => {
+                *self.scalar(out) = self.inputs[slice].get(position).copied().unwrap_or(f64::NAN);
+            }
+            Step::Put { add, slice, position, value } => {
+                let value = *self.scalar(value);
+                if let Some(entry) = self.outputs[slice].get_mut(position) {
+                    *entry = if add { *entry + value } else { value };
+                }
             }
             Step::Load { out, place, index } => *self.scalar(out) = place.read(self.memory(place), *self.scalar(index)),
             Step::Write { add, place, index, value } => {

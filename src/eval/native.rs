@@ -11,7 +11,7 @@ use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{Module, default_libcall_names};
 
 use super::tape::Step;
-use super::{Memory, Op, Tape};
+use super::{Op, Tape};
 use crate::expr::Function;
 
 type Code = unsafe extern "C" fn(*mut f64, u64);
@@ -97,15 +97,10 @@ fn emit_loop(code: &mut FunctionBuilder, tape: &Tape, length: usize, ops: &[Op],
     let mut next = state.clone();
     let mut registers: Vec<Value> = tape.constants.iter().map(|&constant| code.ins().f64const(constant)).collect();
     registers.resize(tape.scalars, registers[0]);
-    let position = |place: super::Place, index: u32| {
-        place.position(*tape.constants.get(index as usize)?, length).filter(|_| place.memory == Memory::Given(0))
-    };
     for (step, op) in tape.top.body.iter().zip(ops) {
         match *step {
-            Step::Load { out, place, index } => registers[out as usize] = state[position(place, index)?],
-            Step::Write { add: false, place, index, value } => {
-                next[position(place, index)?] = registers[value as usize]
-            }
+            Step::Fetch { out, slice: 0, position } => registers[out as usize] = *state.get(position)?,
+            Step::Put { add: false, slice: 0, position, value } => *next.get_mut(position)? = registers[value as usize],
             Step::Apply { out, operands, .. } => {
                 registers[out as usize] = emit(code, op, operands.map(|k| registers[k as usize]), callback);
             }

@@ -89,7 +89,7 @@ fn blocks(step: &mut Step, nested: bool, visit: &mut dyn FnMut(&mut u32)) {
         if let Indexes::Block(block) = indexes { Some(block) } else { None }
     }
     match step {
-        Step::Apply { .. } | Step::Load { .. } | Step::Write { .. } => {}
+        Step::Apply { .. } | Step::Fetch { .. } | Step::Put { .. } | Step::Load { .. } | Step::Write { .. } => {}
         Step::Push { value, .. } => of(value).into_iter().for_each(visit),
         Step::ApplyLanes { out, operands, .. } => operands.iter_mut().filter_map(of).chain([out]).for_each(visit),
         Step::Ramp { out, .. } => visit(out),

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::circuit::Gate;
 use super::op::Reduction;
 use super::tape::{Indexes, Loop, Register, Step};
-use super::{Circuit, Effect, Memory, Op, Scope, Tape, Wire, registers};
+use super::{Circuit, Effect, Memory, Op, Place, Scope, Tape, Wire, registers};
 
 /// Lanes repay their overhead from this many trips, and are filled well enough from the second figure.
 const FEWEST_LANES: f64 = 4.0;
@@ -58,6 +58,12 @@ impl Circuit {
             wire = value;
         }
         wire
+    }
+
+    /// The given slice and the position in it, if they are the same in every run.
+    fn fixed(&self, place: Place, index: Wire) -> Option<(usize, usize)> {
+        let Memory::Given(slice) = place.memory else { return None };
+        Some((slice, place.position(self.value(index)?, usize::MAX)?))
     }
 
     /// The outermost loops that have enough trips, and whose inner loops are the same in every lane.
@@ -278,6 +284,9 @@ impl<'a> Scheduler<'a> {
     fn compute(&mut self, wire: Wire, body: &mut Body) {
         let circuit = self.circuit;
         let step = match (circuit.gate(wire), self.spread[wire.0 as usize] == Spread::Varying) {
+            (Gate::Load(place, index), false) if let Some((slice, position)) = circuit.fixed(place, index) => {
+                Step::Fetch { out: self.scalar(wire), slice, position }
+            }
             (Gate::Load(place, index), false) => {
                 Step::Load { out: self.scalar(wire), place, index: self.scalar(circuit.source(index)) }
             }
@@ -328,6 +337,9 @@ impl<'a> Scheduler<'a> {
                 match lane_loop {
                     Some(_) => {
                         Step::WriteLanes { add, place, indexes: self.indexes(index), value: self.block(value, body) }
+                    }
+                    None if let Some((slice, position)) = circuit.fixed(place, index) => {
+                        Step::Put { add, slice, position, value: self.scalar(circuit.source(value)) }
                     }
                     None => Step::Write {
                         add,

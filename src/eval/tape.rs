@@ -43,6 +43,18 @@ pub(super) enum Step {
         out: u32,
         operands: [u32; 3],
     },
+    /// A load and a write at a fixed position of a given slice.
+    Fetch {
+        out: u32,
+        slice: usize,
+        position: usize,
+    },
+    Put {
+        add: bool,
+        slice: usize,
+        position: usize,
+        value: u32,
+    },
     Load {
         out: u32,
         place: Place,
