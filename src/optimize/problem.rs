@@ -5,6 +5,7 @@ use std::sync::Arc;
 use nalgebra::DMatrix;
 
 use super::Objective;
+use super::curvature::SMALL;
 use crate::diagnostic::Result;
 use crate::fail;
 
@@ -69,10 +70,10 @@ impl Problem {
         (self.objective.cost().saturating_mul(x.len() as u64) <= 200_000_000).then(|| self.objective.switches(x))?
     }
 
-    /// Rough operations in forming and factoring the Hessian, which is taken to be sparse if it is huge.
+    /// Rough operations in forming and factoring the Hessian, which is taken to be sparse unless it is small.
     pub fn hessian_cost(&self) -> u64 {
         let n = self.dimension() as u64;
-        self.objective.cost() * (2 + n.min(10)) + if n <= 1000 { n * n * n / 8 } else { 100 * n }
+        self.objective.cost() * (2 + n.min(10)) + if n <= SMALL as u64 { n * n * n / 8 } else { 100 * n }
     }
 }
 

@@ -27,11 +27,11 @@ pub fn norm(a: &[f64]) -> f64 {
 
 /// The largest magnitude.
 pub fn largest(a: &[f64]) -> f64 {
-    a.iter().fold(0.0, |most, a| a.abs().max(most))
+    a.iter().fold(0.0, |most, a| if a.abs() > most { a.abs() } else { most })
 }
 
 pub fn is_finite(a: &[f64]) -> bool {
-    a.iter().all(|a| a.is_finite())
+    a.iter().fold(true, |all, a| all & a.is_finite())
 }
 
 /// `a + factor·b`

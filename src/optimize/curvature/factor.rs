@@ -9,6 +9,7 @@ use faer::sparse::{SparseColMatRef, SymbolicSparseColMatRef};
 use faer::{MatMut, MatRef, Side};
 use nalgebra::{DMatrix, DVector};
 
+use super::band::Band;
 use super::{Curvature, Matrix, SINGULAR, SMALL};
 use crate::diagnostic::interrupt;
 use crate::optimize::objective::{Pattern, SparseHessian};
@@ -51,7 +52,7 @@ impl Curvature {
 
     /// What the shift adds to a diagonal entry. A held coordinate gets a row of the identity.
     fn added(&self, i: usize, shift: f64) -> f64 {
-        if self.held[i] { 1.0 } else { shift * self.weights[i] }
+        if self.held[i] { 1.0 } else { shift * self.weights[i] + self.damping.get(i).unwrap_or(&0.0) }
     }
 
     fn factor_dense(&self, shift: f64) -> Option<Form> {
@@ -85,10 +86,10 @@ impl Curvature {
         let n = self.held.len();
         let width = 1 + (0..n).map(|j| pattern.rows[pattern.starts[j + 1] - 1] - j).max()?;
         if n * width <= 4 * values.len() {
-            let mut band = Band { width, columns: vec![0.0; n * width] };
-            (0..n).for_each(|j| band.columns[j * width] = self.added(j, shift));
-            self.for_each_entry(|i, j, entry| band.columns[j * width + i - j] += entry);
-            return band.factored().map(Form::Band);
+            let mut columns = vec![0.0; n * width];
+            self.for_each_entry(|i, j, entry| columns[j * width + i - j] = entry);
+            (0..n).for_each(|j| columns[j * width] += self.added(j, shift));
+            return Band::factor(width, columns).map(Form::Band);
         }
         let mut values = values.clone();
         for j in 0..n {
@@ -112,10 +113,15 @@ impl Curvature {
             if square <= goal {
                 break;
             }
-            let weighted = self.weighted(&direction);
-            let product = plus(&self.times(&direction), shift, &weighted);
+
+            let mut product = self.times(&direction);
+            product
+                .iter_mut()
+                .zip(&direction)
+                .enumerate()
+                .for_each(|(i, (entry, d))| *entry += self.added(i, shift) * d);
             let bend = dot(&direction, &product);
-            if bend.is_nan() || bend <= SINGULAR * dot(&direction, &weighted) || interrupt::requested() {
+            if bend.is_nan() || bend <= SINGULAR * self.length(&direction).powi(2) || interrupt::requested() {
                 return (solution, false);
             }
             add(&mut solution, square / bend, &direction);
@@ -157,44 +163,4 @@ fn analysis(pattern: &Arc<Pattern>, shape: SymbolicSparseColMatRef<usize>) -> Op
         }
         last.as_ref().map(|(_, analysis)| analysis.clone())
     })
-}
-
-/// A banded matrix, which needs no analysis. Each column holds `width` entries from the diagonal down.
-struct Band {
-    width: usize,
-    columns: Vec<f64>,
-}
-
-impl Band {
-    /// `LDLᵀ` in place, with `1/D` on the diagonal.
-    fn factored(mut self) -> Option<Self> {
-        let width = self.width;
-        let floors: Vec<f64> = self.columns.iter().step_by(width).map(|entry| SINGULAR * entry.abs()).collect();
-        for (j, floor) in floors.into_iter().enumerate() {
-            let (column, later) = self.columns[j * width..].split_at_mut(width);
-            if column[0].is_nan() || column[0] <= floor {
-                return None;
-            }
-            column[0] = column[0].recip();
-            let mut rest = later;
-            for k in 1..width {
-                let Some((target, after)) = rest.split_at_mut_checked(width) else { break };
-                let multiplier = column[k] * column[0];
-                target.iter_mut().zip(&column[k..]).for_each(|(target, entry)| *target -= multiplier * entry);
-                (column[k], rest) = (multiplier, after);
-            }
-        }
-        Some(self)
-    }
-
-    fn solve(&self, x: &mut [f64]) {
-        let columns = self.columns.chunks_exact(self.width).enumerate();
-        for (j, column) in columns.clone() {
-            let pivot = x[j];
-            x[j + 1..].iter_mut().zip(&column[1..]).for_each(|(x, entry)| *x -= entry * pivot);
-        }
-        for (j, column) in columns.rev() {
-            x[j] = x[j + 1..].iter().zip(&column[1..]).fold(x[j] * column[0], |sum, (x, entry)| sum - entry * x);
-        }
-    }
 }

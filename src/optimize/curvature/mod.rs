@@ -1,5 +1,6 @@
 //! Second derivatives at a point, however they are stored, measured in units that the problem itself supplies.
 
+mod band;
 mod factor;
 
 use std::sync::Arc;
@@ -33,6 +34,8 @@ pub struct Curvature {
     /// About `|H[i, i]|`. Lengths are `√Σ weight·step²`, which no change of a variable's unit alters.
     pub weights: Vec<f64>,
     held: Vec<bool>,
+    /// Added to the diagonal in factoring, unless empty.
+    damping: Vec<f64>,
 }
 
 /// A direction of length 1 and the second derivative along it.
@@ -54,7 +57,8 @@ impl Curvature {
     }
 
     pub fn new(matrix: Matrix, x: &[f64], gradient: &[f64]) -> Self {
-        let mut curvature = Self { matrix: Arc::new(matrix), weights: Vec::new(), held: vec![false; x.len()] };
+        let mut curvature =
+            Self { matrix: Arc::new(matrix), weights: Vec::new(), held: vec![false; x.len()], damping: Vec::new() };
         curvature.weights = curvature.balanced_weights();
         for ((weight, x), slope) in curvature.weights.iter_mut().zip(x).zip(gradient) {
             if !weight.is_normal() {
@@ -84,7 +88,7 @@ impl Curvature {
         let mut weights = diagonal.clone();
         self.for_each_entry(|i, j, entry| {
             let (a, b, entry) = (diagonal[i], diagonal[j], entry.abs());
-            if i == j || !entry.is_normal() || entry / a * entry <= b {
+            if i == j || entry < a.min(b) || !entry.is_normal() || entry / a * entry <= b {
                 return;
             }
             let (for_i, for_j) = match (a > 0.0, b > 0.0) {
@@ -100,15 +104,39 @@ impl Curvature {
 
     /// Visits the stored lower triangle, without the rows and columns that are held.
     fn for_each_entry(&self, mut visit: impl FnMut(usize, usize, f64)) {
-        let n = self.held.len();
-        for j in (0..n).filter(|&j| !self.held[j]) {
-            match &*self.matrix {
-                Matrix::Dense(dense) => (j..n).filter(|&i| !self.held[i]).for_each(|i| visit(i, j, dense[(i, j)])),
-                Matrix::Sparse(SparseHessian { pattern, values }) => (pattern.starts[j]..pattern.starts[j + 1])
-                    .filter(|&k| !self.held[pattern.rows[k]])
-                    .for_each(|k| visit(pattern.rows[k], j, values[k])),
-                Matrix::Root(_) | Matrix::Products(..) => return,
+        let free = |&i: &usize| !self.held[i];
+        let columns = (0..self.held.len()).filter(free);
+        match &*self.matrix {
+            Matrix::Dense(dense) => {
+                columns.for_each(|j| (j..dense.nrows()).filter(free).for_each(|i| visit(i, j, dense[(i, j)])));
             }
+            Matrix::Sparse(SparseHessian { pattern, values }) => {
+                for j in columns {
+                    let slots = pattern.starts[j]..pattern.starts[j + 1];
+                    for (&i, &entry) in pattern.rows[slots.clone()].iter().zip(&values[slots]).filter(|(i, _)| free(i))
+                    {
+                        visit(i, j, entry);
+                    }
+                }
+            }
+            Matrix::Root(_) | Matrix::Products(..) => {}
+        }
+    }
+
+    /// Makes every diagonal entry positive, and stiff enough to keep its coordinate's step within about `sizes`.
+    /// The second part vanishes with the gradient, so convergence stays quadratic.
+    pub fn damp(&mut self, gradient: &[f64], sizes: &[f64]) {
+        let pulls = zip(gradient, sizes, |slope, size| slope.abs() / size);
+        self.damping = zip(&self.diagonal(), &pulls, |entry, pull| 2.0 * (-entry).max(0.0) + pull);
+    }
+
+    /// Rough operations in factoring it.
+    pub fn cost(&self) -> u64 {
+        let n = self.held.len() as u64;
+        match &*self.matrix {
+            Matrix::Dense(_) | Matrix::Root(_) => n * n * n / 8,
+            Matrix::Sparse(sparse) => 30 * sparse.values.len() as u64,
+            Matrix::Products(objective, _) => 200 * objective.cost(),
         }
     }
 
@@ -116,12 +144,6 @@ impl Curvature {
     pub fn hold(&mut self, coordinates: &[usize]) {
         self.held.fill(false);
         coordinates.iter().for_each(|&i| self.held[i] = true);
-    }
-
-    pub fn is_finite(&self) -> bool {
-        let mut finite = true;
-        self.for_each_entry(|_, _, entry| finite &= entry.is_finite());
-        finite
     }
 
     /// `v` with zeros for the held coordinates.
@@ -165,8 +187,8 @@ impl Curvature {
 
     /// How much the value changes when a minimizer is rounded to `x`.
     pub fn resolution(&self, x: &[f64]) -> f64 {
-        let sizes = zip(&self.free(x), &self.diagonal(), |x, entry| x * f64::EPSILON * entry.abs().sqrt());
-        sizes.iter().filter(|size| size.is_finite()).map(|size| size * size).sum()
+        let terms = self.diagonal().into_iter().zip(x).map(|(entry, x)| entry.abs() * (x * f64::EPSILON).powi(2));
+        terms.zip(&self.held).filter(|(term, held)| term.is_finite() && !**held).map(|(term, _)| term).sum()
     }
 
     pub fn mode(&self, direction: &[f64]) -> Option<Mode> {

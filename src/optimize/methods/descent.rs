@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use super::Choice;
 use crate::diagnostic::{Result, interrupt};
 use crate::optimize::curvature::Curvature;
-use crate::optimize::vector::{is_finite, listed, norm, plus, rounded, zip};
+use crate::optimize::vector::{is_finite, listed, norm, plus, rounded};
 use crate::optimize::{Account, Advance, Arrow, Evaluations, Halt, Line, Method, Problem};
 
 /// The part of a method that chooses the next point.
@@ -210,8 +210,8 @@ impl<S: Strategy> Descent<S> {
         let steepness = norm(&bench.free_gradient(&next));
         let idle = if next.f < lowest || steepness < 0.9 * flattest { 0 } else { idle + 1 };
         self.record = (lowest.min(next.f), flattest.min(steepness), idle);
-        let moves = zip(&next.x, &self.here.x, |new, old| (new - old).abs() - f64::EPSILON * old.abs());
-        if bench.converged || moves.iter().zip(&*self.floors).all(|(moved, floor)| moved <= floor) {
+        let moves = next.x.iter().zip(&self.here.x).map(|(new, old)| (new - old).abs() - f64::EPSILON * old.abs());
+        if bench.converged || moves.zip(&*self.floors).all(|(moved, &floor)| moved <= floor) {
             self.halt = Some(Halt::Stuck("its steps have shrunk to rounding error".into()));
         } else if idle >= S::PATIENCE {
             self.halt = Some(Halt::Stuck("its steps no longer improve f".into()));

@@ -3,6 +3,7 @@
 use super::Recipe;
 use super::descent::{Bench, Descent, Site, Strategy, matrix, vector};
 use super::search::Search;
+use crate::optimize::curvature::SMALL;
 use crate::optimize::vector::{dot, largest, zip};
 use crate::optimize::{Halt, Problem};
 
@@ -24,6 +25,8 @@ pub static RECIPE: Recipe = Recipe {
 #[derive(Clone, Default)]
 pub struct Newton {
     alpha: f64,
+    /// Of the last factorization.
+    factor_cost: u64,
 }
 
 impl Strategy for Newton {
@@ -32,6 +35,13 @@ impl Strategy for Newton {
     fn step(&mut self, bench: &mut Bench, here: &Site) -> Result<Site, Halt> {
         let mut curvature = bench.curvature(here);
         bench.note("Hessian", "H = hess(theta)", || format!("H = {}", matrix(here.x.len(), |v| curvature.times(v))));
+        // With many variables some are always near an inflection, and their wild steps would hold back all the rest.
+        if here.x.len() > SMALL
+            && ((0.0 < self.alpha && self.alpha < 0.1) || curvature.diagonal().iter().any(|&entry| entry < 0.0))
+        {
+            curvature.damp(&here.g, &sizes(&here.x));
+        }
+        self.factor_cost = curvature.cost();
         let (d, factor) = if bench.problem.bounds.is_open() {
             curvature.descent(&here.g).ok_or_else(|| Halt::Stuck("the Hessian is not finite".into()))?
         } else {
@@ -56,7 +66,7 @@ impl Strategy for Newton {
     }
 
     fn cost(&self, problem: &Problem) -> u64 {
-        problem.hessian_cost()
+        problem.hessian_cost().max(self.factor_cost)
     }
 
     fn state(&self) -> Vec<(&'static str, f64)> {
@@ -64,11 +74,16 @@ impl Strategy for Newton {
     }
 }
 
+/// A guess at a long move in each coordinate.
+fn sizes(x: &[f64]) -> Vec<f64> {
+    let least = Some(largest(x)).filter(|&size| size > 0.0).map_or(1.0, |size| size.min(1.0));
+    x.iter().map(|x| x.abs().max(least)).collect()
+}
+
 /// 1, unless the step is far longer than the point and the parabola fails out there, as near an inflection.
 /// Such a step could land in any basin, so the search starts nearby and grows.
 fn trusted_length(bench: &Bench, here: &Site, d: &[f64]) -> f64 {
-    let least = Some(largest(&here.x)).filter(|&size| size > 0.0).map_or(1.0, |size| size.min(1.0));
-    let overshoot = largest(&zip(d, &here.x, |d, x| d / (2.0 * x.abs().max(least))));
+    let overshoot = largest(&zip(d, &sizes(&here.x), |d, size| d / (2.0 * size)));
     if overshoot <= 1.0 {
         return 1.0;
     }

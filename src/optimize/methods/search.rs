@@ -7,7 +7,7 @@ use super::descent::{Bench, Site, number, vector};
 use super::{Choice, Knob, Range, Setting};
 use crate::diagnostic::interrupt;
 use crate::optimize::Halt;
-use crate::optimize::vector::{dot, largest, minus};
+use crate::optimize::vector::{dot, largest};
 
 const MOST_TRIALS: usize = 80;
 const MOST_EXPANSIONS: usize = 24;
@@ -107,7 +107,8 @@ impl Line<'_> {
 
     /// The change in value that the gradient promises for a move to `x`.
     fn promised(&self, x: &[f64]) -> f64 {
-        dot(&self.bench.free_gradient(self.here), &minus(x, &self.here.x)).min(0.0)
+        let moves = x.iter().zip(&self.here.x).zip(&self.here.g).filter(|((new, old), _)| new != old);
+        moves.map(|((new, old), slope)| (new - old) * slope).sum::<f64>().min(0.0)
     }
 
     fn backtrack(&self, first: f64, c: f64, shrink: f64) -> Option<(Site, f64)> {

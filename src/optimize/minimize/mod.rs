@@ -60,7 +60,7 @@ fn choose(problem: &Problem, start: &[f64]) -> Result<Run> {
     let Plan { openings, reason } = Plan::new(problem);
     let attempt = |index: usize| -> Result<Run> {
         let mut run = Run::start(problem.clone(), openings[index].begin(problem, start)?)?;
-        let ending = run.descend(rescue::step_limit(&run));
+        let ending = rescue::descend(&mut run);
         rescue::finish(&mut run, ending);
         Ok(run)
     };

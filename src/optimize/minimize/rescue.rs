@@ -11,7 +11,9 @@ use crate::optimize::{Halt, Run, Status};
 const MOST_RESCUES: usize = 40;
 const MOST_PRODS: usize = 12;
 /// Operations that one method may spend.
-const WORK_A_METHOD: u64 = 30_000_000_000;
+const WORK_A_METHOD: u64 = 100_000_000_000;
+/// Steps after which a method knows what its steps cost.
+const FIRST_STEPS: u64 = 8;
 /// Steps for a method meant for smooth functions, where it may be creeping along a kink.
 const STEPS_AMONG_KINKS: u64 = 50;
 const DEAR: u64 = 50_000_000;
@@ -19,11 +21,20 @@ const DEAR: u64 = 50_000_000;
 const STEPS_OF_LM: u64 = 500;
 const MOST_VARIABLES_FOR_SIMPLEX: usize = 20;
 
-pub fn step_limit(run: &Run) -> u64 {
-    if run.problem().objective.has_kinks() && run.t() == 0 {
+/// Lets the run's method take as many steps as it is worth.
+pub fn descend(run: &mut Run) -> Ending {
+    let opening = run.t() == 0;
+    match run.descend(FIRST_STEPS) {
+        Ending::Limit => run.descend(step_limit(run, opening) - FIRST_STEPS),
+        ending => ending,
+    }
+}
+
+fn step_limit(run: &Run, opening: bool) -> u64 {
+    if run.problem().objective.has_kinks() && opening {
         return STEPS_AMONG_KINKS;
     }
-    let usual = if run.t() == 0 && run.method().name() == lm::RECIPE.name {
+    let usual = if opening && run.method().name() == lm::RECIPE.name {
         STEPS_OF_LM
     } else {
         2000 + 10 * run.point().len() as u64
@@ -44,6 +55,7 @@ pub fn finish(run: &mut Run, mut ending: Ending) {
     }
     let mut prods = 0;
     for rescues in 0.. {
+        let before = run.f();
         let improvable = match &ending {
             Ending::Verdict(verdict) => verdict.status == Status::goal(run.problem().sense),
             other => !matches!(other, Ending::Interrupted),
@@ -57,7 +69,7 @@ pub fn finish(run: &mut Run, mut ending: Ending) {
         if status.is_success(run.problem().sense) {
             return edges::tidy(run);
         }
-        let spent = rescues == MOST_RESCUES || run.t() > 4 * step_limit(run);
+        let spent = rescues == MOST_RESCUES || run.t() > 8 * step_limit(run, false);
         if matches!(status, Status::Unbounded | Status::Interrupted) || spent {
             return;
         }
@@ -67,6 +79,9 @@ pub fn finish(run: &mut Run, mut ending: Ending) {
             }
             if let Some(recipe) = spares.next() {
                 hand_to(run, recipe);
+                continue;
+            }
+            if status == Status::Limit && (before - run.f()).abs() > 0.1 * before.abs() {
                 continue;
             }
             prods += 1;
@@ -93,7 +108,7 @@ fn hand_to(run: &mut Run, recipe: &'static Recipe) -> Ending {
     };
     let mut next = run.clone();
     next.switch(method);
-    let ending = next.descend(step_limit(&next));
+    let ending = descend(&mut next);
     if next.t() > run.t() && is_no_worse(run, next.problem().sense.shown(next.f())) {
         *run = next;
     }

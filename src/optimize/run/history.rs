@@ -11,6 +11,7 @@ const MOST_CHECKPOINTS: usize = 1024;
 const CHUNK_WORK: u64 = 30_000_000;
 /// Replaying less work than this is cheaper than a checkpoint.
 const LEAST_SPACING_WORK: u64 = 20_000;
+const WORK_A_BYTE: u64 = 100;
 
 /// A method as it stood after `t` steps of the run.
 #[derive(Clone)]
@@ -73,9 +74,10 @@ impl History {
     }
 
     /// The step at which the next checkpoint is due.
-    pub fn due(&self) -> u64 {
+    fn due(&self) -> u64 {
         let last = &self.checkpoints[self.checkpoints.len() - 1];
-        last.t + self.spacing.max(LEAST_SPACING_WORK / last.method.cost().max(1))
+        let work = LEAST_SPACING_WORK.max(WORK_A_BYTE * last.method.footprint() as u64);
+        last.t + self.spacing.max(work / last.method.cost().max(1))
     }
 
     pub fn offer(&mut self, moment: &Moment) {

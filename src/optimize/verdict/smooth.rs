@@ -8,7 +8,7 @@ use super::probe::{Change, Prober, uneven};
 use super::yardstick::{Standard, Yardstick, variation};
 use crate::optimize::Problem;
 use crate::optimize::curvature::{Curvature, Factor, Mode};
-use crate::optimize::vector::{add, axis, dot, largest, minus, plus, scattered, zip};
+use crate::optimize::vector::{add, axis, dot, largest, minus, norm, plus, scattered, zip};
 
 /// A scaled eigenvalue must exceed this to count as positive.
 const DEFINITE: f64 = 2e-13;
@@ -84,7 +84,11 @@ impl Stationary<'_> {
         let bends_down = softest < -1e-8;
         // Short of a flat bottom Newton's step falls short too, so a fall that ends right here is no way out.
         let probe = |mode, sign| match self.prober.along(mode, sign) {
-            Change::Down { lower, .. } if !firm && !bends_down && self.is_right_here(&lower) => Change::Up,
+            Change::Down { lower, .. }
+                if !firm && ((!bends_down && self.is_right_here(&lower)) || self.squares_vanish()) =>
+            {
+                Change::Up
+            }
             change => change,
         };
         let rays: Vec<_> = modes.iter().map(|mode| [1.0, -1.0].map(|sign| probe(mode, sign))).collect();
@@ -124,6 +128,13 @@ impl Stationary<'_> {
         let Prober { problem, x, f, .. } = &self.prober;
         let way = minus(lower, x);
         self.yardstick.is_half_precise(&way) && problem.objective.value(&problem.bounds.along(x, 8.0, &way)) > *f
+    }
+
+    /// Whether f is a sum of squares that are all zero to working precision, so that nothing is really lower.
+    fn squares_vanish(&self) -> bool {
+        let Prober { problem, x, f, lengths, .. } = self.prober;
+        let sum = problem.objective.squares().map(|squares| norm(&squares.residuals(x)).powi(2));
+        sum.is_some_and(|sum| self.near && sum <= 1e-40 * variation(problem, x, f, lengths, 0.1))
     }
 
     /// What happens on stepping off the bounds. A gradient can mislead there, if a kink lies on the bound.
