@@ -9,7 +9,7 @@ use itertools::Itertools;
 use plan::Plan;
 
 use super::vector::listed;
-use super::verdict::Ending;
+
 use super::{Method, Problem, Run, Status, Verdict};
 use crate::diagnostic::{Result, interrupt};
 
@@ -34,11 +34,6 @@ pub fn minimize(problem: Problem, start: &[f64], with: Option<Begin>) -> Result<
     problem.bounds.project(&mut x);
     solve(&x, "the start is outside the bounds")
         .or_else(|error| edges::finite_start(&problem, &x).map_or(Err(error), |(x, why)| solve(&x, why)))
-}
-
-/// Takes a run from wherever a method left it to full precision and a verdict.
-pub fn polish(run: &mut Run) {
-    rescue::finish(run, Ending::Limit);
 }
 
 /// Runs the user's method, starting it afresh from any lower point that the verdict turns up.

@@ -81,7 +81,7 @@ pub fn finish(run: &mut Run, mut ending: Ending) {
                 hand_to(run, recipe);
                 continue;
             }
-            if status == Status::Limit && (before - run.f()).abs() > 0.1 * before.abs() {
+            if status == Status::Limit && (rescues == 0 || (before - run.f()).abs() > 0.1 * before.abs()) {
                 continue;
             }
             prods += 1;

@@ -3,7 +3,6 @@
 mod drive;
 mod history;
 
-pub use drive::Condition;
 use history::{History, Moment};
 
 use super::vector::{is_finite, listed, norm};

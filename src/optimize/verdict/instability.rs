@@ -152,7 +152,7 @@ impl Judge<'_> {
 }
 
 /// The largest rate at which gradient descent is stable near `x`: 2 over the Hessian's largest eigenvalue.
-pub fn stable_rate(problem: &Problem, x: &[f64]) -> Option<f64> {
+fn stable_rate(problem: &Problem, x: &[f64]) -> Option<f64> {
     let highest = Curvature::at(&problem.objective, x, x).highest_eigenvalue()?;
     (highest > 0.0).then(|| 2.0 / highest)
 }

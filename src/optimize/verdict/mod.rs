@@ -13,7 +13,7 @@ mod yardstick;
 use std::fmt;
 
 pub use finding::examine;
-pub use instability::stable_rate;
+
 pub use judge::{Ending, Judge};
 pub use trail::Trail;
 pub use yardstick::{Standard, Yardstick};
