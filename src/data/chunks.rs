@@ -11,7 +11,7 @@ use crate::diagnostic::{Error, Result};
 use crate::fail;
 
 /// The longest line of a data file, in bytes.
-pub const MAX_LINE: usize = 1 << 24;
+const MAX_LINE: usize = 1 << 24;
 
 const CHUNK: usize = 1 << 17;
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::records::plain_name;
 use crate::diagnostic::{Error, Result};
 use crate::fail;
 
@@ -112,7 +113,7 @@ impl Dataset {
 
     /// The column with this name in any letter case, or with spaces for its underscores, if there is only one.
     pub fn column_in_any_case(&self, name: &str) -> Option<&Column> {
-        let loosely = |name: &str| name.to_lowercase().replace(' ', "_");
+        let loosely = |name: &str| plain_name(name).to_lowercase().replace(' ', "_");
         let name = loosely(name);
         self.columns.iter().filter(|column| loosely(&column.name) == name).exactly_one().ok()
     }

@@ -4,16 +4,15 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use itertools::Itertools;
-use unicode_normalization::UnicodeNormalization;
 
 use super::chunks::Chunk;
 use super::format::is_value;
-use super::records::{Record, Records, Separator, clean};
+use super::records::{Record, Records, Separator, clean, plain_name};
 use super::{Options, number};
 use crate::diagnostic::{Error, Result};
 use crate::fail;
 
-pub const MAX_COLUMNS: usize = 100_000;
+const MAX_COLUMNS: usize = 100_000;
 
 /// How many lines with numbers decide the layout.
 const SAMPLE: usize = 200;
@@ -146,8 +145,7 @@ impl Layout {
         let units = header.filter(|header| start > header + 1).map(|header| lines[header + 1].number);
         let (header, start) = (header.map(|header| &lines[header]), start.min(lines.len() - 1));
         let rows = lines[start..].iter().filter(|line| line.is_row()).collect_vec();
-        let mut names =
-            header.map_or_else(Vec::new, |line| line.cells.iter().map(|name| name.nfc().collect()).collect());
+        let mut names = header.map_or_else(Vec::new, |line| line.cells.iter().map(|name| plain_name(name)).collect());
         let mut extents = header.map_or(&lines[start].extents, |line| &line.extents).clone();
         if names.len() + 1 == typical.len() && separator != Separator::COMMA && starts_with_labels(&rows) {
             names.insert(0, String::new());
@@ -198,7 +196,9 @@ fn sample(separator: Separator, head: &Chunk, options: &Options) -> Result<Vec<L
 /// The places in `lines` of the header, and of what follows it and its units.
 fn locate(lines: &[Line], typical: &[Shape], separator: Separator) -> (Option<usize>, usize) {
     let covers = |line: &Line| line.covers(typical, separator);
-    let is_names = |line: &Line| covers(line) && !line.shapes.contains(&Shape::Value) && line.filled().any(is_word);
+    let names_numbers =
+        |line: &Line| line.cells.iter().zip(typical).any(|(cell, &shape)| shape == Shape::Value && is_word(cell));
+    let is_names = |line: &Line| covers(line) && !line.shapes.contains(&Shape::Value) && names_numbers(line);
     let is_header = |line: &Line| !line.is_comment && is_names(line);
     let is_typical = |line: &Line| !line.is_comment && line.shapes == typical;
     // Settings such as `Rate,100` above the header look like the rows of a table that starts with text.
@@ -253,7 +253,7 @@ fn score(rows: &[&Line], names: &[String], header: Option<&Line>, separator: Sep
     // Any title names a single column, so that reading has to account for every line.
     let is_only_title = |header: &Line| {
         let is_unbroken = rows.iter().zip(header.number + 1..).all(|(line, number)| line.number == number);
-        names.len() == 1 && (header.is_comment || !is_unbroken || header.cells[0].contains(','))
+        names.len() == 1 && (header.is_comment || !is_unbroken || header.filled().any(|name| name.contains(',')))
     };
     let weight = if header.is_none_or(is_only_title) { 1 } else { 4 };
     weight * rows.iter().filter(fits).map(characters).sum::<usize>()

@@ -1,7 +1,7 @@
 //! Files to columns of numbers.
 //!
 //! `chunks` (or `sheet`) turns a file into text. `layout` and `format` study its first lines, to find the table and how
-//! each column is written. `rows` then parses the chunks in parallel, and `reading` names the columns and says what was
+//! each column is written. `parser` then reads the chunks in parallel, and `reading` names the columns and says what was
 //! skipped.
 
 mod chunks;
@@ -10,6 +10,7 @@ mod format;
 mod layout;
 mod number;
 mod options;
+mod parser;
 mod read;
 mod reading;
 mod records;
@@ -19,9 +20,7 @@ mod sheet;
 mod tests;
 mod time;
 
-pub use chunks::MAX_LINE;
 pub use dataset::{Column, Dataset};
-pub use layout::MAX_COLUMNS;
 pub use options::Options;
-pub use read::{MAX_CELLS, read};
+pub use read::read;
 pub use reading::Reading;

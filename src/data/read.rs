@@ -8,14 +8,15 @@ use rayon::prelude::*;
 
 use super::chunks::{Chunk, Chunks, unreadable};
 use super::layout::Layout;
+use super::parser::Parser;
 use super::records::Separator;
-use super::rows::{Parser, Rows};
+use super::rows::Rows;
 use super::{Options, Reading, sheet};
 use crate::diagnostic::{Error, Result, interrupt, progress};
 use crate::fail;
 
 /// The most cells in a data file: 4 GB of numbers.
-pub const MAX_CELLS: usize = 500_000_000;
+const MAX_CELLS: usize = 500_000_000;
 
 /// How many chunks are in memory at each stage.
 const BATCH: usize = 8;

@@ -6,7 +6,9 @@ use std::io::Cursor;
 use std::ops::Range;
 
 use csv::{ByteRecord, Position, Reader, ReaderBuilder};
+use itertools::Itertools;
 use memchr::{memchr_iter, memchr2, memmem};
+use unicode_normalization::UnicodeNormalization;
 
 use super::chunks::unreadable;
 use crate::diagnostic::Result;
@@ -228,4 +230,10 @@ pub(super) fn clean(cell: &[u8]) -> Cow<'_, str> {
         _ => Some(if c.is_whitespace() { ' ' } else { c }),
     });
     plain.collect::<String>().trim().to_owned().into()
+}
+
+/// A column's name as it would be typed: on one line, with single spaces and composed accents.
+pub(super) fn plain_name(name: &str) -> String {
+    let cleaned = clean(name.as_bytes());
+    cleaned.split(|c: char| c == ' ' || c.is_control()).filter(|word| !word.is_empty()).join(" ").nfc().collect()
 }

@@ -98,6 +98,7 @@ fn files_with_no_header_or_one_column() {
     assert_eq!(column("x\n1,5\n2,5\n", "x"), "1.5 2.5");
     assert_eq!(column("Time (s)\n1\n3\n", "Time (s)"), "1 3");
     assert_eq!(column_with("land,2019,2020\nPeru,1,2\n", "2020", &[("header", "1")]), "2");
+    assert_eq!(column("\"Time\n(s)\",y\n1,2\n", "Time (s)"), "1");
     assert_eq!(column("x,y,x\n1,2,3\n", "x_3"), "3");
 }
 
@@ -112,6 +113,7 @@ fn missing_cells_are_nan_and_others_are_errors_only_when_used() {
     assert!(dataset.select(&[1, 2]).column("z").unwrap().values().is_err());
     assert!(column("x,y\nabout 1,2\n3,4\n5,6\n", "x").starts_with("`about 1` in row 2"));
     assert!(column("x\n#DIV/0!\n2\n3\n", "x").starts_with("`#DIV/0!` in row 2"));
+    assert_eq!(column("n,x,y\na,1,NA\nBob,NA,NA\nc,3,4\n", "x"), "1 NaN 3");
     assert!(column("x\n1\nlost\n3\n", "x").starts_with("`lost` in row 3"));
 }
 
@@ -133,6 +135,7 @@ fn ambiguity_is_settled_by_other_cells_or_named() {
 fn rows_that_do_not_fit_are_refused() {
     assert!(column("x,y\n1,2.5\n2,4,5\n3,1.5\n", "y").starts_with("line 3 has 3 cells"));
     assert!(column("x,y\n1,2,5\n2,4,5\n", "y").starts_with("line 2 has 3 cells"));
+    assert!(column("x,y,note\n1,2,5,ok\n2,4,5,ok\n", "y").starts_with("line 2 has 4 cells"));
     assert!(column("x,n\n1,a\n2,\"b\n3,c\n", "x").starts_with("a quote on line 3"));
     assert!(column("x,y\n1,2\n\nu,v\n5,6\n", "x").contains("`with last = 3`"));
     assert_eq!(column("x,y\n", "x"), "it has no rows of numbers");

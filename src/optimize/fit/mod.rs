@@ -25,7 +25,7 @@ use crate::diagnostic::Result;
 use crate::expr::Expr;
 use crate::fail;
 
-pub const MAX_PARAMETERS: usize = 500;
+const MAX_PARAMETERS: usize = 500;
 
 pub struct Fit {
     pub estimate: Estimate,

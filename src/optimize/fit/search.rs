@@ -13,7 +13,7 @@ use crate::optimize::Problem;
 use crate::optimize::methods::{Choice, lm};
 
 /// The most nonlinear parameters that a start is found for.
-pub const MAX_SEARCHED: usize = 40;
+const MAX_SEARCHED: usize = 40;
 
 /// The rows that the search looks at: so many from all over, and so many of the highest and of the lowest.
 const SAMPLE: (usize, usize) = (300, 10);

@@ -1,0 +1,193 @@
+//! The body of a table: which records are rows, and the numbers in them.
+
+use std::borrow::Cow;
+
+use itertools::Itertools;
+
+use super::chunks::Chunk;
+use super::dataset::TEXT;
+use super::format::{Cell, Format, is_value};
+use super::layout::{Layout, comment, is_blank};
+use super::records::{Record, Records, clean};
+use super::rows::{FAULTS_KEPT, Fault, Oddity, Rows};
+use super::{Options, number};
+use crate::diagnostic::{Error, Result};
+
+const TOTALS: &[&str] =
+    &["total", "totals", "subtotal", "grand total", "sum", "mean", "average", "avg", "summe", "gesamt", "合计", "合計"];
+
+/// Reads any chunk of one file.
+pub(super) struct Parser<'a> {
+    layout: &'a Layout,
+    options: &'a Options,
+    pub formats: Vec<Format>,
+}
+
+impl<'a> Parser<'a> {
+    pub fn new(layout: &'a Layout, head: &Chunk, options: &'a Options) -> Result<Self> {
+        let mut parser = Self { layout, options, formats: Vec::new() };
+        let text = layout.separator.tighten(&head.text);
+        let (mut records, mut record) = (Records::new(&text, head.line, layout.separator), Record::default());
+        let mut samples = vec![Vec::new(); layout.names.len()];
+        while records.upcoming().is_some_and(|line| parser.reaches(line)) {
+            records.read(&mut record)?;
+            let cells = parser.cells(&record).unwrap_or_default();
+            let is_comment = cells.first().is_some_and(|cell| comment(cell).is_some());
+            if record.line >= layout.start && cells.iter().skip(is_comment.into()).any(|cell| is_value(cell)) {
+                samples.iter_mut().zip(cells).for_each(|(sample, cell)| sample.push(cell.into_owned()));
+            }
+        }
+        samples.iter_mut().for_each(|sample| sample.retain(|cell| !options.missing.contains(cell)));
+        parser.formats = Format::infer(&samples, layout.separator, options);
+        Ok(parser)
+    }
+
+    fn reaches(&self, line: usize) -> bool {
+        self.options.last.is_none_or(|last| line <= last)
+    }
+
+    pub fn parse(&self, chunk: &Chunk) -> Result<Rows> {
+        let text = self.layout.separator.tighten(&chunk.text);
+        let (mut records, mut record) = (Records::new(&text, chunk.line, self.layout.separator), Record::default());
+        let mut rows = Rows::new(self.formats.len(), chunk.lines + 1);
+        let mut numbers = vec![0.0; self.formats.len()];
+        let plain =
+            self.formats.iter().map(|format| format.is_plain() && self.options.missing.is_empty()).collect_vec();
+        while let Some(line) = records.upcoming().filter(|&line| self.reaches(line)) {
+            let other = |column: usize, cell: &[u8]| self.ordinary(column, cell, &rows.faults[column]);
+            if line < self.layout.start {
+                records.read(&mut record)?;
+            } else if records.numbers(&mut numbers, &plain, other).is_some() {
+                rows.columns.iter_mut().zip(&numbers).for_each(|(column, &value)| column.push(value));
+            } else {
+                records.read(&mut record)?;
+                self.add(&record, &mut numbers, &mut rows)?;
+            }
+        }
+        Ok(rows)
+    }
+
+    /// The number for a cell that neither changes what its line is nor needs recording as a fault.
+    fn ordinary(&self, column: usize, cell: &[u8], faults: &[Fault]) -> Option<f64> {
+        let format = &self.formats[column];
+        if let Some(value) = format.quick(cell).filter(|_| self.options.missing.is_empty()) {
+            return Some(value);
+        }
+        let cell = clean(cell);
+        let is_label = || format.is_text && faults.len() == FAULTS_KEPT && comment(&cell).is_none() && !is_total(&cell);
+        match self.read(format, &cell) {
+            Cell::Value(value) => Some(value),
+            Cell::Missing => Some(f64::NAN),
+            Cell::Text | Cell::Ambiguous => is_label().then_some(TEXT),
+        }
+    }
+
+    fn add(&self, record: &Record, numbers: &mut [f64], rows: &mut Rows) -> Result<()> {
+        let cells = self.cells(record)?;
+        numbers.fill(f64::NAN);
+        let mut has_text = false;
+        for ((number, format), cell) in numbers.iter_mut().zip(&self.formats).zip(&cells) {
+            let read = self.read(format, cell);
+            has_text |= matches!(read, Cell::Text);
+            *number = match read {
+                Cell::Value(value) => value,
+                Cell::Missing => f64::NAN,
+                Cell::Text | Cell::Ambiguous => TEXT,
+            };
+        }
+        if cells.iter().all(|cell| is_blank(cell)) {
+            return Ok(());
+        }
+        let (row, line) = (rows.len(), record.line);
+        if has_text && let Some(oddity) = self.oddity(&cells) {
+            let is_among_labels =
+                self.formats.iter().zip(&cells).any(|(format, cell)| format.is_text && is_total(cell));
+            if oddity != Oddity::Total || !is_among_labels {
+                rows.oddities.push((oddity, line));
+                return Ok(());
+            }
+            rows.totals.push((row, line));
+        }
+        // Separators may stray into a last column of words, but not where they could have shifted a number.
+        let extra = cells.get(numbers.len()..).and_then(|extra| extra.iter().find(|cell| !cell.is_empty()));
+        if extra.is_some_and(|extra| comment(extra).is_none())
+            && cells[numbers.len() - 1..].iter().any(|cell| is_value(cell))
+        {
+            return Err(self.misfit(record));
+        } else if self.layout.names.iter().skip(cells.len()).any(|name| !name.is_empty()) {
+            rows.oddities.push((Oddity::Short, line));
+        }
+        rows.push(numbers, &cells, line);
+        Ok(())
+    }
+
+    fn read(&self, format: &Format, cell: &str) -> Cell {
+        let same_number =
+            |mark: &str| mark.parse::<f64>().is_ok_and(|mark| number::readings(cell).contains(&Some(mark)));
+        let is_marked = self.options.missing.iter().any(|mark| mark == cell || same_number(mark));
+        if is_marked { Cell::Missing } else { format.read(cell) }
+    }
+
+    /// What a line with words in it is, if not a row.
+    fn oddity(&self, cells: &[Cow<str>]) -> Option<Oddity> {
+        let (column, first) = cells.iter().find_position(|cell| !cell.is_empty())?;
+        let among_labels = self.formats[column].is_text && cells.len() == self.formats.len();
+        let is_alone = || self.formats.len() > 1 && cells.iter().filter(|cell| !cell.is_empty()).count() == 1;
+        let is_prose = || match self.layout.separator.is_aligned() {
+            true => cells.len() != self.formats.len(),
+            false => first.contains(' ') && self.formats.len() > 1 && !cells.iter().any(|cell| is_value(cell)),
+        };
+        if comment(first).is_some() && column == 0 && (!among_labels || !cells[1..].iter().any(|cell| is_value(cell))) {
+            Some(Oddity::Comment)
+        } else if cells.iter().zip(&self.layout.names).all(|(cell, name)| cell == name) {
+            Some(Oddity::RepeatedHeader)
+        } else if is_total(first) {
+            Some(Oddity::Total)
+        } else {
+            let is_note = column == 0 && !among_labels && !first.starts_with(|c: char| c.is_ascii_digit());
+            (is_note && (is_alone() || is_prose())).then_some(Oddity::Note)
+        }
+    }
+
+    /// The cells of a record. In aligned text, a row with blanks or with spaces in its words is read by position.
+    fn cells<'r>(&self, record: &'r Record) -> Result<Vec<Cow<'r, str>>> {
+        let cells = record.cells.iter().map(clean).collect_vec();
+        if !self.layout.separator.is_aligned() || cells.len() == self.layout.names.len() {
+            return Ok(cells);
+        }
+        let is_comment = cells.first().is_some_and(|cell| comment(cell).is_some());
+        let starts_with_number = self.formats.first().is_some_and(|format| !format.is_text);
+        let is_sentence =
+            starts_with_number && cells.iter().take(2).all(|cell| !is_value(cell) && !number::is_missing(cell));
+        if is_comment || is_sentence || !cells.iter().any(|cell| is_value(cell)) {
+            return Ok(cells);
+        }
+        let mut placed = vec![Cow::Borrowed(""); self.layout.names.len()];
+        let mut previous = None;
+        for (cell, extent) in cells.into_iter().zip(&record.extents) {
+            let under = self.layout.extents.iter().positions(|name| name.start < extent.end && extent.start < name.end);
+            let column = match under.at_most_one() {
+                Ok(Some(column)) if column < placed.len() => column,
+                Ok(None) if !is_value(&cell) => previous.unwrap_or(0),
+                _ => return Err(self.misfit(record)),
+            };
+            placed[column] = if previous == Some(column) { format!("{} {cell}", placed[column]).into() } else { cell };
+            previous = Some(column);
+        }
+        Ok(placed)
+    }
+
+    fn misfit(&self, record: &Record) -> Error {
+        let (line, cells, columns) = (record.line, record.cells.len(), self.layout.names.len());
+        let separator = self.layout.separator;
+        let problem = format!("line {line} has {cells} cells between {separator}, but the table has {columns} columns");
+        let advice = "write NA in an empty cell and quote one that holds the separator, \
+                      or say where the table is: `with separator = \";\", header = LINE, last = LINE`";
+        Error::new(problem).hint(advice)
+    }
+}
+
+fn is_total(cell: &str) -> bool {
+    let label = cell.trim_end_matches(':');
+    TOTALS.iter().any(|word| word.eq_ignore_ascii_case(label))
+}
