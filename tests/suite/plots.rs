@@ -72,6 +72,16 @@ fn many_variables_are_projected() {
 }
 
 #[test]
+fn other_spellings_draw_the_same_picture() {
+    assert_eq!(svg("plot y = sin(x) over 0..5"), svg("plot sin(x) over x = 0..5"));
+    let bowl = "q(w[2]) = w[1]^2 + w[2]^2\n";
+    assert_eq!(
+        svg(&format!("{bowl}plot contour q over w[2] = 0..2, w[1] = 0..1")),
+        svg(&format!("{bowl}plot q over 0..1, 0..2"))
+    );
+}
+
+#[test]
 fn a_long_run_makes_a_small_file() {
     assert!(svg("use adam\nstart rosenbrock at (-1.2, 1)\nstep 200000\nplot convergence").len() < 100_000);
 }
@@ -118,6 +128,10 @@ fn mistakes_are_named() {
         ("plot surface x^2", "two variables"),
         ("plot convergance", "no plot of"),
         ("plot sweep", "no sweep"),
+        ("sweep gd on booth from (0, 0); plot sweep", "varied nothing"),
+        ("plot x^2 + y^2 = 1", "equation"),
+        ("plot -1 - x^2 with yscale = log", "above 0"),
+        ("plot booth over 0..1, 0..1, 0..1", "already has a range"),
     ] {
         let outcome = run(statement);
         assert!(outcome.error().contains(words), "{statement}: {}", outcome.error());

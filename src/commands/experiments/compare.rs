@@ -105,8 +105,10 @@ fn choose(workspace: &Workspace, invocation: &Invocation, trial: &Trial, start: 
     }
     for Setting { name, span, .. } in &searched {
         optimizer.clone().set(name, 0.5).at(*span)?;
-        let rate = rate::best(trial, &optimizer, name, start)?;
-        optimizer.set(name, rate)?;
+        // From a stationary point every rate does the same.
+        if norm(&trial.problem.slope(start).1) != 0.0 {
+            optimizer.set(name, rate::best(trial, &optimizer, name, start)?)?;
+        }
     }
     Ok(optimizer)
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use crate::diagnostic::{Error, Locate, Result, interrupt};
+use crate::diagnostic::{Locate, Result, interrupt};
 use crate::optimize::optimizer::Outcomes;
 use crate::optimize::{Compiled, Optimizer, Problem, Run, Sense, Status};
 use crate::syntax::Arguments;
@@ -30,19 +30,15 @@ impl Trial {
         read_start: impl FnOnce(&mut Arguments, &Formula) -> Result<Start>,
     ) -> Result<(Self, Start)> {
         arguments.expect("on")?;
-        let ast = arguments.expression(workspace)?;
+        let ast = arguments.expression_until(workspace, &["at"])?;
         let formula = workspace.function(&ast)?;
         let compiled = formula.compile(Sense::Minimize).at(ast.span)?;
         let problem = Problem::new(compiled.clone());
-        arguments.expect("from")?;
+        if !arguments.clause("at") {
+            arguments.expect("from")?;
+        }
         let start = read_start(arguments, &formula)?;
-        let count =
-            |arguments: &mut Arguments| Ok::<_, Error>(workspace.count(&arguments.expression(workspace)?)? as u64);
-        let length = match () {
-            () if arguments.clause("steps") => Length::Steps(count(arguments)?),
-            () if arguments.clause("epochs") => Length::Epochs(count(arguments)?),
-            () => Length::Steps(USUAL_STEPS),
-        };
+        let length = read_length(workspace, arguments)?;
         Ok((Self { function: formula.name, problem, length, compiled }, start))
     }
 
@@ -99,4 +95,13 @@ impl Trial {
     pub fn is_defined_at(&self, design: &Design, index: usize) -> bool {
         self.problem.objective.value(&design.start(index).collect_vec()).is_finite()
     }
+}
+
+fn read_length(workspace: &Workspace, arguments: &mut Arguments) -> Result<Length> {
+    let in_epochs = arguments.clause("epochs");
+    if !in_epochs && !arguments.clause("steps") {
+        return Ok(Length::Steps(USUAL_STEPS));
+    }
+    let count = workspace.count(&arguments.expression(workspace)?)? as u64;
+    Ok(if in_epochs || arguments.clause("epochs") { Length::Epochs(count) } else { Length::Steps(count) })
 }

@@ -7,6 +7,7 @@ use super::landscape::Landscape;
 use super::view::or_over;
 use super::{View, affordable};
 use crate::diagnostic::{Error, Result};
+use crate::fail;
 use crate::optimize::Problem;
 use crate::output::figure::{Axis, Backdrop, Field, Figure, Ink, Panel, Point, Range, Scale, Series, Style, extent};
 
@@ -43,7 +44,11 @@ pub fn curves(functions: &[Named], view: &View) -> Result<Figure> {
         ));
     }
     let alone = functions.len() == 1;
-    let mut y = view.axis(1, if alone { height_name(&functions[0].name) } else { "y" }, Scale::Linear)?;
+    let usual = if alone { height_name(&functions[0].name) } else { "y" };
+    let mut y = view.axis(1, if first.names[0] == "y" { usual } else { view.called(usual, "y") }, Scale::Linear)?;
+    if y.scale == Scale::Log && heights.iter().all(|&height| height <= 0.0) {
+        fail!("a logarithmic axis needs values above 0, and there are none");
+    }
     if y.scale == Scale::Linear {
         y = or_over(&y, y.scale.widen(extent(heights).unwrap_or_default(), 0.06));
     }

@@ -114,7 +114,7 @@ fn ground<'a>(
     true_angles: bool,
 ) -> Result<(Landscape<'a>, Panel, Vec<Landmark>)> {
     let coordinate = |name: &str| (0..problem.dimension()).find(|&i| problem.objective.name(i) == name);
-    let named = view.ranges.iter().filter_map(|over| coordinate(&over.name)).collect_vec();
+    let named = view.ranges.iter().filter_map(|over| coordinate(over.name.as_ref()?)).collect_vec();
     let (landscape, shares) = match problem.dimension() {
         1 | 2 => (Landscape::whole(problem), None),
         _ if named.len() == 2 => (Landscape::along(problem, &named, centre), None),

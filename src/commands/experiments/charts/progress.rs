@@ -28,8 +28,9 @@ struct Clock {
 impl Clock {
     fn new(comparison: &Comparison, view: &View) -> Result<Self> {
         let in_epochs = matches!(comparison.length, Length::Epochs(_));
-        let label = if in_epochs { "epoch" } else { "step" }.into();
-        Ok(Self { axis: Axis { label, whole: true, ..view.axis(0, "t", Scale::Linear)? }, in_epochs })
+        let label = String::from(if in_epochs { "epoch" } else { "step" });
+        let axis = view.axis(0, view.called("t", &label), Scale::Linear)?;
+        Ok(Self { axis: Axis { label, whole: true, ..axis }, in_epochs })
     }
 
     /// The steps in one unit of the axis.
@@ -137,7 +138,10 @@ fn probe(expression: &Ast, run: &Run, clock: &Clock) -> Result<Vec<(f64, Vec<f64
         let numbers = match (method as &dyn Any).downcast_ref::<RuleMethod>() {
             Some(rule) => match passes.entry(method.label()).or_insert_with(|| rule.prepare_probe(expression)) {
                 Ok(pass) => rule.probe(pass),
-                Err(error) => Err(error.clone()),
+                Err(error) => {
+                    let names = method.state().into_iter().map(|(name, _)| name).chain(["theta".into()]).join(", ");
+                    Err(error.clone().hint(format!("`{}` has {names}, its options and its temporaries", method.name())))
+                }
             },
             None => {
                 let mut state = method.state();
@@ -158,26 +162,42 @@ fn probe(expression: &Ast, run: &Run, clock: &Clock) -> Result<Vec<(f64, Vec<f64
     refusal.filter(|_| samples.is_empty()).map_or(Ok(samples), Err)
 }
 
-/// An expression of the state, for every entrant that has it.
-pub fn state(expression: &Ast, comparison: &Comparison, view: &View) -> Result<Figure> {
-    let (clock, name, entrants) = (Clock::new(comparison, view)?, &expression.to_string(), &comparison.entrants);
-    let probed: Vec<_> = entrants.par_iter().map(|entrant| probe(expression, entrant.median(), &clock)).collect();
+/// A panel for each expression of the state.
+pub fn state(expressions: &[Ast], comparison: &Comparison, view: &View) -> Result<Figure> {
+    let (clock, names) = (Clock::new(comparison, view)?, expressions.iter().join(", "));
+    let mut curves = Vec::new();
+    let panels =
+        expressions.iter().map(|expression| state_panel(expression, &comparison.entrants, &clock, &mut curves, view));
+    let title = match &comparison.entrants[..] {
+        [only] => format!("{names} in {}", only.label),
+        _ => format!("{names} on {}", comparison.function),
+    };
+    Ok(Figure::new(title, panels.try_collect()?))
+}
+
+/// Shows every entrant that has the expression. `curves` lists the labels so far, so that each keeps its colour.
+fn state_panel(
+    expression: &Ast,
+    entrants: &[Entrant],
+    clock: &Clock,
+    curves: &mut Vec<String>,
+    view: &View,
+) -> Result<Panel> {
+    let name = &expression.to_string();
+    let probed: Vec<_> = entrants.par_iter().map(|entrant| probe(expression, entrant.median(), clock)).collect();
     interrupt::check()?;
     if probed.iter().all(Result::is_err) {
         probed[0].clone()?;
     }
-    let (mut series, mut curves, several) = (Vec::new(), 0, entrants.len() > 1);
+    let mut series = Vec::new();
     for (entrant, samples) in entrants.iter().zip(probed) {
         let (Ok(samples), run) = (samples, entrant.median()) else { continue };
         let mut add = |part: String, samples: &[(f64, Vec<f64>)]| {
-            let label = [if several { entrant.label.clone() } else { String::new() }, part];
-            series.extend(summary(
-                &label.iter().filter(|text| !text.is_empty()).join(": "),
-                Ink::Series(curves),
-                samples,
-                0.0,
-            ));
-            curves += 1;
+            let owner = if entrants.len() > 1 { entrant.label.as_str() } else { "" };
+            let label = [owner, &part].iter().filter(|text| !text.is_empty()).join(": ");
+            let index = curves.iter().position(|known| *known == label).unwrap_or(curves.len());
+            series.extend(summary(&label, Ink::Series(index), samples, 0.0));
+            curves.extend((index == curves.len()).then_some(label));
         };
         match samples.iter().map(|(_, values)| values.len()).max().unwrap_or(0) {
             0 | 1 => add(String::new(), &samples),
@@ -191,7 +211,5 @@ pub fn state(expression: &Ast, comparison: &Comparison, view: &View) -> Result<F
     let values = series.iter().flat_map(|series| &series.points).map(|point| point[1]);
     let key = if height_name(name) == name { name } else { "y" };
     let y = Axis { label: name.into(), ..view.axis(1, key, Scale::suiting(values, 100.0))? };
-    let title =
-        if several { format!("{name} on {}", comparison.function) } else { format!("{name} in {}", entrants[0].label) };
-    Ok(Figure::new(title, vec![Panel::new(clock.axis, y, series)]))
+    Ok(Panel::new(clock.axis.clone(), y, series))
 }

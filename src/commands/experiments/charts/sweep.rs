@@ -9,6 +9,7 @@ use super::function::height_name;
 use super::landmarks::{Landmark, markers};
 use super::view::or_over;
 use crate::diagnostic::{Result, interrupt};
+use crate::fail;
 use crate::optimize::vector::{listed, rounded};
 use crate::output::figure::{Axis, Backdrop, Field, Figure, Ink, Marker, Panel, Scale, Series, Style, extent};
 use crate::workspace::experiments::{Factor, Sweep};
@@ -21,13 +22,18 @@ const MOST_BASINS: usize = 200;
 
 pub fn sweep(sweep: &Sweep, view: &View) -> Result<Figure> {
     let factors = &sweep.design.factors;
+    if factors.is_empty() {
+        fail!("the sweep varied nothing, so there is nothing to plot it against");
+    }
     let varied = (0..factors.len()).filter(|&i| factors[i].values.len() > 1 || factors.len() == 1);
     let varied = varied.sorted_by_key(|&i| std::cmp::Reverse(factors[i].values.len())).collect_vec();
     let mut title = format!("{} on {}, {}", sweep.optimizer, sweep.function, sweep.length);
     let only_starts = factors.iter().all(|factor| !factor.is_option);
     let panel = match varied[..] {
-        [_] if only_starts => destinations(sweep, view)?,
-        [_, _] if only_starts => basins(sweep, view)?.map_or_else(|| heat(sweep, [0, 1], view), Ok)?,
+        [_] if only_starts && factors.len() == 1 => destinations(sweep, view)?,
+        [_, _] if only_starts && factors.len() == 2 => {
+            basins(sweep, view)?.map_or_else(|| heat(sweep, [0, 1], view), Ok)?
+        }
         [] | [_] => lines(sweep, varied.first().copied().unwrap_or(0), None, view)?,
         [x, y, ..] if factors[y].values.len() <= MOST_LINES => lines(sweep, x, Some(y), view)?,
         [x, y, ..] => heat(sweep, [x.min(y), x.max(y)], view)?,

@@ -10,7 +10,8 @@ use crate::output::figure::{Axis, Range, Scale};
 
 /// `x = -2..2`
 pub struct Over {
-    pub name: String,
+    /// Without one, the first range is horizontal and the second vertical.
+    pub name: Option<String>,
     pub range: Range,
     pub span: Span,
 }
@@ -26,10 +27,28 @@ pub struct View {
 }
 
 impl View {
+    pub fn restrict(&mut self, over: Over) -> Result<()> {
+        let is_repeat = self.ranges.iter().any(|earlier| earlier.name == over.name);
+        if if over.name.is_some() { is_repeat } else { self.ranges.len() >= 2 } {
+            return Err(Error::new("this axis already has a range").at(over.span));
+        }
+        self.ranges.push(over);
+        Ok(())
+    }
+
+    /// `other` if that is what the user called an axis, and otherwise its `usual` name.
+    pub(super) fn called<'a>(&self, usual: &'a str, other: &'a str) -> &'a str {
+        if self.range_of(other).is_some() { other } else { usual }
+    }
+
+    fn range_of(&self, name: &str) -> Option<&Over> {
+        self.ranges.iter().find(|over| over.name.as_deref() == Some(name))
+    }
+
     /// The horizontal (0) or vertical (1) axis that `over` knows as `name`, with a range only if one was asked for.
     pub(super) fn axis(&self, direction: usize, name: &str, usual: Scale) -> Result<Axis> {
         self.axes.borrow_mut().push(name.into());
-        let over = self.ranges.iter().find(|over| over.name == name);
+        let over = self.range_of(name).or(self.ranges.get(direction).filter(|over| over.name.is_none()));
         let scale = match (self.scales[direction], over) {
             (Some(Scale::Log), Some(over)) if over.range[0] <= 0.0 => {
                 return Err(Error::new("a logarithmic axis needs a range above 0").at(over.span));
@@ -44,11 +63,10 @@ impl View {
     /// Fails if `over` named something that is not an axis of the finished plot.
     pub fn check(&self) -> Result<()> {
         let axes = self.axes.borrow();
-        let Some(stray) = self.ranges.iter().find(|over| !axes.contains(&over.name)) else { return Ok(()) };
+        let mut named = self.ranges.iter().filter_map(|over| Some((over.name.as_ref()?, over.span)));
+        let Some((stray, span)) = named.find(|(name, _)| !axes.contains(name)) else { return Ok(()) };
         let known = axes.iter().unique().map(|name| format!("`{name}`")).join(", ");
-        Err(Error::new(format!("this plot has no axis `{}`", stray.name))
-            .at(stray.span)
-            .hint(format!("it has {known}")))
+        Err(Error::new(format!("this plot has no axis `{stray}`")).at(span).hint(format!("it has {known}")))
     }
 }
 

@@ -1,0 +1,175 @@
+//! `plot`
+
+mod functions;
+mod options;
+
+use std::sync::Arc;
+
+use functions::functions;
+use options::Options;
+
+use super::charts::{self, View};
+use crate::commands::{Command, Context};
+use crate::diagnostic::{Error, Locate, Result, closest};
+use crate::fail;
+use crate::output::figure::Figure;
+use crate::output::{Block, Output, Picture};
+use crate::syntax::{Arguments, Ast};
+use crate::workspace::experiments::{Comparison, Entrant, Latest, Length};
+use crate::workspace::{Sealed, Workspace};
+
+pub const COMMAND: Command = Command {
+    name: "plot",
+    usage: &[
+        "plot FUNCTION, ... [over x = LOW..HIGH, ...] [with OPTION = VALUE, ...] [to FILE]",
+        "plot surface FUNCTION ...",
+        "plot path | convergence | step | fit | sweep ...",
+        "plot state EXPRESSION, ...",
+    ],
+    summary: "draw a function, a run, a comparison, a fit or a sweep",
+    help: "`plot f` draws a curve or contours, and `plot surface f` a surface. `plot path` shows the iterates of the \
+           last run or comparison, `plot convergence` the value and the gradient's norm by step, `plot step` the last \
+           step as arrows, and `plot state` any expression of the rule's state and options by step. `plot fit` and \
+           `plot sweep` show the last fit and the last sweep.\n\n\
+           With `to`, the extension picks SVG, PNG or, for a path, an animated GIF. Without it, the plot is drawn in \
+           the terminal. `over` sets the ranges of axes by name; the step is `t`.\n\n\
+           The options are `title`, `xlabel`, `ylabel` and `zlabel` in quotes; `size = (800, 600)` in pixels; \
+           `xscale`, `yscale` and `zscale`, each `linear` or `log`; and `parabolas`, which adds to a path in one \
+           variable the parabola that Newton's method fits at each step.",
+    examples: &[
+        "plot sin(x), x - x^3/6 over x = -3..3",
+        "plot surface himmelblau to \"surface.png\"",
+        "use newton\nstart rosenbrock at (-1.2, 1)\nrun\nplot path with title = \"Newton's method\" to \"newton.svg\"",
+        "use adagrad(lr = 1)\nstart booth at (0, 0)\nstep 50\nplot state lr/sqrt(s + eps) with yscale = log",
+    ],
+    words: &[
+        "surface",
+        "path",
+        "convergence",
+        "step",
+        "state",
+        "fit",
+        "sweep",
+        "over",
+        "with",
+        "to",
+        "title",
+        "xlabel",
+        "ylabel",
+        "zlabel",
+        "size",
+        "xscale",
+        "yscale",
+        "zscale",
+        "log",
+        "linear",
+        "parabolas",
+    ],
+    run,
+};
+
+const MOST_STATES: usize = 4;
+
+enum Kind {
+    Functions(Vec<Ast>),
+    Surface(Ast),
+    Path,
+    Convergence,
+    Step,
+    State(Vec<Ast>),
+    Fit,
+    Sweep,
+}
+
+fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
+    let first = arguments.span();
+    let kind = read_kind(&context.workspace, arguments)?;
+    let span = first.to(arguments.last_span());
+    let options @ Options { view, destination, .. } = &Options::read(context, arguments)?;
+    if view.scales[2].is_some() && !matches!(kind, Kind::Surface(_)) {
+        return Err(Error::new("only `plot surface` has a `zscale`").at(span));
+    } else if !matches!(kind, Kind::Path) {
+        let animated = destination.as_ref().filter(|destination| destination.extension == "gif");
+        if let Some(destination) = animated {
+            return Err(Error::new("only `plot path` can be animated").at(destination.span).hint("use .svg or .png"));
+        } else if view.parabolas {
+            return Err(Error::new("only `plot path` has parabolas").at(span));
+        }
+    }
+
+    let mut figure = draw(&context.workspace, &kind, view).at(span)?;
+    view.check()?;
+    options.apply(&mut figure);
+    let Some(destination) = destination else {
+        context.emit(Output::new("text").figure(figure));
+        return Ok(());
+    };
+    let bytes = match destination.extension.as_str() {
+        "png" => figure.png()?,
+        "gif" => figure.gif()?,
+        _ => figure.svg()?.into_bytes(),
+    };
+    context.write_showing(destination, &bytes, Block::figure(figure))
+}
+
+fn read_kind(workspace: &Workspace, arguments: &mut Arguments) -> Result<Kind> {
+    let mut after = *arguments;
+    let word = after.name().unwrap_or_default();
+    let alone = after.is_empty() || ["over", "with", "to"].iter().any(|clause| after.sees(clause));
+    let kind = match word.as_str() {
+        "" if alone => {
+            return Err(arguments.expected("what to plot").hint("try `plot f`, `plot path` or `plot convergence`"));
+        }
+        "path" if alone => Kind::Path,
+        "convergence" if alone => Kind::Convergence,
+        "step" if alone => Kind::Step,
+        "fit" if alone => Kind::Fit,
+        "sweep" if alone => Kind::Sweep,
+        "surface" => Kind::Surface(after.expression(workspace)?),
+        "state" => Kind::State(after.expressions(&Sealed)?),
+        "contour" | "contours" if !alone && workspace.get(&word).is_none() => {
+            Kind::Functions(after.expressions(workspace)?)
+        }
+        _ => {
+            // Any unknown word is a formula in one variable, but a slip for a kind of plot is far more likely.
+            let meant = closest(&word, COMMAND.words[..7].iter().copied());
+            if let Some(meant) = meant.filter(|&meant| meant != word && workspace.get(&word).is_none()) {
+                let error = Error::new(format!("there is no plot of `{word}`")).at(arguments.span());
+                return Err(error.hint(format!("did you mean `{meant}`?")));
+            }
+            return Ok(Kind::Functions(arguments.expressions(workspace)?));
+        }
+    };
+    *arguments = after;
+    Ok(kind)
+}
+
+fn draw(workspace: &Workspace, kind: &Kind, view: &View) -> Result<Figure> {
+    let missing = |what: &str| Error::new(format!("there is no {what} to plot")).hint(format!("see `help {what}`"));
+    match kind {
+        Kind::Functions(asts) => functions(workspace, asts, false, view),
+        Kind::Surface(ast) => functions(workspace, std::slice::from_ref(ast), true, view),
+        Kind::Path => charts::path::path(&*subject(workspace)?, view),
+        Kind::Convergence => charts::progress::convergence(&*subject(workspace)?, view),
+        Kind::Step => charts::path::step(&*subject(workspace)?, view),
+        Kind::State(asts) if asts.len() > MOST_STATES => fail!("`plot state` is limited to {MOST_STATES} expressions"),
+        Kind::State(asts) => charts::progress::state(asts, &*subject(workspace)?, view),
+        Kind::Fit => charts::fit::fit(workspace.fitted.as_ref().ok_or_else(|| missing("fit"))?, view),
+        Kind::Sweep => {
+            charts::sweep::sweep(workspace.experiments.sweep.as_ref().ok_or_else(|| missing("sweep"))?, view)
+        }
+    }
+}
+
+/// The runs that are plotted: the last comparison, the best of the last sweep, or the current run, whichever is latest.
+fn subject(workspace: &Workspace) -> Result<Arc<Comparison>> {
+    let experiments = &workspace.experiments;
+    let (function, run) = match (experiments.latest, &experiments.comparison, &experiments.sweep) {
+        (Some(Latest::Comparison), Some(comparison), _) => return Ok(comparison.clone()),
+        (Some(Latest::Sweep), _, Some(sweep)) => (sweep.function.clone(), (sweep.rerun)(sweep.best())?),
+        _ => (workspace.runs.formula()?.name.clone(), workspace.runs.current()?.clone()),
+    };
+    let length = Length::Steps(run.t());
+    let entrants = vec![Entrant { label: run.method().label(), runs: vec![run] }];
+    Ok(Arc::new(Comparison { function, entrants, tolerance: 0.0, length }))
+}
