@@ -11,6 +11,10 @@ use crate::fail;
 
 /// The most times that one statement differentiates a formula.
 pub const MAX_ORDER: usize = 1000;
+/// The most operands that a differentiator goes through.
+const MAX_PARTS: usize = 2 * MAX_NODES;
+/// How far past ten times its own size a formula may grow over repeated derivatives.
+const MAX_GROWTH: u64 = 200_000;
 
 /// The derivative by a symbol or by an entry of a vector, as the rules leave it: for numbers and proofs.
 pub fn derivative(expr: &Expr, by: &Expr) -> Result<Expr> {
@@ -23,8 +27,9 @@ pub fn diff(expr: &Expr, by: &[(Expr, usize)]) -> Result<Expr> {
         fail!("this derivative is past the limit of order {MAX_ORDER}");
     }
     let (mut result, mut tidier) = (expr.clone(), Tidier::new());
+    let allowed = expr.tree_size().saturating_mul(10).saturating_add(MAX_GROWTH).min(MAX_PARTS as u64) as usize;
     for (variable, order) in by {
-        let mut differentiator = Differentiator::new(variable)?;
+        let mut differentiator = Differentiator { limit: allowed, ..Differentiator::new(variable)? };
         for _ in 0..*order {
             result = tidier.tidy(&differentiator.of(&result)?)?;
         }
@@ -37,11 +42,12 @@ pub struct Differentiator {
     by: Variable,
     done: ExprMap<Expr>,
     parts: usize,
+    limit: usize,
 }
 
 impl Differentiator {
     pub fn new(by: &Expr) -> Result<Self> {
-        Ok(Self { by: Variable::new(by)?, done: ExprMap::default(), parts: 0 })
+        Ok(Self { by: Variable::new(by)?, done: ExprMap::default(), parts: 0, limit: MAX_PARTS })
     }
 
     pub fn of(&mut self, expr: &Expr) -> Result<Expr> {
@@ -52,8 +58,8 @@ impl Differentiator {
             return Ok(done.clone());
         }
         self.parts += expr.children().count().max(1);
-        if self.parts > 2 * MAX_NODES {
-            fail!("this derivative is past the limit of {} parts", 2 * MAX_NODES);
+        if self.parts > self.limit {
+            fail!("this derivative is past the limit of {} parts", self.limit);
         }
         interrupt::check()?;
         let result = deeper(|| self.follow(step(expr, &self.by)?.1))?;

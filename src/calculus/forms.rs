@@ -10,7 +10,7 @@ use crate::diagnostic::{Result, interrupt};
 use crate::expr::{Expr, Function, Node, cancel, rewrite};
 
 /// The work allowed for `expand`.
-const MAX_EXPANSION: usize = 4_000_000;
+const MAX_EXPANSION: usize = 2_000_000;
 /// The work that `simplify` gives to one form, and the most parts that it looks at in all.
 const FORM_WORK: usize = 30_000;
 const MOST_PARTS: u64 = 5000;

@@ -46,23 +46,17 @@ pub fn irreducible_factors(polynomial: &Polynomial, budget: &Budget) -> Result<V
     if polynomial.is_constant() {
         return Ok(Vec::new());
     }
-    let common = polynomial.common_monomial();
-    let mut factors = common.powers().iter().map(|&(v, times)| (Polynomial::variable(v), times)).collect_vec();
-    let rest = polynomial.without(&common.into(), budget)?;
-    for (part, times) in if rest.is_constant() { Vec::new() } else { rest.square_free(budget)?.1 } {
+    let mut factors = Vec::new();
+    for (part, times) in polynomial.square_free(budget)?.1 {
         factors.extend(split(part.primitive().1, budget)?.into_iter().map(|factor| (factor, times)));
     }
     Ok(factors)
 }
 
-/// The factors of a primitive polynomial in which none is repeated.
+/// The factors of a primitive polynomial in which none is repeated and each has all its variables.
 fn split(f: Polynomial, budget: &Budget) -> Result<Vec<Polynomial>> {
     let variables = f.variables().into_iter().sorted_by_key(|&variable| f.degree(variable)).collect_vec();
     let Some(&x) = variables.first() else { return Ok(Vec::new()) };
-    let content = content(&f, x, budget)?;
-    if !content.is_constant() {
-        return Ok([split(f.without(&content, budget)?.primitive().1, budget)?, split(content, budget)?].concat());
-    }
     if f.degree(x) == 1 {
         return Ok(vec![f]);
     }

@@ -11,7 +11,7 @@ use crate::diagnostic::Error;
 use crate::expr::{Expr, ExprMap, Function, Node, Number, Symbol, cancel, deeper};
 
 /// The work allowed for one series.
-const MAX_WORK: usize = 20_000_000;
+const MAX_WORK: usize = 10_000_000;
 
 /// Why a formula has no series.
 #[derive(Clone, Debug, PartialEq)]

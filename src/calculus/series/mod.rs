@@ -70,7 +70,7 @@ impl Series {
         terms.filter(|(power, _)| *power < order).for_each(|(power, term)| like.entry(power).or_default().push(term));
         let mut series = Self::remainder(order);
         for (power, terms) in like {
-            budget.spend(terms.iter().map(|term| 4 * term.tree_size().min(1 << 20) as usize).sum())?;
+            budget.spend(terms.iter().map(|term| 4 * term.tree_size().min(2000) as usize).sum())?;
             let coefficient = multiply_out(&cancel(&Expr::sum(terms))?, budget)?;
             series.terms.extend((!is_zero(&coefficient)).then_some((power, coefficient)));
         }

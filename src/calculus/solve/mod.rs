@@ -19,7 +19,7 @@ use crate::diagnostic::{Error, Result};
 use crate::expr::{Expr, Node, Substitution, Symbol, cancel, deeper, postorder};
 
 /// The work allowed for one system.
-const MAX_WORK: usize = 20_000_000;
+const MAX_WORK: usize = 10_000_000;
 
 #[derive(Debug)]
 pub struct Solutions {
@@ -221,6 +221,9 @@ impl Solver {
         if system.is_empty() {
             self.found.push(case);
             return Ok(Vec::new());
+        }
+        if let Some(cases) = self.merge_pair(&case, &system, &atoms)? {
+            return Ok(cases);
         }
         if let Some(cases) = self.substitute_linear(&case, &system, &mut atoms, false)? {
             return Ok(cases);

@@ -21,6 +21,17 @@ impl Solver {
         plain.into_iter().filter(|&x| others.iter().all(|&v| !atoms.atom(v).depends_on(self.unknowns[x]))).collect()
     }
 
+    /// Two equations in the same single variable hold where their greatest common divisor is 0.
+    pub(super) fn merge_pair(&self, case: &Case, system: &[Polynomial], atoms: &Atoms) -> Result<Option<Vec<Case>>> {
+        let single =
+            system.iter().enumerate().filter_map(|(k, f)| Some((k, f.variables().into_iter().exactly_one().ok()?)));
+        let Some([(first, _), (second, _)]) = single.array_combinations().find(|[a, b]| a.1 == b.1) else {
+            return Ok(None);
+        };
+        let common = system[first].gcd(&system[second], &self.budget)?;
+        Ok(Some(vec![case.replacing(second, []).replacing(first, [atoms.expr(&common)])]))
+    }
+
     /// Solves `a*x + b = 0` for `x`. As a last resort `a` may involve unknowns, and `a = b = 0` is a case too.
     pub(super) fn substitute_linear(
         &mut self,

@@ -56,6 +56,10 @@ fn work(scope: &mut Scope, ast: &Ast) -> Result<Solution> {
             let (value, variables) = scope.differentiation(&[call, variable.clone()])?;
             solution.derivative(&scalar(&value)?, &[(scalar(&variables[0].0)?, *order)])?;
         }
+        Node::Prime(function) if function.as_name().is_some() => {
+            let (value, variables) = scope.differentiation(std::slice::from_ref(function))?;
+            solution.derivative(&scalar(&value)?, &[(scalar(&variables[0].0)?, 1)])?;
+        }
         Node::At(derivative, point) => {
             solution = work(scope, derivative)?;
             solution.conclude(&format!("put in the point {point}"), &scope.computed(ast)?)?;
