@@ -50,6 +50,15 @@ fn constants_stay_fixed_and_bounds_hold() {
 }
 
 #[test]
+fn habits_of_writing_give_the_same_line() {
+    for statement in ["fit y(x) = a*x + b on d", "fit y = cx + d on d", "fit Y ~ a*X + e on d from e = 1"] {
+        near(&field(&run(&format!("{LINE}{statement}")).ok(), "value"), &[2.2, 0.7], 1e-12);
+    }
+    let notes = run(&format!("{LINE}fit y = a*x + e on d")).ok().last()["notes"].to_string();
+    assert!(notes.contains("e is the constant"));
+}
+
+#[test]
 fn undetermined_parameters_are_named_and_their_product_is_known() {
     let outcome = run(&format!("{LINE}fit y = a*b*x + c on d\nfit.a*fit.b")).ok();
     assert_eq!(outcome.of("fit")[0]["undetermined"], json!(["a", "b"]));

@@ -22,12 +22,11 @@ pub(super) fn report(fitted: &Fitted, run: &Run, start: Start, notes: &Notes) ->
     let undetermined = undetermined.map(|(name, _)| name).collect_vec();
     let params = izip!(names(estimate), &estimate.values, estimate.errors(), intervals(estimate));
     let params = params.map(|(name, &value, error, interval)| {
-        (
-            name,
-            Json::object([("value", value.into()), ("stderr", error.into()), ("interval", interval.to_vec().into())]),
-        )
+        let fields = [("value", value.into()), ("stderr", error.into()), ("interval", interval.to_vec().into())];
+        (name, Json::object(fields))
     });
     let rows = |matrix: DMatrix<f64>| Json::list(matrix.row_iter().map(|row| row.iter().copied().collect_vec()));
+    let warnings = notes.remarks.iter().cloned().chain(warnings(estimate, &undetermined, start)).collect_vec();
     let title = Text::new().math(&fitted.response).plain(" = ").math(&regression.model);
     let mut output = Output::new("fit")
         .field("params", Json::object(params))
@@ -43,20 +42,15 @@ pub(super) fn report(fitted: &Fitted, run: &Run, start: Start, notes: &Notes) ->
         .field("covariance", rows(estimate.covariance()))
         .field("correlation", rows(estimate.correlation()))
         .field("fixed", Json::list(notes.constants.iter().map(|(name, _)| name.as_str())))
-        .field("notes", Json::list(notes.remarks.iter().map(String::as_str)))
+        .field("notes", Json::list(warnings.clone()))
         .line(title.faint(format!("  on {} of {}", output::count(regression.rows(), "row"), regression.source)))
         .table(shown(estimate))
         .line(quality(estimate));
     for (name, value) in &notes.constants {
         output = output.line(Text::new().plain(format!("{name} = ")).math(value).plain(" was held fixed"));
     }
-    let warnings = notes.remarks.iter().cloned().chain(warnings(estimate, &undetermined, start));
-    warnings.fold(output, |output, warning| output.line(Text::new().warning(warning))).line(verdict(
-        estimate,
-        run,
-        start,
-        !undetermined.is_empty(),
-    ))
+    let output = warnings.iter().fold(output, |output, warning| output.line(Text::new().warning(warning)));
+    output.line(verdict(estimate, run, start, !undetermined.is_empty()))
 }
 
 fn names(estimate: &Estimate) -> impl Iterator<Item = &'static str> {
@@ -65,11 +59,8 @@ fn names(estimate: &Estimate) -> impl Iterator<Item = &'static str> {
 
 fn intervals(estimate: &Estimate) -> impl Iterator<Item = [f64; 2]> {
     let coverage = estimate.uncertainty.coverage();
-    estimate
-        .values
-        .iter()
-        .zip(estimate.errors())
-        .map(move |(value, error)| [-1.0, 1.0].map(|side| value + side * coverage * error))
+    let interval = move |(value, error): (&f64, f64)| [value - coverage * error, value + coverage * error];
+    estimate.values.iter().zip(estimate.errors()).map(interval)
 }
 
 /// The estimates, with as many digits as their errors call for, and beside them the correlations below the diagonal.

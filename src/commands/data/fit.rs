@@ -12,9 +12,9 @@ use crate::eval::{self, Formulas};
 use crate::expr::{Expr, Signature, Symbol};
 use crate::optimize::Bounds;
 use crate::optimize::fit::{self, Loss, Regression, Robust, Series};
-use crate::syntax::{Arguments, Ast, Setting};
+use crate::syntax::{Arguments, Ast, Meaning, Names, Node, Setting};
 use crate::workspace::fitted::Fitted;
-use crate::workspace::{Formula, Notes, Workspace};
+use crate::workspace::{Definition, Formula, Scope, Workspace};
 
 pub const COMMAND: Command = Command {
     name: "fit",
@@ -73,7 +73,9 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
         return estimates::recall(context, arguments);
     }
     let request = Request::read(&context.workspace, arguments)?;
-    let (regression, response, notes) = request.lower(&context.workspace, arguments)?;
+    let mut scope = context.workspace.scope();
+    let (regression, response) = request.lower(&context.workspace, &mut scope, arguments.source(request.data.span))?;
+    let notes = scope.notes;
     let start = |name: &Symbol| request.start.iter().find(|setting| setting.name == name.name());
     let given =
         regression.parameters.iter().map(|name| start(name).map(|start| context.workspace.number(&start.value)));
@@ -90,7 +92,14 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
 
 impl<'a> Request<'a> {
     fn read(workspace: &Workspace, arguments: &mut Arguments<'a>) -> Result<Self> {
-        let response = arguments.expression_until(workspace, &["=", "~"])?;
+        // `y(x) = ...` is a habit from mathematics, and no product.
+        let is_head = arguments.is_definition()
+            && arguments.peek_word().is_some_and(|name| workspace.meaning(name) == Meaning::Unknown);
+        let response = if is_head {
+            arguments.head(workspace).map(|head| Ast::new(Node::Name(head.name), head.span))?
+        } else {
+            arguments.expression_until(workspace, &["=", "~"])?
+        };
         if !arguments.word("~") {
             arguments.expect("=")?;
         }
@@ -115,20 +124,24 @@ impl<'a> Request<'a> {
         }
     }
 
-    /// The problem in numbers, its left side, and what was assumed on the way.
-    fn lower(&self, workspace: &Workspace, arguments: &Arguments) -> Result<(Regression, Expr, Notes)> {
-        let mut scope = workspace.scope();
+    /// The problem in numbers, and its left side.
+    fn lower(&self, workspace: &Workspace, scope: &mut Scope, source: &str) -> Result<(Regression, Expr)> {
         let dataset = scope.dataset(&self.data)?;
+        scope.notes.constants.clear();
+        // In `a*x + d on d`, the first `d` can only be a parameter.
+        self.operands()
+            .filter(|name| matches!(workspace.get(name), Some(Definition::Data(_))))
+            .for_each(|name| scope.free(name));
         for Setting { name, span, .. } in &self.start {
             if dataset.column(name).is_some() {
-                return Err(
-                    Error::new(format!("`{name}` is a column of the data, so it cannot be a parameter")).at(*span)
-                );
+                let problem = format!("`{name}` is a column of the data, so it cannot be a parameter");
+                return Err(Error::new(problem).at(*span));
             }
             scope.free(name);
         }
         let asts = [&self.response, &self.model].into_iter().chain(&self.sigma).collect_vec();
-        let (formulas, columns) = scope.columns(&dataset, &asts)?;
+        let (formulas, mut columns) = scope.columns(&dataset, &asts)?;
+        columns.sort_by_key(|(_, used)| dataset.columns().iter().position(|column| column.name() == used.name()));
         let rows = Rows::new(&dataset, &columns)?;
         let observed = rows.series(&formulas[0], "observed").at(self.response.span)?;
         let sigma = self.sigma.as_ref().map(|ast| rows.errors(&formulas[2]).at(ast.span)).transpose()?;
@@ -143,12 +156,17 @@ impl<'a> Request<'a> {
             Some(mut arguments) => solve::bounds(workspace, &mut arguments, &signature)?,
             None => Bounds::default(),
         };
-        let source = arguments.source(self.data.span).into();
-        Ok((
-            Regression { model, parameters, bounds, inputs, observed, sigma, source },
-            formulas[0].clone(),
-            scope.notes,
-        ))
+        if self.operands().contains(&"e") && !signature.contains(Symbol::new("e")) && dataset.column("e").is_none() {
+            scope.notes.remarks.push("e is the constant 2.718...; `from e = 1` makes it a parameter".into());
+        }
+        let regression = Regression { model, parameters, bounds, inputs, observed, sigma, source: source.into() };
+        Ok((regression, formulas[0].clone()))
+    }
+
+    /// The names that are terms or factors in the model.
+    fn operands(&self) -> impl Iterator<Item = &str> {
+        let is_arithmetic = |ast: &&Ast| matches!(ast.node, Node::Sum(_) | Node::Product(_) | Node::Negate(_));
+        self.model.walk().filter(is_arithmetic).flat_map(Ast::children).filter_map(Ast::as_name)
     }
 
     fn check(&self, parameters: &[Symbol], uses_no_column: bool, dataset: &Dataset) -> Result<()> {

@@ -1,15 +1,16 @@
 //! Variable projection (Golub and Pereyra): parameters that enter linearly are solved for, which leaves a sum of squares
 //! in the others alone.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use itertools::Itertools;
 use nalgebra::{DMatrix, DVector};
+use rustc_hash::FxHashMap;
 
 use super::Regression;
 use super::factored::Factored;
 use crate::diagnostic::Result;
-use crate::expr::{Expr, ExprMap, ExprSet, FoldKind, Function, Node, Symbol, postorder};
+use crate::expr::{Expr, ExprSet, FoldKind, Function, Node, Symbol, postorder};
 use crate::optimize::objective::{Hessian, Squares};
 use crate::optimize::{Bounds, Objective, Problem};
 
@@ -29,7 +30,7 @@ pub(super) struct Solved {
     pub residuals: DVector<f64>,
     /// The columns of the linear parameters that no bound holds.
     basis: Option<(DMatrix<f64>, Factored)>,
-    jacobian: std::sync::OnceLock<DMatrix<f64>>,
+    jacobian: OnceLock<DMatrix<f64>>,
 }
 
 impl Projection {
@@ -178,9 +179,9 @@ fn linear_parameters(model: &Expr, parameters: &[Symbol]) -> Vec<Symbol> {
 
 /// The degree in these symbols: 0, 1, or 2 for anything else.
 pub(super) fn degree(formula: &Expr, symbols: &[Symbol]) -> usize {
-    let mut degrees = ExprMap::default();
+    let mut degrees = FxHashMap::default();
     for node in postorder([formula]) {
-        let parts: Vec<usize> = node.children().map(|child| degrees[child]).collect_vec();
+        let parts: Vec<usize> = node.children().map(|child| degrees[&child.fingerprint()]).collect_vec();
         let highest = parts.iter().copied().max().unwrap_or(0);
         let degree = match node.node() {
             Node::Symbol(symbol) => usize::from(symbols.contains(symbol)),
@@ -190,7 +191,7 @@ pub(super) fn degree(formula: &Expr, symbols: &[Symbol]) -> usize {
             Node::Fold(fold) if fold.kind != FoldKind::Product && parts[1..].iter().all(|&end| end == 0) => highest,
             _ => 2 * highest,
         };
-        degrees.insert(node.clone(), degree.min(2));
+        degrees.insert(node.fingerprint(), degree.min(2));
     }
-    degrees[formula]
+    degrees[&formula.fingerprint()]
 }
