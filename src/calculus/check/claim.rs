@@ -4,9 +4,9 @@ use itertools::Itertools;
 
 use super::sample::Instance;
 use super::trial::Trial;
-use super::{Evidence, Judgement, Verdict, conjuncts, has_floats, proof, slip, solution};
+use super::{Evidence, Judgement, Verdict, conjuncts, has_floats, proof, residuals, slip, solution};
 use crate::diagnostic::{Result, interrupt};
-use crate::expr::{Expr, Function, Node, Substitution, Symbol, rewrite};
+use crate::expr::{Expr, Function, Node, Substitution, Symbol, postorder, rewrite};
 
 /// Sums up to this long are written out if they cannot be proved equal as sums.
 const MAX_UNROLLED_TERMS: usize = 200;
@@ -56,17 +56,34 @@ impl Claim {
     }
 
     pub fn judge(&self) -> Result<Judgement> {
-        // No sampling would ever hit an equation among the assumptions, so it is solved and put in.
-        let Some((symbol, value)) = conjuncts(&self.given).iter().find_map(solved) else {
-            return self.judge_as_stated();
-        };
-        let mut judgement = self.map(|formula| Ok(formula.replace(symbol, &value)))?.judge()?;
+        let (values, ranges) = (assumed_values(&self.given, &[]), self.forward_ranges());
+        let mut claim = self.map(|formula| Substitution::from_iter(values.iter().cloned()).apply(formula))?;
+        claim.given = ranges.iter().fold(claim.given, |given, range| given.with(Function::And, range));
+        let mut judgement = claim.judge_as_stated()?;
         if let Some(counterexample) = &mut judgement.counterexample {
-            let place = if value.is_constant() { 0 } else { counterexample.point.len() };
-            let known = Substitution::from_iter(counterexample.point.iter().cloned());
-            counterexample.point.insert(place, (symbol, known.apply(&value)?));
+            counterexample.add(&values)?;
+        } else {
+            judgement.conditions.extend(ranges);
         }
         Ok(judgement)
+    }
+
+    /// That no range runs backwards, for each that would if its symbols were 1.
+    fn forward_ranges(&self) -> Vec<Expr> {
+        let length = |expr: &Expr| {
+            let Node::Fold(fold) = expr.node() else { return None };
+            let (first, last) = fold.domain.ends();
+            let length = last - first + 1;
+            let at_ones = Substitution::from_iter(length.free_symbols().iter().map(|&symbol| (symbol, Expr::one())));
+            let is_free = !length.is_constant() && length.free_symbols().iter().all(|&symbol| self.depends_on(symbol));
+            (is_free && at_ones.apply(&length).ok()?.sign().is_negative())
+                .then(|| Expr::zero().with(Function::LessEqual, length))
+        };
+        postorder(self.formulas().into_iter().filter(|formula| formula.has_fold()))
+            .into_iter()
+            .filter_map(length)
+            .unique()
+            .collect()
     }
 
     fn judge_as_stated(&self) -> Result<Judgement> {
@@ -104,6 +121,9 @@ impl Claim {
                 return Ok(refuted(found));
             }
         }
+        if let Some(found) = trials.iter().find(|trial| trial.agreements > 0).and_then(Trial::refute_exactly) {
+            return Ok(Judgement { hint: None, ..refuted(found) });
+        }
         let points = trials.iter().map(|trial| trial.agreements).sum();
         let evidence = Some(Evidence { points, is_precise: trials.iter().all(|trial| trial.is_precise) });
         Ok(if points == 0 {
@@ -114,12 +134,21 @@ impl Claim {
     }
 }
 
-/// A symbol and its value, from an equation that is linear in it with a constant coefficient.
-fn solved(condition: &Expr) -> Option<(Symbol, Expr)> {
-    let [left, right] = condition.as_call(Function::Equal)? else { return None };
-    let mut symbols = left.free_symbols().iter().chain(right.free_symbols());
-    symbols.find_map(|&symbol| {
-        let (value, slope) = solution(&(left - right), symbol)?;
-        slope.is_constant().then_some((symbol, value))
-    })
+/// Sampling would never hit an equation among the assumptions. So each that is linear in a symbol, with a constant
+/// coefficient, is solved for it. No value names a symbol that has one.
+pub fn assumed_values(given: &Expr, except: &[Symbol]) -> Vec<(Symbol, Expr)> {
+    let mut values: Vec<(Symbol, Expr)> = Vec::new();
+    for residual in conjuncts(given).iter().filter_map(residuals).flatten() {
+        let residual = values.iter().fold(residual, |residual, (symbol, value)| residual.replace(*symbol, value));
+        let solve = |&symbol: &Symbol| {
+            solution(&residual, symbol).filter(|(_, slope)| slope.is_constant()).map(|(value, _)| (symbol, value))
+        };
+        if let Some((symbol, value)) =
+            residual.free_symbols().iter().filter(|symbol| !except.contains(symbol)).find_map(solve)
+        {
+            values.iter_mut().for_each(|(_, earlier)| *earlier = earlier.replace(symbol, &value));
+            values.push((symbol, value));
+        }
+    }
+    values
 }

@@ -2,15 +2,15 @@
 
 use itertools::Itertools;
 
-use super::claim::Claim;
+use super::claim::{Claim, assumed_values};
 use super::precise::{Evaluator, Found, Gap, Point};
 use super::sample::{Instance, Place, Survey, generic_points, polish, simple_points};
 use super::trial::MAX_WORK;
-use super::{Evidence, Finding, Judgement, Verdict, conjuncts, has_floats, proof, solution, variables_of};
+use super::{Evidence, Finding, Judgement, Verdict, conjuncts, has_floats, proof, residuals, solution, variables_of};
 use crate::calculus::polynomial::{Atoms, Budget, Polynomial};
 use crate::calculus::{derivative, tidy};
 use crate::diagnostic::{Result, interrupt};
-use crate::expr::{Expr, Function, Node, Symbol};
+use crate::expr::{Expr, Function, Node, Substitution, Symbol};
 
 /// How many choices of the other symbols are tried.
 const SETTINGS: usize = 6;
@@ -22,6 +22,14 @@ const MAX_UNKNOWNS: usize = 30;
 
 /// Each of the two is a condition on the `unknowns`. The other symbols are taken to be in general position.
 pub fn same_solutions(before: &Expr, after: &Expr, unknowns: &[Symbol], given: &Expr) -> Result<Judgement> {
+    let values = assumed_values(given, unknowns);
+    let put = |formula| Substitution::from_iter(values.iter().cloned()).apply(formula);
+    let mut judgement = judge(&put(before)?, &put(after)?, unknowns, &put(given)?)?;
+    judgement.counterexample.iter_mut().try_for_each(|counterexample| counterexample.add(&values))?;
+    Ok(judgement)
+}
+
+fn judge(before: &Expr, after: &Expr, unknowns: &[Symbol], given: &Expr) -> Result<Judgement> {
     let (mut points, mut is_precise, mut is_long) = (0, true, false);
     for instance in Instance::all(&[before, after], given)? {
         let mut search = Search::new(&instance, [before, after, given], unknowns)?;
@@ -44,14 +52,6 @@ pub fn same_solutions(before: &Expr, after: &Expr, unknowns: &[Symbol], given: &
         0 => Verdict::Undecided.into(),
         _ => Judgement { conditions, evidence: Some(Evidence { points, is_precise }), ..Verdict::Agrees.into() },
     })
-}
-
-/// What is zero in each equation of a system, if that is what the condition is.
-pub fn residuals(system: &Expr) -> Option<Vec<Expr>> {
-    conjuncts(system)
-        .iter()
-        .map(|equation| equation.as_call(Function::Equal).map(|sides| &sides[0] - &sides[1]))
-        .collect()
 }
 
 /// Whether each of the two lines holds at a point, or `None` where it is undefined.

@@ -40,10 +40,10 @@ pub fn compare(left: &Value, right: &Value, comparison: &Comparison, given: &Exp
     };
 
     let mut total = Judgement::from(Verdict::Proved);
-    let mut positions = (0..shape.count().min(Value::MAX_LISTED)).collect_vec();
-    if shape.count() > MAX_ENTRIES
-        && ![left, right].iter().any(|v| v.count() > 1 && matches!(v.entries(), Entries::Listed(_)))
-    {
+    let is_listed = |value: &&Value| value.count() > 1 && matches!(value.entries(), Entries::Listed(_));
+    let positions = if shape.count() <= MAX_ENTRIES || [left, right].iter().any(is_listed) {
+        (0..shape.count()).collect()
+    } else {
         let indexes = ["`i", "`j"].map(Expr::named).into_iter().zip(shape.dimensions()).collect_vec();
         let in_range = |given: Expr, (index, length): &(Expr, usize)| {
             given
@@ -57,8 +57,8 @@ pub fn compare(left: &Value, right: &Value, comparison: &Comparison, given: &Exp
         if !general.is_proved() {
             total.verdict = Verdict::Agrees;
         }
-        positions = telling_positions(left, right, shape);
-    }
+        telling_positions(left, right, shape)
+    };
     for position in positions {
         let entry = match shape {
             Shape::Scalar => Vec::new(),

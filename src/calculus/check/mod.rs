@@ -17,7 +17,8 @@ pub use equation::same_solutions;
 pub use identity::{Comparison, compare};
 
 use super::derivative;
-use crate::expr::{Contents, Expr, Function, Node, Symbol, postorder};
+use crate::diagnostic::Result;
+use crate::expr::{Contents, Expr, Function, Node, Substitution, Symbol, postorder};
 
 /// From best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -68,6 +69,17 @@ pub struct Counterexample {
     /// The indexes of the entry, in a vector or matrix.
     pub entry: Vec<usize>,
     pub finding: Finding,
+}
+
+impl Counterexample {
+    /// Completes the point with symbols whose values follow from it.
+    fn add(&mut self, values: &[(Symbol, Expr)]) -> Result<()> {
+        let known = Substitution::from_iter(self.point.iter().cloned());
+        for (symbol, value) in values {
+            self.point.extend(Some((*symbol, known.apply(value)?)).filter(|(_, value)| value.is_constant()));
+        }
+        Ok(())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -122,6 +134,14 @@ fn conjuncts(condition: &Expr) -> Vec<Expr> {
         None if condition.is_one() => Vec::new(),
         None => vec![condition.clone()],
     }
+}
+
+/// What is zero in each equation of a system, if that is what the condition is.
+pub fn residuals(system: &Expr) -> Option<Vec<Expr>> {
+    conjuncts(system)
+        .iter()
+        .map(|equation| equation.as_call(Function::Equal).map(|sides| &sides[0] - &sides[1]))
+        .collect()
 }
 
 /// The zero and the slope of a formula that is linear in a scalar.

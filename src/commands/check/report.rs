@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::Step;
 use super::chain::{Chain, Link};
 use crate::calculus::check::{Counterexample, Evidence, Finding, Judgement, Verdict};
-use crate::expr::{Expr, Function, Node};
+use crate::expr::{Expr, Function, Node, cancel};
 use crate::output::{self, Json, Math, Output, Table, Text};
 use crate::syntax::{Ast, Notation, Printer, Relation};
 use crate::workspace::Notes;
@@ -127,13 +127,20 @@ fn describe(Counterexample { point, stand_ins, entry, finding }: &Counterexample
 }
 
 fn conditions(judgement: &Judgement) -> String {
-    judgement.conditions.iter().map(readable).unique().join(" and ")
+    let all = judgement.conditions.iter().map(readable).unique().collect_vec();
+    let is_implied = |condition: &&String| {
+        let stricter =
+            [("!=", ">"), ("!=", "<"), (">=", ">"), ("<=", "<")].map(|(weak, strict)| condition.replace(weak, strict));
+        stricter.iter().any(|stricter| stricter != *condition && all.contains(stricter))
+    };
+    all.iter().filter(|condition| !is_implied(condition)).join(" and ")
 }
 
 /// `x > 1` for `0 < x - 1`.
 fn readable(condition: &Expr) -> String {
     let Node::Call(relation, sides) = condition.node() else { return condition.to_string() };
     let gap = &sides[0] - &sides[1];
+    let gap = cancel(&gap).ok().filter(|simpler| !simpler.is_constant()).unwrap_or(gap);
     let (fixed, moving): (Vec<_>, Vec<_>) = gap.terms().iter().cloned().partition(Expr::is_constant);
     let (scale, moving) = match Expr::sum(moving) {
         sum if sum.terms().len() > 1 && sum.terms()[0].has_minus_sign() => {

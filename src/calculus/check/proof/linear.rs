@@ -7,7 +7,7 @@ use dashu_ratio::RBig;
 
 use super::tower::{Generator, Tower};
 use super::{Step, Stop};
-use crate::calculus::check::equation::residuals;
+use crate::calculus::check::residuals;
 use crate::calculus::polynomial::{Budget, Fraction, Monomial, Polynomial, Variable};
 use crate::diagnostic::Result;
 use crate::expr::Expr;

@@ -19,6 +19,8 @@ mod tower;
 
 use std::cmp::Ordering;
 
+use itertools::Itertools;
+
 use cases::{Step, Stop};
 use tower::Tower;
 
@@ -54,11 +56,12 @@ pub fn equivalent(before: &Expr, after: &Expr, unknowns: &[Symbol], given: &Expr
 }
 
 fn has_jump(roots: &[&Expr]) -> bool {
-    postorder(roots.iter().copied()).iter().any(|expr| match expr.node() {
-        Node::Call(function, _) => {
-            function.is_operator() || [Function::If, Function::Sign, Function::Atan2].contains(function)
-        }
-        _ => false,
+    let called = |expr: &Expr| if let Node::Call(function, _) = expr.node() { Some(*function) } else { None };
+    postorder(roots.iter().copied()).into_iter().filter_map(called).unique().any(|function| {
+        let definition = || function.definition(&Function::parameters().map(Expr::symbol));
+        function.is_operator()
+            || [Function::If, Function::Sign, Function::Floor, Function::Atan2].contains(&function)
+            || !function.row().kink.is_empty() && definition().is_some_and(|definition| has_jump(&[&definition]))
     })
 }
 

@@ -1,9 +1,11 @@
 //! Sums and products over an index. A sum is a new generator only if linearity and telescoping do not give it.
 
+use std::cmp::Ordering;
+
 use super::tower::{Generator, Head, Tower};
 use super::{Step, Stop};
 use crate::calculus::polynomial::Fraction;
-use crate::expr::{Domain, Expr, Fold, FoldKind, Node, Substitution, Symbol, postorder};
+use crate::expr::{Contents, Domain, Expr, Fold, FoldKind, Node, Substitution, Symbol, postorder};
 
 /// Ranges whose lengths differ by at most this much are related by writing out the extra terms.
 const MAX_EXTRA_TERMS: i64 = 3;
@@ -25,6 +27,12 @@ pub fn is_index(symbol: Symbol) -> bool {
 impl Sum {
     fn term(&self, at: impl Into<Expr>) -> Expr {
         self.body.replace(self.index, &at.into())
+    }
+
+    /// Rows of data have no order worth using.
+    fn is_ordered(&self) -> bool {
+        let is_column = |e: &&Expr| matches!(e.node(), Node::Element { array, .. } if matches!(array.contents(), Contents::Column(_)));
+        !postorder([&self.body]).iter().any(is_column)
     }
 
     fn of(&self, body: Expr) -> Self {
@@ -66,16 +74,13 @@ impl Tower {
             let body = self.speculate(&sum.body)?.ok_or(Stop::GaveUp)?;
             return self.opaque(Head::Fold(fold.kind, index), &[count, body]);
         }
-        let is_ordered = matches!(fold.domain, Domain::Range(..));
         match fold.kind {
-            FoldKind::Sum => self.sum(&sum, is_ordered),
-            FoldKind::Mean => self.sum(&sum, is_ordered).and_then(|total| self.div(&total, &count)),
+            FoldKind::Sum => self.sum(&sum),
+            FoldKind::Mean => self.sum(&sum).and_then(|total| self.div(&total, &count)),
             FoldKind::Product => {
                 let body = self.convert(&sum.body)?;
                 match self.sign(&body) {
-                    Ok(sign) if sign.is_gt() && self.is_never_zero(&body) => {
-                        self.sum(&sum.of(sum.body.ln()), is_ordered).and_then(|total| self.exp(&total))
-                    }
+                    Ok(Ordering::Greater) => self.sum(&sum.of(sum.body.ln())).and_then(|total| self.exp(&total)),
                     Ok(_) | Err(Stop::Varies) => self.opaque(Head::Fold(fold.kind, index), &[count, body]),
                     Err(stop) => Err(stop),
                 }
@@ -83,18 +88,11 @@ impl Tower {
         }
     }
 
-    /// Whether the part of `u` that changes from term to term has a term that is certainly not zero.
-    fn is_never_zero(&self, u: &Fraction) -> bool {
-        let is_safe = |&(variable, _): &(usize, usize)| {
-            self.reach(variable).indexes.is_empty() || matches!(self.generator(variable), Generator::Exp(_))
-        };
-        u.numerator().terms().any(|(monomial, _)| monomial.powers().iter().all(is_safe))
-    }
-
-    fn sum(&mut self, sum: &Sum, is_ordered: bool) -> Step {
+    fn sum(&mut self, sum: &Sum) -> Step {
+        let is_ordered = sum.is_ordered();
         let excess = |count: &Expr| (&sum.count - count).as_integer().filter(|n| n.abs() <= MAX_EXTRA_TERMS);
         if is_ordered && self.counts.iter().filter_map(excess).any(|n| n > 0) {
-            let shorter = self.sum(&Sum { count: &sum.count - 1, ..sum.clone() }, is_ordered)?;
+            let shorter = self.sum(&Sum { count: &sum.count - 1, ..sum.clone() })?;
             let last = self.convert(&sum.term(&sum.count))?;
             return self.add(&shorter, &last);
         } else if is_ordered && !self.counts.contains(&sum.count) {
@@ -103,7 +101,7 @@ impl Tower {
         }
         let (inside, outside): (Vec<_>, _) = sum.body.factors().iter().cloned().partition(|f| f.depends_on(sum.index));
         if outside.is_empty() {
-            return self.irreducible_sum(sum, is_ordered);
+            return self.irreducible_sum(sum);
         }
         // What is left may not depend on an outer index any more, and is then named as it would be outside.
         let (inside, outside) =
@@ -111,14 +109,14 @@ impl Tower {
         self.mul(&inside, &outside)
     }
 
-    fn irreducible_sum(&mut self, sum: &Sum, is_ordered: bool) -> Step {
+    fn irreducible_sum(&mut self, sum: &Sum) -> Step {
         let body = self.convert(&sum.body)?;
         let earlier = self.run.sums.iter().filter(|other| other.count == sum.count && other.index == sum.index);
         let earlier: Vec<Sum> = earlier.cloned().collect();
         // Pairs of a body and its sum. `None` stands for the generator of the sum beside it.
         let mut known = vec![(Expr::one(), Ok(sum.count.clone()))];
         known.extend(earlier.iter().map(|other| (other.body.clone(), Err(other))));
-        if is_ordered {
+        if sum.is_ordered() {
             known.extend(earlier.iter().map(|other| (other.term(&sum.count + 1 - sum.index), Err(other))));
             for other in earlier.iter().chain([sum]) {
                 known.extend(self.telescopes(other)?.into_iter().map(|(body, total)| (body, Ok(total))));

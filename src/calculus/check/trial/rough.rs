@@ -1,0 +1,50 @@
+//! Floating point, for sums too long to be added in high precision.
+
+use super::{Reading, Trial, substitution};
+use crate::calculus::check::Finding;
+use crate::calculus::check::precise::Point;
+use crate::eval;
+use crate::expr::{Expr, ExprMap, Fold, Node, deeper};
+
+const MAX_POINTS: usize = 5;
+/// Far above the rounding error of a long sum, as a part of the size of its terms.
+const TOLERANCE: f64 = 1e-9;
+
+impl Trial<'_> {
+    pub(super) fn read_roughly(&mut self, point: &Point) -> Option<Reading> {
+        (self.is_rough, self.is_precise) = (true, false);
+        if self.agreements >= MAX_POINTS {
+            return None;
+        }
+        let point = substitution(point);
+        let value = |formula: &Expr| eval::number(&point.apply(formula).ok()?).ok();
+        value(&self.claim.given).filter(|&truth| truth != 0.0)?;
+        let (before, after) = (value(&self.claim.left)?, value(&self.claim.right)?);
+        let is_within = |scale: f64| (before - after).abs() <= TOLERANCE * scale;
+        let scale = |side: &Expr| value(&magnitude(side, &mut ExprMap::default()));
+        let holds = match &self.claim.test {
+            Some(test) => value(test)? != 0.0,
+            None => is_within(before.abs()) || is_within(scale(&self.claim.left)? + scale(&self.claim.right)?),
+        };
+        Some(Reading {
+            holds,
+            values: Finding::Values { before, after, difference: if holds { 0.0 } else { before - after } },
+        })
+    }
+}
+
+/// The size that a formula would have if none of its terms cancelled, which is the scale of its rounding errors.
+fn magnitude(expr: &Expr, done: &mut ExprMap<Expr>) -> Expr {
+    if let Some(known) = done.get(expr) {
+        return known.clone();
+    }
+    let size = deeper(|| match expr.node() {
+        Node::Add(_) | Node::Mul(_) => expr.with_children(expr.children().map(|part| magnitude(part, done)).collect()),
+        Node::Fold(Fold { kind, index, domain, body }) => {
+            Expr::fold(*kind, *index, domain.clone(), magnitude(body, done))
+        }
+        _ => expr.abs(),
+    });
+    done.insert(expr.clone(), size.clone());
+    size
+}
