@@ -6,7 +6,7 @@ use super::claim::{Claim, assumed_values};
 use super::precise::{Evaluator, Found, Gap, Point};
 use super::sample::{Instance, Place, Survey, generic_points, polish, simple_points};
 use super::trial::MAX_WORK;
-use super::{Evidence, Finding, Judgement, Verdict, conjuncts, has_floats, proof, residuals, solution, variables_of};
+use super::{Evidence, Finding, Judgement, Verdict, has_floats, proof, residuals, solution, variables_of};
 use crate::calculus::polynomial::{Atoms, Budget, Polynomial};
 use crate::calculus::{derivative, tidy};
 use crate::diagnostic::{Result, interrupt};

@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 pub use instance::Instance;
 pub use roots::{polish, recognize};
-pub use survey::{Place, Survey};
+pub use survey::{Place, Probe, Survey};
 
 use super::precise::{Point, Real};
 use crate::expr::Symbol;
