@@ -1,74 +1,57 @@
 //! One operation over a block of lanes. The loops are plain Rust over groups of eight, which the compiler turns into
 //! whatever vector instructions the caller was dispatched for; the bits do not depend on which.
 
-use std::iter::repeat;
+use std::hint::black_box;
+use std::mem::MaybeUninit;
 
-use super::op::Reduction;
+use super::op::{Fused, Reduction};
+use super::registers::Registers;
+use super::tape::Register;
 use super::{Op, vector_math};
 use crate::expr::Function;
 
 pub const LANES: usize = 256;
 const GROUP: usize = 8;
 
-type Group = [f64; GROUP];
-
-#[derive(Clone)]
-#[repr(align(64))]
-pub struct Block(pub [f64; LANES]);
+pub type Group = [f64; GROUP];
 
 /// The lanes in use and the spare ones up to a whole group, whose values mean nothing.
 pub fn padded(width: usize) -> usize {
     width.next_multiple_of(GROUP)
 }
 
+/// A group for each eight lanes, or one group that stands for them all.
 #[derive(Clone, Copy)]
-pub enum Operand<'a> {
-    Same(f64),
-    /// Padded.
-    Each(&'a [f64]),
+pub struct Operand<'a> {
+    groups: &'a [Group],
+    stride: usize,
 }
 
-impl Operand<'_> {
+impl<'a> Operand<'a> {
     #[inline(always)]
-    pub fn at(self, lane: usize) -> f64 {
-        match self {
-            Operand::Same(value) => value,
-            Operand::Each(values) => values[lane],
-        }
+    pub fn each(values: &'a [f64]) -> Self {
+        Self { groups: values.as_chunks().0, stride: 1 }
+    }
+
+    #[inline(always)]
+    pub fn same(group: &'a Group) -> Self {
+        Self { groups: std::slice::from_ref(group), stride: 0 }
     }
 }
 
-/// Runs `$body` with `$name` as an iterator of groups, compiled once for each kind of operand.
-macro_rules! groups {
-    ($name:ident, $body:expr) => {
-        match $name {
-            Operand::Same(value) => {
-                let group = [value; GROUP];
-                let $name = repeat(&group);
-                $body
-            }
-            Operand::Each(values) => {
-                let $name = values.as_chunks::<GROUP>().0.iter();
-                $body
-            }
-        }
-    };
-}
-
 #[inline(always)]
-fn each<'a>(
-    out: &mut [f64],
-    a: impl Iterator<Item = &'a Group>,
-    b: impl Iterator<Item = &'a Group>,
-    c: impl Iterator<Item = &'a Group>,
-    op: Op,
-) {
-    for (((out, a), b), c) in out.as_chunks_mut::<GROUP>().0.iter_mut().zip(a).zip(b).zip(c) {
-        let mut result = [0.0; GROUP];
+fn each(op: Op, registers: &Registers, out: &mut [f64], width: usize, [a, b, c]: &[Register; 3]) {
+    let [x, y, z] = &mut [MaybeUninit::uninit(); 3];
+    let a = registers.operand(*a, width, x);
+    let b = if op.arity() > 1 { registers.operand(*b, width, y) } else { a };
+    let c = if op.arity() > 2 { registers.operand(*c, width, z) } else { a };
+    for (k, out) in out.as_chunks_mut::<GROUP>().0.iter_mut().enumerate() {
+        // SAFETY: an operand with a stride is padded to the same width as `out`, and one without has its one group.
+        let group = |operand: Operand| unsafe { *operand.groups.get_unchecked(k * operand.stride) };
+        let (a, b, c) = (group(a), group(b), group(c));
         for lane in 0..GROUP {
-            result[lane] = op.apply(a[lane], b[lane], c[lane]);
+            out[lane] = op.apply(a[lane], b[lane], c[lane]);
         }
-        *out = result;
         keep_groups_apart();
     }
 }
@@ -81,31 +64,38 @@ fn keep_groups_apart() {
 
 /// `out` is padded, and `width` lanes of it matter.
 #[inline(always)]
-pub fn apply(op: Op, out: &mut [f64], width: usize, [a, b, c]: [Operand; 3]) {
-    const UNUSED: &Group = &[0.0; GROUP];
-    macro_rules! specialized {
-        (unary: $([$($unary:tt)*])* binary: $([$($binary:tt)*])* ternary: $([$($ternary:tt)*])*) => {
+pub fn apply(op: Op, registers: &Registers, out: &mut [f64], width: usize, operands: &[Register; 3]) {
+    macro_rules! with_a_loop_for_each {
+        ($([$($known:tt)*])*) => {
             match op {
-                $($($unary)* => return groups!(a, each(out, a, repeat(UNUSED), repeat(UNUSED), $($unary)*)),)*
-                $($($binary)* => return groups!(a, groups!(b, each(out, a, b, repeat(UNUSED), $($binary)*))),)*
-                $($($ternary)* => return groups!(a, groups!(b, groups!(c, each(out, a, b, c, $($ternary)*)))),)*
+                $($($known)* => return each($($known)*, registers, out, width, operands),)*
                 _ => {}
             }
         };
     }
-    specialized! {
-        unary: [Op::Neg] [Op::Sqrt] [Op::Call(Function::Abs)] [Op::Call(Function::Sign)] [Op::Call(Function::Relu)]
-        binary: [Op::Add] [Op::Sub] [Op::Mul] [Op::Div] [Op::Gate] [Op::Call(Function::Min)] [Op::Call(Function::Max)]
-            [Op::Call(Function::Less)] [Op::Call(Function::LessEqual)] [Op::Call(Function::And)]
-        ternary: [Op::MulAdd] [Op::MulSub] [Op::SubMul] [Op::Call(Function::If)]
+    with_a_loop_for_each! {
+        [Op::Add] [Op::Sub] [Op::Mul] [Op::Div] [Op::Neg] [Op::Sqrt] [Op::Gate]
+        [Op::Fused(Fused::AddAdd)] [Op::Fused(Fused::MulAdd)] [Op::Fused(Fused::MulSub)] [Op::Fused(Fused::SubMul)]
+        [Op::Fused(Fused::MulMul)] [Op::Fused(Fused::DivAdd)] [Op::Fused(Fused::SubDiv)] [Op::Fused(Fused::MulRootAdd)]
+        [Op::Call(Function::Abs)] [Op::Call(Function::Sign)] [Op::Call(Function::Relu)] [Op::Call(Function::Floor)]
+        [Op::Call(Function::Min)] [Op::Call(Function::Max)] [Op::Call(Function::If)] [Op::Call(Function::And)]
+        [Op::Call(Function::Less)] [Op::Call(Function::LessEqual)] [Op::Call(Function::Equal)]
     }
-    if let (Op::Call(function), Operand::Each(input)) = (op, a)
-        && vector_math::apply(function, &input[..width], &mut out[..width])
-    {
-        return;
+    let vectorized = match (op, operands[0]) {
+        (Op::Call(function), Register::Block(input)) => vector_math::apply(function, &registers.read(input, width)[..width], &mut out[..width]),
+        _ => false,
+    };
+    if !vectorized {
+        one_by_one(op, registers, &mut out[..width], operands);
     }
-    for (lane, out) in out[..width].iter_mut().enumerate() {
-        *out = op.apply(a.at(lane), b.at(lane), c.at(lane));
+}
+
+#[inline(never)]
+fn one_by_one(op: Op, registers: &Registers, out: &mut [f64], operands: &[Register; 3]) {
+    let width = out.len();
+    for (lane, out) in out.iter_mut().enumerate() {
+        let [a, b, c] = operands.map(|operand| registers.lane(operand, width, lane));
+        *out = op.apply(a, b, c);
     }
 }
 
@@ -121,11 +111,13 @@ pub fn sum(terms: &[f64], weights: Option<&[f64]>) -> f64 {
             }
             keep_groups_apart();
         }
+        // Seeing the pairs below, the compiler would make the loop above only two lanes wide.
+        let sums = black_box(sums);
         ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]))
     }
     let (groups, rest) = terms.as_chunks::<GROUP>();
     match weights {
-        None => rest.iter().fold(dot(groups, repeat(&[1.0; GROUP])), |sum, term| sum + term),
+        None => rest.iter().fold(dot(groups, std::iter::repeat(&[1.0; GROUP])), |sum, term| sum + term),
         Some(weights) => {
             let start = dot(groups, weights.as_chunks::<GROUP>().0.iter());
             rest.iter().zip(&weights[groups.len() * GROUP..]).fold(start, |sum, (term, weight)| sum + term * weight)
@@ -140,4 +132,18 @@ pub fn collect(reduction: Reduction, total: f64, terms: &[f64], weights: Option<
         Reduction::Product => terms.iter().fold(total, |product, factor| product * factor),
         Reduction::Max => terms.iter().fold(total, |most, &term| if term > most { term } else { most }),
     }
+}
+
+/// Asks for the numbers after a short stretch. Batches walk many columns at once, which defeats the processor's own guess.
+#[inline(always)]
+pub fn prefetch_after(memory: &[f64], width: usize) {
+    #[cfg(target_arch = "x86_64")]
+    if width <= LANES / 2 {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        for next in memory.iter().skip(width).take(width).step_by(GROUP) {
+            // SAFETY: every x86-64 processor has the instruction, and the address is that of a reference.
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(next).cast()) };
+        }
+    }
+    let _ = (memory, width);
 }

@@ -4,6 +4,7 @@
 //! The circuit is scheduled into a [`Tape`], whose loops run over blocks of lanes and whose straight-line
 //! steps can become [`Native`] code.
 
+mod allocate;
 mod build;
 mod circuit;
 mod fault;

@@ -14,19 +14,30 @@ pub enum Op {
     Pow,
     /// A product that is 0 if either factor is, even when the other is infinite or NaN.
     Gate,
-    /// `a*b + c`, `a*b - c` and `c - a*b`, rounded twice: one pass over the lanes, and the same bits as two.
+    Call(Function),
+    Fused(Fused),
+}
+
+/// Operations that take one pass over the lanes instead of two or three. Each rounds as its parts would.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Fused {
+    AddAdd,
     MulAdd,
     MulSub,
     SubMul,
-    Call(Function),
+    MulMul,
+    DivAdd,
+    SubDiv,
+    MulRootAdd,
 }
 
 impl Op {
+    #[inline(always)]
     pub fn arity(self) -> usize {
         match self {
             Op::Neg | Op::Sqrt | Op::Cbrt => 1,
             Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Pow | Op::Gate => 2,
-            Op::MulAdd | Op::MulSub | Op::SubMul => 3,
+            Op::Fused(_) => 3,
             Op::Call(function) => function.arity(),
         }
     }
@@ -46,9 +57,14 @@ impl Op {
             Op::Pow => a.powf(b),
             Op::Gate if (a == 0.0) | (b == 0.0) => 0.0,
             Op::Gate => a * b,
-            Op::MulAdd => a * b + c,
-            Op::MulSub => a * b - c,
-            Op::SubMul => c - a * b,
+            Op::Fused(Fused::AddAdd) => a + b + c,
+            Op::Fused(Fused::MulAdd) => a * b + c,
+            Op::Fused(Fused::MulSub) => a * b - c,
+            Op::Fused(Fused::SubMul) => c - a * b,
+            Op::Fused(Fused::MulMul) => a * b * c,
+            Op::Fused(Fused::DivAdd) => a / b + c,
+            Op::Fused(Fused::SubDiv) => c - a / b,
+            Op::Fused(Fused::MulRootAdd) => (a * b).sqrt() + c,
             Op::Call(function) => function.row().numeric.apply(&[a, b, c]),
         }
     }

@@ -1,106 +1,101 @@
-//! Keeps the lanes in the first-level cache: fewer passes over them, and few blocks in use at once.
+//! The registers of a running tape. Decoding a step would otherwise cost more than doing it, so access is unchecked.
+//!
+//! It is sound because of what the scheduler and the allocator guarantee of every tape: register numbers are below the
+//! tape's counts, a block is written before it is read, at the width that it is read at, and no step writes a block
+//! that it reads through another reference.
 
-use rustc_hash::FxHashMap;
+use std::cell::{Cell, UnsafeCell};
+use std::mem::MaybeUninit;
 
-use super::Op;
-use super::op::Reduction;
-use super::tape::{Indexes, Register, Step};
+use super::Tape;
+use super::lanes::{Group, LANES, Operand, padded};
+use super::tape::Register;
 
-/// Folds each product that is used once into the sum that uses it.
-pub fn fuse(steps: &mut Vec<Step>, used_once: impl Fn(u32) -> bool) {
-    let mut products: FxHashMap<Register, (usize, Register, Register)> = FxHashMap::default();
-    let mut fused = vec![false; steps.len()];
-    for (position, step) in steps.iter_mut().enumerate() {
-        match step {
-            Step::ApplyLanes { op: Op::Mul, out, operands: [a, b, _] } if used_once(*out) => {
-                products.insert(Register::Block(*out), (position, *a, *b));
-            }
-            Step::ApplyLanes { op: op @ (Op::Add | Op::Sub), operands, .. } => {
-                let Some(side) = (0..2).rfind(|&side| products.contains_key(&operands[side])) else { continue };
-                let (product, a, b) = products[&operands[side]];
-                *op = if *op == Op::Add { Op::MulAdd } else { [Op::MulSub, Op::SubMul][side] };
-                *operands = [a, b, operands[1 - side]];
-                fused[product] = true;
-            }
-            Step::Collect { reduction: Reduction::Sum, term, weight, .. } => {
-                if let Some(&(product, Register::Block(a), Register::Block(b))) = products.get(&Register::Block(*term))
-                {
-                    (*term, *weight, fused[product]) = (a, Some(b), true);
-                }
-            }
-            _ => {}
-        }
-    }
-    let mut fused = fused.into_iter();
-    steps.retain(|_| fused.next() == Some(false));
-}
-
-/// Renumbers the blocks so that one is reused once its value is dead, and gives how many are needed.
-pub fn allocate(steps: &mut [Step]) -> usize {
-    let mut pool = Pool::default();
-    pool.assign(steps);
-    pool.count as usize
-}
+#[repr(align(64))]
+struct Block(UnsafeCell<[f64; LANES]>);
 
 #[derive(Default)]
-struct Pool {
-    assigned: FxHashMap<u32, u32>,
-    free: Vec<u32>,
-    count: u32,
+pub struct Registers {
+    pub scalars: Vec<f64>,
+    blocks: Vec<Block>,
+    /// Where each block's lanes are: in the block itself, or in memory that a load had no need to copy.
+    lanes: Vec<Cell<*const f64>>,
 }
 
-impl Pool {
-    fn assign(&mut self, steps: &mut [Step]) {
-        // A block that is live on entry belongs to an outer loop, and must outlast every pass through this one.
-        let mut last_use = FxHashMap::default();
-        for (position, step) in steps.iter_mut().enumerate() {
-            let mut note = |block: &mut u32| {
-                if !self.assigned.contains_key(block) {
-                    last_use.insert(*block, position);
-                }
-            };
-            blocks(step, true, &mut note);
-        }
-        let mut dying: Vec<(usize, u32)> = last_use.into_iter().map(|(block, position)| (position, block)).collect();
-        dying.sort_unstable_by(|a, b| b.cmp(a));
-        for (position, step) in steps.iter_mut().enumerate() {
-            blocks(step, false, &mut |block| {
-                *block = *self.assigned.entry(*block).or_insert_with(|| {
-                    self.count += u32::from(self.free.is_empty());
-                    self.free.pop().unwrap_or(self.count - 1)
-                });
-            });
-            if let Step::Loop(inner) = step {
-                self.assign(&mut inner.body);
-            }
-            while let Some((_, block)) = dying.pop_if(|(last, _)| *last == position) {
-                self.free.extend(self.assigned.remove(&block));
-            }
-        }
-    }
+thread_local! {
+    static SPARE: Cell<Registers> = Cell::default();
 }
 
-/// Visits the blocks that a step reads or writes.
-fn blocks(step: &mut Step, nested: bool, visit: &mut dyn FnMut(&mut u32)) {
-    fn of(register: &mut Register) -> Option<&mut u32> {
-        if let Register::Block(block) = register { Some(block) } else { None }
-    }
-    fn behind(indexes: &mut Indexes) -> Option<&mut u32> {
-        if let Indexes::Block(block) = indexes { Some(block) } else { None }
-    }
-    match step {
-        Step::Apply { .. } | Step::Fetch { .. } | Step::Put { .. } | Step::Load { .. } | Step::Write { .. } => {}
-        Step::Push { value, .. } => of(value).into_iter().for_each(visit),
-        Step::ApplyLanes { out, operands, .. } => operands.iter_mut().filter_map(of).chain([out]).for_each(visit),
-        Step::Ramp { out, .. } => visit(out),
-        Step::LoadLanes { out: block, indexes, .. } | Step::WriteLanes { value: block, indexes, .. } => {
-            behind(indexes).into_iter().chain([block]).for_each(visit);
+impl Registers {
+    /// Those that this thread used last, made large enough, with `first` in the first scalars.
+    pub fn for_tape(tape: &Tape, first: &[f64]) -> Self {
+        let mut registers = SPARE.take();
+        if registers.scalars.len() < tape.scalars {
+            registers.scalars.resize(tape.scalars, 0.0);
         }
-        Step::Collect { term, weight, .. } => weight.iter_mut().chain([term]).for_each(visit),
-        Step::Accumulate { total, term, .. } => of(term).into_iter().chain([total]).for_each(visit),
-        Step::Loop(inner) => {
-            inner.totals.iter_mut().filter_map(|(_, total)| of(total)).for_each(&mut *visit);
-            inner.body.iter_mut().filter(|_| nested).for_each(|step| blocks(step, true, visit));
+        if registers.blocks.len() < tape.blocks {
+            registers.blocks.resize_with(tape.blocks, || Block(UnsafeCell::new([0.0; LANES])));
+            registers.lanes.resize(tape.blocks, Cell::new(std::ptr::null()));
+        }
+        registers.scalars[..first.len()].copy_from_slice(first);
+        registers
+    }
+
+    pub fn retire(self) {
+        SPARE.set(self);
+    }
+
+    #[inline(always)]
+    pub fn get(&self, scalar: u32) -> f64 {
+        debug_assert!((scalar as usize) < self.scalars.len());
+        // SAFETY: see the module's comment, here and below.
+        unsafe { *self.scalars.get_unchecked(scalar as usize) }
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, scalar: u32, value: f64) {
+        debug_assert!((scalar as usize) < self.scalars.len());
+        unsafe { *self.scalars.get_unchecked_mut(scalar as usize) = value }
+    }
+
+    /// The padded lanes of a block.
+    #[inline(always)]
+    pub fn read(&self, block: u32, width: usize) -> &[f64] {
+        unsafe { std::slice::from_raw_parts(self.lanes.get_unchecked(block as usize).get(), padded(width)) }
+    }
+
+    #[inline(always)]
+    pub fn lane(&self, register: Register, width: usize, lane: usize) -> f64 {
+        match register {
+            Register::Scalar(scalar) => self.get(scalar),
+            Register::Block(block) => self.read(block, width)[lane],
+        }
+    }
+
+    /// Has `fill` write the padded lanes of a block. It may read the other blocks.
+    #[inline(always)]
+    pub fn write(&self, block: u32, width: usize, fill: impl FnOnce(&mut [f64])) {
+        debug_assert!((block as usize) < self.blocks.len() && width <= LANES);
+        let own = unsafe { self.blocks.get_unchecked(block as usize) }.0.get().cast::<f64>();
+        unsafe { self.lanes.get_unchecked(block as usize) }.set(own);
+        fill(unsafe { std::slice::from_raw_parts_mut(own, padded(width)) });
+    }
+
+    /// Lets `memory`, which must outlast the run, stand in for a block. Says whether it is long enough.
+    #[inline(always)]
+    pub fn view(&self, block: u32, width: usize, memory: &[f64]) -> bool {
+        let is_long_enough = memory.len() >= padded(width);
+        if is_long_enough {
+            unsafe { self.lanes.get_unchecked(block as usize) }.set(memory.as_ptr());
+        }
+        is_long_enough
+    }
+
+    #[inline(always)]
+    pub fn operand<'a>(&'a self, register: Register, width: usize, room: &'a mut MaybeUninit<Group>) -> Operand<'a> {
+        match register {
+            Register::Scalar(scalar) => Operand::same(room.write([self.get(scalar); _])),
+            Register::Block(block) => Operand::each(self.read(block, width)),
         }
     }
 }

@@ -171,7 +171,7 @@ impl Circuit {
                     self.apply(Op::Gate, &[wire, logarithm])
                 }
                 (Op::Call(function), _) => self.instantiate(function.partial_formula(k), &operands),
-                (Op::Sqrt | Op::Cbrt | Op::MulAdd | Op::MulSub | Op::SubMul, _) => {
+                (Op::Sqrt | Op::Cbrt | Op::Fused(_), _) => {
                     unreachable!("roots hide behind powers, and only the scheduler fuses")
                 }
             };

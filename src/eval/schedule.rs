@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::circuit::Gate;
 use super::op::Reduction;
 use super::tape::{Indexes, Loop, Register, Step};
-use super::{Circuit, Effect, Memory, Op, Place, Scope, Tape, Wire, registers};
+use super::{Circuit, Effect, Memory, Op, Place, Scope, Tape, Wire, allocate};
 
 /// Lanes repay their overhead from this many trips, and are filled well enough from the second figure.
 const FEWEST_LANES: f64 = 4.0;
@@ -47,9 +47,9 @@ impl Circuit {
         let tasks: Vec<Task> = effects.iter().copied().map(Task::Effect).collect();
         scheduler.number_constants(&tasks);
         let mut top = scheduler.pass(Scope::TOP, &tasks);
-        let blocks = registers::allocate(&mut top.body);
+        let blocks = allocate::allocate(&mut top.body);
         let Scheduler { constants, next_scalar, .. } = scheduler;
-        Tape { top, constants, scalars: next_scalar as usize, blocks, tables: self.tables.clone(), abandonable: false }
+        Tape { top, constants, scalars: next_scalar as usize, blocks, tables: self.tables.clone(), arch: pulp::Arch::new(), abandonable: false }
     }
 
     /// The wire that computes the value of this one.
@@ -226,7 +226,7 @@ impl<'a> Scheduler<'a> {
             _ => None,
         });
         let mut steps = body.steps;
-        registers::fuse(&mut steps, |block| body.uses.get(&Wire(block)) == Some(&1));
+        allocate::fuse(&mut steps, |block| body.uses.get(&Wire(block)) == Some(&1));
         Loop {
             counter: self.scalar(counter.copied().unwrap_or(Wire(u32::MAX - scope.0))),
             first: self.scalar(circuit.source(circuit.loop_of(scope).first)),

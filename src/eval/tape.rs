@@ -14,6 +14,8 @@ pub struct Tape {
     pub(super) scalars: usize,
     pub(super) blocks: usize,
     pub(super) tables: Vec<Arc<Vec<f64>>>,
+    /// The widest vector instructions that the processor has.
+    pub(super) arch: pulp::Arch,
     /// Whether Ctrl-C may end a run early, leaving its outputs meaningless.
     pub(super) abandonable: bool,
 }
@@ -36,7 +38,9 @@ pub(super) enum Indexes {
     Block(u32),
 }
 
+/// Its tag is a byte of its own, which is the quickest to dispatch on.
 #[derive(Clone, Debug)]
+#[repr(u8)]
 pub(super) enum Step {
     Apply {
         op: Op,
@@ -143,10 +147,12 @@ impl Place {
     /// Where an index lies in a slice of this length, if it is a whole number in range.
     #[inline(always)]
     pub(super) fn position(self, index: f64, available: usize) -> Option<usize> {
-        let whole = index as i64;
-        let from_zero = whole.wrapping_sub(1) as usize;
-        (whole as f64 == index && from_zero < self.length && self.offset + from_zero < available)
-            .then(|| self.offset + from_zero)
+        // Adding 2^52 leaves a whole number in the low bits, which is far quicker than a saturating cast.
+        const SHIFT: f64 = (1u64 << 52) as f64;
+        let shifted = index + SHIFT;
+        let from_zero = shifted.to_bits().wrapping_sub(SHIFT.to_bits() + 1) as usize;
+        let is_inside = (shifted - SHIFT == index) & (from_zero < self.length.min(available.saturating_sub(self.offset)));
+        is_inside.then(|| self.offset + from_zero)
     }
 
     #[inline(always)]

@@ -228,6 +228,7 @@ impl Function {
         self >= Function::Less
     }
 
+    #[inline(always)]
     pub fn arity(self) -> usize {
         self.row().partials.len()
     }
