@@ -6,6 +6,8 @@ use super::Op;
 use super::op::{Fused, Reduction};
 use super::tape::{Indexes, Register, Step};
 
+/// A longer chain of multiply-adds would keep too many blocks alive.
+const LONGEST_CHAIN: usize = 32;
 /// The scalar register that holds 1.
 const ONE: Register = Register::Scalar(1);
 
@@ -30,7 +32,9 @@ pub fn fuse(steps: &mut Vec<Step>, used_once: impl Fn(u32) -> bool) {
                     let inner = *pending.get(&operands[side])?;
                     Some((fused(inner.op, *op, side)?, inner, operands[1 - side]))
                 };
-                if let Some((fused, Pending { operands: [a, b], positions, .. }, other)) = fusion(1).or_else(|| fusion(0)) {
+                if let Some((fused, Pending { operands: [a, b], positions, .. }, other)) =
+                    fusion(1).or_else(|| fusion(0))
+                {
                     (*op, *operands) = (Op::Fused(fused), [a, b, other]);
                     positions.into_iter().for_each(|position| folded[position] = true);
                 } else if used_once(*out) {
@@ -43,15 +47,39 @@ pub fn fuse(steps: &mut Vec<Step>, used_once: impl Fn(u32) -> bool) {
                 }
             }
             Step::Collect { reduction: Reduction::Sum, term, weight, .. } => {
-                if let Some(Pending { operands: [Register::Block(a), Register::Block(b)], positions, .. }) = product(Register::Block(*term)) {
+                if let Some(Pending { operands: [Register::Block(a), Register::Block(b)], positions, .. }) =
+                    product(Register::Block(*term))
+                {
                     (*term, *weight, folded[positions[0]]) = (a, Some(b), true);
                 }
             }
             _ => {}
         }
     }
+    chain(steps, &mut folded, used_once);
     let mut folded = folded.into_iter();
     steps.retain(|_| folded.next() == Some(false));
+}
+
+/// Turns multiply-adds that feed one another, as in a linear model, into one step.
+fn chain(steps: &mut [Step], folded: &mut [bool], used_once: impl Fn(u32) -> bool) {
+    let mut open: FxHashMap<Register, (usize, Register, Vec<(u32, u32)>)> = FxHashMap::default();
+    for (position, step) in steps.iter_mut().enumerate() {
+        let Step::ApplyLanes { op: Op::Fused(Fused::MulAdd), out, operands: [a, b, before] } = *step else { continue };
+        let ((Register::Scalar(weight), Register::Block(block)) | (Register::Block(block), Register::Scalar(weight))) =
+            (a, b)
+        else {
+            continue;
+        };
+        let (previous, start, mut terms) = open.remove(&before).unwrap_or((position, before, Vec::new()));
+        terms.push((weight, block));
+        if previous != position {
+            (folded[previous], *step) = (true, Step::Combine { out, start, terms: terms.clone() });
+        }
+        if used_once(out) && terms.len() < LONGEST_CHAIN {
+            open.insert(Register::Block(out), (position, start, terms));
+        }
+    }
 }
 
 /// `outer` with the result of `inner` as its first or second operand.
@@ -126,6 +154,9 @@ fn blocks(step: &mut Step, nested: bool, visit: &mut dyn FnMut(&mut u32)) {
         Step::Apply { .. } | Step::Fetch { .. } | Step::Put { .. } | Step::Load { .. } | Step::Write { .. } => {}
         Step::Push { value, .. } => of(value).into_iter().for_each(visit),
         Step::ApplyLanes { out, operands, .. } => operands.iter_mut().filter_map(of).chain([out]).for_each(visit),
+        Step::Combine { out, start, terms } => {
+            terms.iter_mut().map(|(_, block)| block).chain(of(start)).chain([out]).for_each(visit)
+        }
         Step::Ramp { out, .. } => visit(out),
         Step::LoadLanes { out: block, indexes, .. } | Step::WriteLanes { value: block, indexes, .. } => {
             behind(indexes).into_iter().chain([block]).for_each(visit);

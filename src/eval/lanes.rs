@@ -37,22 +37,80 @@ impl<'a> Operand<'a> {
     pub fn same(group: &'a Group) -> Self {
         Self { groups: std::slice::from_ref(group), stride: 0 }
     }
+
+    #[inline(always)]
+    fn group(self, k: usize) -> Group {
+        debug_assert!(k * self.stride < self.groups.len());
+        // SAFETY: the loops here stay within the padded width, which an operand with a stride has.
+        unsafe { *self.groups.get_unchecked(k * self.stride) }
+    }
 }
 
 #[inline(always)]
 fn each(op: Op, registers: &Registers, out: &mut [f64], width: usize, [a, b, c]: &[Register; 3]) {
-    let [x, y, z] = &mut [MaybeUninit::uninit(); 3];
-    let a = registers.operand(*a, width, x);
-    let b = if op.arity() > 1 { registers.operand(*b, width, y) } else { a };
-    let c = if op.arity() > 2 { registers.operand(*c, width, z) } else { a };
-    for (k, out) in out.as_chunks_mut::<GROUP>().0.iter_mut().enumerate() {
-        // SAFETY: an operand with a stride is padded to the same width as `out`, and one without has its one group.
-        let group = |operand: Operand| unsafe { *operand.groups.get_unchecked(k * operand.stride) };
-        let (a, b, c) = (group(a), group(b), group(c));
-        for lane in 0..GROUP {
-            out[lane] = op.apply(a[lane], b[lane], c[lane]);
+    #[inline(always)]
+    fn fill(op: Op, out: &mut [f64], first: impl Fn(usize) -> Group, b: Operand, c: Operand) {
+        for (k, out) in out.as_chunks_mut::<GROUP>().0.iter_mut().enumerate() {
+            let (a, b, c) = (first(k), b.group(k), c.group(k));
+            for lane in 0..GROUP {
+                out[lane] = op.apply(a[lane], b[lane], c[lane]);
+            }
+            keep_groups_apart();
         }
-        keep_groups_apart();
+    }
+    let [x, y] = &mut [MaybeUninit::uninit(); 2];
+    let unused = Operand::same(&[0.0; GROUP]);
+    let b = if op.arity() > 1 { registers.operand(*b, width, x) } else { unused };
+    let c = if op.arity() > 2 { registers.operand(*c, width, y) } else { unused };
+    // Constants come first, and one in a processor register saves a third of the loads.
+    match *a {
+        Register::Scalar(a) => {
+            let a = [registers.get(a); GROUP];
+            fill(op, out, |_| a, b, c);
+        }
+        Register::Block(a) => {
+            let a = Operand::each(registers.read(a, width));
+            fill(op, out, |k| a.group(k), b, c);
+        }
+    }
+}
+
+/// `start + Σ weight*block`, from the left, with the running sums in the processor's registers.
+#[inline(always)]
+pub fn combine(registers: &Registers, out: &mut [f64], width: usize, start: Register, terms: &[(u32, u32)]) {
+    #[inline(always)]
+    fn stretch<const N: usize>(
+        registers: &Registers,
+        width: usize,
+        start: Operand,
+        terms: &[(u32, u32)],
+        first: usize,
+    ) -> [Group; N] {
+        let mut sums: [Group; N] = [[0.0; GROUP]; N];
+        for (k, sum) in sums.iter_mut().enumerate() {
+            *sum = start.group(first + k);
+        }
+        for &(weight, block) in terms {
+            let (weight, block) = (registers.get(weight), Operand::each(registers.read(block, width)));
+            for (k, sum) in sums.iter_mut().enumerate() {
+                let group = block.group(first + k);
+                for lane in 0..GROUP {
+                    sum[lane] += weight * group[lane];
+                }
+            }
+            keep_groups_apart();
+        }
+        sums
+    }
+    let room = &mut MaybeUninit::uninit();
+    let start = registers.operand(start, width, room);
+    let (fours, rest) = out.as_chunks_mut::<GROUP>().0.as_chunks_mut::<4>();
+    let done = 4 * fours.len();
+    for (k, out) in fours.iter_mut().enumerate() {
+        *out = stretch(registers, width, start, terms, 4 * k);
+    }
+    for (k, out) in rest.iter_mut().enumerate() {
+        [*out] = stretch(registers, width, start, terms, done + k);
     }
 }
 
@@ -82,7 +140,9 @@ pub fn apply(op: Op, registers: &Registers, out: &mut [f64], width: usize, opera
         [Op::Call(Function::Less)] [Op::Call(Function::LessEqual)] [Op::Call(Function::Equal)]
     }
     let vectorized = match (op, operands[0]) {
-        (Op::Call(function), Register::Block(input)) => vector_math::apply(function, &registers.read(input, width)[..width], &mut out[..width]),
+        (Op::Call(function), Register::Block(input)) => {
+            vector_math::apply(function, &registers.read(input, width)[..width], &mut out[..width])
+        }
         _ => false,
     };
     if !vectorized {
@@ -139,10 +199,12 @@ pub fn collect(reduction: Reduction, total: f64, terms: &[f64], weights: Option<
 pub fn prefetch_after(memory: &[f64], width: usize) {
     #[cfg(target_arch = "x86_64")]
     if width <= LANES / 2 {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        for next in memory.iter().skip(width).take(width).step_by(GROUP) {
-            // SAFETY: every x86-64 processor has the instruction, and the address is that of a reference.
-            unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(next).cast()) };
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        let next = memory.as_ptr().wrapping_add(width);
+        for group in 0..width.div_ceil(GROUP) {
+            // SAFETY: every x86-64 processor has the instruction, and it cannot fault.
+            unsafe { _mm_prefetch::<_MM_HINT_T1>(next.wrapping_add(group * GROUP).cast()) };
+            keep_groups_apart();
         }
     }
     let _ = (memory, width);

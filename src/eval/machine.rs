@@ -4,8 +4,8 @@ use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
 use super::lanes::{self, LANES};
-use super::registers::Registers;
 use super::op::Reduction;
+use super::registers::Registers;
 use super::tape::{Indexes, Loop, Register, Step};
 use super::{Memory, Place, Tape};
 use crate::diagnostic::interrupt;
@@ -141,7 +141,9 @@ impl<'a, 'o> Machine<'a, 'o> {
             Step::Apply { op, out, operands: [a, b, c] } => {
                 registers.set(out, op.apply(registers.get(a), registers.get(b), registers.get(c)));
             }
-            Step::Fetch { out, slice, position } => registers.set(out, self.inputs[slice].get(position).copied().unwrap_or(f64::NAN)),
+            Step::Fetch { out, slice, position } => {
+                registers.set(out, self.inputs[slice].get(position).copied().unwrap_or(f64::NAN))
+            }
             Step::Put { add, slice, position, value } => {
                 if let Some(entry) = self.outputs[slice].get_mut(position) {
                     *entry = if add { *entry + registers.get(value) } else { registers.get(value) };
@@ -159,27 +161,54 @@ impl<'a, 'o> Machine<'a, 'o> {
             }
             Step::Loop(ref body) => self.enter(body, width),
             Step::ApplyLanes { op, out, ref operands } => {
-                registers.write(out, width, #[inline(always)] |out| lanes::apply(op, registers, out, width, operands));
+                registers.write(
+                    out,
+                    width,
+                    #[inline(always)]
+                    |out| lanes::apply(op, registers, out, width, operands),
+                );
+            }
+            Step::Combine { out, start, ref terms } => {
+                registers.write(
+                    out,
+                    width,
+                    #[inline(always)]
+                    |out| lanes::combine(registers, out, width, start, terms),
+                );
             }
             Step::Ramp { out, first, stride } => {
                 let first = registers.get(first);
                 let count = |(lane, out): (i32, &mut f64)| *out = first + stride * f64::from(lane);
                 registers.write(out, width, |out| (0..).zip(out).for_each(count));
             }
-            Step::LoadLanes { out, place, indexes } => load_lanes(registers, input(self.tape, self.inputs, place), place, indexes, out, width),
+            Step::LoadLanes { out, place, indexes } => {
+                load_lanes(registers, input(self.tape, self.inputs, place), place, indexes, out, width)
+            }
             Step::WriteLanes { add, place, indexes, value } => {
-                write_lanes(registers, output(self.outputs, place), place, indexes, &registers.read(value, width)[..width], add);
+                write_lanes(
+                    registers,
+                    output(self.outputs, place),
+                    place,
+                    indexes,
+                    &registers.read(value, width)[..width],
+                    add,
+                );
             }
             Step::Collect { reduction, total, term, weight } => {
                 let weights = weight.map(|weight| registers.read(weight, width));
-                registers.set(total, lanes::collect(reduction, registers.get(total), &registers.read(term, width)[..width], weights));
+                registers.set(
+                    total,
+                    lanes::collect(reduction, registers.get(total), &registers.read(term, width)[..width], weights),
+                );
             }
             Step::Accumulate { reduction: Reduction::Sum, total, term: Register::Block(terms) } => {
                 let terms = registers.read(terms, width);
                 registers.write(total, width, |sums| sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term));
             }
             Step::Accumulate { reduction, total, term } => {
-                let combine = |(lane, all): (usize, &mut f64)| *all = reduction.op().apply(*all, registers.lane(term, width, lane), 0.0);
+                let combine = |(lane, all): (usize, &mut f64)| {
+                    *all = reduction.op().apply(*all, registers.lane(term, width, lane), 0.0)
+                };
                 registers.write(total, width, |totals| totals.iter_mut().enumerate().for_each(combine));
             }
         }
@@ -202,7 +231,8 @@ fn load_lanes(registers: &Registers, memory: &[f64], place: Place, indexes: Inde
         }
         Indexes::Block(indexes) => {
             let read = |(out, &index): (&mut f64, &f64)| *out = place.read(memory, index);
-            registers.write(out, width, |out| out[..width].iter_mut().zip(registers.read(indexes, width)).for_each(read));
+            registers
+                .write(out, width, |out| out[..width].iter_mut().zip(registers.read(indexes, width)).for_each(read));
         }
     }
 }
@@ -216,7 +246,9 @@ fn write_lanes(registers: &Registers, memory: &mut [f64], place: Place, indexes:
                 Some(start) if add => memory[start..].iter_mut().zip(values).for_each(|(sum, value)| *sum += value),
                 Some(start) => memory[start..start + values.len()].copy_from_slice(values),
                 None if add && stride == 0 => put(memory, place, first, lanes::sum(values, None), add),
-                None => (0..).zip(values).for_each(|(k, &value)| put(memory, place, first + (k * stride) as f64, value, add)),
+                None => (0..)
+                    .zip(values)
+                    .for_each(|(k, &value)| put(memory, place, first + (k * stride) as f64, value, add)),
             }
         }
         Indexes::Block(indexes) => {

@@ -11,8 +11,9 @@ use super::Tape;
 use super::lanes::{Group, LANES, Operand, padded};
 use super::tape::Register;
 
+/// One cache line longer than its lanes, so that the blocks do not all start in the same sets of the cache.
 #[repr(align(64))]
-struct Block(UnsafeCell<[f64; LANES]>);
+struct Block(UnsafeCell<[f64; LANES + 8]>);
 
 #[derive(Default)]
 pub struct Registers {
@@ -34,7 +35,7 @@ impl Registers {
             registers.scalars.resize(tape.scalars, 0.0);
         }
         if registers.blocks.len() < tape.blocks {
-            registers.blocks.resize_with(tape.blocks, || Block(UnsafeCell::new([0.0; LANES])));
+            registers.blocks.resize_with(tape.blocks, || Block(UnsafeCell::new([0.0; _])));
             registers.lanes.resize(tape.blocks, Cell::new(std::ptr::null()));
         }
         registers.scalars[..first.len()].copy_from_slice(first);

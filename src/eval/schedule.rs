@@ -49,7 +49,15 @@ impl Circuit {
         let mut top = scheduler.pass(Scope::TOP, &tasks);
         let blocks = allocate::allocate(&mut top.body);
         let Scheduler { constants, next_scalar, .. } = scheduler;
-        Tape { top, constants, scalars: next_scalar as usize, blocks, tables: self.tables.clone(), arch: pulp::Arch::new(), abandonable: false }
+        Tape {
+            top,
+            constants,
+            scalars: next_scalar as usize,
+            blocks,
+            tables: self.tables.clone(),
+            arch: pulp::Arch::new(),
+            abandonable: false,
+        }
     }
 
     /// The wire that computes the value of this one.

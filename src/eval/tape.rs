@@ -80,6 +80,12 @@ pub(super) enum Step {
         out: u32,
         operands: [Register; 3],
     },
+    /// `start` plus each scalar times its block: a chain of multiply-adds in one pass.
+    Combine {
+        out: u32,
+        start: Register,
+        terms: Vec<(u32, u32)>,
+    },
     /// Counts along the lanes.
     Ramp {
         out: u32,
@@ -151,7 +157,8 @@ impl Place {
         const SHIFT: f64 = (1u64 << 52) as f64;
         let shifted = index + SHIFT;
         let from_zero = shifted.to_bits().wrapping_sub(SHIFT.to_bits() + 1) as usize;
-        let is_inside = (shifted - SHIFT == index) & (from_zero < self.length.min(available.saturating_sub(self.offset)));
+        let is_inside =
+            (shifted - SHIFT == index) & (from_zero < self.length.min(available.saturating_sub(self.offset)));
         is_inside.then(|| self.offset + from_zero)
     }
 

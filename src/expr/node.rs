@@ -242,6 +242,16 @@ impl Expr {
         &self.0.facts
     }
 
+    /// What sorts `sin(x)` before `sin(2x)`, and `x - 1` before `x + 1`.
+    fn number_inside(&self) -> f64 {
+        let (part, otherwise) = match self.node() {
+            Node::Call(_, args) => (&args[0].factors()[0], 1.0),
+            Node::Add(terms) => (&terms[terms.len() - 1], 0.0),
+            _ => return 0.0,
+        };
+        part.approximation().map_or(otherwise, |near| near.value + 0.0)
+    }
+
     /// Where it stands among the factors of a product: constants, then symbols, sums and calls.
     fn rank(&self) -> (bool, u8, Option<Symbol>, i64) {
         let (class, position) = match self.node() {
@@ -290,7 +300,10 @@ impl Hash for Expr {
 
 impl Ord for Expr {
     fn cmp(&self, other: &Self) -> Ordering {
-        self.rank().cmp(&other.rank()).then_with(|| self.fingerprint().cmp(&other.fingerprint()))
+        self.rank()
+            .cmp(&other.rank())
+            .then_with(|| self.number_inside().total_cmp(&other.number_inside()))
+            .then_with(|| self.fingerprint().cmp(&other.fingerprint()))
     }
 }
 

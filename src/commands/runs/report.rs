@@ -61,8 +61,14 @@ fn coloured(status: Status, sense: Sense) -> Text {
 /// Reports a run that has gone forward from step `before`. If Ctrl-C cut it short, a saved script stops there too.
 pub(super) fn report_progress(context: &mut Context, before: u64) -> Result<()> {
     let run = context.workspace.runs.current()?;
-    let (output, cut_short) = (report(run), (run.status() == Status::Interrupted).then(|| run.t() - before));
-    cut_short.into_iter().for_each(|steps| context.record_as(format!("step {steps}")));
+    let (mut output, steps) = (report(run), run.t() - before);
+    // After a single step there is no trend to tell of.
+    if run.status() == Status::Running && steps != 1 {
+        output = output.line(Text::prose(&run.verdict().message));
+    }
+    if run.status() == Status::Interrupted {
+        context.record_as(format!("step {steps}"));
+    }
     context.emit(output);
     Ok(())
 }

@@ -13,7 +13,7 @@ use crate::expr::{Shape, Symbol, Value};
 use crate::optimize::optimizer::Outcomes;
 use crate::optimize::{Compiled, Objective};
 
-const RUNS_IN_A_BLOCK: usize = 128;
+const RUNS_IN_A_BLOCK: usize = 256;
 /// Steps in one run of the tape, so that the state is stored less often.
 const STEPS_AT_ONCE: u64 = 4;
 

@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 pub use prelude::About;
 
-use super::{Sealed, Workspace};
+use super::{Definition, Sealed, Workspace};
 use crate::diagnostic::{Error, Locate, Result};
 use crate::expr::{Expr, Symbol};
 use crate::optimize::Optimizer;
@@ -112,7 +112,12 @@ impl Workspace {
             let method = || methods::find(name).map(|recipe| Optimizer::Method(Choice::new(recipe)));
             self.rule(name).map(|rule| rule.optimizer).or_else(method)
         };
-        exactly(name).or_else(|| exactly(&name.to_lowercase())).ok_or_else(|| {
+        // In `for o in [gd, adam]`, the name stands for another.
+        let held = || match self.get(name)? {
+            Definition::Constant(value) => exactly(value.as_scalar()?.as_symbol()?.name()),
+            _ => None,
+        };
+        exactly(name).or_else(held).or_else(|| exactly(&name.to_lowercase())).ok_or_else(|| {
             let error = Error::new(format!("there is no optimizer `{name}`")).hint("`help optimizers` lists them");
             error.suggest(name, self.optimizer_names().iter().map(String::as_str))
         })
