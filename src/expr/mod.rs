@@ -27,7 +27,7 @@ mod walk;
 pub use array::{Array, Contents};
 pub use facts::{Approximation, Sign};
 pub use fold::{Domain, Fold, FoldKind, Rows};
-pub use functions::{Function, Numeric, Row};
+pub use functions::Function;
 pub use node::{Expr, Node, Unknown};
 pub use number::Number;
 pub use signature::{Parameter, Signature};
