@@ -104,7 +104,7 @@ fn the_table_follows_the_latest_result() {
 #[test]
 fn mistakes_are_named() {
     for (statement, words) in [
-        ("compare gd on f from (1, 2, 3)", "3 numbers"),
+        ("compare gd on f from (1, 2, 3)", "2 numbers"),
         ("compare gd(rate = best) on f from (1, 2)", "rate"),
         ("compare gd on f from (1, 2) with seeds = 0", "above 0"),
         ("compare gd on f from (1, 2) with seeds = 1e9", "limited to 1000"),

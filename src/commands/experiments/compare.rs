@@ -144,6 +144,7 @@ fn report(comparison: &Comparison, start: &[f64]) -> Result<Output> {
     let values: &[&str] = if seeded { &["median f", "quartiles"] } else { &["final f"] };
     let mut table =
         Table::new([&["optimizer"], values, &[&arrival, "evaluations", "order", "verdict"]].concat()).whole();
+    table.key_columns = vec![0, 1, table.columns.len() - 1];
     let mut objects = Vec::new();
     for (entrant, Measures { arrival, order }) in entrants.iter().zip(measure(comparison)?) {
         let (run, order, quartiles) = (entrant.median(), order.map(|order| order.to_string()), quartiles(entrant));

@@ -15,6 +15,26 @@ const WORK: u64 = 100_000_000;
 /// A gradient this much shorter than the first is mostly rounding error.
 const NOISE: f64 = 1e-13;
 
+/// A step of a run, without the point and state that would take so much memory.
+#[derive(Clone, Copy)]
+pub struct Sample {
+    pub t: u64,
+    pub f: f64,
+    pub grad_norm: f64,
+    /// The distance to the run's final point.
+    error: f64,
+}
+
+pub fn samples(run: &Run, steps: &[u64]) -> Result<Vec<Sample>> {
+    const NUMBERS_AT_ONCE: usize = 4_000_000;
+    let mut samples = Vec::new();
+    for steps in steps.chunks((NUMBERS_AT_ONCE / run.point().len()).max(1)) {
+        let sample = |Row { t, x, f, grad_norm, .. }| Sample { t, f, grad_norm, error: norm(&minus(&x, run.point())) };
+        samples.extend(run.rows(steps.iter().copied())?.into_iter().map(sample));
+    }
+    Ok(samples)
+}
+
 pub struct Measures {
     /// The first step at which the gradient is no longer than the tolerance.
     pub arrival: Option<u64>,
@@ -47,10 +67,12 @@ impl Measures {
     /// A long history is read at thinned steps, and then closely around the first of those that has arrived.
     pub fn of(run: &Run, tolerance: f64) -> Result<Self> {
         let objective = &run.problem().objective;
-        let samples = (WORK / objective.cost().max(50 * objective.dimension() as u64)).clamp(30, 10_000);
-        let between = |first: u64, last: u64| run.rows(thinned(last - first, samples).into_iter().map(|t| first + t));
+        let most = (WORK / objective.cost().max(50 * objective.dimension() as u64)).clamp(30, 10_000);
+        let between = |first: u64, last: u64| {
+            samples(run, &thinned(last - first, most).into_iter().map(|t| first + t).collect_vec())
+        };
         let mut rows = between(0, run.t())?;
-        let order = order(&rows);
+        let order = order(&rows, norm(run.point()));
         let arrival = loop {
             match rows.iter().position(|row| row.grad_norm <= tolerance) {
                 Some(i) if i > 0 && rows[i].t > rows[i - 1].t + 1 => rows = between(rows[i - 1].t, rows[i].t)?,
@@ -66,22 +88,24 @@ pub fn status_at(problem: &Problem, point: &[f64], start: &[f64]) -> Option<Stat
     examine(problem, point, &Yardstick::new(point, [start]), Standard::Loose).map(|verdict| verdict.status)
 }
 
-fn order(rows: &[Row]) -> Option<Order> {
-    let (first, last) = (rows.first()?, rows.last()?);
+/// `size` is the length of the final point.
+fn order(rows: &[Sample], size: f64) -> Option<Order> {
+    let first = rows.first()?;
     let clean = rows.iter().position(|row| row.grad_norm <= NOISE * first.grad_norm).unwrap_or(rows.len());
     let (approach, landed) = (&rows[..clean], clean < rows.len());
     if landed && approach.last()?.grad_norm > 1e-3 * first.grad_norm {
         return Some(Order::Finite);
     }
-    power(approach, &last.x).or_else(|| rate(approach))
+    power(approach, size).or_else(|| rate(approach))
 }
 
 /// The slope of `ln eₖ₊₁` against `ln eₖ` over the last few distances `e` to the end, if they fall faster and faster.
-fn power(rows: &[Row], end: &[f64]) -> Option<Order> {
-    let errors = rows.iter().rev().map(|row| (row.t, norm(&minus(&row.x, end))));
-    let steps = errors.skip_while(|&(_, error)| error <= 1e-14 * norm(end)).tuple_windows();
+fn power(rows: &[Sample], size: f64) -> Option<Order> {
+    let errors = rows.iter().rev().map(|row| (row.t, row.error));
+    let steps = errors.skip_while(|&(_, error)| error <= 1e-14 * size).tuple_windows();
     let falling = steps.take_while(|((t, after), (s, before))| *t == s + 1 && *after < 0.4 * before).take(4);
-    let (after, before): (Vec<f64>, Vec<f64>) = falling.map(|((_, after), (_, before))| (after.ln(), before.ln())).unzip();
+    let (after, before): (Vec<f64>, Vec<f64>) =
+        falling.map(|((_, after), (_, before))| (after.ln(), before.ln())).unzip();
     let mean = before.iter().sum::<f64>() / before.len() as f64;
     let centred = before.iter().map(|log| log - mean).collect_vec();
     let order = dot(&centred, &after) / dot(&centred, &centred);
@@ -89,7 +113,7 @@ fn power(rows: &[Row], end: &[f64]) -> Option<Order> {
 }
 
 /// From the largest gradient in each of the last three quarters of the run, which sees past an oscillation.
-fn rate(rows: &[Row]) -> Option<Order> {
+fn rate(rows: &[Sample]) -> Option<Order> {
     let quarter = rows.last()?.t / 4;
     let peak = |k: u64| {
         let within = rows.iter().filter(|row| (k * quarter..(k + 1) * quarter).contains(&row.t));

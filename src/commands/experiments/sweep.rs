@@ -39,7 +39,7 @@ pub const COMMAND: Command = Command {
     run,
 };
 
-const MOST_RUNS: usize = 10_000_000;
+const MOST_RUNS: usize = 4_000_000;
 /// Runs times variables.
 const MOST_NUMBERS: usize = 100_000_000;
 const LEADERS: usize = 5;

@@ -30,7 +30,10 @@ impl Scale {
 
     /// `count` values at even distances on the page, ends included.
     pub fn spread(self, range: Range, count: usize) -> Vec<f64> {
-        (0..count).map(|i| self.between(range, i as f64 / (count - 1).max(1) as f64)).collect()
+        let ([low, high], last) = (range.map(|end| self.forward(end)), (count - 1).max(1));
+        // Dividing last keeps whole numbers, and zero, exact.
+        let inner = |i: usize| self.backward((low * (last - i) as f64 + high * i as f64) / last as f64);
+        (0..count).map(|i| if i % last == 0 { range[i / last] } else { inner(i) }).collect()
     }
 
     /// `range` with a margin of `share` of its width on each side; a single value gets room around it.

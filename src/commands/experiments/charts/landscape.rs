@@ -13,6 +13,8 @@ use crate::output::figure::{Axis, Field, Point, Range, extent, quantile, sorted_
 
 /// Past this many minima in view, marking them would only clutter the picture.
 const MOST_MINIMA: usize = 12;
+/// An abruptness that no jump reaches.
+const POLE: f64 = 100.0;
 
 /// The points `origin + u·directions[0] + v·directions[1]`. A function of one variable has one direction.
 pub(super) struct Landscape<'a> {
@@ -197,6 +199,3 @@ impl<'a> Landscape<'a> {
         distinct[..if distinct.len() > MOST_MINIMA { 1 } else { distinct.len() }].to_vec()
     }
 }
-
-/// An [`Landscape::abruptness`] that no jump reaches.
-const POLE: f64 = 100.0;

@@ -18,7 +18,7 @@ use crate::workspace::experiments::Entrant;
 /// Rough floating-point operations that one picture may spend on evaluating a function.
 const WORK: u64 = 400_000_000;
 
-/// How many evaluations of a run's objective fit in a share of the budget, within bounds.
+/// How many evaluations of this cost fit in the budget, within bounds.
 fn affordable(cost: u64, least: u64, most: u64) -> u64 {
     (WORK / cost.max(1)).clamp(least, most)
 }

@@ -9,9 +9,10 @@ use rayon::prelude::*;
 use super::function::height_name;
 use super::view::or_over;
 use super::{View, drawn_steps, is_wild, legend_name};
+use crate::commands::experiments::measures::{Sample, samples};
 use crate::diagnostic::{Error, Result, interrupt};
+use crate::optimize::Run;
 use crate::optimize::rule::RuleMethod;
-use crate::optimize::{Row, Run};
 use crate::output::figure::{Axis, Figure, Ink, Panel, Point, Scale, Series, Style, extent, quantile, sorted_finite};
 use crate::syntax::Ast;
 use crate::workspace::experiments::{Comparison, Entrant, Length};
@@ -48,12 +49,12 @@ impl Clock {
 /// One entrant's history: for each seed, its rows.
 struct Histories<'a> {
     entrant: &'a Entrant,
-    seeds: Vec<Vec<Row>>,
+    seeds: Vec<Vec<Sample>>,
     wild: bool,
 }
 
 impl Histories<'_> {
-    fn median(&self) -> &[Row] {
+    fn median(&self) -> &[Sample] {
         &self.seeds[self.seeds.len() / 2]
     }
 }
@@ -62,8 +63,7 @@ pub fn convergence(comparison @ Comparison { function, entrants, .. }: &Comparis
     let clock = Clock::new(comparison, view)?;
     let histories = entrants.par_iter().map(|entrant| {
         let steps = clock.steps(entrant.median());
-        let seeds: Vec<_> =
-            entrant.runs.par_iter().map(|run| run.rows(steps.iter().copied())).collect::<Result<_>>()?;
+        let seeds: Vec<_> = entrant.runs.par_iter().map(|run| samples(run, &steps)).collect::<Result<_>>()?;
         let wild = is_wild(entrant.median(), seeds[seeds.len() / 2][0].f);
         Ok(Histories { entrant, seeds, wild })
     });
@@ -89,7 +89,7 @@ pub fn convergence(comparison @ Comparison { function, entrants, .. }: &Comparis
 }
 
 /// The values that set the range: those of the runs that behaved, and where the others began.
-fn in_view(histories: &[Histories], value: &dyn Fn(&Row) -> f64) -> Vec<f64> {
+fn in_view(histories: &[Histories], value: &dyn Fn(&Sample) -> f64) -> Vec<f64> {
     let all_wild = histories.iter().all(|history| history.wild);
     let rows = histories.iter().flat_map(|history| {
         let shown = if history.wild && !all_wild { 1 } else { usize::MAX };
@@ -98,10 +98,10 @@ fn in_view(histories: &[Histories], value: &dyn Fn(&Row) -> f64) -> Vec<f64> {
     rows.map(value).collect()
 }
 
-fn panel(histories: &[Histories], clock: &Clock, y: &Axis, value: &dyn Fn(&Row) -> f64) -> Panel {
+fn panel(histories: &[Histories], clock: &Clock, y: &Axis, value: &dyn Fn(&Sample) -> f64) -> Panel {
     let series = histories.iter().enumerate().flat_map(|(index, Histories { entrant, seeds, .. })| {
         let unit = clock.unit(entrant.median());
-        let at = |(i, row): (usize, &Row)| {
+        let at = |(i, row): (usize, &Sample)| {
             (row.t as f64 / unit, seeds.iter().filter_map(|rows| rows.get(i)).map(value).collect())
         };
         let samples = seeds[seeds.len() / 2].iter().enumerate().map(at).collect_vec();

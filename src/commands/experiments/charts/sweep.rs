@@ -109,12 +109,12 @@ fn cells(
     series: Vec<Series>,
     view: &View,
 ) -> Result<Panel> {
-    let [x, y] = [0, 1].map(|direction| {
+    let [x, y] = [0, 1].map(|direction| -> Result<Axis> {
         let factor = &sweep.design.factors[pair[direction]];
         let (axis, range) = (axis(direction, factor, view)?, extent(factor.values.iter().copied()).unwrap_or_default());
         let fitted = or_over(&axis, range);
         let margin = if axis.range.is_some() { 0.0 } else { 0.5 / (factor.values.len() - 1) as f64 };
-        Ok::<_, crate::diagnostic::Error>(axis.over(fitted.scale.widen(fitted.range.unwrap_or(range), margin)))
+        Ok(axis.over(fitted.scale.widen(fitted.range.unwrap_or(range), margin)))
     });
     Ok(Panel { backdrop: Some(backdrop), ..Panel::new(x?, y?, series) })
 }

@@ -28,8 +28,7 @@ pub struct View {
 
 impl View {
     pub fn restrict(&mut self, over: Over) -> Result<()> {
-        let is_repeat = self.ranges.iter().any(|earlier| earlier.name == over.name);
-        if if over.name.is_some() { is_repeat } else { self.ranges.len() >= 2 } {
+        if over.name.as_ref().map_or(self.ranges.len() >= 2, |name| self.range_of(name).is_some()) {
             return Err(Error::new("this axis already has a range").at(over.span));
         }
         self.ranges.push(over);
