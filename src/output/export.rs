@@ -34,7 +34,7 @@ impl Table {
         for row in &self.rows {
             interrupt::check()?;
             let field = |cell: &Cell| match cell {
-                Cell::Number(x) if x.is_finite() => Ok(format!("{x:?}")),
+                Cell::Number(x) if x.is_finite() => Ok(serde_json::Value::from(*x).to_string()),
                 Cell::Text(text) => text.to_plain().map(inert),
                 other => other.plain(self.digits),
             };

@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use itertools::{EitherOrBoth, Itertools};
-use textwrap::core::display_width;
+use itertools::Itertools;
 
 use super::number::{self, DIGITS, grouped, rounded};
 use crate::diagnostic::Result;
@@ -42,20 +41,10 @@ impl Math {
         (self.latex)()
     }
 
-    /// Two formulas side by side, with a sign between them.
+    /// Two formulas of one line each, with a sign between them.
     pub fn related(self, sign: &'static str, latex_sign: &'static str, right: Math) -> Self {
-        let (left_latex, right_latex) = (self.latex.clone(), right.latex.clone());
-        let terminal = move || {
-            let (left, right) = (self.terminal()?, right.terminal()?);
-            let width = left.lines().map(display_width).max().unwrap_or(0);
-            let line = |(index, sides): (usize, EitherOrBoth<&str>)| {
-                let (left, right) = sides.or_default();
-                let (gap, sign) = (" ".repeat(width - display_width(left)), if index == 0 { sign } else { " " });
-                format!("{left}{gap} {sign} {right}").trim_end().to_string()
-            };
-            Ok(left.lines().zip_longest(right.lines()).enumerate().map(line).join("\n"))
-        };
-        Self::later(terminal, move || Ok(format!("{} {latex_sign} {}", left_latex()?, right_latex()?)))
+        let join = |left: Writer, sign, right: Writer| move || Ok(format!("{} {sign} {}", left()?, right()?));
+        Self::later(join(self.terminal, sign, right.terminal), join(self.latex, latex_sign, right.latex))
     }
 
     pub fn number(x: f64) -> Self {

@@ -2,6 +2,7 @@
 
 mod export;
 pub mod figure;
+mod grid;
 pub mod html;
 mod json;
 pub mod markdown;

@@ -1,19 +1,14 @@
 //! Blocks as text for a terminal or a pipe.
 
 use anstyle::AnsiColor;
-use comfy_table::{Attribute, CellAlignment, Color, ColumnConstraint, ContentArrangement, LineStyle, TableStyle};
 use itertools::Itertools;
 use textwrap::core::display_width;
 
 use super::text::Piece;
-use super::{Block, Cell, Style, Table, Text, count, ends};
-use crate::diagnostic::{Result, interrupt};
+use super::{Block, Style, Text, grid};
+use crate::diagnostic::Result;
 
-const COLUMN_GAP: usize = 2;
-/// A table rounds its numbers down to so many digits before it leaves columns out.
-const FEWEST_DIGITS: usize = 4;
-/// A column of words is not wrapped narrower than this.
-const NARROWEST_WORDS: usize = 12;
+const GLUED_EQUALS: &str = "\u{a0}=\u{a0}";
 
 #[derive(Clone, Copy, Debug)]
 pub struct Screen {
@@ -46,18 +41,6 @@ impl Style {
     pub fn paint(self, words: &str) -> String {
         format!("{0}{words}{0:#}", self.ansi())
     }
-
-    fn apply(self, cell: comfy_table::Cell) -> comfy_table::Cell {
-        match self {
-            Self::Plain => cell,
-            Self::Strong => cell.add_attribute(Attribute::Bold),
-            Self::Faint => cell.add_attribute(Attribute::Dim),
-            Self::Code | Self::Quoted => cell.fg(Color::DarkCyan),
-            Self::Good => cell.fg(Color::DarkGreen),
-            Self::Warning => cell.fg(Color::DarkYellow),
-            Self::Bad => cell.fg(Color::DarkRed),
-        }
-    }
 }
 
 pub fn render(blocks: &[Block], screen: Screen) -> Result<String> {
@@ -67,12 +50,10 @@ pub fn render(blocks: &[Block], screen: Screen) -> Result<String> {
             Block::Heading(text) | Block::Subheading(text) if screen.colour => {
                 Style::Strong.paint(&wrap(&text.to_plain()?, screen))
             }
-            Block::Heading(text) | Block::Subheading(text) | Block::Line(text) => {
-                wrap(&paint(text, screen.colour)?, screen)
-            }
+            Block::Heading(text) | Block::Subheading(text) | Block::Line(text) => wrap(&paint(text, screen)?, screen),
             Block::Code(source) => source.clone(),
-            Block::Statement(source) => paint(&Text::new().code(textwrap::indent(source, "  ")), screen.colour)?,
-            Block::Table(table) => draw(table, screen)?,
+            Block::Statement(source) => paint(&Text::new().code(textwrap::indent(source, "  ")), screen)?,
+            Block::Table(table) => grid::draw(table, screen)?,
             Block::Figure(picture) => picture.terminal(screen)?,
             Block::Gap => String::new(),
         };
@@ -82,24 +63,38 @@ pub fn render(blocks: &[Block], screen: Screen) -> Result<String> {
     Ok(page)
 }
 
-pub(super) fn paint(text: &Text, colour: bool) -> Result<String> {
-    let mut line = String::new();
+/// The pieces from left to right. A formula of several lines hangs under its first, or goes below if it would not fit.
+pub(super) fn paint(text: &Text, screen: Screen) -> Result<String> {
+    let (mut lines, mut top) = (vec![String::new()], 0);
     for piece in &text.pieces {
-        match piece {
-            Piece::Words(style, words) if colour => line += &style.paint(words),
-            Piece::Words(Style::Quoted, words) if !words.contains('`') => line += &format!("`{words}`"),
-            Piece::Words(_, words) => line += words,
-            Piece::Math(math) => {
-                // The later rows of a matrix start under its first.
-                let column = display_width(line.rsplit('\n').next().unwrap_or_default());
-                line += &math.terminal()?.replace('\n', &format!("\n{:column$}", ""));
+        let (painted, is_math) = match piece {
+            Piece::Words(style, words) if screen.colour => (style.paint(words), false),
+            Piece::Words(Style::Quoted, words) if !words.contains('`') => (format!("`{words}`"), false),
+            Piece::Words(_, words) => (words.clone(), false),
+            Piece::Math(math) => (math.terminal()?, true),
+        };
+        let parts = painted.split('\n').collect_vec();
+        let widths = parts.iter().map(|part| display_width(part)).collect_vec();
+        let mut column = if is_math && parts.len() > 1 { display_width(&lines[top]) } else { 0 };
+        if screen.wraps && column > 0 && widths.iter().any(|width| column + width > screen.width) {
+            (top, column) = (lines.len(), 0);
+        }
+        lines.resize(lines.len().max(top + parts.len()), String::new());
+        for (line, part) in lines[top..].iter_mut().zip(&parts) {
+            if column > 0 {
+                *line += &" ".repeat(column.saturating_sub(display_width(line)));
             }
+            *line += part;
+        }
+        // What follows a matrix goes beside its first row, and what follows anything else after its last.
+        if !is_math || !widths.iter().all_equal() {
+            top += parts.len() - 1;
         }
     }
-    Ok(line)
+    Ok(lines.join("\n"))
 }
 
-fn wrap(text: &str, screen: Screen) -> String {
+pub(super) fn wrap(text: &str, screen: Screen) -> String {
     if !screen.wraps {
         return text.into();
     }
@@ -110,100 +105,10 @@ fn wrap(text: &str, screen: Screen) -> String {
             .word_separator(textwrap::WordSeparator::AsciiSpace)
             .word_splitter(textwrap::WordSplitter::NoHyphenation)
             .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
-        textwrap::fill(line, options)
+        // `f = 2` stays on one line.
+        textwrap::fill(&line.replace(" = ", GLUED_EQUALS), options).replace(GLUED_EQUALS, " = ")
     };
     text.split('\n').map(fill).join("\n")
-}
-
-/// A column of a table, as text.
-struct Column {
-    index: usize,
-    header: String,
-    cells: Vec<(Style, String)>,
-    numeric: bool,
-}
-
-impl Column {
-    fn new(table: &Table, rows: &[Vec<&Cell>], index: usize, digits: usize) -> Result<Self> {
-        let cell = |cell: &Cell| {
-            interrupt::check()?;
-            let style = match cell {
-                Cell::Text(Text { pieces }) if let [Piece::Words(style, _)] = pieces[..] => style,
-                Cell::Gap => Style::Faint,
-                _ => Style::Plain,
-            };
-            Ok((style, cell.plain(digits)?))
-        };
-        Ok(Self {
-            index,
-            header: table.columns.get(index).cloned().unwrap_or_default(),
-            cells: rows.iter().map(|row| cell(row[index])).collect::<Result<_>>()?,
-            numeric: table.is_numeric(index),
-        })
-    }
-
-    /// The room that it cannot do without: words wrap, numbers do not.
-    fn least_width(&self) -> usize {
-        let widest = self.cells.iter().map(|(_, cell)| display_width(cell)).max().unwrap_or(0);
-        let widest = if self.numeric { widest } else { widest.min(NARROWEST_WORDS) };
-        widest.max(display_width(&self.header)) + COLUMN_GAP
-    }
-}
-
-/// The columns that fit: with fewer digits if that is enough, and otherwise without the last ones.
-fn fit(table: &Table, width: usize) -> Result<Vec<Column>> {
-    let rows = table.shown_rows();
-    let candidates = table.key_columns.iter().copied().chain(0..table.width().min(width)).unique();
-    let at =
-        |digits| candidates.clone().map(|index| Column::new(table, &rows, index, digits)).collect::<Result<Vec<_>>>();
-    let fitting = |columns: &[Column]| {
-        let edges = columns.iter().scan(0, |edge, column| Some(*edge += column.least_width()).map(|()| *edge));
-        edges.take_while(|&edge| edge <= width + COLUMN_GAP).count()
-    };
-    let mut columns = at(table.digits)?;
-    if !table.columns.is_empty() && fitting(&columns) < table.width() {
-        if table.digits == super::DIGITS {
-            columns = at(FEWEST_DIGITS)?;
-        }
-        columns.truncate(fitting(&columns).max(1));
-    }
-    columns.sort_by_key(|column| column.index);
-    Ok(columns)
-}
-
-fn draw(table: &Table, screen: Screen) -> Result<String> {
-    let columns = fit(table, screen.width)?;
-    let mut drawn = comfy_table::Table::new();
-    drawn.load_style(TableStyle::new().header_separator(LineStyle::none().fill('─'))).force_no_tty();
-    if screen.wraps || !table.columns.is_empty() {
-        drawn.set_content_arrangement(ContentArrangement::Dynamic).set_width(screen.width.min(1000) as u16);
-    }
-    if screen.colour {
-        drawn.enforce_styling().style_text_only();
-    }
-    if !table.columns.is_empty() {
-        drawn.set_header(columns.iter().map(|column| Style::Strong.apply((&column.header).into())).collect_vec());
-    }
-    for row in 0..columns.first().map_or(0, |column| column.cells.len()) {
-        let cells = columns.iter().map(|column| &column.cells[row]);
-        drawn.add_row(cells.map(|(style, text)| style.apply(text.into())).collect_vec());
-    }
-    for (index, (drawn, column)) in drawn.column_iter_mut().zip(&columns).enumerate() {
-        drawn.set_padding((if index == 0 { 0 } else { COLUMN_GAP as u16 }, 0));
-        if column.numeric {
-            drawn.set_constraint(ColumnConstraint::ContentWidth).set_cell_alignment(CellAlignment::Right);
-        }
-    }
-    let mut text = drawn.trim_fmt();
-    let hidden =
-        (0..table.columns.len()).filter(|&index| columns.iter().all(|column| column.index != index)).collect_vec();
-    if !hidden.is_empty() {
-        let names =
-            ends(hidden.len(), 8).map(|index| index.map_or("…", |index| &table.columns[hidden[index]])).join(", ");
-        let note = Text::new().faint(format!("no room for {}: {names}", count(hidden.len(), "column")));
-        text = text + "\n" + &wrap(&paint(&note, screen.colour)?, screen);
-    }
-    Ok(text)
 }
 
 #[cfg(test)]
@@ -211,38 +116,20 @@ mod tests {
     use super::*;
     use crate::output::Math;
 
-    fn shown(block: Block, width: usize) -> String {
-        render(&[block], Screen { width, wraps: true, ..Screen::PLAIN }).unwrap()
-    }
-
-    fn thirds(rows: i32) -> Table {
-        let row = |t: i32| [Cell::from(t), (f64::from(t) / 3.0).into(), (-1e-9 / 3.0).into()];
-        Table::new(["t", "x", "grad_norm"]).with_rows((1..=rows).map(row))
+    fn shown(line: &Text, width: usize) -> String {
+        render(&[Block::Line(line.clone())], Screen { width, wraps: true, ..Screen::PLAIN }).unwrap()
     }
 
     #[test]
-    fn a_narrow_table_drops_digits_and_then_columns() {
-        assert!(shown(Block::Table(thirds(1)), 25).ends_with("1  0.333333  -3.33333e-10\n"));
-        assert!(shown(Block::Table(thirds(1)), 24).ends_with("1  0.3333  -3.333e-10\n"));
-        assert!(shown(Block::Table(thirds(1)), 20).ends_with("1  0.3333\nno room for 1\ncolumn: grad_norm\n"));
+    fn matrices_stand_side_by_side_while_they_fit() {
+        let matrix = Math::matrix(2, 2, |i, j| (2 * i + j) as f64);
+        let line = Text::from("H = ").math(matrix.clone()).plain(" ≈ ").math(matrix);
+        assert_eq!(shown(&line, 80), "H = ⎡ 0   1 ⎤ ≈ ⎡ 0   1 ⎤\n    ⎣ 2   3 ⎦   ⎣ 2   3 ⎦\n");
+        assert_eq!(shown(&line, 20), "H = ⎡ 0   1 ⎤ ≈\n    ⎣ 2   3 ⎦\n⎡ 0   1 ⎤\n⎣ 2   3 ⎦\n");
     }
 
     #[test]
-    fn a_key_column_stays() {
-        let table = Table { key_columns: vec![2], ..thirds(1) };
-        assert!(shown(Block::Table(table), 20).contains("1  -3.333e-10\nno room for 1\ncolumn: x"));
-    }
-
-    #[test]
-    fn a_long_table_shows_its_ends() {
-        let text = shown(Block::Table(thirds(1000)), 80);
-        assert_eq!(text.lines().count(), 43);
-        assert!(text.contains('…') && text.contains("1000"));
-    }
-
-    #[test]
-    fn a_matrix_hangs_under_its_first_row() {
-        let line = Text::from("H = ").math(Math::matrix(2, 2, |i, j| (2 * i + j) as f64));
-        assert_eq!(shown(Block::Line(line), 80), "H = ⎡ 0   1 ⎤\n    ⎣ 2   3 ⎦\n");
+    fn a_name_stays_with_its_value() {
+        assert_eq!(shown(&"step 1: f = 24.2".into(), 12), "step 1:\nf = 24.2\n");
     }
 }

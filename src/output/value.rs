@@ -28,15 +28,13 @@ impl Output {
         let numbers = numbers(value)?;
         let has_text = value.count() <= if value.as_floats().is_some() { Value::SHORT } else { MOST_EXACT_ENTRIES };
         let output = if has_text { Self::new("value").field("text", text) } else { Self::new("value") };
-        let line = label.math(beside_digits(value.clone(), &numbers));
-        Ok(output.line(line).field(
-            "value",
-            match value.shape() {
-                Shape::Scalar => numbers[0].into(),
-                Shape::Matrix(_, columns) => Json::list(numbers.chunks(columns.max(1))),
-                Shape::Vector(_) | Shape::Row(_) => Json::from(numbers),
-            },
-        ))
+        let line = label.append(beside_digits(value, &numbers));
+        let numbers = match value.shape() {
+            Shape::Scalar => numbers[0].into(),
+            Shape::Matrix(_, columns) => Json::list(numbers.chunks(columns.max(1))),
+            Shape::Vector(_) | Shape::Row(_) => Json::from(numbers),
+        };
+        Ok(output.line(line).field("value", numbers))
     }
 }
 
@@ -66,8 +64,8 @@ impl Math {
 }
 
 /// `1/3 ≈ 0.333333333333`, or only the side that says it all.
-fn beside_digits(value: Value, numbers: &[f64]) -> Math {
-    let digits = Math::shaped(value.shape(), numbers);
+fn beside_digits(value: &Value, numbers: &[f64]) -> Text {
+    let digits = Text::from(Math::shaped(value.shape(), numbers));
     let Entries::Listed(entries) = value.entries() else { return digits };
     if entries.len() > Value::SHORT || entries.iter().any(|e| !e.is_exact() || e.tree_size() > LONGEST_EXACT as u64) {
         return digits;
@@ -78,15 +76,15 @@ fn beside_digits(value: Value, numbers: &[f64]) -> Math {
     let is_out_of_range = |(entry, x): (&Expr, &f64)| !x.is_normal() && entry.as_number().is_some_and(|n| !n.is_zero());
     let has_no_digits = numbers.iter().any(|x| x.is_infinite()) || entries.iter().zip(numbers).any(is_out_of_range);
     if has_no_digits || texts.iter().all(is_plain) {
-        return Math::from(&value);
+        return Text::new().math(value);
     }
     if texts.iter().any(|text| text.len() > LONGEST_EXACT) {
         return digits;
     }
     let is_rounded =
         |(entry, &x): (&Expr, &f64)| entry.as_number().is_none() || super::rounded(x, shown).parse() != Ok(x);
-    let (sign, latex) = if entries.iter().zip(numbers).any(is_rounded) { ("≈", "\\approx") } else { ("=", "=") };
-    Math::from(&value).related(sign, latex, digits)
+    let sign = if entries.iter().zip(numbers).any(is_rounded) { " ≈ " } else { " = " };
+    Text::new().math(value).plain(sign).append(digits)
 }
 
 impl From<&Value> for Math {
