@@ -46,7 +46,7 @@ struct Options {
     json: bool,
 
     /// Show each statement and comment of the script before its results
-    #[arg(long)]
+    #[arg(long, conflicts_with = "json")]
     echo: bool,
 }
 

@@ -1,9 +1,9 @@
 //! Values inside quoted text: `"rate {lr}, loss {run.f:.3e}"`.
 
 use crate::diagnostic::{Error, Locate, Result};
-use crate::expr::Shape;
 use crate::expr::print::{self, Style};
-use crate::output::{self, Math};
+use crate::expr::{Shape, Value};
+use crate::output;
 use crate::syntax::{Ast, Node, Piece};
 use crate::workspace::Workspace;
 
@@ -38,18 +38,24 @@ pub fn written(workspace: &Workspace, ast: &Ast, format: Option<&str>) -> Result
     }
     let value = workspace.computed(ast)?;
     if !output::is_numeric(&value) {
-        return print::value(&value, Style::Terminal);
+        return value
+            .as_scalar()
+            .map_or_else(|| Ok(value.to_string()), |formula| print::formula(formula, Style::Terminal));
     }
     let numbers = output::numbers(&value)?;
-    match (value.shape(), format) {
-        (Shape::Scalar, None) => Ok(plainly(numbers[0])),
-        (Shape::Scalar, Some(format)) => formatted(numbers[0], format),
-        (shape, None) => Math::shaped(shape, &numbers).terminal(),
-        (_, Some(format)) => {
-            let entries: Vec<_> = numbers.iter().map(|x| formatted(*x, format)).collect::<Result<_>>()?;
-            Ok(format!("[{}]", entries.join(", ")))
-        }
+    let one = |position: usize| {
+        format.map_or_else(|| Ok(plainly(numbers[position])), |format| formatted(numbers[position], format))
+    };
+    match value.shape() {
+        Shape::Scalar => one(0),
+        Shape::Vector(length) | Shape::Row(length) => listed(length, one),
+        Shape::Matrix(rows, columns) => listed(rows, |i| listed(columns, |j| one(i * columns + j))),
     }
+}
+
+fn listed(length: usize, entry: impl Fn(usize) -> Result<String>) -> Result<String> {
+    let entries = output::ends(length, Value::SHORT).map(|index| index.map_or(Ok("…".into()), &entry));
+    Ok(format!("[{}]", entries.collect::<Result<Vec<_>>>()?.join(", ")))
 }
 
 fn plainly(x: f64) -> String {

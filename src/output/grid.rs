@@ -71,8 +71,8 @@ fn fit(table: &Table, width: usize) -> Result<Vec<Column>> {
     let at =
         |digits| candidates.clone().map(|index| Column::new(table, &rows, index, digits)).collect::<Result<Vec<_>>>();
     let fitting = |columns: &[Column]| {
-        let edges = columns.iter().scan(0, |edge, column| Some(*edge += column.least_width()).map(|()| *edge));
-        edges.take_while(|&edge| edge <= width + COLUMN_GAP).count()
+        let needed = |count: usize| columns[..count].iter().map(Column::least_width).sum::<usize>();
+        (1..=columns.len()).take_while(|&count| needed(count) <= width + COLUMN_GAP).count()
     };
     let mut columns = at(table.digits)?;
     if !table.columns.is_empty() && fitting(&columns) < table.width() {

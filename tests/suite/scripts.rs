@@ -121,8 +121,9 @@ fn loops_nest_and_their_names_do_not_leak() {
 
 #[test]
 fn print_takes_text_values_and_verdicts() {
-    let outcome = run(&format!("{HALVING}run\nprint(\"{{{{a}}}} {{run.status}}\", 1/8)\nprint \"{{pi:.2f}}\""));
-    assert_eq!(printed(&outcome.ok()), ["{a} minimum 0.125", "3.14"]);
+    let outcome =
+        run(&format!("{HALVING}run\nprint(\"{{{{a}}}} {{run.status}}\", 1/8)\nprint \"{{pi:.2f}} {{eye(2)/3:.1f}}\""));
+    assert_eq!(printed(&outcome.ok()), ["{a} minimum 0.125", "3.14 [[0.3, 0.0], [0.0, 0.3]]"]);
 }
 
 #[test]
@@ -240,9 +241,9 @@ fn reset_forgets_and_list_shows() {
 
 #[test]
 fn time_runs_its_statement() {
-    let outcome = run("time a = 2\ntime = 3\ntime*a").ok();
+    let outcome = run("time a = 2\ntime = 3\ntime*a\ntime").ok();
     assert!(outcome.of("text")[0]["seconds"].is_number());
-    near(&outcome.values(), &[6.0], 0.0);
+    near(&outcome.values(), &[6.0, 3.0], 0.0);
 }
 
 #[test]

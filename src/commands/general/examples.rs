@@ -1,7 +1,5 @@
 //! `examples`: the scripts that ship inside the binary.
 
-use std::path::Path;
-
 use include_dir::{Dir, File, include_dir};
 use itertools::Itertools;
 
@@ -70,13 +68,14 @@ fn listing() -> Output {
     Output::new("text").table(table).gap().prose("`examples NAME` runs one, and `examples show NAME` prints it.")
 }
 
-/// The script that the rest of the statement names. Its folder may be left out.
+/// The script that the rest of the statement names. Its folder and number may be left out.
 fn find(arguments: &mut Arguments) -> Result<&'static File<'static>> {
     let start = arguments.span();
     let typed = arguments.rest_text().trim_matches('"').trim_end_matches(".grad");
     let (all, names) = (scripts(&SCRIPTS), names());
-    let found = all.iter().find(|script| name(script) == typed);
-    found.or_else(|| all.iter().find(|script| Path::new(&name(script)).ends_with(typed))).copied().ok_or_else(|| {
+    let is_named =
+        |name: &String| name.strip_suffix(typed).is_some_and(|start| start.is_empty() || start.ends_with(['/', '-']));
+    names.iter().position(is_named).map(|index| all[index]).ok_or_else(|| {
         let error = Error::new(format!("there is no example `{typed}`")).hint("`examples` lists them");
         error
             .at(start.to(arguments.last_span()))

@@ -7,7 +7,7 @@ pub struct Guide {
     title: &'static str,
     prose: &'static str,
     columns: [&'static str; 2],
-    rows: &'static [[&'static str; 2]],
+    pub rows: &'static [[&'static str; 2]],
     examples: &'static [&'static str],
 }
 

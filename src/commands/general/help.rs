@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::guides::GUIDES;
+use super::guides::{GUIDES, Guide};
 use crate::commands::runs;
 use crate::commands::{self, Command, Context, GROUPS, define};
 
@@ -73,16 +73,17 @@ fn page(workspace: &Workspace, topic: &str) -> Option<Output> {
     let is_topic = |command: &&Command| [command.name, command.first_word()].contains(&topic);
     let commands = commands::all().filter(is_topic).map(command).collect_vec();
     let function = function(topic).filter(|_| commands.is_empty());
-    let guide = GUIDES.iter().find(|guide| guide.name == topic).map(|guide| guide.page());
+    let guide = GUIDES.iter().find(|guide| guide.name == topic).map(Guide::page);
     let optimizer = runs::describe_optimizer(workspace, topic);
     own.into_iter().chain(commands).chain(function).chain(guide).chain(optimizer).reduce(followed_by)
 }
 
-/// The statements that have a word in their usage, such as `until` or `plot path`.
+/// The statements that have a word in their usage, such as `until`, or else the guide that shows it.
 fn mentions(topic: &str) -> Option<Output> {
-    let has = |usage: &&str, word| usage.split(|c: char| !c.is_alphanumeric()).contains(&word);
-    let mentions = |command: &&Command| command.usage.iter().any(|usage| topic.split(' ').all(|word| has(usage, word)));
-    commands::all().filter(mentions).map(command).reduce(followed_by)
+    let has = |usage: &str| topic.split(' ').all(|word| usage.split(|c: char| !c.is_alphanumeric()).contains(&word));
+    let commands = commands::all().filter(|command| command.usage.iter().any(|usage| has(usage))).map(command);
+    let guide = || GUIDES.iter().find(|guide| guide.rows.iter().any(|[typed, _]| has(typed))).map(Guide::page);
+    commands.reduce(followed_by).or_else(guide)
 }
 
 fn followed_by(first: Output, second: Output) -> Output {
@@ -114,7 +115,7 @@ fn command(command: &Command) -> Output {
 fn function(name: &str) -> Option<Output> {
     let row = Function::named(name).map(Function::row);
     let entry = workspace::builtins().into_iter().find(|entry| entry.name == row.map_or(name, |row| row.name))?;
-    let output = Output::text(Text::new().code(entry.usage).plain(": ").append(Text::prose(&entry.summary)));
+    let output = Output::text(Text::new().code(entry.usage).plain(": ").append(Text::prose(entry.summary)));
     let Some(row) = row else { return Some(output) };
     let facts = [
         ("also spelt", row.aliases.join(", ")),
@@ -128,7 +129,7 @@ fn function(name: &str) -> Option<Output> {
 
 fn functions() -> Output {
     let rows =
-        workspace::builtins().into_iter().map(|entry| [Text::new().code(entry.usage), Text::prose(&entry.summary)]);
+        workspace::builtins().into_iter().map(|entry| [Text::new().code(entry.usage), Text::prose(entry.summary)]);
     Output::new("text").heading("Functions").table(Table::new(["function", "meaning"]).whole().with_rows(rows))
 }
 
@@ -140,7 +141,7 @@ fn optimizers(workspace: &Workspace) -> Output {
 fn reference() -> Output {
     let origin = "This page is the text of `help`. `gradus -e 'help to \"docs/reference.md\"'` writes it.";
     let mut output = Output::new("text").prose(origin);
-    output = GUIDES.iter().map(|guide| guide.page()).fold(output, followed_by);
+    output = GUIDES.iter().map(Guide::page).fold(output, followed_by);
     for (heading, commands) in GROUPS {
         let blocks = commands.iter().flat_map(|each| command(each).blocks).map(Block::demoted);
         output = blocks.fold(output.heading(*heading), Output::block);

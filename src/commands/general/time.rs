@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use crate::commands::{Command, Context};
+use crate::commands::{Command, Context, define};
 use crate::diagnostic::Result;
 use crate::output::{Output, Text, rounded};
 use crate::syntax::Arguments;
@@ -18,6 +18,12 @@ pub const COMMAND: Command = Command {
 };
 
 fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
+    if arguments.is_empty() && context.workspace.get("time").is_some() {
+        return define::run(context, &mut arguments.statement().arguments());
+    }
+    if arguments.sees("time") {
+        return Err(arguments.expected("another statement"));
+    }
     let statement = arguments.rest()?;
     let start = Instant::now();
     context.leave_unrecorded();
