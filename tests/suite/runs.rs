@@ -166,9 +166,14 @@ fn unroll_gives_the_weights_of_past_gradients() {
 
 #[test]
 fn a_sweep_in_lanes_matches_single_runs() {
-    let swept =
-        run(&format!("{ROSENBROCK}sweep adam(beta2 = [0.9, 0.99], lr = 0.1) on f from (-1.2, 1) steps 23\ntable")).ok();
-    let single = run(&format!("{ROSENBROCK}use adam(beta2 = 0.99, lr = 0.1)\nstart f at (-1.2, 1)\nstep 23")).ok();
-    let column = swept.last()["columns"].as_array().unwrap().iter().position(|name| name == "f").unwrap();
-    near(&swept.last()["rows"][1][column], &numbers(&single.last()["f"]), 1e-12);
+    let problem = "f(x, y, z) = (1 - x)^2 + 100(y - x^2)^2 + cosh(x + z)\n";
+    for (swept, single) in [
+        ("adam(beta2 = [0.9, 0.99], lr = 0.1)", "adam(beta2 = 0.99, lr = 0.1)"),
+        ("newton(lr = [1, 0.2])", "newton(lr = 0.2)"),
+    ] {
+        let swept = run(&format!("{problem}sweep {swept} on f from (-1.2, 1, 0) steps 23\ntable")).ok();
+        let single = run(&format!("{problem}use {single}\nstart f at (-1.2, 1, 0)\nstep 23")).ok();
+        let column = swept.last()["columns"].as_array().unwrap().iter().position(|name| name == "f").unwrap();
+        near(&swept.last()["rows"][1][column], &numbers(&single.last()["f"]), 1e-10);
+    }
 }

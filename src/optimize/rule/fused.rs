@@ -1,20 +1,26 @@
 //! A step and the gradient that it needs as one circuit, with a wire for every number.
 
 use super::layout::Layout;
-use super::{Pass, Work};
+use super::{Pass, Stage, Work};
 use crate::diagnostic::Result;
-use crate::eval::{Binding, Builder, Circuit, Scope, Tape, Wire};
+use crate::eval::{Binding, Builder, Circuit, Op, Scope, Tape, Wire};
 use crate::expr::{Entries, Shape, Symbol, Value};
 use crate::optimize::Compiled;
 
 /// Past this many numbers of state, lanes over the coordinates are faster.
 const LARGEST_STATE: usize = 120;
 
-/// Whether a rule's steps need nothing that a circuit cannot do.
-pub fn suits(layout: &Layout) -> bool {
-    let is_simple = |work: &Work| !matches!(work, Work::Hessian(_) | Work::Solve(..));
+/// The most variables for which a sweep solves its linear systems in lanes, by Cramer's rule.
+pub const LARGEST_SOLVED: usize = 3;
+
+/// Whether a rule's steps suit a circuit, if its matrices may have `rows` rows.
+pub fn suits(layout: &Layout, rows: usize) -> bool {
+    let is_simple = |stage: &Stage| match stage.work {
+        Work::Hessian(_) | Work::Solve(..) => stage.shape.dimensions()[0] <= rows,
+        _ => true,
+    };
     layout.length() <= LARGEST_STATE
-        && [&layout.start, &layout.step].iter().flat_map(|pass| &pass.stages).all(|stage| is_simple(&stage.work))
+        && [&layout.start, &layout.step].iter().flat_map(|pass| &pass.stages).all(is_simple)
 }
 
 /// One step. The state is the layout's and then a flag, which turns NaN once the objective has been undefined.
@@ -49,15 +55,25 @@ pub fn advance(
     }
     for stage in &pass.stages {
         let operand = wires(&mut builder, stage.work.operands()[0])?;
-        let result = match stage.work {
+        let result = match &stage.work {
             Work::Formula(_) => operand,
-            _ => {
-                let (f, gradient) = slope(builder.circuit, compiled, &operand, scope)?;
+            Work::Solve(_, vector) => {
+                let vector = wires(&mut builder, vector)?;
+                cramer(builder.circuit, &operand, &vector)
+            }
+            call => {
+                let circuit = &mut *builder.circuit;
+                let (variables, f) = objective(circuit, compiled, &operand, scope)?;
                 if !compiled.formula().is_total() {
-                    let zero_or_nan = builder.circuit.sub(f, f);
-                    flag = builder.circuit.add(flag, zero_or_nan);
+                    let zero_or_nan = circuit.sub(f, f);
+                    flag = circuit.add(flag, zero_or_nan);
                 }
-                if matches!(stage.work, Work::Gradient(_)) { gradient } else { vec![f] }
+                let mut derivatives = |of: Wire| gradient(circuit, of, &variables, scope);
+                match call {
+                    Work::Gradient(_) => derivatives(f),
+                    Work::Hessian(_) => derivatives(f).into_iter().flat_map(derivatives).collect(),
+                    _ => vec![f],
+                }
             }
         };
         bind(&mut builder, stage.name, stage.shape, result);
@@ -66,8 +82,8 @@ pub fn advance(
     Ok([results.concat(), vec![flag]].concat())
 }
 
-/// The objective and its gradient at `point`.
-pub fn slope(circuit: &mut Circuit, compiled: &Compiled, point: &[Wire], scope: Scope) -> Result<(Wire, Vec<Wire>)> {
+/// The point as variables, and the objective there.
+fn objective(circuit: &mut Circuit, compiled: &Compiled, point: &[Wire], scope: Scope) -> Result<(Vec<Wire>, Wire)> {
     let variable = |(position, &value): (usize, &Wire)| {
         let coordinate = circuit.whole(position + 1);
         circuit.variable(value, coordinate, scope)
@@ -76,10 +92,38 @@ pub fn slope(circuit: &mut Circuit, compiled: &Compiled, point: &[Wire], scope: 
     let mut builder = Builder::new(circuit);
     builder.bind_wires(compiled.signature(), &variables);
     let f = builder.build(compiled.formula())?;
-    let adjoints = circuit.adjoints(f, scope).unwrap_or_default();
+    Ok((variables, f))
+}
+
+fn gradient(circuit: &mut Circuit, of: Wire, variables: &[Wire], scope: Scope) -> Vec<Wire> {
+    let adjoints = circuit.adjoints(of, scope).unwrap_or_default();
     let by =
         |variable: &Wire| adjoints.iter().find(|a| a.variable == *variable).map_or(Circuit::ZERO, |a| a.derivative);
-    Ok((f, variables.iter().map(by).collect()))
+    variables.iter().map(by).collect()
+}
+
+/// `inv(matrix)*vector`. A zero vector gives zero even where the matrix is singular, as it does in a single run.
+fn cramer(circuit: &mut Circuit, matrix: &[Wire], vector: &[Wire]) -> Vec<Wire> {
+    let rows: Vec<Vec<Wire>> = matrix.chunks(vector.len()).map(<[Wire]>::to_vec).collect();
+    let whole = determinant(circuit, &rows);
+    let inverse = circuit.div(Circuit::ONE, whole);
+    let unknown = |column: usize| {
+        let mut rows = rows.clone();
+        rows.iter_mut().zip(vector).for_each(|(row, &entry)| row[column] = entry);
+        let replaced = determinant(circuit, &rows);
+        circuit.apply(Op::Gate, &[replaced, inverse])
+    };
+    (0..vector.len()).map(unknown).collect()
+}
+
+fn determinant(circuit: &mut Circuit, rows: &[Vec<Wire>]) -> Wire {
+    let Some((first, others)) = rows.split_first() else { return Circuit::ONE };
+    first.iter().enumerate().rfold(Circuit::ZERO, |later_terms, (column, &entry)| {
+        let minor: Vec<Vec<Wire>> = others.iter().map(|row| [&row[..column], &row[column + 1..]].concat()).collect();
+        let minor = determinant(circuit, &minor);
+        let term = circuit.mul(entry, minor);
+        circuit.sub(term, later_terms)
+    })
 }
 
 pub fn bind(builder: &mut Builder, name: Symbol, shape: Shape, wires: Vec<Wire>) {

@@ -60,7 +60,8 @@ impl RuleChoice {
         let first = Staged::new(&layout, &layout.start)?;
         first.advance(&oracle, start.len(), &mut state, &mut Buffers::default()).map_err(Error::new)?;
 
-        let is_small = fused::suits(&layout) && compiled.is_straight_line();
+        // A single run solves with pivoting, and says when a matrix is singular.
+        let is_small = fused::suits(&layout, 0) && compiled.is_straight_line();
         let engine = if is_small && oracle.steps_per_epoch().is_none() && bounds.is_open() {
             state.push(0.0);
             Engine::Fused { tape: fused::tape(&layout, compiled)?, native: OnceLock::new(), asked: AtomicU64::new(0) }

@@ -41,7 +41,7 @@ impl RuleChoice {
         }
         let plan = self.source.plan(n)?;
         let layout = Layout::new(&plan, self, &names)?;
-        if !fused::suits(&layout) {
+        if !fused::suits(&layout, fused::LARGEST_SOLVED) {
             return Ok(None);
         }
         let is_shared = |(number, (slot, next)): (usize, (&Slot, &Value))| {
