@@ -10,7 +10,7 @@ use crate::expr::{Expr, ExprMap, MAX_NODES, deeper};
 use crate::fail;
 
 /// The most times that one statement differentiates a formula.
-pub const MAX_ORDER: usize = 1000;
+const MAX_ORDER: usize = 1000;
 /// The most operands that a differentiator goes through.
 const MAX_PARTS: usize = 2 * MAX_NODES;
 /// How far past ten times its own size a formula may grow over repeated derivatives.

@@ -10,7 +10,7 @@ use crate::expr::{Expr, ExprMap, Fold, Function, Node, Symbol};
 use crate::fail;
 
 /// The most numbers, names and operations in a formula whose derivative is explained.
-pub const MAX_EXPLAINED: u64 = 1000;
+const MAX_EXPLAINED: u64 = 1000;
 
 /// One line of working, which has the value of the one before.
 pub struct Line {

@@ -18,10 +18,10 @@ mod tests;
 mod tidy;
 
 pub use check::precise::value;
-pub use derivative::{Differentiator, MAX_ORDER, derivative, diff};
+pub use derivative::{derivative, diff};
 pub use factor::factor;
 pub use forms::{expand, simplify};
 pub use gradient::{gradient, hessian, jacobian};
 pub use solve::{Solutions, solve};
-pub use taylor::{MAX_TAYLOR_ORDER, taylor};
+pub use taylor::taylor;
 pub use tidy::tidy;

@@ -10,7 +10,7 @@ use crate::diagnostic::{Error, Result};
 use crate::expr::{Expr, Fold, FoldKind, Node, Symbol, rewrite};
 use crate::fail;
 
-pub const MAX_TAYLOR_ORDER: usize = 100;
+const MAX_TAYLOR_ORDER: usize = 100;
 const MAX_WORK: usize = 5_000_000;
 
 /// The polynomial in each `variable - centre`, in rising powers.

@@ -79,7 +79,8 @@ impl Tidier {
             Node::Mul(_) => self.product(expr),
             Node::Pow(..) if is_divisor(expr) => self.product(expr),
             Node::Fold(fold) => Ok(constants_out(fold).unwrap_or_else(|| expr.clone())),
-            Node::Call(Function::If, args) => {
+            // A branch need not ask its own condition again. Inside a sum the same words may mean another index.
+            Node::Call(Function::If, args) if !expr.has_fold() => {
                 let given =
                     |branch, holds: i32| rewrite(branch, |part| Ok(if part == args[0] { holds.into() } else { part }));
                 Ok(args[0].choose(given(&args[1], 1)?, given(&args[2], 0)?))

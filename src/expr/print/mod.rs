@@ -12,7 +12,6 @@ mod value;
 
 use std::fmt;
 
-pub use layout::{MAX_DEPTH, MAX_PARTS};
 pub use value::{bracketed, json, value};
 
 use super::{Expr, Symbol, Value};

@@ -5,9 +5,9 @@ use itertools::Itertools;
 use super::Identifiers;
 use super::language::{Language, Speller};
 use crate::diagnostic::Result;
-use crate::expr::print::layout::{Arranger, Layout};
+use crate::expr::print::Style;
+use crate::expr::print::layout::{Arranger, Layout, MAX_PARTS};
 use crate::expr::print::shared::shared_parts;
-use crate::expr::print::{MAX_PARTS, Style};
 use crate::expr::{Entries, Expr, ExprSet, Fold, FoldKind, Function, Node, Shape, Symbol, Value, deeper, postorder};
 
 /// Compilers choke on very long expressions, so a longer sum is added up in several statements.
