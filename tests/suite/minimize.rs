@@ -120,6 +120,7 @@ fn never_calls_these_a_minimum() {
         ("1 + exp(-x)", "0"),
         ("log(x)", "1"),
         ("-1/(x - 1)^2", "3"),
+        ("log(|x/1e12 - 1|)", "3e12"),
         ("exp(-x) + (y - 1)^2", "(0, 0)"),
         ("x^2 + (x*y - 1)^2", "(1, 1)"),
         ("x^3 - 3x*y^2", "(0, 0)"),
@@ -177,6 +178,11 @@ fn large_problems_use_their_structure() {
     }
     let hidden_saddle = "f(x[300]) = sum(i = 2..300, (x[i] - 1)^2) + x[1]^3\nminimize f from ones(300)";
     expect(hidden_saddle, "unbounded");
+    near(
+        &expect("f(x[1000]) = sum(i = 1..1000, (x[i]^2 - 1)^2)\nminimize f from zeros(1000)", "minimum")["f"],
+        &[0.0],
+        1e-20,
+    );
 }
 
 #[test]
@@ -230,6 +236,10 @@ fn rules_are_told_how_they_went_wrong() {
     says(&verdict("x - log(x)", "newton", "3", "undefined"), "-3");
     verdict("-x^2", "gd(lr = 0.1)", "1", "unbounded");
     verdict("x^3", "newton", "1", "saddle");
+    verdict("x^3 + x", "newton", "0", "undefined");
+    verdict("sqrt(1 + x^2)", "newton", "2", "diverged");
+    verdict("exp(x^2)", "gd(lr = 0.1)", "3", "diverged");
+    expect("use newton\nstart (a + 10b)^2 + 5(c - d)^2 + (b - 2c)^4 + 10(a - d)^4 at (3, -1, 0, 1)\nrun", "degenerate");
     verdict("x^4", "newton", "1", "degenerate");
     verdict("cos(x)", "newton", "0.1", "maximum");
     verdict("1e-12 (x - 3)^2", "gd(lr = 1e11)", "0", "minimum");

@@ -68,8 +68,11 @@ impl<B: Inverse> Strategy for QuasiNewton<B> {
         bench.note("secant update", "change B so that B*y = s, for the step s and the change y in g", || {
             format!("s = {}, y = {}, dot(s, y) = {}", vector(&s), vector(&y), number(bend))
         });
-        if bend > 0.0 && (bend / dot(&y, &y)).is_normal() && bend.is_normal() {
+        if bend > 0.0 && bend.is_normal() && (bend / dot(&y, &y)).is_normal() {
             self.inverse.learn(s, y);
+        } else if bend >= 0.0 {
+            // The update would underflow or overflow, and without it B only grows stale.
+            self.inverse.reset();
         }
         Ok(next)
     }

@@ -53,13 +53,15 @@ pub fn rounded_off(problem: &Problem, width: f64) -> Option<Problem> {
 }
 
 /// How far the arguments of the kinks range when each coordinate moves by its length.
-pub fn kink_scale(problem: &Problem, x: &[f64], lengths: &[f64]) -> f64 {
+fn kink_scale(problem: &Problem, x: &[f64], lengths: &[f64]) -> f64 {
     let scale = problem.switches(x).map_or(0.0, |(values, jacobian)| {
         let reach = |j: usize| jacobian.row(j).iter().zip(lengths).map(|(slope, length)| (slope * length).abs()).sum();
         let sizes = values.iter().enumerate().map(|(j, value)| value.abs().max(reach(j)));
         sizes.filter(|size| size.is_finite()).fold(0.0, f64::max)
     });
-    if scale > 0.0 { scale } else { largest(lengths) }
+    // Failing that, the kinks are taken to be in the units of the variable that is nearest to 1.
+    let ordinary = lengths.iter().copied().min_by(|a, b| a.ln().abs().total_cmp(&b.ln().abs()));
+    if scale > 0.0 { scale } else { ordinary.unwrap_or(1.0) }
 }
 
 impl Smoothing {

@@ -41,11 +41,15 @@ fn insist(problem: &Problem, start: &[f64], begin: Begin) -> Result<Run> {
     let mut run = Run::start(problem.clone(), begin(problem, start)?)?;
     run.run(None, None)?;
     for _ in 0..MOST_RESTARTS {
-        if !rescue::leap_lower(&mut run) {
+        let at_edge = run.status() == Status::Stalled && edges::confine_to_domain(&mut run);
+        if !at_edge && !rescue::leap_lower(&mut run) {
             break;
         }
-        run.switch(begin(problem, run.point())?);
+        run.switch(begin(run.problem(), run.point())?);
         run.run(None, None)?;
+    }
+    if run.status() == Status::Degenerate {
+        edges::tidy(&mut run);
     }
     Ok(run)
 }

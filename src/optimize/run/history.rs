@@ -125,3 +125,55 @@ impl History {
         if kept.since == t && t > 0 { self.before(t - 1) } else { kept }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::optimize::Advance;
+
+    /// Its point is the number of steps that it has taken, and it claims to be a megabyte in size.
+    #[derive(Clone)]
+    struct Counter([f64; 1]);
+
+    impl Method for Counter {
+        fn name(&self) -> String {
+            "counter".into()
+        }
+
+        fn point(&self) -> &[f64] {
+            &self.0
+        }
+
+        fn advance(&mut self, steps: u64) -> Advance {
+            self.0[0] += steps as f64;
+            Advance::all(steps)
+        }
+
+        fn evaluations(&self) -> Evaluations {
+            Evaluations::default()
+        }
+
+        fn cost(&self) -> u64 {
+            100
+        }
+
+        fn footprint(&self) -> usize {
+            1 << 20
+        }
+    }
+
+    #[test]
+    fn ten_billion_steps_fit_in_bounded_memory_and_replay() {
+        let (mut now, end) = (Moment::first(Box::new(Counter([0.0]))), 10_000_000_000);
+        let mut history = History::new(now.clone());
+        while now.t < end {
+            now.approach(end);
+            history.offer(&now);
+            assert!(history.checkpoints().len() <= 1 + (MEMORY >> 20));
+        }
+        for t in [0, 1, 123_456_789, end - 1] {
+            assert!(t - history.before(t).t < end / 20);
+            assert_eq!(history.leaving(t).unwrap().method.point(), [t as f64]);
+        }
+    }
+}

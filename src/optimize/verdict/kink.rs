@@ -6,7 +6,7 @@
 use super::finding::Finding;
 use super::probe::{Change, Prober};
 use super::smooth;
-use super::yardstick::{Standard, Yardstick, variation};
+use super::yardstick::{Standard, Yardstick, is_slight, variation};
 use crate::optimize::methods::smoothing::{Smoothing, rounded_off};
 use crate::optimize::methods::{Choice, Setting, nelder_mead};
 use crate::optimize::vector::{largest, minus, scattered, zip};
@@ -35,8 +35,8 @@ pub fn examine(
 ) -> Option<Finding> {
     // The point may miss the kink by a little, and what that costs is no fall.
     let miss = if standard == Standard::Final { 1e-12 } else { 1e-9 };
-    let (rounding, wobble) = (problem.noise(x, f, &[]), variation(problem, x, f, &yardstick.fine, miss));
-    if wobble > 4.0 * rounding && wobble > 1e-2 * variation(problem, x, f, &yardstick.coarse, 0.1) {
+    let wobble = variation(problem, x, f, &yardstick.fine, miss);
+    if !is_slight(wobble, 1e-2, problem, x, f, yardstick) {
         return None;
     }
     let margin = 4.0 * (problem.noise(x, f, &g) + wobble);

@@ -7,7 +7,7 @@ use super::{Status, Verdict};
 use crate::diagnostic::interrupt;
 use crate::optimize::Problem;
 use crate::optimize::curvature::Curvature;
-use crate::optimize::vector::{dot, is_finite, largest, listed, minus, plus, times, zip};
+use crate::optimize::vector::{axis, dot, is_finite, largest, listed, minus, plus, times, zip};
 
 /// Close rungs, on which the slope is checked too, so that a well on the way is not stepped over.
 const FINE_RUNGS: usize = 100;
@@ -48,7 +48,8 @@ impl Judge<'_> {
         let escapes = |&i: &usize| {
             let far = x[i].abs() > 1e3 * if origin[i] == 0.0 { usual } else { origin[i].abs() };
             let outward = x[i].abs() > earlier[i].abs() * if x[i].abs() > 1e3 * usual { 1.0 } else { 1.001 };
-            far && outward && !self.problem.bounds.blocks(i, f64::MAX.copysign(x[i]), x[i])
+            let open = !self.problem.bounds.blocks(i, f64::MAX.copysign(x[i]), x[i]);
+            far && outward && open && !self.problem.objective.value(&plus(x, 1e-3, &axis(x.len(), i, x[i]))).is_nan()
         };
         let leader = (0..x.len()).find(escapes).filter(|_| self.method.descends() && self.t >= 10)?;
         Some(self.runs_away("along a curved valley", leader, x[leader]))

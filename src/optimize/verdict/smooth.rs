@@ -5,7 +5,7 @@
 
 use super::finding::Finding;
 use super::probe::{Change, Prober, uneven};
-use super::yardstick::{Standard, Yardstick, variation};
+use super::yardstick::{Standard, Yardstick, is_slight, variation};
 use crate::optimize::Problem;
 use crate::optimize::curvature::{Curvature, Factor, Mode};
 use crate::optimize::vector::{add, axis, dot, largest, minus, norm, plus, scattered, zip};
@@ -40,11 +40,10 @@ pub fn examine(
     let tolerance = if standard == Standard::Tight { 1e-9 } else { 1e-6 };
     let near = step.iter().zip(&yardstick.fine).all(|(step, size)| step.abs() <= tolerance * size);
     let exhausted = standard == Standard::Final && gain <= 4.0 * noise;
-    // Beside a pole the step is short too, but it gains as much as a long one.
-    let slight = || gain <= 4.0 * rounding || gain <= 1e-5 * variation(problem, x, f, &yardstick.coarse, 0.1);
+
     // Where the Hessian is singular, no method can find more than half the digits.
     let halfway = standard == Standard::Final && yardstick.is_half_precise(&step);
-    if !(gain.is_finite() && (near || exhausted || halfway) && slight()) {
+    if !(gain.is_finite() && (near || exhausted || halfway) && is_slight(gain, 1e-5, problem, x, f, yardstick)) {
         return None;
     }
     let margin = 4.0 * (noise + gain);

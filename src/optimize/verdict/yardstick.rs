@@ -42,6 +42,12 @@ impl Yardstick {
     }
 }
 
+/// Whether `change` is slight: lost in the digits of `f`, or a small `share` of how f varies over a long move.
+/// Beside a pole it is not, though steps are short and the formula's own rounding error is large.
+pub fn is_slight(change: f64, share: f64, problem: &Problem, x: &[f64], f: f64, yardstick: &Yardstick) -> bool {
+    change <= 1e-12 * f.abs() || change <= share * variation(problem, x, f, &yardstick.coarse, 0.1)
+}
+
 /// How much the value `f` at `x` changes when every coordinate moves by about `share` of its size.
 pub fn variation(problem: &Problem, x: &[f64], f: f64, sizes: &[f64], share: f64) -> f64 {
     let direction = zip(&scattered(x.len(), 0), sizes, |v, size| v * size);
