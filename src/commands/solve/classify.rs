@@ -95,11 +95,13 @@ fn way_on(curvature: &Curvature, x: &[f64], g: &[f64]) -> String {
         Some(factor) => {
             let target = listed(&plus(x, -1.0, &factor.solve(g)), 8);
             format!(
-                "The gradient's length is {slope}. The Hessian is positive definite, and Newton's step leads to {target}."
+                "The gradient's length is {slope}. The Hessian is positive definite, and Newton's step leads to \
+                 {target}."
             )
         }
         None => format!(
-            "The gradient's length is {slope}, and the Hessian is not positive definite. `stationary` finds where it is 0."
+            "The gradient's length is {slope}, and the Hessian is not positive definite. `stationary` finds where it \
+             is 0."
         ),
     }
 }

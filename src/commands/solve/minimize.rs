@@ -18,13 +18,13 @@ pub const MINIMIZE: Command = Command {
     name: "minimize",
     usage: &["minimize f from POINT [with METHOD] [where BOUNDS]", "minimize f with starts = N where BOUNDS"],
     summary: "find a minimum, with nothing to tune",
-    help: "Chooses a method from the structure of the formula and says which. It leaves saddles and plateaus, backs off \
-           from the edge of the domain, follows kinks, and finishes to full precision. The result is a run, so `table`, \
-           `plot path` and `here` work. `with` names the one method to use instead.\n\n\
+    help: "Chooses a method from the structure of the formula and says which. It leaves saddles and plateaus, backs \
+           off from the edge of the domain, follows kinks, and finishes to full precision. The result is a run, so \
+           `table`, `plot path` and `here` work. `with` names the one method to use instead.\n\n\
            `where` takes bounds on variables, on entries or on whole vectors, such as `0 <= x <= 2, y >= 1`. \
            A start outside them is moved onto them.\n\n\
-           `minimum` is a local claim. `with starts = N` searches from N points spread within the bounds, lists the distinct \
-           minima, and keeps the lowest as the run.",
+           `minimum` is a local claim. `with starts = N` searches from N points spread within the bounds, lists the \
+           distinct minima, and keeps the lowest as the run.",
     examples: &[
         "f(x, y) = (1 - x)^2 + 100(y - x^2)^2\nminimize f from (-1.2, 1)",
         "f(x, y) = (x - 3)^2 + (y + 1)^2\nminimize f from (1, 1) with bfgs where 0 <= x <= 2, y >= 0",

@@ -24,9 +24,9 @@ pub const COMMAND: Command = Command {
     name: "stationary",
     usage: &["stationary f [over x = -3..3, y = -3..3]"],
     summary: "list the points where the gradient is zero, and classify each",
-    help: "Where `solve` can solve `grad f = 0`, the points are exact and the list is complete. Otherwise they are found \
-           by Newton's method from many starts within the range, which is -10..10 unless given, and some may be missed. \
-           The output says which it is. Kinks are not stationary points; `minimize` finds minima there.",
+    help: "Where `solve` can solve `grad f = 0`, the points are exact and the list is complete. Otherwise they are \
+           found by Newton's method from many starts within the range, which is -10..10 unless given, and some may \
+           be missed. The output says which it is. Kinks are not stationary points; `minimize` finds minima there.",
     examples: &["f(x, y) = x^2 + y^4/4 - y^2/2\nstationary f", "f(x) = x*sin(x)\nstationary f over x = -7..7"],
     words: &["over"],
     run,

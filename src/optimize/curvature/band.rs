@@ -13,7 +13,7 @@ impl Band {
     pub fn factor(width: usize, mut columns: Vec<f64>) -> Option<Self> {
         let inverse = |pivot: f64, diagonal: f64| (pivot > SINGULAR * diagonal.abs()).then(|| pivot.recip());
         if width == 2 {
-            // A chain of neighbours is the commonest band. Its recurrence can stay in registers, which triples its speed.
+            // A chain of neighbours is the commonest band, and its recurrence can stay in registers.
             let mut carried = 0.0;
             for [diagonal, below] in columns.as_chunks_mut().0 {
                 *diagonal = inverse(*diagonal - carried, *diagonal)?;

@@ -158,7 +158,7 @@ impl Factor<'_> {
 fn analysis(pattern: &Arc<Pattern>, shape: SymbolicSparseColMatRef<usize>) -> Option<SymbolicLlt<usize>> {
     thread_local!(static LAST: RefCell<Option<(Weak<Pattern>, SymbolicLlt<usize>)>> = const { RefCell::new(None) });
     LAST.with_borrow_mut(|last| {
-        if !last.as_ref().is_some_and(|(known, _)| known.as_ptr() == Arc::as_ptr(pattern)) {
+        if last.as_ref().is_none_or(|(known, _)| known.as_ptr() != Arc::as_ptr(pattern)) {
             *last = Some((Arc::downgrade(pattern), SymbolicLlt::try_new(shape, Side::Lower).ok()?));
         }
         last.as_ref().map(|(_, analysis)| analysis.clone())

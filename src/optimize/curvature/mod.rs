@@ -250,7 +250,7 @@ impl Curvature {
         shifts.take(24).find_map(|shift| Some((self.factor(shift)?, shift)))
     }
 
-    /// Newton's step, and whether `H` is positive definite. If it is not, the step is that of a definite matrix near it.
+    /// Newton's step, with the factors if `H` is positive definite. Otherwise the step of a definite matrix near it.
     pub fn descent(&self, gradient: &[f64]) -> Option<(Vec<f64>, Option<Factor<'_>>)> {
         let downhill = times(-1.0, &self.free(gradient));
         if let Some(factor) = self.factor(0.0) {

@@ -18,8 +18,10 @@ pub struct Recipe {
     pub weaknesses: &'static str,
     pub citation: &'static str,
     pub options: &'static [Knob],
-    pub(super) build: fn(&Choice, &Problem, &[f64]) -> Result<Box<dyn Method>>,
+    pub(super) build: Build,
 }
+
+type Build = fn(&Choice, &Problem, &[f64]) -> Result<Box<dyn Method>>;
 
 /// An option of a method.
 pub struct Knob {

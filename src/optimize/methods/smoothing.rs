@@ -19,9 +19,10 @@ pub static RECIPE: Recipe = Recipe {
     summary: "Newton on a function whose kinks are rounded off less and less",
     rule: "round off each kink over a width\ntake damped Newton steps to the minimum of that smooth function\n\
            divide the width by 10, and repeat until the minimum stays put",
-    idea: "A kink has no Hessian, but a rounded one has, and its minimum tends to the true one as the rounding shrinks.",
-    strengths: "It follows a crease that stops every line search: L1 penalties, absolute errors, the largest of several \
-                functions.",
+    idea: "A kink has no Hessian, but a rounded one has, and its minimum tends to the true one as the rounding \
+           shrinks.",
+    strengths: "It follows a crease that stops every line search: L1 penalties, absolute errors, the largest of \
+                several functions.",
     weaknesses: "It takes several Newton steps for each digit, f need not fall at every step, and it cannot see jumps.",
     citation: "Bertsekas (1975); Chen (2012)",
     options: &[],

@@ -89,13 +89,15 @@ impl Finding {
             Self::FlatBottom => (
                 Status::Degenerate,
                 format!(
-                    "{probed}, but the Hessian is singular: f is flatter than a parabola, so few digits of the point matter."
+                    "{probed}, but the Hessian is singular: f is flatter than a parabola, so few digits of the point \
+                     matter."
                 ),
             ),
             Self::Valley => (
                 Status::Degenerate,
                 format!(
-                    "{probed}, but f stays level in some direction, so other points are as good. Fix a variable to pick one."
+                    "{probed}, but f stays level in some direction, so other points are as good. Fix a variable to \
+                     pick one."
                 ),
             ),
             Self::Asymptote => (
@@ -116,13 +118,15 @@ impl Finding {
             Self::Peak(_) => (
                 opposite,
                 format!(
-                    "A local {opposite}: the gradient vanishes and f {falls} in every direction. Start a little to one side."
+                    "A local {opposite}: the gradient vanishes and f {falls} in every direction. Start a little to \
+                     one side."
                 ),
             ),
             Self::Saddle(_) => (
                 Status::Saddle,
                 format!(
-                    "The gradient vanishes, but the Hessian has a {} eigenvalue, and {beaten}. Start there to leave the saddle.",
+                    "The gradient vanishes, but the Hessian has a {} eigenvalue, and {beaten}. Start there to leave \
+                     the saddle.",
                     problem.sense.pick("negative", "positive")
                 ),
             ),

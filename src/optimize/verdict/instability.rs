@@ -30,11 +30,13 @@ impl Judge<'_> {
         let fault = is_finite(point).then(|| objective.fault(point)).flatten();
         let message = match fault {
             Some(fault) => format!(
-                "Step {step} would leave the domain, at {}: {fault}. Take shorter steps, or use `minimize`, which backs off.",
+                "Step {step} would leave the domain, at {}: {fault}. Take shorter steps, or use `minimize`, which \
+                 backs off.",
                 listed(point, 6)
             ),
             None => format!(
-                "Step {step} cannot be computed: the gradient or the rule gives no number at this point. Start elsewhere."
+                "Step {step} cannot be computed: the gradient or the rule gives no number at this point. Start \
+                 elsewhere."
             ),
         };
         Verdict::new(Status::Undefined, message)

@@ -155,7 +155,8 @@ impl Judge<'_> {
         let downhill = problem.bounds.along(x, -1e-9 * largest(lengths) / largest(&g), &g);
         let advice = match problem.objective.fault(&downhill).filter(|_| is_finite(&downhill)) {
             Some(fault) => format!(
-                "The point is on the edge of the domain: just beyond it, {fault}. State the edge as a bound, or change variables."
+                "The point is on the edge of the domain: just beyond it, {fault}. State the edge as a bound, or \
+                 change variables."
             ),
             None if self.method.descends() => "Try another method or start, or rescale the variables.".into(),
             None => "Take a larger rate, or let it decay more slowly.".into(),
