@@ -67,7 +67,8 @@ impl<'a> Chunks<'a> {
 
     /// Doubles the first chunk, unless the file ends or it is as long as any preamble.
     pub fn lengthen(&mut self, head: &mut Chunk) -> Result<bool> {
-        let more = if head.text.len() < LONGEST_HEAD { self.next(head.text.len().max(HEAD.0))? } else { None };
+        let may_grow = head.text.len() < LONGEST_HEAD || head.lines < 2;
+        let more = if may_grow { self.next(head.text.len().max(HEAD.0))? } else { None };
         let Some(more) = more else { return Ok(false) };
         head.text.extend(more.text);
         head.lines += more.lines;

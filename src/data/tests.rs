@@ -138,6 +138,7 @@ fn rows_that_do_not_fit_are_refused() {
     assert!(column("x,y,note\n1,2,5,ok\n2,4,5,ok\n", "y").starts_with("line 2 has 4 cells"));
     assert!(column("x,n\n1,a\n2,\"b\n3,c\n", "x").starts_with("a quote on line 3"));
     assert!(column("x,y\n1,2\n\nu,v\n5,6\n", "x").contains("`with last = 3`"));
+    assert!(column("1,".repeat(100_001), "x").contains("limit of 100000 columns"));
     assert_eq!(column("x,y\n", "x"), "it has no rows of numbers");
 }
 

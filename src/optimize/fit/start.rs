@@ -3,7 +3,8 @@
 use super::Regression;
 use super::search::search;
 use crate::diagnostic::{Error, Result};
-use crate::optimize::minimize::minimize;
+use crate::optimize::methods::{Choice, lm};
+use crate::optimize::minimize::{Begin, minimize};
 use crate::optimize::{Problem, Run, Status};
 
 /// With five times as many rows as this, a fit converges on so many first, which leaves few passes over them all.
@@ -64,9 +65,16 @@ fn descend(regression: &Regression, problem: &Problem, start: &[f64]) -> Result<
     if regression.rows() > 5 * REHEARSAL {
         let sample = regression.sample(REHEARSAL, 0);
         let rehearsal = minimize(sample.problem(&sample.sum_of_squares()?)?, start, None)?;
-        if rehearsal.status() == Status::Minimum
-            && let Ok(run) = minimize(problem.clone(), rehearsal.point(), None)
-        {
+        let lm: Begin = &|problem, start| Choice::new(&lm::RECIPE).begin(problem, start);
+        let run = match rehearsal.status() {
+            Status::Minimum => minimize(problem.clone(), rehearsal.point(), None).ok(),
+            // The rehearsal has tried the other methods, which would be slow to try again.
+            Status::Degenerate => {
+                minimize(problem.clone(), start, Some(lm)).ok().filter(|run| run.status().is_stationary())
+            }
+            _ => None,
+        };
+        if let Some(run) = run {
             return Ok(run);
         }
     }
