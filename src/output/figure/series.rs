@@ -99,7 +99,7 @@ impl Series {
                 vec![
                     Mark::stroke(Ink::Paper, 3.2, lines.clone()).faded(0.45),
                     line(1.8, lines),
-                    Mark::dots(ink, 2.6, if self.points.len() <= 4 * FEW { spaced(&visible) } else { Vec::new() }),
+                    Mark::dots(ink, 2.6, Some(spaced(&visible)).filter(|dots| dots.len() <= FEW).unwrap_or_default()),
                     Mark::dots(Ink::Paper, 6.0, end.clone()).raised(),
                     Mark::dots(ink, 4.7, end).raised(),
                 ]
