@@ -209,6 +209,8 @@ fn index_sums_are_proved() {
         "function g",
         &[
             "sum(i = 1..n, i) = n(n + 1)/2",
+            "sum(i = 1..n, sum(j = 1..i, 1)) = n(n + 1)/2",
+            "prod(i = 1..n, 2) = 2^n",
             "sum(i = 1..n, i^3) = sum(j = 1..n, j)^2",
             "sum(i = 0..n - 1, r^i) = (1 - r^n)/(1 - r)",
             "(1 - b) sum(i = 1..t, b^(t - i)) = 1 - b^t",
@@ -260,6 +262,8 @@ fn false_claims_differ() {
             "sin(pi x) = 0",
             "tanh(x + 100) = 1",
             "tanh(1000) = 1",
+            "min((x - 3.3)^2 + (y - 7.7)^2, 1e-4) = 1e-4",
+            "taylor(g(x), x, 0, 2) = g(0) given g'(0) = 0",
             "sum(i = 1..1000000, i) = 500000500001",
             "x^4 + y^4 = 1 given x^2 + y^2 = 1",
             "x^2 >= x",
@@ -295,6 +299,9 @@ fn equations_with_the_same_solutions_are_proved() {
         &[
             "x^2 = 3x => x = 0 or x = 3",
             "x^2 = 4 => x = 2 given x > 0",
+            "x^2 = 4 => x = 2, -2",
+            "e^(2x) - 3e^x + 2 = 0 => x = 0 or ln(2)",
+            "a x = 6 => x = 3 given a = 2",
             "x^2 = 2 => x = sqrt(2) or x = -sqrt(2)",
             "a x^2 + b x + c = 0 => x = (-b + sqrt(b^2 - 4a c))/(2a) or x = (-b - sqrt(b^2 - 4a c))/(2a)",
             "a x = b => x = b/a",
@@ -360,6 +367,7 @@ fn sums_over_data_are_proved_as_sums() {
             "mean(d, (x - mean(d, x))^2) = mean(d, x^2) - mean(d, x)^2",
             "diff(-mean(d, y ln(sigmoid(w x)) + (1 - y) ln(1 - sigmoid(w x))), w) = mean(d, (sigmoid(w x) - y) x)",
             "diff(sum(d, abs(w x - y)), w) = -sum(d, sign(y - w x) x)",
+            "diff(sum(d, relu(w x - y)^2), w) = sum(d, 2 relu(w x - y) x)",
             "diff(mean(d, (w x - y)^2), w) = 0 => w = mean(d, x y)/mean(d, x^2)",
         ],
     );
@@ -472,6 +480,7 @@ fn a_malformed_derivation_says_what_is_missing() {
         ("check a x = b => a x - b = 0", "check for"),
         ("check 2x = 4 => x = 2 for y", "`y` is in none"),
         ("check 2x => x = 0", "expected an equation"),
+        ("check x^2 = 4 => x = ±2", "`x = 2 or x = -2`"),
         ("x = -1\ncheck sqrt(x^2) = x given x > 0", "`x` is the constant -1"),
     ] {
         assert!(run(script).error().contains(message), "{script}");

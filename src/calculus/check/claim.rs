@@ -2,9 +2,10 @@
 
 use itertools::Itertools;
 
+use super::assumed::Assumed;
 use super::sample::Instance;
 use super::trial::Trial;
-use super::{Evidence, Judgement, Verdict, conjuncts, has_floats, proof, residuals, slip, solution};
+use super::{Evidence, Judgement, Verdict, has_floats, proof, slip};
 use crate::diagnostic::{Result, interrupt};
 use crate::expr::{Expr, Function, Node, Substitution, Symbol, postorder, rewrite};
 
@@ -56,12 +57,12 @@ impl Claim {
     }
 
     pub fn judge(&self) -> Result<Judgement> {
-        let (values, ranges) = (assumed_values(&self.given, &[]), self.forward_ranges());
-        let mut claim = self.map(|formula| Substitution::from_iter(values.iter().cloned()).apply(formula))?;
+        let (values, ranges) = (Assumed::new(&self.given, &[])?, self.forward_ranges());
+        let mut claim = self.map(|formula| values.apply(formula))?;
         claim.given = ranges.iter().fold(claim.given, |given, range| given.with(Function::And, range));
         let mut judgement = claim.judge_as_stated()?;
         if let Some(counterexample) = &mut judgement.counterexample {
-            counterexample.add(&values)?;
+            values.complete(counterexample)?;
         } else {
             judgement.conditions.extend(ranges);
         }
@@ -132,23 +133,4 @@ impl Claim {
             Judgement { conditions, evidence, ..Verdict::Agrees.into() }
         })
     }
-}
-
-/// Sampling would never hit an equation among the assumptions. So each that is linear in a symbol, with a constant
-/// coefficient, is solved for it. No value names a symbol that has one.
-pub fn assumed_values(given: &Expr, except: &[Symbol]) -> Vec<(Symbol, Expr)> {
-    let mut values: Vec<(Symbol, Expr)> = Vec::new();
-    for residual in conjuncts(given).iter().filter_map(residuals).flatten() {
-        let residual = values.iter().fold(residual, |residual, (symbol, value)| residual.replace(*symbol, value));
-        let solve = |&symbol: &Symbol| {
-            solution(&residual, symbol).filter(|(_, slope)| slope.is_constant()).map(|(value, _)| (symbol, value))
-        };
-        if let Some((symbol, value)) =
-            residual.free_symbols().iter().filter(|symbol| !except.contains(symbol)).find_map(solve)
-        {
-            values.iter_mut().for_each(|(_, earlier)| *earlier = earlier.replace(symbol, &value));
-            values.push((symbol, value));
-        }
-    }
-    values
 }

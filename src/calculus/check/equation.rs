@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use super::claim::{Claim, assumed_values};
+use super::assumed::Assumed;
+use super::claim::Claim;
 use super::precise::{Evaluator, Found, Gap, Point};
 use super::sample::{Instance, Place, Survey, generic_points, polish, simple_points};
 use super::trial::MAX_WORK;
@@ -10,7 +11,7 @@ use super::{Evidence, Finding, Judgement, Verdict, has_floats, proof, residuals,
 use crate::calculus::polynomial::{Atoms, Budget, Polynomial};
 use crate::calculus::{derivative, tidy};
 use crate::diagnostic::{Result, interrupt};
-use crate::expr::{Expr, Function, Node, Substitution, Symbol};
+use crate::expr::{Expr, Function, Node, Symbol};
 
 /// How many choices of the other symbols are tried.
 const SETTINGS: usize = 6;
@@ -22,10 +23,9 @@ const MAX_UNKNOWNS: usize = 30;
 
 /// Each of the two is a condition on the `unknowns`. The other symbols are taken to be in general position.
 pub fn same_solutions(before: &Expr, after: &Expr, unknowns: &[Symbol], given: &Expr) -> Result<Judgement> {
-    let values = assumed_values(given, unknowns);
-    let put = |formula| Substitution::from_iter(values.iter().cloned()).apply(formula);
-    let mut judgement = judge(&put(before)?, &put(after)?, unknowns, &put(given)?)?;
-    judgement.counterexample.iter_mut().try_for_each(|counterexample| counterexample.add(&values))?;
+    let values = Assumed::new(given, unknowns)?;
+    let mut judgement = judge(&values.apply(before)?, &values.apply(after)?, unknowns, &values.apply(given)?)?;
+    judgement.counterexample.iter_mut().try_for_each(|counterexample| values.complete(counterexample))?;
     Ok(judgement)
 }
 

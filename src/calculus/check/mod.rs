@@ -1,5 +1,6 @@
 //! Deciding whether a line of a derivation follows from the one before: by exact algebra, or else by sampling.
 
+mod assumed;
 mod claim;
 mod equation;
 mod identity;
@@ -17,8 +18,8 @@ pub use equation::same_solutions;
 pub use identity::{Comparison, compare};
 
 use super::derivative;
-use crate::diagnostic::Result;
-use crate::expr::{Contents, Expr, Function, Node, Substitution, Symbol, postorder};
+
+use crate::expr::{Contents, Expr, Function, Node, Symbol, postorder};
 
 /// From best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,17 +70,6 @@ pub struct Counterexample {
     /// The indexes of the entry, in a vector or matrix.
     pub entry: Vec<usize>,
     pub finding: Finding,
-}
-
-impl Counterexample {
-    /// Completes the point with symbols whose values follow from it.
-    fn add(&mut self, values: &[(Symbol, Expr)]) -> Result<()> {
-        let known = Substitution::from_iter(self.point.iter().cloned());
-        for (symbol, value) in values {
-            self.point.extend(Some((*symbol, known.apply(value)?)).filter(|(_, value)| value.is_constant()));
-        }
-        Ok(())
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

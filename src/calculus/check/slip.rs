@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::assumed::put;
 use super::claim::Claim;
 use super::precise::Point;
 use super::sample::{Instance, generic_points, recognize};
@@ -9,7 +10,7 @@ use super::variables_of;
 use crate::calculus::polynomial::{Atoms, Budget};
 use crate::calculus::{derivative, tidy};
 use crate::eval::Formulas;
-use crate::expr::{Expr, Function, Node, Number, Signature, cancel, postorder, rewrite};
+use crate::expr::{Expr, Function, Node, Number, Signature, cancel, postorder};
 
 /// Larger lines get only the hints that concern them as a whole.
 const MAX_SIZE: u64 = 400;
@@ -102,7 +103,7 @@ fn quotable_parts(formula: &Expr) -> Vec<Expr> {
 }
 
 fn replaced(formula: &Expr, part: &Expr, with: &Expr) -> Expr {
-    rewrite(formula, |expr| Ok(if expr == *part { with.clone() } else { expr })).unwrap_or_else(|_| formula.clone())
+    put(formula, part, with).unwrap_or_else(|_| formula.clone())
 }
 
 fn rounding(right: f64, wrong: f64, after: &Expr) -> Option<String> {

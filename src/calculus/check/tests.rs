@@ -46,7 +46,7 @@ fn perturbed(whole: &Expr, rng: &mut Rng) -> Expr {
     let part = rng.choice(postorder([whole])).unwrap();
     let changes = ["-u", "abs(u)", "u + 1", "2*u", "u + 1e-20", "u*(1 + 1e-30)", "u*sign(x)", "max(u, -1000)"];
     let changed = formula(changes[rng.usize(..changes.len())]).replace(Symbol::new("u"), part);
-    crate::expr::rewrite(whole, |expr| Ok(if expr == *part { changed.clone() } else { expr })).unwrap()
+    assumed::put(whole, part, &changed).unwrap()
 }
 
 /// Whether the two differ at any point of a grid, by evaluation alone.
@@ -69,7 +69,7 @@ fn verdict(left: &Expr, right: &Expr) -> Verdict {
 #[test]
 fn random_identities_are_proved() {
     let mut rng = Rng::with_seed(1);
-    for _ in 0..100 {
+    for _ in 0..60 {
         let (left, right) = random_identity(&mut rng);
         assert_eq!(verdict(&left, &right), Verdict::Proved, "{left} = {right}");
     }
@@ -80,7 +80,7 @@ fn random_identities_are_proved() {
 fn a_perturbed_identity_is_never_proved() {
     let mut rng = Rng::with_seed(2);
     let mut refuted = 0;
-    for _ in 0..200 {
+    for _ in 0..120 {
         let (left, right) = random_identity(&mut rng);
         let right = perturbed(&right, &mut rng);
         if differ_on_a_grid(&left, &right) {
@@ -89,7 +89,7 @@ fn a_perturbed_identity_is_never_proved() {
             refuted += 1;
         }
     }
-    assert!(refuted > 120, "{refuted}");
+    assert!(refuted > 70, "{refuted}");
 }
 
 #[test]

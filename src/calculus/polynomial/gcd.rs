@@ -113,7 +113,7 @@ fn heuristic_gcd(a: &Polynomial, b: &Polynomial, variable: Variable, budget: &Bu
 }
 
 /// Spreads each coefficient over the powers of `variable`, as its balanced digits.
-fn digits(image: &Polynomial, base: &UBig, variable: Variable) -> Polynomial {
+pub fn digits(image: &Polynomial, base: &UBig, variable: Variable) -> Polynomial {
     let (half, base) = (IBig::from(base / 2u8), IBig::from(base.clone()));
     let mut result = Polynomial::ZERO;
     for (monomial, coefficient) in image.terms() {

@@ -22,6 +22,7 @@ use dashu_ratio::RBig;
 pub use atoms::Atoms;
 pub use budget::Budget;
 pub use fraction::Fraction;
+pub use gcd::digits;
 pub use monomial::{Monomial, Variable};
 
 use crate::diagnostic::Result;

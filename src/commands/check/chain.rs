@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::diagnostic::{Error, Result, Span};
-use crate::syntax::{Arguments, Ast, Names, Node, Relation, WithVariables};
+use crate::syntax::{Arguments, Ast, Connective, Names, Node, Relation, WithVariables};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Link {
@@ -76,6 +76,11 @@ impl Chain {
 
 impl Reader {
     fn line(&mut self, names: &dyn Names, line: &mut Arguments) -> Result<()> {
+        if let Some(token) = line.tokens().iter().find(|token| token.is("±")) {
+            return Err(Error::new("`±` is not an operator")
+                .hint("write both, as in `x = 2 or x = -2`")
+                .at(token.span));
+        }
         let mut is_started = false;
         while !line.is_empty() {
             let variables: Vec<String> = self.unknowns.iter().map(|(name, _)| name.clone()).collect();
@@ -96,7 +101,7 @@ impl Reader {
                 let span = equations[0].span.to(line.last_span());
                 let ast =
                     if equations.len() == 1 { equations.remove(0) } else { Ast::new(Node::List(equations), span) };
-                self.parts.push((link, ast));
+                self.parts.push((link, as_alternatives(&ast).filter(|_| link == Some(Link::Implies)).unwrap_or(ast)));
                 is_started = true;
             }
         }
@@ -111,6 +116,18 @@ fn sign(line: &mut Arguments) -> Option<Link> {
     } else {
         relation(line).or(line.word("==").then_some(Relation::Equal)).map(Link::Relation)
     }
+}
+
+/// `x = 1 or x = 2`, from the shorthands `x = 1, x = 2`, `x = 1, 2` and `x = 1 or 2`.
+fn as_alternatives(line: &Ast) -> Option<Ast> {
+    let (Node::List(parts) | Node::Logic(Connective::Or, parts)) = &line.node else { return None };
+    let unknown = parts.first()?.as_equation().filter(|(left, _)| left.as_name().is_some())?.0;
+    let equation = |part: &Ast| match &part.node {
+        Node::Compare(left, _) if left.as_name() == unknown.as_name() => Some(part.clone()),
+        Node::Compare(..) | Node::Logic(..) | Node::List(_) | Node::Tuple(_) => None,
+        _ => Some(Ast::new(Node::Compare(Box::new(unknown.clone()), vec![(Relation::Equal, part.clone())]), part.span)),
+    };
+    Some(Ast::new(Node::Logic(Connective::Or, parts.iter().map(equation).collect::<Option<_>>()?), line.span))
 }
 
 /// `a = b = c` as three parts.

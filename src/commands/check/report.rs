@@ -139,7 +139,7 @@ fn conditions(judgement: &Judgement) -> String {
 /// `x > 1` for `0 < x - 1`.
 fn readable(condition: &Expr) -> String {
     let Node::Call(relation, sides) = condition.node() else { return condition.to_string() };
-    let gap = &sides[0] - &sides[1];
+    let gap = Expr::sum(sides[1].terms().iter().map(|term| -term)) + &sides[0];
     let gap = cancel(&gap).ok().filter(|simpler| !simpler.is_constant()).unwrap_or(gap);
     let (fixed, moving): (Vec<_>, Vec<_>) = gap.terms().iter().cloned().partition(Expr::is_constant);
     let (scale, moving) = match Expr::sum(moving) {

@@ -126,7 +126,7 @@ impl Tower {
         self.add(&Fraction::constant(1), &self.pow(u, 2)?)
     }
 
-    fn sqrt(&mut self, u: &Fraction) -> Step {
+    pub fn sqrt(&mut self, u: &Fraction) -> Step {
         self.power(u, &Fraction::constant(ratio(1, 2)))
     }
 

@@ -32,17 +32,17 @@ pub const MAX_STEPS: usize = 1_500_000;
 
 /// Whether the two are equal wherever both are defined and `given` holds, isolated points aside.
 pub fn equal(left: &Expr, right: &Expr, given: &Expr) -> bool {
+    let difference = left - right;
     let rationally = || {
         let (mut atoms, budget) = (Atoms::default(), Budget::new(MAX_STEPS / 10));
-        atoms.fraction(&(left - right), &budget).is_ok_and(|difference| difference.is_zero())
+        atoms.fraction(&difference, &budget).is_ok_and(|difference| difference.is_zero())
     };
     let exhaustive =
-        has_jump(&[left, right]) || postorder([given]).iter().any(|e| e.as_call(Function::Equal).is_some());
+        has_jump(&[&difference]) || postorder([given]).iter().any(|e| e.as_call(Function::Equal).is_some());
     left == right
         || rationally()
         || Tower::new(&[left, right, given], &[], exhaustive).in_every_case(given, |tower| {
-            let (left, right) = (tower.convert(left)?, tower.convert(right)?);
-            let difference = tower.sub(&left, &right)?;
+            let difference = tower.convert(&difference)?;
             tower.vanishes(difference.numerator())
         })
 }

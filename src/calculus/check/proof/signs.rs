@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
 use dashu_ratio::RBig;
+use itertools::Itertools;
 
 use super::cases::Question;
 use super::feasible::{Fact, Holds, is_feasible, squares_in};
@@ -101,6 +102,9 @@ impl Tower {
             };
             return Ok(Some(times(outer, inner)));
         }
+        if all_are(|generator| matches!(generator, Generator::Exp(_))) {
+            return self.sign_of_quadratic(factor);
+        }
         let is_plain = |(monomial, weight): (&Monomial, &Polynomial)| {
             monomial.is_one() || monomial.total_degree() == 1 && weight.primitive().1 == leading.primitive().1
         };
@@ -110,6 +114,21 @@ impl Tower {
             return Ok(Some(times(self.sign_of(&unit)?, self.sign(&self.sub(&power, &Fraction::constant(1))?)?)));
         }
         Ok(None)
+    }
+
+    /// A quadratic in one generator, with numbers for coefficients, has the sign of its two linear factors.
+    fn sign_of_quadratic(&mut self, p: &Polynomial) -> Step<Option<Ordering>> {
+        let Some(variable) = p.variables().into_iter().exactly_one().ok().filter(|&v| p.degree(v) == 2) else {
+            return Ok(None);
+        };
+        let [c, b, a] = [0, 1, 2].map(|degree| p.coefficient(&Monomial::power(variable, degree)));
+        let discriminant = b.sqr() - RBig::from(4) * a * c;
+        if discriminant < RBig::ZERO {
+            return Ok(Some(Ordering::Greater));
+        }
+        let (slope, root) = (p.derivative(variable).into(), self.sqrt(&Fraction::constant(discriminant))?);
+        let (lower, upper) = (self.add(&slope, &root)?, self.sub(&slope, &root)?);
+        Ok(Some(times(self.sign(&lower)?, self.sign(&upper)?)))
     }
 
     pub fn is_evidently_positive(&self, u: &Fraction) -> bool {

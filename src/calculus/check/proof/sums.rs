@@ -24,6 +24,11 @@ pub fn is_index(symbol: Symbol) -> bool {
     symbol.name().starts_with('#')
 }
 
+/// Whether the number of terms is an outer index plus a number that cannot make it negative.
+fn is_triangular(count: &Expr) -> bool {
+    matches!(count.free_symbols(), &[index] if is_index(index) && (count - index).as_integer().is_some_and(|extra| extra >= -1))
+}
+
 impl Sum {
     fn term(&self, at: impl Into<Expr>) -> Expr {
         self.body.replace(self.index, &at.into())
@@ -70,7 +75,7 @@ impl Tower {
         let count = self.convert(&sum.count)?;
         if let Some(exchanged) = sum.exchanged().filter(|_| fold.kind == FoldKind::Sum) {
             return self.convert(&exchanged);
-        } else if self.varies(count.variables()) {
+        } else if self.varies(count.variables()) && !is_triangular(&sum.count) {
             let body = self.speculate(&sum.body)?.ok_or(Stop::GaveUp)?;
             return self.opaque(Head::Fold(fold.kind, index), &[count, body]);
         }
@@ -100,7 +105,9 @@ impl Tower {
             self.counts.push(sum.count.clone());
         }
         let (inside, outside): (Vec<_>, _) = sum.body.factors().iter().cloned().partition(|f| f.depends_on(sum.index));
-        if outside.is_empty() {
+        if inside.is_empty() {
+            return self.convert(&(&sum.body * &sum.count));
+        } else if outside.is_empty() {
             return self.irreducible_sum(sum);
         }
         // What is left may not depend on an outer index any more, and is then named as it would be outside.

@@ -228,23 +228,28 @@ impl Tower {
         Ok(self.reduced(p.into())?.numerator().clone())
     }
 
-    /// A simpler polynomial of the same value, if a power of a root or a zero of this case gives one.
+    /// A simpler polynomial of the same value, if a power of a root or a sign, or a zero of this case, gives one.
     fn reduction(&self, p: &Polynomial) -> Step<Option<Polynomial>> {
-        let overflow = |&(variable, exponent): &(Variable, usize)| match self.generator(variable) {
-            Generator::Root(base, order) if exponent >= *order => Some((variable, base, *order)),
-            _ => None,
-        };
-        if let Some((root, base, order)) = p.terms().rev().flat_map(|term| term.0.powers()).find_map(overflow) {
-            let relation = Polynomial::from(Monomial::power(root, order)) - base;
-            return Ok(Some(p.divide_with_remainder(&relation, &self.budget)?.1));
-        }
-        for zero in self.cases.zeros() {
-            let (quotient, remainder) = p.divide_with_remainder(zero, &self.budget)?;
-            if !quotient.is_zero() {
+        for &(variable, exponent) in p.terms().rev().flat_map(|term| term.0.powers()) {
+            let power = |exponent| Polynomial::from(Monomial::power(variable, exponent));
+            let relation = match self.generator(variable) {
+                Generator::Root(base, order) if exponent >= *order => power(*order) - base,
+                Generator::Opaque(Head::Function(Function::Sign), _) if exponent > 2 => power(3) - &power(1),
+                Generator::Opaque(Head::Function(Function::Sign), u) if exponent == 2 => {
+                    (power(2) - &power(0)).mul(u[0].numerator(), &self.budget)?
+                }
+                _ => continue,
+            };
+            if let Some(remainder) = self.remainder(p, &relation)? {
                 return Ok(Some(remainder));
             }
         }
-        Ok(None)
+        self.cases.zeros().find_map(|zero| self.remainder(p, zero).transpose()).transpose()
+    }
+
+    fn remainder(&self, p: &Polynomial, zero: &Polynomial) -> Step<Option<Polynomial>> {
+        let (quotient, remainder) = p.divide_with_remainder(zero, &self.budget)?;
+        Ok((!quotient.is_zero()).then_some(remainder))
     }
 }
 

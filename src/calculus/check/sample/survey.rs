@@ -18,6 +18,8 @@ const MAX_GUARDS: usize = 100;
 /// The total size of the guards whose zeros may be sought, each counted once for each line and each term of its sums.
 const MAX_SCANNED_SIZE: u64 = 5_000_000;
 const MAX_SCANS: usize = 400;
+const MAX_HUNTS: usize = 8;
+const MAX_DESCENT_STEPS: usize = 12;
 
 #[derive(Clone, Debug)]
 pub struct Probe {
@@ -95,8 +97,7 @@ impl Survey {
 
     /// Probes along each of the `movable` variables in turn, moving toward the domain while outside it.
     pub fn walk(&mut self, start: &Point, movable: &[Symbol]) -> Result<Vec<Probe>> {
-        let coordinates = start.iter().map(|(_, value)| value.to_f64()).collect();
-        let mut base = Probe { coordinates, along: 0, place: Place::Between };
+        let mut base = Probe::at(start);
         let mut probes = Vec::new();
         for _ in 0..if movable.len() > 1 { 4 } else { 1 } {
             let was_inside = self.violation(&base).0 == 0;
@@ -112,6 +113,31 @@ impl Survey {
             }
             if was_inside {
                 break;
+            }
+        }
+        Ok(probes)
+    }
+
+    /// Probes across the zeros that no line from `start` meets, found by descending toward each guard's zero in turn.
+    pub fn hunt(&mut self, start: &Point, met: &[Probe]) -> Result<Vec<Probe>> {
+        let unmet = (0..self.guards.len()).filter(|&guard| !met.iter().any(|probe| probe.place == Place::Edge(guard)));
+        let mut probes = Vec::new();
+        for guard in unmet.take(MAX_HUNTS).collect_vec() {
+            let mut base = Probe::at(start);
+            for along in (0..self.variables.len()).cycle().take(MAX_DESCENT_STEPS) {
+                let (formula, formulas) = &self.guards[guard];
+                if formula.has_fold() || formula.free_symbols().len() < 2 {
+                    break;
+                }
+                base.along = along;
+                let value = |x| formulas.at(&base.moved(x, Place::Between).coordinates)[0];
+                let (zeros, dips) = zeros(value, &grid());
+                if !zeros.is_empty() {
+                    probes.extend(self.line(&base)?);
+                    break;
+                }
+                let lowest = dips.into_iter().min_by(|&a, &b| value(a).abs().total_cmp(&value(b).abs()));
+                base.coordinates[along] = lowest.map_or(base.x(), |x| recognize(x, 1e-7).to_f64().value());
             }
         }
         Ok(probes)
@@ -228,6 +254,10 @@ impl Survey {
 }
 
 impl Probe {
+    fn at(point: &Point) -> Self {
+        Self { coordinates: point.iter().map(|(_, value)| value.to_f64()).collect(), along: 0, place: Place::Between }
+    }
+
     fn x(&self) -> f64 {
         self.coordinates[self.along]
     }

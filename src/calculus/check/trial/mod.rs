@@ -106,6 +106,7 @@ impl<'a> Trial<'a> {
         let mut probes = Vec::new();
         for start in simple_points(&self.variables).skip(1).take(self.variables.len().min(2)) {
             probes.extend(survey.walk(&start, &self.variables)?);
+            probes.extend(survey.hunt(&start, &probes)?);
         }
         Ok((survey, probes))
     }
