@@ -212,13 +212,6 @@ impl<'a> Arguments<'a> {
         self.separated(|arguments| arguments.expression(names))
     }
 
-    /// `low..high`
-    pub fn range(&mut self, names: &dyn Names) -> Result<(Ast, Ast)> {
-        let ast = self.expression(names)?;
-        let (low, high) = ast.as_range().ok_or_else(|| Error::new("expected a range such as `-2..2`").at(ast.span))?;
-        Ok((low.clone(), high.clone()))
-    }
-
     /// Whether `name =` comes next.
     pub fn sees_setting(&self) -> bool {
         matches!(self.tokens(), [name, equals, ..] if name.is_name() && equals.is("="))

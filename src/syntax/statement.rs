@@ -70,8 +70,9 @@ impl Statement {
 
     fn opens_block(&self) -> bool {
         let has = |symbol| self.tokens.iter().any(|token| token.is(symbol));
-        match self.tokens.as_slice() {
-            [word, ..] if word.is("for") => self.tokens.len() > 1 && !self.tokens[1].is("="),
+        let timed = self.tokens.iter().take_while(|token| token.is("time")).count();
+        match &self.tokens[timed..] {
+            [word, next, ..] if word.is("for") => !next.is("="),
             [word, name, rest @ ..] if word.is("optimizer") => name.is_name() && rest.first().is_none_or(|t| t.is("(")),
             [word, rest @ ..] if word.is("check") => {
                 rest.first().is_none_or(|t| t.is_any(&["for", "given"])) && !has("=>")

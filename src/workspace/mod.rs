@@ -22,7 +22,7 @@ use self::fitted::Fitted;
 use self::runs::Runs;
 use crate::data::Dataset;
 use crate::diagnostic::Result;
-use crate::expr::{Expr, Value, read};
+use crate::expr::{Value, read};
 use crate::syntax::{Ast, Head, Meaning, Names};
 
 #[derive(Clone, Default)]
@@ -107,10 +107,6 @@ impl Workspace {
 
     pub fn computed(&self, ast: &Ast) -> Result<Value> {
         self.scope().computed(ast)
-    }
-
-    pub fn scalar(&self, ast: &Ast) -> Result<Expr> {
-        self.scope().scalar(ast)
     }
 
     pub fn number(&self, ast: &Ast) -> Result<f64> {

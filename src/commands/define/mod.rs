@@ -29,7 +29,7 @@ fn finish(arguments: &Arguments) -> Result<()> {
 }
 
 /// An expression as it was understood.
-pub fn echo(ast: &Ast) -> Math {
+fn echo(ast: &Ast) -> Math {
     let text = ast.to_string();
     if text.len() <= LONGEST_ECHO {
         return Math::new(text, ast.latex());
@@ -40,7 +40,7 @@ pub fn echo(ast: &Ast) -> Math {
 }
 
 /// Adds what lowering had to say, for people and as the field `notes`.
-pub fn with_remarks(output: Output, remarks: &[String]) -> Output {
+fn with_remarks(output: Output, remarks: &[String]) -> Output {
     if remarks.is_empty() {
         return output;
     }

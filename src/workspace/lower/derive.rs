@@ -158,7 +158,6 @@ impl Scope<'_> {
     }
 
     fn record(&mut self, original: &Expr, results: Vec<(Expr, Vec<Expr>)>) {
-        self.notes.differentiated.push(original.clone());
         self.adopt([Derivation { original: original.clone(), results, point: Vec::new(), is_guarded: false }]);
     }
 

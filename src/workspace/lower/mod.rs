@@ -43,8 +43,7 @@ pub struct Formula {
 pub struct Notes {
     /// The constants that were put in place of their names.
     pub constants: Vec<(String, Value)>,
-    /// The formulas that were differentiated.
-    pub differentiated: Vec<Expr>,
+
     /// What the user should be told, such as a kink or rows left out.
     pub remarks: Vec<String>,
 }

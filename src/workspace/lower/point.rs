@@ -1,5 +1,7 @@
 //! Values at a point. A derivative there must come from a function that is defined there, and is a number if it exists.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use itertools::Itertools;
 
 use super::compute::{self, check_defined, is_constant};
@@ -7,9 +9,10 @@ use super::{Scope, quoted};
 use crate::calculus::limit;
 use crate::diagnostic::{Locate, Result};
 use crate::eval;
-use crate::expr::{self, Entries, Expr, Node, Parameter, Signature, Substitution, Symbol, Value};
+use crate::expr::{self, Contents, Entries, Expr, Node, Parameter, Signature, Substitution, Symbol, Value};
 use crate::fail;
 use crate::syntax::Ast;
+use crate::workspace::Definition;
 
 /// How many derivatives one formula keeps track of.
 const MOST_DERIVATIONS: usize = 64;
@@ -81,30 +84,36 @@ impl Scope<'_> {
         Ok((value, signature))
     }
 
+    /// The free symbols in order. A vector is as long as it was declared, or else as its highest index.
     fn variables(&self, value: &Value, derivations: &[Derivation]) -> Result<Signature> {
-        let symbols = value.free_symbols().into_iter().chain(derivations.iter().flat_map(Derivation::free_symbols));
-        let is_function = |symbol: &Symbol| self.definition(symbol.name()).is_some() && self.is_callable(symbol.name());
-        let mut lengths = std::collections::BTreeMap::new();
+        let mut lengths = BTreeMap::new();
         for part in expr::postorder(value.formulas().iter().chain(derivations.iter().map(|d| &d.original))) {
-            if let Node::Element { array, indexes } = part.node() {
+            let Node::Element { array, indexes } = part.node() else { continue };
+            if let (Contents::Variable, name) = (array.contents(), array.name()) {
                 let highest = indexes[0].as_integer().map(|k| k.max(1) as usize);
-                lengths
-                    .entry(array.name())
-                    .or_insert_with(Vec::new)
-                    .push(array.dimensions().first().copied().or(highest));
+                let Some(length) = array.dimensions().first().copied().or(highest) else {
+                    fail!("the length of `{name}` is not known: make this a function, as in `f({name}[3]) = ...`");
+                };
+                lengths.insert(name, lengths.get(&name).map_or(length, |&known| length.max(known)));
             }
         }
-        let parameter =
-            |name: Symbol| match lengths.get(&name).map(|all| all.iter().copied().collect::<Option<Vec<_>>>()) {
-                Some(None) => Ok(Parameter { name, length: None }),
-                Some(Some(all)) => Ok(Parameter { name, length: all.into_iter().max() }),
-                None => Ok(Parameter {
-                    name,
-                    length: self.frame.locals.get(name.name()).and_then(|v| v.shape().dimensions().pop()),
-                }),
-            };
-        let parameters = symbols.filter(|symbol| !is_function(symbol) || self.frame.locals.contains_key(symbol.name()));
-        Ok(Signature { parameters: parameters.sorted().dedup().map(parameter).collect::<Result<_>>()? })
+        let local = |name: Symbol| self.frame.locals.get(name.name());
+        let is_function = |name: Symbol| matches!(self.definition(name.name()), Some(Definition::Unknown(_)));
+        let length = |name| lengths.get(&name).copied().or_else(|| local(name)?.shape().dimensions().pop());
+        let names = value.free_symbols().into_iter().chain(derivations.iter().flat_map(Derivation::free_symbols));
+        let names = names.filter(|&name| !is_function(name) || local(name).is_some()).sorted().dedup();
+        Ok(Signature { parameters: names.map(|name| Parameter { name, length: length(name) }).collect() })
+    }
+
+    /// Which of the free symbols a point of this many numbers is meant for: all, or else those that were
+    /// differentiated by, or else those that are not parameters.
+    fn meant(&self, all: Signature, derivations: &[Derivation], numbers: usize) -> Signature {
+        let by = derivations.iter().flat_map(|derivation| &derivation.results).flat_map(|(_, by)| by);
+        let by: BTreeSet<Symbol> = by.flat_map(Expr::free_symbols).copied().collect();
+        let choices: [&dyn Fn(Symbol) -> bool; 3] =
+            [&|_| true, &|name| by.contains(&name), &|name| !self.frame.locals.contains_key(name.name())];
+        let chosen = choices.map(|keep| all.parameters.iter().copied().filter(|p| keep(p.name)).collect());
+        chosen.into_iter().map(|parameters| Signature { parameters }).find(|s| s.dimension() == numbers).unwrap_or(all)
     }
 
     pub(super) fn at(&mut self, body: &Ast, point: &Ast) -> Result<Value> {
@@ -114,22 +123,7 @@ impl Scope<'_> {
         }
         let (value, implied, derivations) = self.apart(body)?;
         let signature = if implied.parameters.is_empty() {
-            let all = self.variables(&value, &derivations)?;
-            let by = derivations
-                .iter()
-                .flat_map(|d| &d.results)
-                .flat_map(|(_, by)| by)
-                .flat_map(Expr::free_symbols)
-                .collect_vec();
-            let only = |keep: &dyn Fn(Symbol) -> bool| Signature {
-                parameters: all.parameters.iter().copied().filter(|p| keep(p.name)).collect(),
-            };
-            let candidates = [
-                all.clone(),
-                only(&|name| by.contains(&&name)),
-                only(&|name| !self.frame.locals.contains_key(name.name())),
-            ];
-            candidates.into_iter().find(|signature| signature.dimension() == place.count()).unwrap_or(all)
+            self.meant(self.variables(&value, &derivations)?, &derivations, place.count())
         } else {
             implied
         };
@@ -205,9 +199,10 @@ impl Scope<'_> {
 
     /// Checks the derivatives in `before` at their point, and mends `after` where their formulas fail there.
     fn settled(&mut self, derivation: &Derivation, is_complete: bool, before: &Value, after: Value) -> Result<Value> {
-        let substitution: Substitution = derivation.point.iter().cloned().collect();
-        let original = evaluated(&derivation.original.clone().into(), &derivation.point, &substitution)?;
-        check_defined(&original.at(0))?;
+        if !derivation.original.is_total() {
+            let substitution: Substitution = derivation.point.iter().cloned().collect();
+            check_defined(&evaluated(&derivation.original.clone().into(), &derivation.point, &substitution)?.at(0))?;
+        }
         let (Entries::Listed(formulas), Entries::Listed(entries)) = (before.entries(), after.entries()) else {
             return Ok(after);
         };

@@ -215,7 +215,7 @@ impl Scope<'_> {
 
     /// Scalar formulas in which each column that is used is a symbol of its own name, and those columns without the
     /// rows that lack a value in any of them.
-    pub fn columns(&mut self, dataset: &Dataset, asts: &[&Ast]) -> Result<(Vec<Expr>, Vec<(Symbol, Column)>)> {
+    pub fn columns(&mut self, dataset: &Dataset, asts: &[&Ast]) -> Result<(Vec<Expr>, Uses)> {
         let (values, uses) = self.over_rows(dataset, asts)?;
         let complete = self.complete_rows("the data", dataset.rows(), &uses)?.map(|rows| dataset.select(&rows));
         let own = |column: &Column| Symbol::new(&spelling(column.name()));
