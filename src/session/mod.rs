@@ -19,7 +19,7 @@ const STACK_BYTES: usize = 256 << 20;
 /// Runs a script, and returns the objects that `--json` would print.
 ///
 /// ```
-/// let results = gradus::session::run_script("f(x) = x^3\nf'(2)").unwrap();
+/// let results = gradus::run_script("f(x) = x^3\nf'(2)").unwrap();
 /// assert_eq!(results[1]["value"], 12.0);
 /// ```
 pub fn run_script(text: &str) -> Result<Vec<serde_json::Value>, Failure> {

@@ -148,6 +148,14 @@ fn table_has_the_state_of_each_optimizer_used() {
 }
 
 #[test]
+fn table_gives_a_matrix_state_by_its_norm() {
+    let rule = "optimizer scaled(lr = 1)\n state H = 3eye(2)\n theta -= lr*H*grad(theta)\nend\nuse scaled";
+    let outcome = run(&format!("{rule}\nstart booth at (1, 3)\ntable")).ok();
+    assert_eq!(outcome.last()["columns"][5], "H_norm");
+    near(&outcome.last()["rows"][0][5], &[18f64.sqrt()], 1e-15);
+}
+
+#[test]
 fn table_shows_a_sweep_until_the_run_moves() {
     let sweep = "sweep gd(lr = [0.1, 0.25, 0.5]) on f from 1 steps 1";
     let outcome = run(&format!("{HALVING}{sweep}\ntable last 2\nstep\ntable")).ok();

@@ -1,5 +1,6 @@
 //! `table`
 
+use std::collections::BTreeMap;
 use std::iter;
 use std::sync::{Arc, LazyLock};
 
@@ -9,6 +10,7 @@ use crate::commands::{Command, Context, Destination, experiments};
 use crate::diagnostic::{Error, Result, progress};
 use crate::fail;
 use crate::optimize::Run;
+use crate::optimize::vector::norm;
 use crate::output::{Block, Cell, Json, Output, Table, Text, count, ends, grouped};
 use crate::syntax::Arguments;
 use crate::workspace::Workspace;
@@ -168,7 +170,7 @@ fn history(run: &Run, steps: Steps, most_rows: usize, variables: usize) -> Resul
     let mut table = Table::new(iter::once("t").chain(names.iter().map(String::as_str)).chain(["f", "grad_norm"]));
     table.key_columns = vec![0, variables + 1];
     // A change of optimizer brings new state, so its columns are added as they are met.
-    let mut state_columns: Vec<(String, usize, usize)> = Vec::new();
+    let mut first_columns = BTreeMap::new();
     let rows = ends(steps.len(), most_rows);
     for batch in &rows.clone().flatten().chunks((BATCH_NUMBERS / run.point().len().max(1)).clamp(1, 1 << 14)) {
         progress::report("rows", table.rows.len() as u64, Some(row_count as u64));
@@ -176,21 +178,20 @@ fn history(run: &Run, steps: Steps, most_rows: usize, variables: usize) -> Resul
             let numbers = row.x[..variables].iter().chain([&row.f, &row.grad_norm]);
             let mut cells: Vec<Cell> = iter::once(row.t.into()).chain(numbers.map(|&x| x.into())).collect();
             for (state, values) in row.state {
-                let known = state_columns.iter().find(|(name, length, _)| *name == state && *length == values.len());
-                let start = known.map(|&(_, _, start)| start).unwrap_or_else(|| {
+                let (state, values) = match values.len() {
+                    length if length == 1 || length == row.x.len() => (state, values),
+                    _ => (state + "_norm", vec![norm(&values)]),
+                };
+                let start = *first_columns.entry((state, values.len())).or_insert_with_key(|(state, length)| {
                     let start = table.columns.len();
-                    match values.len() {
+                    match length {
                         1 => table.columns.push(state.clone()),
                         _ => table.columns.extend(names.iter().map(|name| format!("{state}_{name}"))),
                     }
-                    state_columns.push((state, values.len(), start));
                     start
                 });
                 cells.resize(table.columns.len(), Cell::Empty);
-                cells[start..]
-                    .iter_mut()
-                    .zip(values.into_iter().take(variables))
-                    .for_each(|(cell, x)| *cell = x.into());
+                iter::zip(&mut cells[start..], values).take(variables).for_each(|(cell, x)| *cell = x.into());
             }
             table.rows.push(cells);
         }
