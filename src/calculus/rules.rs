@@ -155,8 +155,8 @@ fn over_index(fold: &Fold, by: &Variable) -> Result<(Rule, Step)> {
     if fold.kind != FoldKind::Product {
         return Ok((Rule::TermByTerm, Step::Fold(fold.kind, index, fold.domain.clone(), link(Expr::one(), &term))));
     }
-    // The other factors are multiplied out unless dividing by this one is safe.
-    let others = if term.sign().is_nonzero() {
+    // Dividing by this factor fails where it is 0, so the others are multiplied out, if they have indexes to write.
+    let others = if term.sign().is_nonzero() || matches!(fold.domain, Domain::Rows(_)) {
         Expr::verbatim(Node::Fold(fold.clone())) / &term
     } else {
         let other = Symbol::fresh("j", |symbol| symbol == index || taken(symbol));

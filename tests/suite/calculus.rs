@@ -57,6 +57,19 @@ fn the_derivative_of_a_sum_is_a_sum() {
 }
 
 #[test]
+fn derivatives_over_rows_read_back() {
+    let setup = "data d = {y: [2, 4, 7]}\nk(x) = mean(d, w^3 (x - y)^2)\n";
+    for (formula, wanted) in [("prod(d, w y - 1)", 81.0), ("mean(d, k(y))", 76.0 / 3.0)] {
+        let printed = run(&format!("{setup}diff({formula}, w)")).ok();
+        near(
+            &run(&format!("{setup}({}) at w = 1", flat(&printed.last()["text"]))).ok().last()["value"],
+            &[wanted],
+            1e-12,
+        );
+    }
+}
+
+#[test]
 fn a_derivative_that_exists_is_found_as_a_limit() {
     for (function, question, wanted) in [
         ("f(x, y) = (x^2 + y^2)^(3/2)", "hess f at (0, 0)", &[0.0; 4][..]),

@@ -1,6 +1,7 @@
 //! A formula as a person arranges it: with subtractions, fractions and roots, which the graph does not have.
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::{PENDING, Style, number};
 use crate::diagnostic::{Result, interrupt};
@@ -98,8 +99,9 @@ pub struct Arranger {
     /// Parts that are written as a name.
     pub names: ExprMap<String>,
     style: Style,
-    /// A data column at one of these indexes is written as its bare name.
-    rows: Vec<Symbol>,
+    /// The indexes over rows, at which a column is written as its bare name. One that an inner sum over the same
+    /// data would hide has that data's name with it, and is written out, as in `d.x[row]`.
+    rows: FxHashMap<Symbol, Option<String>>,
     e_is_taken: bool,
     parts_left: usize,
     depth: usize,
@@ -107,12 +109,18 @@ pub struct Arranger {
 }
 
 impl Arranger {
-    pub fn new(roots: &[Expr], style: Style, parts_left: usize) -> Self {
-        let row_index = |expr: &Expr| match expr.node() {
-            Node::Fold(Fold { index, domain: Domain::Rows(_), .. }) => Some(*index),
+    pub fn new<'a>(roots: &'a [Expr], style: Style, parts_left: usize) -> Self {
+        let over_rows = |expr: &'a Expr| match expr.node() {
+            Node::Fold(Fold { index, domain: Domain::Rows(rows), .. }) => Some((*index, &*rows.name, expr)),
             _ => None,
         };
-        let rows = postorder(roots.iter().filter(|root| root.has_fold())).into_iter().filter_map(row_index).collect();
+        let folds =
+            postorder(roots.iter().filter(|root| root.has_fold())).into_iter().filter_map(over_rows).collect_vec();
+        let prefix = |&(index, data, _): &(Symbol, &str, &Expr)| {
+            let is_hidden = folds.iter().any(|(_, inner_data, inner)| *inner_data == data && inner.depends_on(index));
+            (index, is_hidden.then(|| data.to_string()))
+        };
+        let rows = folds.iter().unique_by(|(index, data, _)| (*index, *data)).map(prefix).collect();
         let e = Symbol::new("e");
         let e_is_taken = roots.iter().any(|root| root.depends_on(e));
         Self { names: ExprMap::default(), style, rows, e_is_taken, parts_left, depth: 0, too_deep: false }
@@ -205,16 +213,19 @@ impl Arranger {
                 Layout::Derivative(self.pair(&args[0], &args[1]))
             }
             Node::Unknown(Unknown { name, orders, args }) => Layout::Unknown(*name, orders.clone(), self.parts(args)),
-            Node::Element { array, indexes } => match indexes[0].as_symbol() {
-                Some(row) if self.rows.contains(&row) && matches!(array.contents(), Contents::Column(_)) => {
-                    self.array(array)
-                }
-                _ => Layout::Element(Box::new(self.array(array)), self.parts(indexes)),
-            },
+            Node::Element { array, indexes } => {
+                let row = indexes[0].as_symbol().filter(|_| matches!(array.contents(), Contents::Column(_)));
+                let array = match row.and_then(|row| self.rows.get(&row)) {
+                    Some(None) => return self.array(array),
+                    Some(Some(data)) => Layout::Name(format!("{data}.{}", array.name())),
+                    None => self.array(array),
+                };
+                Layout::Element(Box::new(array), self.parts(indexes))
+            }
             Node::Fold(Fold { kind, index, domain, body }) => {
                 let over = match domain {
-                    Domain::Range(first, last) => Over::Range(*index, self.pair(first, last)),
-                    Domain::Rows(rows) => Over::Rows(rows.name.to_string()),
+                    Domain::Rows(rows) if self.rows.get(index) == Some(&None) => Over::Rows(rows.name.to_string()),
+                    _ => Over::Range(*index, self.pair(&domain.ends().0, &domain.ends().1)),
                 };
                 Layout::Fold(*kind, over, Box::new(self.part(body)))
             }
