@@ -75,6 +75,10 @@ fn derivatives_at_points() {
         ("f(w[2], c) = c dot(w, w); grad f at (1, 2, 3)", &[6.0, 12.0, 5.0]),
         ("f(w[2], c) = c dot(w, w); diff(f, w[2]) at w = [1, 2], c = 3", &[12.0]),
         ("f(x) = x sqrt(x); f'(0 + 4) + sin'(0)", &[4.0]),
+        (
+            "g(x, y) = x^y; h(x, y) = 1 + 2 diff(g, y); (h(0, 2), (3 grad(g) at (0, 1)), (norm(grad g) at (0, 2)))",
+            &[1.0, 3.0, 0.0, 0.0],
+        ),
         ("f(x[2]) = norm(x)^3; grad f at zeros(2)", &[0.0, 0.0]),
         ("f(x) = ln x; g(x) = if(x > 0, f'(x), 7); g(-1)", &[7.0]),
         ("f(x) = exp(x); sum(k = 0..3, (diff(f, x, k) at 0) 2^k)", &[15.0]),
@@ -82,6 +86,8 @@ fn derivatives_at_points() {
     refusals(&[
         ("f(x) = ln x; f'(-1)", "ln"),
         ("f(x) = ln x; g(x) = 2 f'(x); g(-1)", "ln"),
+        ("f(x) = sqrt(x); 2 f' at 0", "zero"),
+        ("f(x) = x^2; f'(1) + ln(0)", "ln"),
         ("f(x, y) = y ln x; hess f at (-1, 1)", "ln"),
         ("f(x, y) = x y; f'(1)", "one variable"),
     ]);

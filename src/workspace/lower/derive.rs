@@ -143,6 +143,7 @@ impl Scope<'_> {
     fn differentiated(&mut self, value: &Value, by: &[(Expr, usize)]) -> Result<Value> {
         let is_variable = |symbol| by.iter().any(|(variable, _)| variable.depends_on(symbol));
         value.map_avoiding(is_variable, |original| {
+            let original = &self.disguised(original);
             let in_turn = by.iter().flat_map(|(variable, order)| std::iter::repeat_n(variable.clone(), *order));
             // Without tidying between them, many derivatives in a row swell.
             let result = if self.tidies || in_turn.clone().nth(2).is_some() {
@@ -213,13 +214,14 @@ impl Scope<'_> {
         if value.shape() != Shape::Scalar {
             return self.jacobian(value, signature);
         }
-        let gradient = calculus::gradient(&value.at(0), signature)?;
-        self.record_all(&value.at(0), &gradient, |k| vec![signature.coordinate(k)]);
+        let original = self.disguised(&value.at(0));
+        let gradient = calculus::gradient(&original, signature)?;
+        self.record_all(&original, &gradient, |k| vec![signature.coordinate(k)]);
         Ok(gradient)
     }
 
     pub(super) fn hessian(&mut self, value: &Value, signature: &Signature) -> Result<Value> {
-        let (original, n) = (scalar(value)?, signature.dimension());
+        let (original, n) = (self.disguised(&scalar(value)?), signature.dimension());
         let hessian = calculus::hessian(&original, signature)?;
         self.record_all(&original, &hessian, |k| vec![signature.coordinate(k / n), signature.coordinate(k % n)]);
         Ok(hessian)
@@ -229,7 +231,8 @@ impl Scope<'_> {
         if matches!(value.shape(), Shape::Matrix(..)) {
             fail!("a Jacobian is of a vector, not of {}", value.shape());
         }
-        let (originals, n) = (value.list()?, signature.dimension());
+        let (originals, n) =
+            (value.list()?.iter().map(|entry| self.disguised(entry)).collect_vec(), signature.dimension());
         let jacobian = calculus::jacobian(&originals, signature)?;
         for (row, original) in originals.iter().enumerate() {
             let entries = (0..n).take(Value::SHORT).map(|k| (jacobian.at(row * n + k), vec![signature.coordinate(k)]));

@@ -7,6 +7,7 @@ mod derive;
 mod fold;
 mod linear;
 mod node;
+mod opaque;
 mod point;
 mod rows;
 mod slope;
@@ -67,6 +68,7 @@ pub struct Scope<'a> {
     /// The functions whose bodies are being lowered.
     active: BTreeSet<String>,
     found_cycle: bool,
+    hidden: Option<opaque::Hidden>,
     /// How many nodes have been lowered.
     work: usize,
     allowed_work: usize,
@@ -108,6 +110,7 @@ impl<'a> Scope<'a> {
             lowered: FxHashMap::default(),
             active: BTreeSet::new(),
             found_cycle: false,
+            hidden: None,
             work: 0,
             allowed_work: node::MAX_WORK,
         }
@@ -180,7 +183,7 @@ impl<'a> Scope<'a> {
 
     /// The value with its constant sums worked out. It is an error if it lies outside a domain.
     pub fn computed(&mut self, ast: &Ast) -> Result<Value> {
-        computed(&self.value(ast)?).at(ast.span)
+        self.read(ast, computed)
     }
 
     pub fn scalar(&mut self, ast: &Ast) -> Result<Expr> {
@@ -188,17 +191,15 @@ impl<'a> Scope<'a> {
     }
 
     pub fn number(&mut self, ast: &Ast) -> Result<f64> {
-        compute::number(&self.scalar(ast)?).at(ast.span)
+        self.read(ast, |value| compute::number(&scalar(value)?))
     }
 
     /// A flat point: a number, a vector, or a list of both.
     pub fn numbers(&mut self, ast: &Ast) -> Result<Vec<f64>> {
-        let value = self.value(ast)?;
-        match value.shape() {
-            shape @ Shape::Matrix(..) => Err(Error::new(format!("expected a list of numbers, not {shape}"))),
-            _ => compute::numbers(&value),
-        }
-        .at(ast.span)
+        self.read(ast, |value| match value.shape() {
+            shape @ Shape::Matrix(..) => fail!("expected a list of numbers, not {shape}"),
+            _ => compute::numbers(value),
+        })
     }
 
     /// A whole number that is not negative.
@@ -208,7 +209,7 @@ impl<'a> Scope<'a> {
 
     /// Whether a condition holds; for vectors, in every entry.
     pub fn holds(&mut self, ast: &Ast) -> Result<bool> {
-        Ok(compute::numbers(&self.value(ast)?).at(ast.span)?.iter().all(|&truth| truth != 0.0))
+        Ok(self.read(ast, compute::numbers)?.iter().all(|&truth| truth != 0.0))
     }
 
     /// A function by its name, or an expression as a function of its variables.

@@ -101,7 +101,11 @@ impl Scope<'_> {
         let is_function = |name: Symbol| matches!(self.definition(name.name()), Some(Definition::Unknown(_)));
         let length = |name| lengths.get(&name).copied().or_else(|| local(name)?.shape().dimensions().pop());
         let names = value.free_symbols().into_iter().chain(derivations.iter().flat_map(Derivation::free_symbols));
-        let names = names.filter(|&name| !is_function(name) || local(name).is_some()).sorted().dedup();
+        let names = names
+            .filter(|&name| !is_function(name) || local(name).is_some())
+            .filter(|&name| !self.is_disguise(name))
+            .sorted()
+            .dedup();
         Ok(Signature { parameters: names.map(|name| Parameter { name, length: length(name) }).collect() })
     }
 
