@@ -84,11 +84,12 @@ impl Trial {
                 Ok((run.point().to_vec(), f64::NAN))
             }
             Ok(run) => Ok((run.point().to_vec(), run.f())),
-            Err(_) if !self.is_defined_at(design, index) => Ok((design.start(index).collect(), f64::NAN)),
+            Err(_) if !interrupt::requested() && !self.is_defined_at(design, index) => {
+                Ok((design.start(index).collect(), f64::NAN))
+            }
             Err(error) => Err(error),
         };
-        let (points, values): (Vec<_>, _) =
-            runs.into_par_iter().map(outcome).collect::<Vec<_>>().into_iter().collect::<Result<_>>()?;
+        let (points, values): (Vec<_>, _) = runs.into_par_iter().map(outcome).collect::<Result<_>>()?;
         Ok((points.concat(), values))
     }
 

@@ -1,5 +1,7 @@
 //! Axes: their ranges, their ticks, and where a value falls on the page.
 
+use itertools::Itertools;
+
 use super::geometry::{Point, Rect};
 
 pub type Range = [f64; 2];
@@ -92,7 +94,9 @@ impl Axis {
         let [low, high] = range;
         let decades = (high.log10() - low.log10()).abs();
         if self.scale == Scale::Linear || decades < 0.9 {
-            let values = multiples(range, wanted, self.whole);
+            // One tick gives no scale.
+            let choices = (wanted..wanted + 3).map(|wanted| multiples(range, wanted, self.whole));
+            let values = choices.find_or_last(|values| values.len() > 1).unwrap_or_default();
             let decimals = |value: &f64| number(*value).split_once('.').map_or(0, |(_, digits)| digits.len());
             let decimals = values.iter().map(decimals).max().unwrap_or(0);
             let plain = values.iter().all(|&value| is_plain(value));

@@ -158,7 +158,7 @@ pub(super) fn frame(panel: &Panel, mut area: Rect) -> Frame {
 pub(super) fn x_ticks(panel: &Panel, length: f64, spacing: f64, width: impl Fn(&str) -> f64) -> Vec<(f64, String)> {
     let choices = (2..=((length / spacing) as usize).max(2)).rev().map(|wanted| panel.x.ticks(panel.x_range(), wanted));
     let fits = |ticks: &Vec<(f64, String)>| ticks.iter().all(|(_, label)| width(label) * ticks.len() as f64 <= length);
-    choices.into_iter().find_or_last(fits).unwrap_or_default()
+    choices.find_or_last(fits).unwrap_or_default()
 }
 
 /// Legend entries in the fewest rows no wider than `room`, about equally full.

@@ -9,7 +9,7 @@ use crate::workspace::Workspace;
 
 const OPTIONS: [&str; 9] = ["title", "xlabel", "ylabel", "zlabel", "size", "xscale", "yscale", "zscale", "parabolas"];
 /// The least and the most pixels along a side.
-const SIDES: [f64; 2] = [100.0, 8000.0];
+const SIDES: [f64; 2] = [100.0, 4000.0];
 
 #[derive(Default)]
 pub struct Options {
