@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Op;
-use super::op::{Fused, Reduction};
+use super::op::Fused;
 use super::tape::{Indexes, Register, Step};
 
 /// A longer chain of multiply-adds would keep too many blocks alive.
@@ -46,7 +46,7 @@ pub fn fuse(steps: &mut Vec<Step>, used_once: impl Fn(u32) -> bool) {
                     pending.insert(Register::Block(*out), Pending { op: *op, operands, positions: [position, inner] });
                 }
             }
-            Step::Collect { reduction: Reduction::Sum, term, weight, .. } => {
+            Step::Sum { term, weight, .. } => {
                 if let Some(Pending { operands: [Register::Block(a), Register::Block(b)], positions, .. }) =
                     product(Register::Block(*term))
                 {
@@ -161,7 +161,8 @@ fn blocks(step: &mut Step, nested: bool, visit: &mut dyn FnMut(&mut u32)) {
         Step::LoadLanes { out: block, indexes, .. } | Step::WriteLanes { value: block, indexes, .. } => {
             behind(indexes).into_iter().chain([block]).for_each(visit);
         }
-        Step::Collect { term, weight, .. } => weight.iter_mut().chain([term]).for_each(visit),
+        Step::Collect { term, .. } => visit(term),
+        Step::Sum { term, weight, .. } => weight.iter_mut().chain([term]).for_each(visit),
         Step::Accumulate { total, term, .. } => of(term).into_iter().chain([total]).for_each(visit),
         Step::Loop(inner) => {
             inner.totals.iter_mut().filter_map(|(_, total)| of(total)).for_each(&mut *visit);

@@ -4,7 +4,7 @@
 use std::hint::black_box;
 use std::mem::MaybeUninit;
 
-use super::op::{Fused, Reduction};
+use super::op::Fused;
 use super::registers::Registers;
 use super::tape::Register;
 use super::{Op, vector_math};
@@ -159,39 +159,42 @@ fn one_by_one(op: Op, registers: &Registers, out: &mut [f64], operands: &[Regist
     }
 }
 
-/// The sum of `terms`, each times its weight if there are weights, in an order that is always the same.
+/// Adds `terms`, each times its weight if there are weights, into eight running sums.
 #[inline(always)]
-pub fn sum(terms: &[f64], weights: Option<&[f64]>) -> f64 {
+pub fn accumulate(running: &mut Group, terms: &[f64], weights: Option<&[f64]>) {
     #[inline(always)]
-    fn dot<'a>(groups: &[Group], weights: impl Iterator<Item = &'a Group>) -> f64 {
-        let mut sums = [0.0; GROUP];
+    fn dot<'a>(mut sums: Group, groups: &[Group], weights: impl Iterator<Item = &'a Group>) -> Group {
         for (group, weight) in groups.iter().zip(weights) {
             for lane in 0..GROUP {
                 sums[lane] += group[lane] * weight[lane];
             }
             keep_groups_apart();
         }
-        // Seeing the pairs below, the compiler would make the loop above only two lanes wide.
-        let sums = black_box(sums);
-        ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]))
+        sums
     }
     let (groups, rest) = terms.as_chunks::<GROUP>();
-    match weights {
-        None => rest.iter().fold(dot(groups, std::iter::repeat(&[1.0; GROUP])), |sum, term| sum + term),
-        Some(weights) => {
-            let start = dot(groups, weights.as_chunks::<GROUP>().0.iter());
-            rest.iter().zip(&weights[groups.len() * GROUP..]).fold(start, |sum, (term, weight)| sum + term * weight)
-        }
+    *running = match weights {
+        None => dot(*running, groups, std::iter::repeat(&[1.0; GROUP])),
+        Some(weights) => dot(*running, groups, weights.as_chunks::<GROUP>().0.iter()),
+    };
+    keep_groups_apart();
+    for (lane, (sum, term)) in running.iter_mut().zip(rest).enumerate() {
+        *sum += term * weights.map_or(1.0, |weights| weights[groups.len() * GROUP + lane]);
     }
 }
 
+/// The running sums as one, in an order that is always the same.
 #[inline(always)]
-pub fn collect(reduction: Reduction, total: f64, terms: &[f64], weights: Option<&[f64]>) -> f64 {
-    match reduction {
-        Reduction::Sum => total + sum(terms, weights),
-        Reduction::Product => terms.iter().fold(total, |product, factor| product * factor),
-        Reduction::Max => terms.iter().fold(total, |most, &term| if term > most { term } else { most }),
-    }
+pub fn total(sums: &Group) -> f64 {
+    ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]))
+}
+
+#[inline(always)]
+pub fn sum(terms: &[f64]) -> f64 {
+    let mut sums = Group::default();
+    accumulate(&mut sums, terms, None);
+    // Seeing the pairs that `total` adds, the compiler would make the loop above only two lanes wide.
+    total(black_box(&sums))
 }
 
 /// Asks for the numbers after a short stretch. Batches walk many columns at once, which defeats the processor's own guess.

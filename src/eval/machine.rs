@@ -120,6 +120,9 @@ impl<'a, 'o> Machine<'a, 'o> {
             fn with_simd<S: Simd>(self, _: S) {
                 let Trips(machine, body, first, count, width) = self;
                 let stride = if body.lanes { LANES } else { 1 };
+                if body.lanes {
+                    machine.registers.clear_sums(body.totals.len());
+                }
                 let mut done = 0;
                 while done < count && !(machine.tape.abandonable && interrupt::requested()) {
                     machine.registers.set(body.counter, first + done as f64);
@@ -128,6 +131,11 @@ impl<'a, 'o> Machine<'a, 'o> {
                         machine.step(step, width);
                     }
                     done += stride;
+                }
+                for (position, &total) in body.totals.iter().enumerate().filter(|_| body.lanes) {
+                    if let (Reduction::Sum, Register::Scalar(total)) = total {
+                        machine.registers.set(total, machine.registers.with_sums(position, |sums| lanes::total(sums)));
+                    }
                 }
             }
         }
@@ -194,12 +202,19 @@ impl<'a, 'o> Machine<'a, 'o> {
                     add,
                 );
             }
-            Step::Collect { reduction, total, term, weight } => {
-                let weights = weight.map(|weight| registers.read(weight, width));
-                registers.set(
+            Step::Sum { total, term, weight } => {
+                let (terms, weights) =
+                    (&registers.read(term, width)[..width], weight.map(|weight| registers.read(weight, width)));
+                registers.with_sums(
                     total,
-                    lanes::collect(reduction, registers.get(total), &registers.read(term, width)[..width], weights),
+                    #[inline(always)]
+                    |sums| lanes::accumulate(sums, terms, weights),
                 );
+            }
+            Step::Collect { reduction, total, term } => {
+                let terms = registers.read(term, width)[..width].iter();
+                registers
+                    .set(total, terms.fold(registers.get(total), |all, &term| reduction.op().apply(all, term, 0.0)));
             }
             Step::Accumulate { reduction: Reduction::Sum, total, term: Register::Block(terms) } => {
                 let terms = registers.read(terms, width);
@@ -245,7 +260,7 @@ fn write_lanes(registers: &Registers, memory: &mut [f64], place: Place, indexes:
             match stretch(place, first, stride, values.len(), memory.len()) {
                 Some(start) if add => memory[start..].iter_mut().zip(values).for_each(|(sum, value)| *sum += value),
                 Some(start) => memory[start..start + values.len()].copy_from_slice(values),
-                None if add && stride == 0 => put(memory, place, first, lanes::sum(values, None), add),
+                None if add && stride == 0 => put(memory, place, first, lanes::sum(values), add),
                 None => (0..)
                     .zip(values)
                     .for_each(|(k, &value)| put(memory, place, first + (k * stride) as f64, value, add)),

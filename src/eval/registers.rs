@@ -16,8 +16,14 @@ use super::tape::Register;
 struct Block(UnsafeCell<[f64; LANES + 8]>);
 
 #[derive(Default)]
+#[repr(align(64))]
+struct Sums(UnsafeCell<Group>);
+
+#[derive(Default)]
 pub struct Registers {
     pub scalars: Vec<f64>,
+    /// Eight running sums for each total of the loop that is in lanes.
+    sums: Vec<Sums>,
     blocks: Vec<Block>,
     /// Where each block's lanes are: in the block itself, or in memory that a load had no need to copy.
     lanes: Vec<Cell<*const f64>>,
@@ -80,6 +86,17 @@ impl Registers {
         let own = unsafe { self.blocks.get_unchecked(block as usize) }.0.get().cast::<f64>();
         unsafe { self.lanes.get_unchecked(block as usize) }.set(own);
         fill(unsafe { std::slice::from_raw_parts_mut(own, padded(width)) });
+    }
+
+    pub fn clear_sums(&mut self, count: usize) {
+        self.sums.clear();
+        self.sums.resize_with(count, Sums::default);
+    }
+
+    /// Has `change` update the running sums of one total. It may read the blocks.
+    #[inline(always)]
+    pub fn with_sums<T>(&self, total: usize, change: impl FnOnce(&mut Group) -> T) -> T {
+        change(unsafe { &mut *self.sums[total].0.get() })
     }
 
     /// Lets `memory`, which must outlast the run, stand in for a block. Says whether it is long enough.

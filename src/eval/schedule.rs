@@ -217,7 +217,7 @@ impl<'a> Scheduler<'a> {
             }
         }
 
-        let mut body = Body { scope, uses, steps: Vec::new(), cost: 0.0 };
+        let mut body = Body { scope, uses, steps: Vec::new(), totals: Vec::new(), cost: 0.0 };
         for stage in 0..=stages.values().copied().max().unwrap_or(0) {
             wires.remove(&stage).into_iter().flatten().for_each(|wire| self.compute(wire, &mut body));
             for (&(_, child), tasks) in inner.range((stage, Scope::TOP)..(stage + 1, Scope::TOP)) {
@@ -226,7 +226,7 @@ impl<'a> Scheduler<'a> {
                 body.steps.push(Step::Loop(Box::new(child_pass)));
             }
         }
-        let totals = own.iter().filter_map(|&task| self.finish(task, &mut body)).collect();
+        own.into_iter().for_each(|task| self.finish(task, &mut body));
         let counter = body.uses.keys().find(|&&wire| circuit.gate(wire) == Gate::Counter(scope));
         let written = tasks.iter().filter_map(|task| match task {
             Task::Effect(Effect::Add { place, .. }) if let Memory::Given(slice) = place.memory => Some(Some(slice)),
@@ -240,7 +240,7 @@ impl<'a> Scheduler<'a> {
             first: self.scalar(circuit.source(circuit.loop_of(scope).first)),
             last: self.scalar(circuit.source(circuit.loop_of(scope).last)),
             lanes: self.lane_loop[scope.0 as usize] == Some(scope),
-            totals,
+            totals: body.totals,
             body: steps,
             cost: body.cost,
             adds_to: written.collect(),
@@ -311,21 +311,23 @@ impl<'a> Scheduler<'a> {
         body.steps.push(step);
     }
 
-    /// Emits the last step of a task, and gives the register of its total if it has one.
-    fn finish(&mut self, task: Task, body: &mut Body) -> Option<(Reduction, Register)> {
+    /// Emits the last step of a task.
+    fn finish(&mut self, task: Task, body: &mut Body) {
         let (circuit, lane_loop) = (self.circuit, self.lane_loop[body.scope.0 as usize]);
-        let mut total = None;
         let step = match task {
             Task::Total(wire) => {
-                let Gate::Reduce(reduction, _, term) = circuit.gate(wire) else { return None };
+                let Gate::Reduce(reduction, _, term) = circuit.gate(wire) else { return };
                 let register = self.register(wire, body);
-                total = Some((reduction, register));
+                body.totals.push((reduction, register));
                 match (register, lane_loop) {
                     (Register::Block(total), _) => {
                         Step::Accumulate { reduction, total, term: self.register(term, body) }
                     }
+                    (Register::Scalar(_), Some(_)) if reduction == Reduction::Sum => {
+                        Step::Sum { total: body.totals.len() - 1, term: self.block(term, body), weight: None }
+                    }
                     (Register::Scalar(total), Some(_)) => {
-                        Step::Collect { reduction, total, term: self.block(term, body), weight: None }
+                        Step::Collect { reduction, total, term: self.block(term, body) }
                     }
                     (Register::Scalar(out), None) => {
                         Step::Apply { op: reduction.op(), out, operands: [out, self.scalar(circuit.source(term)), 0] }
@@ -360,7 +362,6 @@ impl<'a> Scheduler<'a> {
         };
         body.cost += 1.0;
         body.steps.push(step);
-        total
     }
 }
 
@@ -369,5 +370,6 @@ struct Body {
     scope: Scope,
     uses: BTreeMap<Wire, u32>,
     steps: Vec<Step>,
+    totals: Vec<(Reduction, Register)>,
     cost: f64,
 }

@@ -103,12 +103,17 @@ pub(super) enum Step {
         indexes: Indexes,
         value: u32,
     },
-    /// Combines the lanes of a term, times those of `weight`, into a scalar.
+    /// Adds the lanes of a term, times those of `weight`, to the loop's total with this position.
+    Sum {
+        total: usize,
+        term: u32,
+        weight: Option<u32>,
+    },
+    /// Combines the lanes of a term into a scalar, one by one.
     Collect {
         reduction: Reduction,
         total: u32,
         term: u32,
-        weight: Option<u32>,
     },
     /// Combines a term into a running total, lane by lane.
     Accumulate {
