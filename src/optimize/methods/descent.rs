@@ -80,7 +80,10 @@ impl<'a> Bench<'a> {
 
     /// Differences in value below this mean nothing near `site`.
     pub fn noise(&self, site: &Site) -> f64 {
-        *site.noise.get_or_init(|| self.problem.noise(&site.x, site.f, &site.g))
+        // Beside a pole the last digit of x moves f by as much as f itself, and that must not excuse a rise.
+        let at_pole =
+            || site.x.iter().zip(&site.g).any(|(x, slope)| (1e3 * f64::EPSILON * x * slope).abs() > site.f.abs());
+        *site.noise.get_or_init(|| if at_pole() { 0.0 } else { self.problem.noise(&site.x, site.f, &site.g) })
     }
 
     pub fn free_gradient(&self, site: &Site) -> Vec<f64> {

@@ -18,11 +18,8 @@ impl Plan {
         let (lm, trust) = (|radius| with_radius(&lm::RECIPE, radius), |radius| with_radius(&trust::RECIPE, radius));
         let (openings, reason) = if n > SMALL {
             (vec![newton, lbfgs], format!("for {n} variables"))
-        } else if let Some(squares) = objective.squares().filter(|squares| squares.count() >= n) {
-            (
-                vec![lm(1.0), bfgs, trust(1.0), lm(0.01), lm(100.0), newton],
-                format!("for a sum of {} squares", squares.count()),
-            )
+        } else if objective.squares().is_some_and(|squares| squares.count() >= n) {
+            (vec![lm(1.0), bfgs, trust(1.0), lm(0.01), lm(100.0), newton], "for a sum of squares".into())
         } else {
             let kind = if objective.has_kinks() { "small problem with kinks" } else { "small, smooth problem" };
             (vec![newton, trust(0.1), bfgs], format!("for a {kind}"))

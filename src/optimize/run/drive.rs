@@ -96,7 +96,10 @@ impl Run {
         }
         let judge = self.judging();
         // A condition may ask for more digits than a verdict needs, so it is left to run while the point moves.
-        let examine = !has_condition && judge.is_affordable(self.t() - watch.examined);
+        let waited = self.t() - watch.examined;
+        // A method that descends halts by itself, so it is examined only as often as its age doubles.
+        let ripe = !self.method().descends() || waited >= watch.examined - self.now.since;
+        let examine = !has_condition && ripe && judge.is_affordable(waited);
         if examine {
             watch.examined = self.t();
         }

@@ -40,12 +40,20 @@ pub fn examine_with_slope(
     yardstick: &Yardstick,
     standard: Standard,
 ) -> Option<Verdict> {
-    let finding = if !f.is_finite() {
-        None
-    } else if problem.objective.has_kinks() && kink::is_near(problem, x, &g, yardstick) {
-        kink::examine(problem, x, (f, g), yardstick, standard)
+    if !f.is_finite() {
+        return None;
+    }
+    let has_kinks = problem.objective.has_kinks();
+    let on_kink = || kink::is_near(problem, x, &g, yardstick);
+    let as_kink = || kink::examine(problem, x, (f, g.clone()), yardstick, standard);
+    let finding = if has_kinks && on_kink() {
+        as_kink()
     } else {
-        smooth::examine(problem, x, (f, g), yardstick, standard)
+        match smooth::examine(problem, x, (f, g.clone()), yardstick, standard) {
+            // A formula can have a cusp without showing it, as `x^(2/3)` does.
+            None | Some(Finding::Constant) if !has_kinks && standard == Standard::Final && on_kink() => as_kink(),
+            finding => finding,
+        }
     };
     Some(finding?.verdict(problem, x))
 }

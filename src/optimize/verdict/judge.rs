@@ -48,7 +48,7 @@ impl Judge<'_> {
             let slow = self.age() >= 30 && may_examine;
             let stationary =
                 (slow && !self.problem.objective.has_kinks()).then(|| self.examine(Standard::Tight)).flatten();
-            let suspect = slow || self.spread(self.method.point()) > BLOWN_UP;
+            let suspect = slow || (self.age() < 30 && self.spread(self.method.point()) > BLOWN_UP);
             let adrift = || (self.age() >= 200 && self.spread(self.method.point()) > 1e5).then(|| self.drifting())?;
             return stationary.or_else(|| suspect.then(|| self.unbounded())?).or_else(adrift);
         }
@@ -84,7 +84,7 @@ impl Judge<'_> {
                     .or_else(|| self.drifting())
                     .or_else(|| self.at_a_pole());
                 verdict.unwrap_or_else(|| {
-                    let advice = if self.method.descends() { "another method" } else { "a larger rate" };
+                    let advice = if self.method.descends() { "another method" } else { "another rate" };
                     Verdict::new(
                         Status::Limit,
                         format!("{} `run` goes on, and {advice} may be faster.", self.progress()),
@@ -136,7 +136,7 @@ impl Judge<'_> {
             }),
             Halt::Stuck(reason) => {
                 let verdict = self.unbounded().or_else(|| self.at_a_pole()).or(examined).or_else(|| self.drifting());
-                verdict.unwrap_or_else(|| self.stalled(&format!("`{}` stopped because {reason}", self.method.name())))
+                verdict.unwrap_or_else(|| self.stalled(&reason))
             }
         }
     }
