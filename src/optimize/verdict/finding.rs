@@ -51,7 +51,11 @@ pub fn examine_with_slope(
     } else {
         match smooth::examine(problem, x, (f, g.clone()), yardstick, standard) {
             // A formula can have a cusp without showing it, as `x^(2/3)` does.
-            None | Some(Finding::Constant) if !has_kinks && standard == Standard::Final && on_kink() => as_kink(),
+            unsure @ (None | Some(Finding::Constant | Finding::FlatBottom | Finding::Valley))
+                if !has_kinks && standard == Standard::Final && on_kink() =>
+            {
+                as_kink().filter(|finding| matches!(finding, Finding::KinkedMinimum)).or(unsure)
+            }
             finding => finding,
         }
     };

@@ -39,7 +39,7 @@ pub fn examine(
     if !is_slight(wobble, 1e-2, problem, x, f, yardstick) {
         return None;
     }
-    let margin = 4.0 * (problem.noise(x, f, &g) + wobble);
+    let margin = Some(4.0 * (problem.noise(x, f, &g) + wobble)).filter(|margin| margin.is_finite())?;
     let prober = Prober { problem, x, f, margin, lengths: &yardstick.coarse, curvature: None };
     let level = problem.bounds.free_part(x, &g).iter().all(|&slope| slope == 0.0);
     let beaten = |lower| {
