@@ -159,9 +159,12 @@ impl Tower {
     /// Differences `F(i + 1) - F(i)` with their sums, for `F` the body times a power of the index, or one of two terms.
     fn telescopes(&mut self, sum: &Sum) -> Step<Vec<(Expr, Expr)>> {
         let index = self.variable(Generator::Symbol(sum.index));
-        let degree = self.convert(&sum.body)?.numerator().degree(index).min(MAX_TELESCOPED_DEGREE) as i64;
-        let is_arbitrary = |e: &&Expr| matches!(e.node(), Node::Element { .. } | Node::Unknown(_) | Node::Fold(_));
-        let powers = if postorder([&sum.body]).iter().any(is_arbitrary) { 0..=0 } else { -degree..=2 };
+        let body = self.convert(&sum.body)?;
+        let degree = body.numerator().degree(index).min(MAX_TELESCOPED_DEGREE) as i64;
+        let is_arbitrary =
+            |variable| matches!(self.generator(variable), Generator::Opaque(head, _) if *head != Head::Power);
+        let powers =
+            if body.variables().any(|v| is_arbitrary(v) && self.varies([v].into_iter())) { 0..=0 } else { -degree..=2 };
         let multiples = powers.map(|power| &sum.body * Expr::symbol(sum.index).pow(power));
         let terms = sum.body.terms().iter().filter(|_| sum.body.terms().len() == 2).cloned();
         let telescope = |f: Sum| (f.term(Expr::symbol(sum.index) + 1) - &f.body, f.term(&sum.count + 1) - f.term(1));
