@@ -40,7 +40,8 @@ fn judge(before: &Expr, after: &Expr, unknowns: &[Symbol], given: &Expr) -> Resu
             return Ok(Judgement { counterexample, hint, ..Verdict::Differs.into() });
         }
         points += search.points;
-        is_precise &= !has_floats(&search.formulas) && !(search.is_long && search.evaluator.work == 0);
+        let ran_out = search.is_long && search.evaluator.work == 0;
+        is_precise &= !ran_out && !has_floats(&search.formulas);
         is_long |= search.is_long;
     }
     let is_proved =
