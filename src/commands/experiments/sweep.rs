@@ -90,8 +90,11 @@ fn split(workspace: &Workspace, invocation: &Invocation) -> Result<(Optimizer, V
         |ast: &Ast| ast.as_list().is_some() || workspace.value(ast).is_ok_and(|value| value.shape() != Shape::Scalar);
     let (varied, options): (Vec<_>, Vec<_>) =
         invocation.options.iter().cloned().partition(|option| is_vector(&option.value));
-    if let Some(option) =
-        options.iter().find(|option| option.value.as_range().is_some() || option.value.as_name() == Some("best"))
+    // `lr = 0..1` would be just its two ends.
+    if let Some(option) = invocation
+        .options
+        .iter()
+        .find(|option| option.value.as_range().is_some() || option.value.as_name() == Some("best"))
     {
         let error = Error::new(format!("`{}` needs the values to try", option.name)).at(option.value.span);
         return Err(error.hint("list them, or use `linspace(a, b, n)` or `logspace(a, b, n)`"));
