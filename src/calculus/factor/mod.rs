@@ -5,12 +5,12 @@
 
 mod modular;
 
-use dashu_base::{Abs, RemEuclid};
+use dashu_base::{Abs, RemEuclid, UnsignedAbs};
 use dashu_int::IBig;
 use dashu_ratio::RBig;
 use itertools::Itertools;
 
-use super::polynomial::{Atoms, Budget, Monomial, Polynomial, Variable};
+use super::polynomial::{Atoms, Budget, Monomial, Polynomial, Variable, digits};
 use crate::diagnostic::Result;
 use crate::expr::Expr;
 
@@ -90,16 +90,7 @@ fn split_by_value(f: Polynomial, x: Variable, y: Variable, base: &IBig, budget: 
     recombine(f, images, budget, |rest, chosen| {
         let product = chosen.iter().try_fold(Polynomial::one(), |all, one| all.mul(one, budget))?;
         let Some(scale) = image(&leading(rest, x))?.divide(&leading(&product, x), budget)? else { return Ok(None) };
-        let mut terms = Vec::new();
-        for (monomial, coefficient) in product.mul(&scale, budget)?.terms() {
-            let (mut number, mut power) = (coefficient.floor(), 0);
-            while !number.is_zero() {
-                let digit = balanced(&number, base);
-                terms.push((monomial.times(&Monomial::power(y, power)), RBig::from(digit.clone())));
-                (number, power) = ((number - digit) / base, power + 1);
-            }
-        }
-        let candidate = Polynomial::from_iter(terms);
+        let candidate = digits(&product.mul(&scale, budget)?, &base.unsigned_abs(), y);
         if candidate.degree(x) == 0 {
             Ok(None)
         } else {
