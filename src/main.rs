@@ -78,7 +78,19 @@ impl Options {
     }
 }
 
+/// glibc gives each large vector back to the system when it is freed, so a solver would fault in its pages afresh at
+/// every step. That was a third of the time on 200,000 variables.
+fn keep_freed_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it only sets two thresholds of the allocator.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 256 << 20);
+    }
+}
+
 fn main() {
+    keep_freed_memory();
     let options = Options::parse();
     let console = Arc::new(Console::new(options.json));
     let shown_on = console.clone();

@@ -1,5 +1,6 @@
 //! Errors that point at their cause, spelling suggestions, and control over long work.
 
+pub mod digits;
 pub mod interrupt;
 pub mod progress;
 

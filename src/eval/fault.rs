@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::formulas::unchecked_numbers;
+use crate::diagnostic::digits::number as shown;
 use crate::expr::{Array, Domain, Expr, Fold, Function, Node, Shape, Value, deeper};
 
 /// Why a constant has no finite value: the operation and its argument.
@@ -89,14 +90,5 @@ fn describe(expr: &Expr, operands: &[f64]) -> Fault {
             undefined(format!("index {listed} is out of range: {name} has indexes {ranges}"))
         }
         _ => overflows("the value".into()),
-    }
-}
-
-fn shown(number: f64) -> String {
-    let rounded: f64 = format!("{number:.5e}").parse().unwrap_or(number);
-    if rounded == 0.0 || (1e-4..1e15).contains(&rounded.abs()) {
-        (if number.fract() == 0.0 { number } else { rounded }).to_string()
-    } else {
-        format!("{rounded:e}")
     }
 }

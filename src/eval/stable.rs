@@ -5,8 +5,9 @@ use crate::expr::{Expr, Function, Node, Number, postorder, rewrite};
 
 /// The same function, with `ln(1 + exp(u))` as `softplus`, `1/(1 + exp(u))` as `sigmoid`, and so on.
 pub fn stabilize(expr: &Expr) -> Result<Expr> {
-    let logistic =
-        |part: &&Expr| matches!(part.node(), Node::Call(Function::Exp | Function::Sigmoid | Function::Cosh, _));
+    let logistic = |part: &&Expr| {
+        matches!(part.node(), Node::Call(Function::Exp | Function::Sigmoid | Function::Cosh | Function::Tanh, _))
+    };
     if !postorder([expr]).iter().any(logistic) {
         return Ok(expr.clone());
     }
@@ -28,9 +29,15 @@ fn stable_form(expr: &Expr) -> Option<Expr> {
             one_plus_exp(base).map(|(scale, u)| scale.pow(exponent) * (-u).apply(Function::Sigmoid).pow(-exponent))
         }
         Node::Add(terms) if terms.len() == 2 => {
-            let (weight, sigmoid) = terms[0].split_coefficient();
-            let u = &sigmoid.as_call(Function::Sigmoid)?[0];
-            (terms[1].as_number()? == &-&weight).then(|| &terms[1] * (-u).apply(Function::Sigmoid))
+            let (weight, near_one) = terms[0].split_coefficient();
+            let complement = match near_one.base().node() {
+                Node::Call(Function::Sigmoid, u) if near_one.exponent().is_one() => (-&u[0]).apply(Function::Sigmoid),
+                Node::Call(Function::Tanh, u) if near_one.exponent().as_integer() == Some(2) => {
+                    u[0].apply(Function::Sech).pow(2)
+                }
+                _ => return None,
+            };
+            (terms[1].as_number()? == &-&weight).then(|| &terms[1] * complement)
         }
         Node::Mul(factors) => {
             let exponential = factors.iter().find(|factor| factor.as_call(Function::Exp).is_some())?;

@@ -100,6 +100,7 @@ fn exponentials_neither_overflow_nor_cancel() {
     for (formula, x, wanted) in [
         ("ln(1 + exp(x))", 800.0, 800.0),
         ("ln(1 + exp(x))", -40.0, 4.248354255291589e-18),
+        ("1 - tanh(x)^2", 20.0, 1.6993417021166356e-17),
         ("ln(cosh(x))", -800.0, 800.0 - std::f64::consts::LN_2),
         ("ln(cosh(x))", 1e-10, 5e-21),
         ("exp(x)/(1 + exp(x))", 800.0, 1.0),

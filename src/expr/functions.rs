@@ -143,7 +143,7 @@ functions! {
         .equals("(exp(u) + exp(-u))/2").even().sign(Sign::POSITIVE),
     Sech => Row::new("sech", "the hyperbolic secant", Unary(|u| 1.0 / u.cosh()), &["-sech(u)*tanh(u)"])
         .equals("1/cosh(u)").even().sign(Sign::POSITIVE),
-    Tanh => Row::new("tanh", "the hyperbolic tangent", Unary(f64::tanh), &["sech(u)^2"]).equals("sinh(u)/cosh(u)").odd(),
+    Tanh => Row::new("tanh", "the hyperbolic tangent", Unary(f64::tanh), &["1 - tanh(u)^2"]).equals("sinh(u)/cosh(u)").odd(),
     Csch => Row::new("csch", "the hyperbolic cosecant", Unary(|u| only_if(u != 0.0, 1.0 / u.sinh())), &["-csch(u)*coth(u)"])
         .given("u != 0").equals("1/sinh(u)").odd(),
     Coth => Row::new("coth", "the hyperbolic cotangent", Unary(|u| only_if(u != 0.0, 1.0 / u.tanh())), &["-csch(u)^2"])

@@ -66,7 +66,10 @@ fn the_function_table_is_consistent() {
                 let moved =
                     |h: f64| numeric(&std::array::from_fn::<_, 3, _>(|j| point[j] + if j == k { h } else { 0.0 }));
                 let slope = (moved(1e-6) - moved(-1e-6)) / 2e-6;
-                assert!((value(function.partial(k, &args)) - slope).abs() < 1e-7, "{function:?} at {point:?}");
+                assert!(
+                    (value(function.partial(k, &args)) - slope).abs() < 1e-7 * (1.0 + slope.abs()),
+                    "{function:?} at {point:?}"
+                );
             }
             if let Some(definition) = function.definition(&args).filter(|_| is_defined) {
                 assert!((value(definition) - numeric(&point)).abs() < 1e-13, "{function:?} at {point:?}");

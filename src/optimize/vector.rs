@@ -2,6 +2,8 @@
 
 use itertools::Itertools;
 
+pub use crate::diagnostic::digits::rounded;
+
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     // Independent partial sums let the compiler use vector instructions.
     let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
@@ -65,12 +67,6 @@ pub fn axis(dimension: usize, coordinate: usize, length: f64) -> Vec<f64> {
 pub fn scattered(dimension: usize, seed: u64) -> Vec<f64> {
     let mut random = fastrand::Rng::with_seed(seed);
     (0..dimension).map(|_| random.f64() - 0.5).map(|u| u + 0.5_f64.copysign(u)).collect()
-}
-
-/// A number to `digits` significant digits.
-pub fn rounded(value: f64, digits: usize) -> String {
-    let near: f64 = format!("{:.*e}", digits - 1, value + 0.0).parse().unwrap_or(value);
-    if near == 0.0 || (1e-4..1e6).contains(&near.abs()) { near.to_string() } else { format!("{near:e}") }
 }
 
 /// A point to `digits` significant digits, with its middle left out if it is long.

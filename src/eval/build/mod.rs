@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 pub use folds::Batch;
 
-use super::{Circuit, Op, Place, Scope, Wire};
+use super::{Circuit, Op, Place, Scope, Wire, stabilize};
 use crate::diagnostic::{Error, Result, interrupt};
 use crate::expr::{Array, Contents, Expr, ExprMap, Function, Node, Number, Signature, Symbol, deeper};
 use crate::fail;
@@ -255,7 +255,10 @@ impl Circuit {
     pub(super) fn instantiate(&mut self, formula: &Expr, args: &[Wire]) -> Wire {
         let mut builder = Builder { limited: false, ..Builder::new(self) };
         builder.bindings.extend(Function::parameters().into_iter().zip(args.iter().copied().map(Binding::Scalar)));
-        builder.build(formula).expect("the table's formulas name only their arguments")
+        // Only Ctrl-C can stop the rewriting, and the plain form is then good enough.
+        builder
+            .build(stabilize(formula).as_ref().unwrap_or(formula))
+            .expect("the table's formulas name only their arguments")
     }
 }
 
