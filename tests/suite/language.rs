@@ -217,6 +217,7 @@ fn large_input_is_answered_or_refused_by_a_limit() {
     refusals(&[
         (&format!("{}x{}", "(".repeat(5000), ")".repeat(5000)), "limit"),
         (&"for k in [1]\n".repeat(60), "limit"),
+        (&(0..40).fold("f0(x) = sin x".into(), |s: String, k| format!("{s}; f{}(x) = f{k}(f{k}(x))", k + 1)), "limit"),
         ("1e999999999", "limit"),
         ("v = zeros(100000000000)", "limit"),
         ("f(x[300000]) = norm(x)^4; hess f at ones(300000)", "limit"),

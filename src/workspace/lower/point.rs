@@ -14,6 +14,8 @@ use crate::fail;
 use crate::syntax::Ast;
 use crate::workspace::Definition;
 
+/// Levels of a formula with its calls written out. Each `g(x) = f(f(x))` doubles them.
+pub const MAX_DEPTH: u32 = 50_000;
 /// How many derivatives one formula keeps track of.
 const MOST_DERIVATIONS: usize = 64;
 
@@ -183,6 +185,9 @@ impl Scope<'_> {
         }
         let substitution: Substitution = bindings.iter().cloned().collect();
         let mut result = evaluated(value, &bindings, &substitution)?;
+        if result.formulas().iter().any(|formula| formula.depth() > MAX_DEPTH) {
+            fail!("with its functions written out, this formula nests deeper than the limit of {MAX_DEPTH} levels");
+        }
         for derivation in derivations {
             let mut moved = derivation.moved(&bindings, &substitution)?;
             let is_known = moved.point.iter().all(|(_, value)| is_constant(value)) && !moved.point.is_empty();
