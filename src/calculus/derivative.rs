@@ -63,6 +63,8 @@ impl Differentiator {
         }
         interrupt::check()?;
         let result = deeper(|| self.follow(step(expr, &self.by)?.1))?;
+        // Each link of a long chain copies the factors of the one before, at a fraction of the cost of making them.
+        self.parts += result.children().count() / 4;
         self.done.insert(expr.clone(), result.clone());
         Ok(result)
     }

@@ -1,5 +1,7 @@
 //! Tables as files.
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 
 use super::number::{self, rounded};
@@ -30,7 +32,12 @@ impl Table {
     fn separated(&self, delimiter: u8) -> Result<Vec<u8>> {
         let mut writer = csv::WriterBuilder::new().delimiter(delimiter).flexible(true).from_writer(Vec::new());
         let mut write = |row: Vec<String>| writer.write_record(row).expect("memory takes any bytes");
-        write(self.columns.iter().cloned().map(inert).collect());
+        // A reader that goes by name would lose a variable called `t` or `f`, so a name that repeats gets its position.
+        let mut seen = HashSet::new();
+        let distinct = |(k, name): (usize, &String)| {
+            if seen.insert(name.clone()) { name.clone() } else { format!("{name}_{}", k + 1) }
+        };
+        write(self.columns.iter().enumerate().map(distinct).map(inert).collect());
         for row in &self.rows {
             interrupt::check()?;
             let field = |cell: &Cell| match cell {

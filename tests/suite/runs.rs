@@ -177,3 +177,8 @@ fn a_sweep_in_lanes_matches_single_runs() {
         near(&swept.last()["rows"][1][column], &numbers(&single.last()["f"]), 1e-10);
     }
 }
+
+#[test]
+fn a_variable_named_t_keeps_its_own_column() {
+    assert!(run("start t^2 at 1\ntable to \"t.csv\"").ok().file("t.csv").starts_with("t,t_2,f,"));
+}

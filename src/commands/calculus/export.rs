@@ -5,6 +5,7 @@ use crate::commands::{Command, Context};
 use crate::diagnostic::{Error, Locate, Result};
 use crate::eval::stabilize;
 use crate::expr::print::code::{self, Language};
+use crate::expr::{Expr, ExprSet, Function, Value, postorder, rewrite};
 use crate::syntax::Arguments;
 use crate::workspace::Formula;
 
@@ -38,7 +39,20 @@ fn source(Formula { body, signature, .. }: &Formula, language: Language) -> Resu
         return Err(Error::new(format!("`{free}` has no value")).hint("define it, or make it a parameter"));
     }
     let body = stabilize(body)?;
+    let (gradient, hessian) = (gradient(&body, signature)?, hessian(&body, signature)?);
     let functions =
-        [("f", body.clone().into()), ("grad", gradient(&body, signature)?), ("hess", hessian(&body, signature)?)];
+        [("f", body.clone().into()), ("grad", guarded(&gradient, &body)?), ("hess", guarded(&hessian, &body)?)];
     code::source(&functions, signature, language)
+}
+
+/// The derivative of `u^b` in `b` has `ln(u)`, which must not spoil the power that is 0 beside it where `u` is 0.
+fn guarded(derivative: &Value, f: &Expr) -> Result<Value> {
+    let has_varying_exponent = |part: &&Expr| !part.exponent().is_constant() && !part.base().sign().is_positive();
+    let bases: ExprSet =
+        postorder([f]).into_iter().filter(has_varying_exponent).map(|power| power.base().clone()).collect();
+    let guard = |part: Expr| match part.as_call(Function::Ln) {
+        Some([u]) if bases.contains(u) => Ok(u.with(Function::Equal, 0).choose(1, u).ln()),
+        _ => Ok(part),
+    };
+    if bases.is_empty() { Ok(derivative.clone()) } else { derivative.map(|entry| rewrite(entry, guard)) }
 }

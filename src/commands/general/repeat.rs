@@ -10,6 +10,8 @@ use crate::expr::{Shape, Value};
 use crate::syntax::{Arguments, Statement};
 use crate::workspace::computed;
 
+const MAX_ROUNDS: usize = 1_000_000;
+
 pub const COMMAND: Command = Command {
     name: "for",
     usage: &["for NAME in LIST ... end", "for NAME in FIRST..LAST ... end"],
@@ -34,6 +36,9 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let Some(length) = values.shape().dimensions().first().copied() else {
         return Err(Error::new("`for` needs a list or a range").at(list.span).hint("write `[0.1, 0.01]` or `1..10`"));
     };
+    if length > MAX_ROUNDS {
+        return Err(Error::new(format!("this loop is past the limit of {MAX_ROUNDS} rounds")).at(list.span));
+    }
     let body = arguments.body().unwrap_or_default();
 
     context.pending.entry = None;

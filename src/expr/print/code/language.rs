@@ -20,7 +20,8 @@ const RESERVED: &str = "abstract and as assert async auto await become bool box 
     global goto if impl import in inline int is lambda let long loop macro match mod move mut None nonlocal not or \
     override pass priv pub raise ref register restrict return self Self short signed sizeof static struct super switch \
     trait true True try type typedef typeof union unsafe unsized unsigned use virtual void volatile where while with \
-    yield _ f grad hess out math range round pow sqrt log fabs fmin fmax lround Some Ok Err NAN INFINITY HUGE_VAL M_PI M_E";
+    yield _ f grad hess out math range round pow sqrt log fabs fmin fmax lround Some Ok Err NAN INFINITY HUGE_VAL M_PI M_E \
+    linux unix";
 
 pub fn is_reserved(name: &str) -> bool {
     RESERVED.split(' ').contains(name) || Function::named(name).is_some()
