@@ -63,7 +63,8 @@ pub fn fuse(steps: &mut Vec<Step>, used_once: impl Fn(u32) -> bool) {
 
 /// Turns multiply-adds that feed one another, as in a linear model, into one step.
 fn chain(steps: &mut [Step], folded: &mut [bool], used_once: impl Fn(u32) -> bool) {
-    let mut open: FxHashMap<Register, (usize, Register, Vec<(u32, u32)>)> = FxHashMap::default();
+    // For the last result of each chain: its position, where the chain starts, and its terms.
+    let mut open = FxHashMap::default();
     for (position, step) in steps.iter_mut().enumerate() {
         let Step::ApplyLanes { op: Op::Fused(Fused::MulAdd), out, operands: [a, b, before] } = *step else { continue };
         let ((Register::Scalar(weight), Register::Block(block)) | (Register::Block(block), Register::Scalar(weight))) =

@@ -21,7 +21,7 @@ pub struct Native {
     code: Code,
     length: usize,
     /// Owns the code. The lock only makes it `Sync`.
-    module: Mutex<Option<JITModule>>,
+    module: Mutex<Option<Box<JITModule>>>,
     /// The operations that the code calls back for, by address.
     _called: Box<[Op]>,
 }
@@ -53,7 +53,7 @@ impl Native {
         module.finalize_definitions().ok()?;
         // SAFETY: the function was built with this signature and the platform's calling convention.
         let code = unsafe { std::mem::transmute::<*const u8, Code>(module.get_finalized_function(function)) };
-        Some(Self { code, length, module: Mutex::new(Some(module)), _called: called })
+        Some(Self { code, length, module: Mutex::new(Some(Box::new(module))), _called: called })
     }
 
     pub fn repeat(&self, state: &mut [f64], times: u64) {
