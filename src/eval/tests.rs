@@ -151,6 +151,7 @@ fn threads_do_not_change_the_bits() {
 fn a_fault_names_its_operation_and_place() {
     let message = |expr: &Expr| number(expr).unwrap_err().message;
     assert!(message(&read::formula("2 + sqrt(1 - 3)").unwrap()).contains("sqrt(-2)"));
+    assert!(message(&read::formula("1/tan(pi/2)").unwrap()).contains("tan(1.5708) is undefined"));
     assert!(message(&read::formula("exp(-1/(1 - 1))").unwrap()).contains("division by zero"));
     assert!(message(&sum("i", 500, read::formula("ln(400 - i)").unwrap())).ends_with("at i = 400"));
     let ones = Value::floats(Shape::Vector(99), vec![1.0; 99]);

@@ -45,6 +45,9 @@ pub(super) fn call(function: Function, args: Vec<Expr>, mode: Mode) -> Expr {
     if parity != 0 && args[0].has_minus_sign() {
         return call(function, vec![-&args[0]], mode) * parity;
     }
+    if let (1, Some(inner)) = (parity, args[0].as_call(Function::Abs)) {
+        return call(function, inner.to_vec(), mode);
+    }
     let may_drop = mode == Mode::Cancel || args.iter().all(Expr::is_total);
     let folded = match &args[..] {
         [condition, then, otherwise] => branch(condition, then, otherwise, mode),

@@ -239,7 +239,12 @@ fn approximate(node: &Node) -> Option<Approximation> {
                 None => at[0].powf(at[1]),
             })
         }
-        Node::Call(function, _) => through(operands()?, &|at| function.row().numeric.apply(at)),
+        Node::Call(function, args) => {
+            let near = through(operands()?, &|at| function.row().numeric.apply(at));
+            // Floating point misses the poles of tan and its kin, since it has no exact pi.
+            let is_pole = near.value.abs() > 1e6 && function.domain(args).is_some_and(|condition| condition.is_zero());
+            if is_pole { Approximation { value: f64::NAN, ..near } } else { near }
+        }
         Node::Symbol(_) | Node::Unknown(_) | Node::Element { .. } | Node::Fold(_) => return None,
     })
 }

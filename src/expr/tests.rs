@@ -16,7 +16,7 @@ fn constructors_collect_and_fold() {
         ("sqrt(8) + 2^(-1/2)", "5/2*sqrt(2)"),
         ("(-8)^(1/3) + 0.1*10", "-1"),
         ("sin(pi/6) + cos(pi) + log10(1000) + atan(1)", "5/2 + pi/4"),
-        ("sin(-x) + cos(-x)", "cos(x) - sin(x)"),
+        ("sin(-x) + cos(-abs(x))", "cos(x) - sin(x)"),
         ("if(1 < pi, x, ln(-1)) + mod(-1, 3)", "x + 2"),
     ] {
         assert_eq!(read(typed), read(simple), "{typed}");

@@ -31,3 +31,8 @@ fn a_long_run_rewinds_from_its_checkpoints() {
     let outcome = run("use gd(lr = 1)\nstart -x at 0\nstep 20000000\nback 12345").ok();
     near(&outcome.last()["x"], &[19_987_655.0], 0.0);
 }
+
+#[test]
+fn a_constant_cannot_be_exported() {
+    assert!(run("export 2 to \"f.py\"").error().contains("no variables"));
+}

@@ -158,7 +158,10 @@ fn explain_step_shows_the_numbers_and_the_fractions() {
 
 #[test]
 fn unroll_gives_the_weights_of_past_gradients() {
+    assert_eq!(run("use momentum\nunroll(v, 1) at lr = 1").ok().texts()[0], "g1");
     let outcome = run("use momentum\ncheck unroll(v, 3) = lr*(g3 + beta*g2 + beta^2*g1)\n\
+         use momentum(lr = 1/t)\ncheck unroll(v, 2) = beta*g1 + g2/2\n\
+         lr = 0.1\nuse momentum\ncheck unroll(v, 2) = lr*(g2 + beta*g1)\n\
          use adam\ncheck unroll(mhat, 2) = (g2 + beta1*g1)/(1 + beta1)")
     .ok();
     assert!(outcome.of("check").iter().all(|check| check["steps"][0]["verdict"] == "proved"));

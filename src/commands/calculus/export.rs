@@ -38,6 +38,9 @@ fn source(Formula { body, signature, .. }: &Formula, language: Language) -> Resu
     if let Some(free) = body.free_symbols().iter().find(|&&symbol| !signature.contains(symbol)) {
         return Err(Error::new(format!("`{free}` has no value")).hint("define it, or make it a parameter"));
     }
+    if signature.dimension() == 0 {
+        return Err(Error::new("this has no variables").hint("export a function, such as `f(x) = x^2`"));
+    }
     let body = stabilize(body)?;
     let (gradient, hessian) = (gradient(&body, signature)?, hessian(&body, signature)?);
     let functions =

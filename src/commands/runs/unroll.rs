@@ -1,4 +1,4 @@
-use crate::commands::{Command, Context};
+use crate::commands::{Command, Context, define};
 use crate::diagnostic::{Locate, Result};
 use crate::output::{Output, Text, count};
 use crate::syntax::Arguments;
@@ -16,15 +16,14 @@ pub const COMMAND: Command = Command {
 };
 
 fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
-    let workspace = &context.workspace;
     if arguments.sees("(") {
-        let whole = arguments.statement().formula(workspace)?;
-        context.emit(Output::value(&workspace.computed(&whole)?)?);
-        return Ok(());
+        *arguments = arguments.statement().arguments();
+        return define::run(context, arguments);
     }
+    let workspace = &context.workspace;
     let (name, span) = (arguments.name()?, arguments.last_span());
     arguments.comma();
-    let steps = workspace.count(&arguments.expression(workspace)?)?;
+    let steps = workspace.count(&arguments.expression_until(workspace, &["at"])?)?;
     arguments.clause("steps");
     arguments.finish()?;
     let value = workspace.runs.unroll(&name, steps).at(span)?;

@@ -27,7 +27,7 @@ impl RuleChoice {
         if steps > MAX_UNROLLED {
             fail!("unrolling is limited to {MAX_UNROLLED} steps");
         }
-        let (state, known) = symbolically(&plan, steps)?;
+        let (state, known) = self.symbolically(&plan, steps)?;
         let last = plan.lines.iter().rfind(|line| assigned(line) && line.assignment.head.name == name);
         let value = match plan.slots.iter().position(|slot| slot.name.name() == name) {
             Some(slot) => Some(&state[slot]),
@@ -39,49 +39,55 @@ impl RuleChoice {
 
     /// The rate, if every step is `theta -= rate*grad(theta)`.
     pub(super) fn fixed_rate(&self) -> Option<f64> {
-        let plan = self.source.plan(1).ok().filter(|plan| plan.slots.len() == 1)?;
+        let is_steady = self.options.iter().all(|(_, value)| value.is_constant());
+        let plan = self.source.plan(1).ok().filter(|plan| is_steady && plan.slots.len() == 1)?;
         let is_plain = |stage: &Stage| match &stage.work {
             Work::Formula(value) => !value.depends_on(Plan::time()),
             Work::Gradient(point) => bare_name(point) == Some(plan.point().name),
             _ => false,
         };
-        let moved = symbolically(&plan, 1).ok().filter(|_| plan.step.stages.iter().all(is_plain))?.0[0].at(0);
+        let moved = self.symbolically(&plan, 1).ok().filter(|_| plan.step.stages.iter().all(is_plain))?.0[0].at(0);
         let rate = expr::cancel(&((Expr::named("theta0") - moved) / Expr::named("g1"))).ok()?;
         eval::number(&self.options.iter().cloned().collect::<Substitution>().apply(&rate).ok()?).ok()
     }
-}
 
-/// The state after some steps from `theta0`, and every value in the last of them.
-fn symbolically(plan: &Plan, steps: usize) -> Result<(Vec<Value>, Substitution)> {
-    let in_symbols = |t: usize| {
-        let mut calls = [0; 3];
-        move |stage: &Stage, work: Work| {
-            let mut next = |kind: usize, letter: &str| {
-                calls[kind] += 1;
-                Expr::named(&if calls[kind] == 1 {
-                    format!("{letter}{t}")
-                } else {
-                    format!("{letter}{t}_{}", calls[kind])
-                })
-            };
-            let entry = match work {
-                Work::Formula(value) => spread(&value.at(0)),
-                Work::Objective(_) => next(0, "f"),
-                Work::Gradient(_) => next(1, "g"),
-                Work::Hessian(_) => next(2, "h"),
-                Work::Solve(matrix, vector) => vector.at(0) / matrix.at(0),
-            };
-            Ok(Some(Value::listed(stage.shape, vec![entry; stage.shape.count()])))
+    /// The state after some steps from `theta0`, and every value in the last of them. Only schedules are filled in.
+    fn symbolically(&self, plan: &Plan, steps: usize) -> Result<(Vec<Value>, Substitution)> {
+        let in_symbols = |t: usize| {
+            let mut calls = [0; 3];
+            move |stage: &Stage, work: Work| {
+                let mut next = |kind: usize, letter: &str| {
+                    calls[kind] += 1;
+                    Expr::named(&if calls[kind] == 1 {
+                        format!("{letter}{t}")
+                    } else {
+                        format!("{letter}{t}_{}", calls[kind])
+                    })
+                };
+                let entry = match work {
+                    Work::Formula(value) => spread(&value.at(0)),
+                    Work::Objective(_) => next(0, "f"),
+                    Work::Gradient(_) => next(1, "g"),
+                    Work::Hessian(_) => next(2, "h"),
+                    Work::Solve(matrix, vector) => vector.at(0) / matrix.at(0),
+                };
+                Ok(Some(Value::listed(stage.shape, vec![entry; stage.shape.count()])))
+            }
+        };
+        let at_step = |t: usize| {
+            let schedules = self.options.iter().filter(|(_, value)| !value.is_constant());
+            let filled = schedules.map(move |(name, value)| (*name, value.replace(Plan::time(), &t.into())));
+            filled.chain([(Plan::time(), t.into())]).map(|(name, value)| (name, Value::from(value)))
+        };
+        let mut known: Substitution =
+            at_step(1).chain([(plan.point().name, Value::vector(vec![Expr::named("theta0")]))]).collect();
+        let mut state = follow(&plan.start, &mut known, in_symbols(0))?;
+        for t in 1..=steps {
+            known = plan.slots.iter().map(|slot| slot.name).zip(state).chain(at_step(t)).collect();
+            state = follow(&plan.step, &mut known, in_symbols(t))?;
         }
-    };
-    let mut known = Substitution::from_iter([(plan.point().name, Value::vector(vec![Expr::named("theta0")]))]);
-    let mut state = follow(&plan.start, &mut known, in_symbols(0))?;
-    for t in 1..=steps {
-        known =
-            plan.slots.iter().map(|slot| slot.name).zip(state).chain([(Plan::time(), Expr::from(t).into())]).collect();
-        state = follow(&plan.step, &mut known, in_symbols(t))?;
+        Ok((state, known))
     }
-    Ok((state, known))
 }
 
 /// Multiplies into the brackets that hold gradients, so that each gradient gets one weight: `beta^2*g1 + beta*g2 + g3`.

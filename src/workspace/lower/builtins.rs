@@ -5,9 +5,9 @@ use std::ops::RangeInclusive;
 use super::{Scope, compute, linear, scalar, vector};
 use crate::calculus;
 use crate::diagnostic::{Error, Result};
-use crate::expr::{Expr, FoldKind, Function, Value};
+use crate::expr::{Expr, FoldKind, Function, Substitution, Symbol, Value};
 use crate::fail;
-use crate::syntax::Ast;
+use crate::syntax::{Ast, Node};
 use crate::workspace::prelude;
 
 /// A function that is there without being defined, for help and completion.
@@ -90,7 +90,10 @@ static TABLE: &[Builtin] = &[
 fn unroll(scope: &mut Scope, arguments: &[Ast]) -> Result<Value> {
     let Some(state) = arguments[0].as_name() else { fail!("name a state of the rule, as in `unroll(v, 4)`") };
     let steps = scope.count(&arguments[1])?;
-    scope.workspace.runs.unroll(state, steps)
+    let unrolled = scope.workspace.runs.unroll(state, steps)?;
+    // Its names mean what they mean in the rest of the statement.
+    let meaning = |name: Symbol| Ok((name, scope.value(&Ast::new(Node::Name(name.to_string()), arguments[0].span))?));
+    unrolled.free_symbols().into_iter().map(meaning).collect::<Result<Substitution>>()?.apply_to(&unrolled)
 }
 
 fn length(scope: &mut Scope, arguments: &[Ast]) -> Result<Value> {
