@@ -111,7 +111,8 @@ impl<'a> Chunks<'a> {
 fn refuse_binary(text: &[u8]) -> Result<()> {
     let controls = text.iter().filter(|&&byte| byte < 9 || (14..26).contains(&byte)).count();
     if controls > 2 + text.len() / 16 {
-        let hint = "if it is UTF-16 without a byte order mark, add `with encoding = \"utf-16le\"`";
+        let hint = "if it is UTF-16 without a byte order mark, add `with encoding = \"utf-16le\"` or \
+                    `with encoding = \"utf-16be\"`, whichever is its byte order";
         return Err(Error::new("it is neither text nor a spreadsheet").hint(hint));
     }
     Ok(())

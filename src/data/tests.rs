@@ -84,9 +84,10 @@ fn encodings() {
     for bytes in [utf16(u16::to_le_bytes), utf16(u16::to_be_bytes), encoding_rs::WINDOWS_1252.encode(text).0.into()] {
         assert_eq!(column(bytes, "Température (°C)"), "2.5 4.5");
     }
-    let unmarked = &utf16(u16::to_le_bytes)[2..];
-    assert!(column(unmarked, "t").contains("encoding = \"utf-16le\""));
-    assert_eq!(column_with(unmarked, "t", &[("encoding", "utf-16le")]), "1 2");
+    for (marked, encoding) in [(utf16(u16::to_le_bytes), "utf-16le"), (utf16(u16::to_be_bytes), "utf-16be")] {
+        assert!(column(&marked[2..], "t").contains(&format!("encoding = \"{encoding}\"")));
+        assert_eq!(column_with(&marked[2..], "t", &[("encoding", encoding)]), "1 2");
+    }
 }
 
 #[test]
