@@ -10,6 +10,9 @@ const INVERTIBLE: &[&str] = &["sin", "cos", "tan", "sinh", "cosh", "tanh"];
 /// The functions that take the whole rest of a statement that they begin, if a space follows them.
 const COMMAND_LIKE: &[&str] = &["diff", "grad", "hess", "jacobian", "simplify", "expand", "factor", "solve", "taylor"];
 
+/// The commands that show another statement's result in their own way, and so read it as it would be read alone.
+const PREFIXES: &[&str] = &["explain", "latex"];
+
 impl Parser<'_> {
     /// Primes, a power as in `sin^2 x`, then arguments with or without brackets.
     pub(super) fn call(&mut self, function: Token, meaning: Meaning) -> Result<Ast> {
@@ -75,7 +78,7 @@ impl Parser<'_> {
         });
         let names_operand =
             |next: &Token| name != "solve" && self.context.names.meaning(&next.text) == Meaning::Function;
-        self.position == 1
+        (self.position == 1 || self.position == 2 && PREFIXES.contains(&self.tokens[0].text.as_str()))
             && COMMAND_LIKE.contains(&name)
             && self.peek().is_some_and(|next| next.spaced && !names_operand(next))
             && !(self.sees("(") && in_bracket.any(|is_comma| is_comma))

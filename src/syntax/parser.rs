@@ -9,7 +9,7 @@ pub const MAX_NESTING: usize = 1000;
 
 pub(super) struct Parser<'a> {
     pub context: Context<'a>,
-    tokens: &'a [Token],
+    pub tokens: &'a [Token],
     pub position: usize,
     /// The factors still to come of a name such as `xy`, last first.
     pub split: Vec<Token>,
