@@ -1,7 +1,7 @@
 //! A formula as a person arranges it: with subtractions, fractions and roots, which the graph does not have.
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{PENDING, Style, number};
 use crate::diagnostic::{Result, interrupt};
@@ -100,8 +100,10 @@ pub struct Arranger {
     pub names: ExprMap<String>,
     style: Style,
     /// The indexes over rows, at which a column is written as its bare name. One that an inner sum over the same
-    /// data would hide has that data's name with it, and is written out, as in `d.x[row]`.
+    /// data would hide, or whose columns would hide a symbol, has that data's name with it: `d.x[row]`.
     rows: FxHashMap<Symbol, Option<String>>,
+    /// The same for each sum, since sums over different data may share an index.
+    prefixes: ExprMap<Option<String>>,
     e_is_taken: bool,
     parts_left: usize,
     depth: usize,
@@ -114,16 +116,24 @@ impl Arranger {
             Node::Fold(Fold { index, domain: Domain::Rows(rows), .. }) => Some((*index, &*rows.name, expr)),
             _ => None,
         };
-        let folds =
-            postorder(roots.iter().filter(|root| root.has_fold())).into_iter().filter_map(over_rows).collect_vec();
-        let prefix = |&(index, data, _): &(Symbol, &str, &Expr)| {
-            let is_hidden = folds.iter().any(|(_, inner_data, inner)| *inner_data == data && inner.depends_on(index));
-            (index, is_hidden.then(|| data.to_string()))
+        let parts = postorder(roots.iter().filter(|root| root.has_fold()));
+        let folds = parts.iter().copied().filter_map(over_rows).collect_vec();
+        let spelled = |symbol: Symbol| super::name(symbol.name(), Style::Terminal);
+        let column = |part: &&Expr| match part.node() {
+            Node::Element { array, .. } if matches!(array.contents(), Contents::Column(_)) => Some(array.name()),
+            _ => None,
         };
-        let rows = folds.iter().unique_by(|(index, data, _)| (*index, *data)).map(prefix).collect();
+        let columns: FxHashSet<String> = parts.iter().filter_map(column).map(spelled).collect();
+        let prefix = |&(index, data, fold): &(Symbol, &str, &Expr)| {
+            let captures = fold.free_symbols().iter().any(|&symbol| columns.contains(&spelled(symbol)));
+            let is_hidden = folds.iter().any(|(_, inner_data, inner)| *inner_data == data && inner.depends_on(index));
+            (fold.clone(), (is_hidden || captures).then(|| data.to_string()))
+        };
+        let prefixes: ExprMap<_> = folds.iter().map(prefix).collect();
+        let rows = folds.iter().map(|&(index, _, fold)| (index, prefixes[fold].clone())).collect();
         let e = Symbol::new("e");
         let e_is_taken = roots.iter().any(|root| root.depends_on(e));
-        Self { names: ExprMap::default(), style, rows, e_is_taken, parts_left, depth: 0, too_deep: false }
+        Self { names: ExprMap::default(), style, rows, prefixes, e_is_taken, parts_left, depth: 0, too_deep: false }
     }
 
     /// Fails if a limit has left something out.
@@ -223,11 +233,14 @@ impl Arranger {
                 Layout::Element(Box::new(array), self.parts(indexes))
             }
             Node::Fold(Fold { kind, index, domain, body }) => {
+                let outer = self.prefixes.get(expr).and_then(|prefix| self.rows.insert(*index, prefix.clone()));
                 let over = match domain {
                     Domain::Rows(rows) if self.rows.get(index) == Some(&None) => Over::Rows(rows.name.to_string()),
                     _ => Over::Range(*index, self.pair(&domain.ends().0, &domain.ends().1)),
                 };
-                Layout::Fold(*kind, over, Box::new(self.part(body)))
+                let body = self.part(body);
+                self.rows.extend(outer.map(|prefix| (*index, prefix)));
+                Layout::Fold(*kind, over, Box::new(body))
             }
         }
     }
