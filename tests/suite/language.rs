@@ -289,3 +289,63 @@ fn a_sum_equals_its_terms_written_out() {
         }
     }
 }
+
+#[test]
+fn a_constant_that_a_call_uses_in_place_of_a_variable_is_remarked_on() {
+    let notes =
+        |script: &str| run(&format!("data d = {{t: [1, 2]}}; m(x) = a x; {script}")).ok().last()["notes"].to_string();
+    for script in
+        ["L(a) = m(2)^2; a = 10; L'(3)", "a = 10; L(a) = m(2) + a", "a = 1; k(x) = m(x); L(a) = mean(d, k(t))"]
+    {
+        let wanted = "`m` uses the constant `a`, and not the parameter `a`; to pass that, define `m(x, a)`";
+        assert!(notes(script).contains(wanted), "{script}");
+    }
+    assert!(notes("a = 1; sum(a = 1..3, m(a))").contains("not the variable `a`"));
+    assert!(notes("k(w) = w t; t = 5; mean(d, k(2))").contains("not the column `t`"));
+    for script in ["L(a) = m(2); L(3)", "a = 1; L(b) = m(b); L(3)", "a = 1; diff(m, a)", "a = 1; m(2) at a = 3"] {
+        assert_eq!(notes(script), "null", "{script}");
+    }
+    values(&[("a = 10; m(x) = a x; L(a) = m(2) + a; L(3)", &[23.0])]);
+}
+
+#[test]
+fn matrices_of_fractions_have_exact_determinants_and_inverses() {
+    run("check det([[10i + j^2 + i j/7 for i = 1..9] for j = 1..9]) = 0").ok();
+    // Cauchy's formula, and the corner n^2 of the inverse of Hilbert's matrix.
+    let cauchy = "prod(i = 1..13, prod(j = 1..i - 1, (i - j)^2/(i + j)^2)/(2i))";
+    values(&[
+        (&format!("det([[1/(i + j) for i = 1..13] for j = 1..13])/{cauchy}"), &[1.0]),
+        ("H = [[1/(i + j - 1) for i = 1..40] for j = 1..40]; inv(H)[1, 1]", &[1600.0]),
+        ("A = [[0, 1/2, 0], [0, 0, 3], [5, 1, 0]]; inv(A)*A", &[1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0]),
+        ("det([[if(i + j == 11, i, 0) for i = 1..10] for j = 1..10])", &[-3628800.0]),
+        ("A = eye(101) + ones(101, 101); (det(A), 102 inv(A)[1, 1])", &[102.0, 101.0]),
+    ]);
+    refusals(&[("inv([[i + j/3 for i = 1..12] for j = 1..12])", "singular")]);
+}
+
+#[test]
+fn a_sum_has_the_derivatives_of_its_terms() {
+    values(&[
+        ("f(x) = sum(i = 2..3, abs(x)^i); hess f at 0", &[2.0]),
+        ("f(x[2]) = sum(i = 1..2, i abs(x[i])^2 + abs(x[i])^3 + sin(x[i])); hess f at (0, 0)", &[2.0, 0.0, 0.0, 4.0]),
+        ("f(x) = sum(k = 0..1000, x^k); (f'(0), f''(0), f'''(0), diff(f, x) at 0)", &[1.0, 2.0, 6.0, 1.0]),
+        ("f(x, y) = sum(k = 0..50000, y x^k); diff(f, x) at (0, 3)", &[3.0]),
+    ]);
+}
+
+#[test]
+fn a_symbol_named_like_a_column_reads_back_as_a_symbol() {
+    let setup = "data d = {x: [1, 2, 3]}; data s = {x: [5, 7]}; g(u) = mean(d, u x); h(u) = sum(s, u x)";
+    for (formula, wanted) in [("g(x)", 20.0), ("g(x) + h(x)", 140.0), ("g(x) + h(2)", 44.0)] {
+        let outcome = run(&format!("{setup}; {formula}")).ok();
+        values(&[(&format!("{setup}; ({}) at x = 10", outcome.last()["text"].as_str().unwrap()), &[wanted])]);
+    }
+}
+
+#[test]
+fn explain_and_latex_read_a_formula_as_the_plain_statement_does() {
+    for prefix in ["explain", "latex"] {
+        let [bare, bracketed] = [" x^2 + y^2", "(x^2 + y^2)"].map(|rest| run(&format!("{prefix} grad{rest}")).ok());
+        assert_eq!(bare.last(), bracketed.last());
+    }
+}

@@ -30,10 +30,14 @@ pub(super) struct Key {
     freed: BTreeSet<String>,
 }
 
+/// The constants that a body uses, each with the function that names it, unless that is the body itself.
+pub(super) type Constants = BTreeSet<(Symbol, Option<Symbol>)>;
+
 pub(super) struct Lowered {
     signature: Signature,
     value: Value,
     derivations: Vec<Derivation>,
+    constants: Constants,
 }
 
 impl Scope<'_> {
@@ -59,9 +63,35 @@ impl Scope<'_> {
     /// A function that is named without arguments stands for its formula.
     pub(super) fn in_own_parameters(&mut self, name: &str) -> Result<Value> {
         let lowered = self.lowered(name, None)?;
+        self.inherit_constants(name, &lowered);
         self.imply(&lowered.signature);
         self.adopt(lowered.derivations.iter().cloned());
         Ok(lowered.value.clone())
+    }
+
+    /// A variable here stands for a free symbol of a function that is called, but not for a constant of its name.
+    /// Defining that constant thus changes the meaning of the call, which must not go unsaid.
+    fn inherit_constants(&mut self, called: &str, lowered: &Lowered) {
+        for &(constant, user) in &lowered.constants {
+            let (name, user) = (constant.name(), user.unwrap_or_else(|| Symbol::new(called)));
+            let role = match name {
+                _ if self.has_column(name) => "column",
+                _ if self.frame.parameters.contains(constant) => "parameter",
+                _ if self.frame.introduced.iter().any(|(local, _)| local == name) => "variable",
+                _ => {
+                    self.frame.constants.insert((constant, Some(user)));
+                    continue;
+                }
+            };
+            let Some(Definition::Function(function)) = self.definition(user.name()) else { continue };
+            let parameters = function.head.parameters.iter().flatten();
+            let parameters =
+                parameters.map(|p| p.length.as_ref().map_or(p.name.clone(), |n| format!("{}[{n}]", p.name))).join(", ");
+            self.remark(format!(
+                "`{user}` uses the constant `{name}`, and not the {role} `{name}`; \
+                 to pass that, define `{user}({parameters}, {name})`"
+            ));
+        }
     }
 
     pub(super) fn imply(&mut self, signature: &Signature) {
@@ -134,7 +164,8 @@ impl Scope<'_> {
         }
         self.frame.parameters = signature.clone();
         let value = self.value(&function.body)?;
-        Ok(Lowered { signature, value, derivations: std::mem::take(&mut self.frame.derivations) })
+        let Frame { derivations, constants, .. } = std::mem::take(&mut self.frame);
+        Ok(Lowered { signature, value, derivations, constants })
     }
 
     fn lowered(&mut self, name: &str, shapes: Option<Vec<Shape>>) -> Result<Rc<Lowered>> {
@@ -142,7 +173,12 @@ impl Scope<'_> {
         if let Some(lowered) = self.lowered.get(&key) {
             return Ok(lowered.clone());
         }
-        let plain = |signature, body: Expr| Lowered { signature, value: body.into(), derivations: Vec::new() };
+        let plain = |signature, body: Expr| Lowered {
+            signature,
+            value: body.into(),
+            derivations: Vec::new(),
+            constants: Constants::new(),
+        };
         let symbols = |signature: &Signature| signature.parameters.iter().map(|p| Expr::symbol(p.name)).collect_vec();
         let lowered = match (self.definition(name), prelude::function(name), &self.fitted) {
             (Some(Definition::Function(function)), ..) => self.entered(function, false, &key)?,
@@ -255,6 +291,7 @@ impl Scope<'_> {
         }
         let values = self.values(arguments)?;
         let mut lowered = self.lowered(name, None)?;
+        self.inherit_constants(name, &lowered);
         let signature = lowered.signature.clone();
         if primes > 0 {
             let outer = std::mem::take(&mut self.frame.derivations);
@@ -264,7 +301,12 @@ impl Scope<'_> {
             let value = self.primed(name, &lowered.value, &signature, primes);
             self.tidies = tidies;
             let derivations = std::mem::replace(&mut self.frame.derivations, outer);
-            lowered = Rc::new(Lowered { signature: signature.clone(), value: value?, derivations });
+            lowered = Rc::new(Lowered {
+                signature: signature.clone(),
+                value: value?,
+                derivations,
+                constants: Constants::new(),
+            });
         }
         let names = signature.parameters.iter().map(|parameter| parameter.name);
         let values = fitted_to(name, &signature, values)?;

@@ -10,10 +10,14 @@ use crate::{calculus, fail};
 
 /// Longer vectors of constants are computed in floating point.
 const MOST_EXACT_ENTRIES: usize = 256;
+/// The most rows of a square matrix of fractions that stays exact, with its determinant and inverse.
+pub const MAX_RATIONAL_ORDER: usize = 60;
 /// A constant that would be written with more parts is replaced by its number.
 const MOST_EXACT_PARTS: u64 = 120;
 /// How many parts may be built in writing out sums.
 const UNROLLING_BUDGET: u64 = 4000;
+/// The same, where there is no other way to a result.
+const LAST_RESORT_BUDGET: u64 = 100_000;
 
 pub fn is_constant(value: &Value) -> bool {
     match value.entries() {
@@ -80,8 +84,21 @@ pub fn computed(value: &Value) -> Result<Value> {
         Entries::Formula { body, .. } if is_short && body.is_exact() && !body.has_fold() => {
             computed(&Value::listed(value.shape(), value.list()?))
         }
-        Entries::Formula { .. } => Ok(Value::floats(value.shape(), numbers(value)?)),
+        Entries::Formula { .. } => {
+            fractions(value).map_or_else(|| Ok(Value::floats(value.shape(), numbers(value)?)), Ok)
+        }
     }
+}
+
+/// The entries of a square matrix, if they are all fractions and it is small enough to be inverted exactly.
+fn fractions(value: &Value) -> Option<Value> {
+    let is_small =
+        matches!(value.shape(), Shape::Matrix(rows, columns) if rows == columns && rows <= MAX_RATIONAL_ORDER);
+    if !is_small || value.formulas().iter().any(|body| !body.is_exact() || body.has_fold()) {
+        return None;
+    }
+    let entries = (0..value.count()).map(|k| Some(value.at(k)).filter(|entry| entry.as_number().is_some()));
+    Some(Value::listed(value.shape(), entries.collect::<Option<_>>()?))
 }
 
 fn entry(expr: &Expr) -> Result<Expr> {
@@ -121,6 +138,11 @@ pub fn check_defined(expr: &Expr) -> Result<()> {
 /// The formula with its short sums written out term by term, those over data too if `rows`.
 pub fn unrolled(expr: &Expr, rows: bool) -> Result<Expr> {
     unroll(expr, rows, &mut { UNROLLING_BUDGET })
+}
+
+/// The formula with even its long sums written out, unless they are too long for that.
+pub fn fully_unrolled(expr: &Expr) -> Result<Option<Expr>> {
+    Ok(Some(unroll(expr, true, &mut { LAST_RESORT_BUDGET })?).filter(|written| !written.has_fold()))
 }
 
 fn unroll(expr: &Expr, rows: bool, budget: &mut u64) -> Result<Expr> {

@@ -1,10 +1,14 @@
 //! Products, norms, inverses and eigenvalues: exact while they are small, and in floating point beyond that.
 
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
 use itertools::Itertools;
 use nalgebra::{DMatrix, DMatrixView, Schur, SymmetricEigen};
 use rustc_hash::FxHashMap;
 
 use super::compute::{self, is_constant};
+use super::rational::Rational;
 use super::vector::{diagonal, tabulated, used_by, written_out};
 use crate::calculus;
 use crate::diagnostic::{Error, Result, interrupt};
@@ -12,7 +16,7 @@ use crate::expr::{Domain, Entries, Expr, FoldKind, Function, Shape, Symbol, Valu
 use crate::fail;
 use crate::syntax::Operator;
 
-/// The most rows of a matrix whose determinant and inverse are exact, or symbolic.
+/// The most rows of a matrix with symbols or roots whose determinant and inverse are exact.
 pub const MAX_EXACT_ORDER: usize = 8;
 /// The most rows of a matrix that is inverted or has its eigenvalues found.
 pub const MAX_DENSE_ORDER: usize = 1000;
@@ -246,15 +250,38 @@ impl Minors {
     }
 }
 
+/// Runs a factorization, which cannot look for Ctrl-C itself. A long one gets a thread, which is then left to finish.
+fn interruptible<T: Send + 'static>(matrix: DMatrix<f64>, work: fn(DMatrix<f64>) -> T) -> Result<T> {
+    const MOST_QUICK_ROWS: usize = 100;
+    if matrix.nrows() <= MOST_QUICK_ROWS {
+        return Ok(work(matrix));
+    }
+    let failed = || Error::new("the work on this matrix could not be done");
+    let (sender, receiver) = mpsc::channel();
+    std::thread::Builder::new().spawn(move || drop(sender.send(work(matrix)))).map_err(|_| failed())?;
+    loop {
+        match receiver.recv_timeout(Duration::from_millis(20)) {
+            Err(RecvTimeoutError::Timeout) => interrupt::check()?,
+            result => return result.map_err(|_| failed()),
+        }
+    }
+}
+
 pub fn determinant(value: &Value) -> Result<Expr> {
+    if let Some(matrix) = Rational::of(value)? {
+        return matrix.determinant();
+    }
     match square("det", value)? {
         Square::Exact(mut minors) => minors.determinant(),
-        Square::Numeric(matrix) => Ok(Expr::float(matrix.lu().determinant())),
+        Square::Numeric(matrix) => interruptible(matrix, |matrix| matrix.lu().determinant()).map(Expr::float),
     }
 }
 
 pub fn inverse(value: &Value) -> Result<Value> {
     let singular = || Error::new("this matrix is singular, so `inv` has no value");
+    if let Some(matrix) = Rational::of(value)? {
+        return Ok(Value::listed(value.shape(), matrix.inverse()?.ok_or_else(singular)?));
+    }
     match square("inv", value)? {
         Square::Exact(mut minors) => {
             let determinant = Some(minors.determinant()?).filter(|d| !d.is_zero()).ok_or_else(singular)?;
@@ -266,7 +293,7 @@ pub fn inverse(value: &Value) -> Result<Value> {
             ))
         }
         Square::Numeric(matrix) => {
-            let inverse = matrix.clone().lu().try_inverse().ok_or_else(singular)?;
+            let inverse = interruptible(matrix.clone(), |matrix| matrix.lu().try_inverse())?.ok_or_else(singular)?;
             // Unlike the usual condition number, this one does not depend on the units of rows or columns.
             let condition = inverse.transpose().component_mul(&matrix).abs().max();
             if condition * f64::EPSILON < 0.1 {
@@ -312,13 +339,15 @@ pub fn eigenvalues(value: &Value) -> Result<Value> {
             DMatrix::from_row_slice(order, order, &compute::numbers(value)?)
         }
     };
-    let (order, rounding) = (matrix.nrows(), 8.0 * f64::EPSILON * matrix.amax());
-    let found = if (&matrix - matrix.transpose()).amax() <= rounding {
-        SymmetricEigen::try_new(matrix, f64::EPSILON, 100 * order).map(|eigen| Some(eigen.eigenvalues))
-    } else {
-        Schur::try_new(matrix, f64::EPSILON, 100 * order).map(|schur| schur.eigenvalues())
-    };
+    let found = interruptible(matrix, |matrix| {
+        let (order, rounding) = (matrix.nrows(), 8.0 * f64::EPSILON * matrix.amax());
+        if (&matrix - matrix.transpose()).amax() <= rounding {
+            SymmetricEigen::try_new(matrix, f64::EPSILON, 100 * order).map(|eigen| Some(eigen.eigenvalues))
+        } else {
+            Schur::try_new(matrix, f64::EPSILON, 100 * order).map(|schur| schur.eigenvalues())
+        }
+    })?;
     let found =
         found.ok_or_else(|| Error::new("the search for these eigenvalues did not converge"))?.ok_or_else(complex)?;
-    Ok(Value::floats(Shape::Vector(order), found.iter().copied().sorted_by(f64::total_cmp).collect_vec()))
+    Ok(Value::floats(Shape::Vector(found.len()), found.iter().copied().sorted_by(f64::total_cmp).collect_vec()))
 }

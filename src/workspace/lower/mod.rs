@@ -9,6 +9,7 @@ mod linear;
 mod node;
 mod opaque;
 mod point;
+mod rational;
 mod rows;
 mod slope;
 mod vector;
@@ -94,6 +95,7 @@ struct Frame {
     /// The parameters of the functions that were named without arguments.
     implied: Signature,
     derivations: Vec<point::Derivation>,
+    constants: call::Constants,
 }
 
 impl<'a> Scope<'a> {

@@ -82,6 +82,7 @@ impl Scope<'_> {
                 if self.notes.constants.iter().rev().all(|(noted, _)| noted != name) {
                     self.notes.constants.push((name.into(), value.clone()));
                 }
+                self.frame.constants.insert((Symbol::new(name), None));
                 Ok(value.named(Symbol::new(name)))
             }
             Some(Definition::Data(_)) => Err(Error::new(format!("`{name}` is a dataset, not a value")).hint(format!(

@@ -56,6 +56,14 @@ pub(super) fn parts(signature: &Signature, point: &Value) -> Result<Bindings> {
     Ok(signature.parameters.iter().filter_map(|p| Some((p.name, substitution.get(p.name)?.clone()))).collect())
 }
 
+/// The parameters that are given values, and those values as a flat point.
+pub(super) fn flat(bindings: &Bindings) -> Result<(Signature, Vec<f64>)> {
+    let parameter =
+        |(name, value): &(Symbol, Value)| Parameter { name: *name, length: value.shape().dimensions().pop() };
+    let point = bindings.iter().map(|(_, value)| compute::numbers(value)).flatten_ok().try_collect()?;
+    Ok((Signature { parameters: bindings.iter().map(parameter).collect() }, point))
+}
+
 impl Scope<'_> {
     pub(super) fn adopt(&mut self, derivations: impl IntoIterator<Item = Derivation>) {
         let room = MOST_DERIVATIONS.saturating_sub(self.frame.derivations.len());
@@ -223,12 +231,19 @@ impl Scope<'_> {
             (0..value.count()).map(|k| (variable.at(k), value.at(k))).collect_vec()
         };
         let point = derivation.point.iter().flat_map(coordinates).collect_vec();
-        let function = compute::unrolled(&derivation.original, true)?;
+        let mut function = compute::unrolled(&derivation.original, true)?;
         let may_have_kink = is_complete && !function.has_fold() && limit::is_kink(&function, &point);
         let mut entries = entries.to_vec();
         for (result, by) in &derivation.results {
             let places = formulas.iter().positions(|formula| formula == result).collect_vec();
             let fails = places.first().is_some_and(|&k| check_defined(&entries[k]).is_err());
+            if fails && function.has_fold() {
+                if is_complete && let Some(slope) = self.numeric_derivative(&function, by, &derivation.point)? {
+                    places.iter().for_each(|&k| entries[k] = slope.clone());
+                    continue;
+                }
+                function = compute::fully_unrolled(&function)?.unwrap_or(function);
+            }
             if may_have_kink || fails && !function.has_fold() {
                 let slope = limit::derivative_at(&function, by, &point)?;
                 places.iter().for_each(|&k| entries[k] = slope.value.clone());
@@ -269,12 +284,8 @@ fn evaluated(value: &Value, bindings: &Bindings, substitution: &Substitution) ->
         && bindings.iter().any(|(_, value)| is_float(value))
         && bindings.iter().all(|(_, value)| is_flat(value))
         && value.free_symbols().iter().all(|symbol| substitution.get(*symbol).is_some())
-        && let Ok(point) =
-            bindings.iter().map(|(_, value)| compute::numbers(value)).flatten_ok().collect::<Result<Vec<_>>>()
+        && let Ok((signature, point)) = flat(bindings)
     {
-        let parameter =
-            |(name, value): &(Symbol, Value)| Parameter { name: *name, length: value.shape().dimensions().pop() };
-        let signature = Signature { parameters: bindings.iter().map(parameter).collect() };
         let numbers = eval::Formulas::new(entries, &signature).map(|formulas| formulas.at(&point));
         if let Some(numbers) = numbers.ok().filter(|numbers| !numbers.iter().any(|x| x.is_nan())) {
             return Ok(Value::listed(value.shape(), numbers.into_iter().map(Expr::float).collect()));

@@ -4,7 +4,8 @@ use itertools::Itertools;
 
 use super::Scope;
 use super::compute::{self, is_constant};
-use super::point::parts;
+use super::point::{Bindings, flat, parts};
+use crate::calculus::limit;
 use crate::diagnostic::{Locate, Result, interrupt};
 use crate::expr::{self, Expr, Node, Shape, Value};
 use crate::fail;
@@ -39,7 +40,11 @@ impl Scope<'_> {
         // A sum of logarithms or sigmoids, written out exactly, says less than its digits.
         let has_calls = |written| expr::postorder([written]).iter().any(|part| matches!(part.node(), Node::Call(..)));
         let is_long = |written: &Expr| written.tree_size().saturating_mul(shape.count() as u64) > MOST_EXACT_WORK;
-        if written.as_ref().is_none_or(|written| is_long(written) || function.has_fold() && has_calls(written)) {
+        // Only formulas can tell a true kink from one that is smoothed over, as in `abs(x)^2`.
+        let coordinates = || (0..n).map(|k| (signature.coordinate(k), place.at(k))).collect_vec();
+        let prefers_digits =
+            |written| function.has_fold() && has_calls(written) && !limit::is_kink(written, &coordinates());
+        if written.as_ref().is_none_or(|written| is_long(written) || prefers_digits(written)) {
             let numbers =
                 self.compiled_slope(&Compiled::new(function, &signature)?, &compute::numbers(place)?, shape)?;
             if !numbers.iter().any(|entry| entry.is_nan()) {
@@ -52,6 +57,25 @@ impl Scope<'_> {
         let formula = derive(self, &written.into(), &signature);
         let derivations = std::mem::replace(&mut self.frame.derivations, outer);
         self.substituted(&formula?, &derivations, bindings).map(Some)
+    }
+
+    /// A first or second derivative without its formula, if it is finite. The point gives every symbol a value.
+    pub(super) fn numeric_derivative(
+        &mut self,
+        function: &Expr,
+        by: &[Expr],
+        point: &Bindings,
+    ) -> Result<Option<Expr>> {
+        let (signature, x) = flat(point)?;
+        let n = signature.dimension();
+        let position = |variable: &Expr| (0..n).position(|k| signature.coordinate(k) == *variable);
+        let (shape, k) = match by.iter().map(position).collect_vec()[..] {
+            [Some(i)] => (Shape::Vector(n), i),
+            [Some(i), Some(j)] => (Shape::Matrix(n, n), i * n + j),
+            _ => return Ok(None),
+        };
+        let entry = self.compiled_slope(&Compiled::new(function, &signature)?, &x, shape)?[k];
+        Ok(entry.is_finite().then(|| Expr::float(entry)))
     }
 
     fn compiled_slope(&mut self, objective: &Compiled, x: &[f64], shape: Shape) -> Result<Vec<f64>> {
