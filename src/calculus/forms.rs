@@ -5,11 +5,12 @@ use dashu_ratio::RBig;
 use super::check;
 use super::factor::factor_within;
 use super::polynomial::{Atoms, Budget};
+use super::sums::added_up;
 use super::tidy::{Lengths, Tidier, in_sines_and_cosines, multiply_out, squares_replaced};
 use crate::diagnostic::{Result, interrupt};
-use crate::expr::{Expr, Function, Node, cancel, rewrite};
+use crate::expr::{Expr, Function, Node, cancel, deeper, rewrite};
 
-/// The work allowed for `expand`.
+/// The work allowed for `expand`, and for adding up sums.
 const MAX_EXPANSION: usize = 2_000_000;
 /// The work that `simplify` gives to one form, and the most parts that it looks at in all.
 const FORM_WORK: usize = 30_000;
@@ -24,7 +25,8 @@ pub fn expand(expr: &Expr) -> Result<Expr> {
 /// The shortest form found by bolder means than tidying uses: cancelled fractions, factors, and identities.
 pub fn simplify(expr: &Expr) -> Result<Expr> {
     let (mut tidier, mut lengths, mut parts_left) = (Tidier::new(), Lengths::default(), MOST_PARTS);
-    let simplest = rewrite(&tidier.tidy(expr)?, |part| {
+    let expr = added_up(expr, &Budget::new(MAX_EXPANSION))?;
+    let simplest = rewrite(&tidier.tidy(&expr)?, |part| {
         let size = part.tree_size();
         if size == 1 || size > parts_left {
             return Ok(part);
@@ -98,13 +100,15 @@ fn by_definitions(expr: &Expr) -> Result<Expr> {
 fn single_angles(expr: &Expr) -> Result<Expr> {
     fn sine_and_cosine(angle: &Expr) -> (Expr, Expr) {
         let (multiple, unit) = angle.split_coefficient();
-        let first = match (angle.terms(), multiple.to_i64()) {
-            ([first, _] | [first, _, _], _) => first.clone(),
-            (_, Some(2..=6)) if !unit.is_one() => unit,
-            _ => return (angle.apply(Function::Sin), angle.apply(Function::Cos)),
+        let parts = match (angle.terms(), multiple.to_i64()) {
+            (terms @ ([_, _] | [_, _, _]), _) => terms.iter().map(|term| deeper(|| sine_and_cosine(term))).collect(),
+            (_, Some(times @ 2..=6)) if !unit.is_one() => vec![sine_and_cosine(&unit); times as usize],
+            _ => vec![(angle.apply(Function::Sin), angle.apply(Function::Cos))],
         };
-        let ((sin_a, cos_a), (sin_b, cos_b)) = (sine_and_cosine(&first), sine_and_cosine(&(angle - &first)));
-        (&sin_a * &cos_b + &cos_a * &sin_b, cos_a * cos_b - sin_a * sin_b)
+        let add = |(sin_a, cos_a): (Expr, Expr), (sin_b, cos_b): (Expr, Expr)| {
+            (&sin_a * &cos_b + &cos_a * &sin_b, cos_a * cos_b - sin_a * sin_b)
+        };
+        parts.into_iter().reduce(add).expect("an angle has a part")
     }
     rewrite(expr, |part| match part.node() {
         Node::Call(Function::Sin, args) => Ok(sine_and_cosine(&args[0]).0),

@@ -6,17 +6,21 @@ use dashu_ratio::RBig;
 use itertools::Itertools;
 
 use super::derivative::derivative;
+use super::polynomial::Budget;
 use super::series::{Obstacle, expansion, is_undefined, is_zero, logarithm, step};
+use super::sums::{is_affordable, written_out};
 use super::tidy::tidy;
 use super::value;
 use crate::diagnostic::{Error, Result};
-use crate::expr::{
-    Expr, ExprMap, Fold, FoldKind, Function, Node, Number, Substitution, Symbol, Value, postorder, rewrite,
-};
+use crate::expr::{Expr, ExprMap, Fold, FoldKind, Function, Node, Number, Substitution, Symbol, Value, postorder};
 use crate::fail;
 
-/// The most terms of a sum that are written out to take a limit.
-const MAX_UNROLLED: usize = 2000;
+/// The most distinct parts of a formula whose derivative is read off its series.
+const MAX_PARTS: usize = 20_000;
+/// The work allowed for writing out sums.
+const MAX_WORK: usize = 5_000_000;
+/// Longer terms of a sum may share much, so they are not looked at one by one.
+const LONGEST_TERM: u64 = 100;
 
 pub struct Slope {
     pub value: Expr,
@@ -59,12 +63,27 @@ fn switches(expr: &Expr, variables: &[Symbol]) -> Expr {
 /// The derivative of `expr` by each of `by` in turn, at a point that gives each variable a number.
 pub fn derivative_at(expr: &Expr, by: &[Expr], point: &[(Expr, Expr)]) -> Result<Slope> {
     let at_point = substitution(point);
+    let differentiate = |f: &Expr, by: &[Expr]| by.iter().try_fold(f.clone(), |f, variable| derivative(&f, variable));
+    if expr.terms().len() > Value::SHORT {
+        // In a long sum, only the few terms that switch or fail here need a series.
+        let is_plain = |term: &Expr| term.is_total() && term.tree_size() <= LONGEST_TERM && !is_kink(term, point);
+        let (plain, others): (Vec<_>, Vec<_>) = expr.terms().iter().cloned().partition(is_plain);
+        let known = at_point.apply(&differentiate(&Expr::sum(plain), by)?)?;
+        if others.len() < expr.terms().len() && !is_undefined(&known) {
+            let slope = derivative_at(&Expr::sum(others), by, point)?;
+            return Ok(Slope { value: slope.value + known, ..slope });
+        }
+    }
+    if postorder([expr]).len() > MAX_PARTS {
+        fail!(
+            "the derivative here must be found as a limit, and this formula is past the limit of {MAX_PARTS} parts for that"
+        );
+    }
     let centre = at_point.apply(expr)?;
     if is_undefined(&centre) {
         return Err(value(&centre).err().unwrap_or_else(|| Error::new("the function is not defined at this point")));
     }
-    let differentiate = |by: &[Expr]| by.iter().try_fold(expr.clone(), |f, variable| derivative(&f, variable));
-    let formula = differentiate(by)?;
+    let formula = differentiate(expr, by)?;
     let by_formula = Some(at_point.apply(&formula)?).filter(|value| !is_undefined(value));
     let Some(last) = by.last().filter(|_| by_formula.is_none() || is_kink(expr, point)) else {
         return Ok(Slope { value: by_formula.unwrap_or(centre), kink: false });
@@ -72,7 +91,7 @@ pub fn derivative_at(expr: &Expr, by: &[Expr], point: &[(Expr, Expr)]) -> Result
 
     let (along, before): (Vec<_>, Vec<_>) = by.iter().cloned().partition(|variable| variable == last);
     let mut sides =
-        both_sides(&differentiate(&before)?, along.len(), point, |_, variable| usize::from(variable == last))?;
+        both_sides(&differentiate(expr, &before)?, along.len(), point, |_, variable| usize::from(variable == last))?;
     let mut jumps = before.is_empty() && sides.iter().flatten().any(|side| !is_zero(&tidy(&(&side[0] - &centre))));
     if sides.is_empty() {
         // The formula fails all along that axis, so it is approached from a direction with nothing special about it.
@@ -98,10 +117,7 @@ fn both_sides(
     point: &[(Expr, Expr)],
     direction: impl Fn(usize, &Expr) -> usize,
 ) -> Result<Vec<Option<Vec<Expr>>>> {
-    let unrolled = rewrite(expr, |part| match part.node() {
-        Node::Fold(fold) if part.tree_size() < MAX_UNROLLED as u64 => Ok(unroll(fold).unwrap_or(part)),
-        _ => Ok(part),
-    })?;
+    let unrolled = written_out(expr, &is_affordable, &Budget::new(MAX_WORK))?;
     let mut sides = Vec::new();
     for sign in [1, -1] {
         let moved = |(k, (variable, at)): (usize, &(Expr, Expr))| {
@@ -120,15 +136,6 @@ fn both_sides(
         sides.push(is_finite.then(|| (0..=order).map(derivative).collect()));
     }
     Ok(sides)
-}
-
-/// The terms of a short fold, with the folds inside whose ends this settles written out too.
-fn unroll(fold: &Fold) -> Option<Expr> {
-    let inner = |part: Expr| match part.node() {
-        Node::Fold(fold) => Ok(fold.unrolled(Value::SHORT).unwrap_or(part)),
-        _ => Ok(part),
-    };
-    rewrite(&fold.unrolled(MAX_UNROLLED)?, inner).ok()
 }
 
 /// Puts the point's values for its symbols and for the entries of its vectors.

@@ -12,6 +12,7 @@ pub mod polynomial;
 mod rules;
 mod series;
 mod solve;
+mod sums;
 mod taylor;
 #[cfg(test)]
 mod tests;

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::diagnostic::Result;
-use crate::expr::{Contents, Domain, Expr, Fold, FoldKind, Function, Node, Symbol, Unknown};
+use crate::expr::{Contents, Domain, Expr, Fold, FoldKind, Function, Node, Symbol, Unknown, cancel, postorder};
 use crate::fail;
 
 /// Past this many parts a quotient is taken as a product, so that its denominator is not squared at every order.
@@ -146,6 +146,9 @@ fn over_index(fold: &Fold, by: &Variable) -> Result<(Rule, Step)> {
     if first.depends_on(by.name) || last.depends_on(by.name) {
         fail!("cannot differentiate by {}, which sets how many terms there are", by.name);
     }
+    if let Some(parts) = zeroth_power_apart(fold, by) {
+        return Ok((Rule::Sum, Step::Links(parts.iter().map(|part| link(Expr::one(), part)).collect())));
+    }
     let taken = |symbol| {
         [&by.expr, &first, &last].iter().any(|part| part.depends_on(symbol))
             || symbol != fold.index && fold.body.depends_on(symbol)
@@ -164,4 +167,22 @@ fn over_index(fold: &Fold, by: &Variable) -> Result<(Rule, Step)> {
         Expr::fold(FoldKind::Product, other, fold.domain.clone(), factor)
     };
     Ok((Rule::Product, Step::Fold(FoldKind::Sum, index, fold.domain.clone(), link(others, &term))))
+}
+
+/// A sum as its end term with `x^0` in it, and the rest. There the general rule gives `0*x^-1`, which fails at 0.
+fn zeroth_power_apart(fold: &Fold, by: &Variable) -> Option<[Expr; 2]> {
+    let (FoldKind::Sum, Domain::Range(first, last)) = (fold.kind, &fold.domain) else { return None };
+    let may_vanish = |base: &Expr| base.depends_on(by.name) && !base.sign().is_nonzero();
+    let exponents = postorder([&fold.body]).into_iter().filter(|part| may_vanish(part.base())).map(Expr::exponent);
+    let exponents = exponents.filter(|exponent| exponent.depends_on(fold.index)).collect_vec();
+    let (second, last_but_one) = (first + 1, last - 1);
+    let ends = [(first, &second, (&second, last)), (last, &last_but_one, (first, &last_but_one))];
+    ends.into_iter().find_map(|(end, next, (from, to))| {
+        let is_zero = |exponent: &Expr, at| exponent.replace(fold.index, at).is_zero();
+        exponents.iter().find(|exponent| is_zero(exponent, end) && !is_zero(exponent, next))?;
+        let term = cancel(&fold.term(end)).ok()?;
+        let rest = Expr::fold(fold.kind, fold.index, Domain::Range(from.clone(), to.clone()), fold.body.clone());
+        // A sum of unknown length may be empty, which only a constant term makes no difference to.
+        (fold.domain.count().is_some() || !term.depends_on(by.name)).then_some([term, rest])
+    })
 }

@@ -5,9 +5,10 @@ use itertools::Itertools;
 
 use super::polynomial::{Atoms, Budget, Fraction};
 use super::series::{Obstacle, expansion, logarithm, step};
-use super::tidy::{Tidier, constants_out, multiply_out};
+use super::sums::{is_affordable, is_plainer_written_out, term_by_term, written_out};
+use super::tidy::Tidier;
 use crate::diagnostic::{Error, Result};
-use crate::expr::{Expr, Fold, FoldKind, Node, Symbol, rewrite};
+use crate::expr::{Expr, Node, Symbol};
 use crate::fail;
 
 const MAX_TAYLOR_ORDER: usize = 100;
@@ -18,6 +19,16 @@ pub fn taylor(expr: &Expr, about: &[(Expr, Expr)], order: usize) -> Result<Expr>
     if order > MAX_TAYLOR_ORDER {
         fail!("order {order} is past the limit of {MAX_TAYLOR_ORDER} for a Taylor polynomial");
     }
+    // A long sum stays a sum, unless its general term has no series while each of its terms has one.
+    let budget = Budget::new(MAX_WORK);
+    let short = written_out(expr, &is_plainer_written_out, &budget)?;
+    polynomial(&short, about, order).or_else(|error| match written_out(&short, &is_affordable, &budget)? {
+        long if long == short => Err(error),
+        long => polynomial(&long, about, order),
+    })
+}
+
+fn polynomial(expr: &Expr, about: &[(Expr, Expr)], order: usize) -> Result<Expr> {
     let offsets = (1..=about.len()).map(|k| Symbol::new(&format!("offset {k}"))).collect_vec();
     let along =
         |((variable, centre), &h): (&(Expr, Expr), &Symbol)| (variable.clone(), centre + Expr::from(step()) * h);
@@ -72,18 +83,4 @@ fn in_this_order(coefficient: &Expr, powers: &Expr) -> Expr {
         return coefficient * powers;
     }
     Expr::verbatim(Node::Mul([coefficient.factors(), powers.factors()].concat()))
-}
-
-/// With each sum over an index split into its terms, so that the offsets come out in front of them.
-fn term_by_term(expr: &Expr, offsets: &[Symbol], budget: &Budget) -> Result<Expr> {
-    rewrite(expr, |part| match part.node() {
-        Node::Fold(fold) if fold.kind != FoldKind::Product && offsets.iter().any(|&h| part.depends_on(h)) => {
-            let over = |term: &Expr| {
-                let fold = Fold { body: term.clone(), ..fold.clone() };
-                constants_out(&fold).unwrap_or_else(|| Expr::fold(fold.kind, fold.index, fold.domain, fold.body))
-            };
-            Ok(Expr::sum(multiply_out(&fold.body, budget)?.terms().iter().map(over)))
-        }
-        _ => Ok(part),
-    })
 }

@@ -187,6 +187,65 @@ fn solve_gives_every_real_solution_or_an_error() {
 }
 
 #[test]
+fn rare_functions_appear_only_where_they_were_used() {
+    prints(
+        "",
+        &[
+            ("diff(ln(sin(x)), x)", "cos(x)/sin(x)"),
+            ("diff(1/sin(x), x)", "-cos(x)/sin(x)^2"),
+            ("diff(ln(sinh(x)), x)", "cosh(x)/sinh(x)"),
+            ("diff(tanh(x), x)", "1 - tanh(x)^2"),
+            ("diff(1/cos(x), x)", "sec(x)*tan(x)"),
+            ("diff(ln(csc(x)), x)", "-cot(x)"),
+        ],
+    );
+    for formula in ["tanh(x)", "x tanh(x)", "tanh(2x)/(1 + exp(-x))", "1/cosh(x)", "ln(tan(x))", "x/sinh(x)"] {
+        let outcome = run(&format!("diff({formula}, x); diff({formula}, x, 2); simplify(diff({formula}, x))")).ok();
+        let printed = flat(&outcome.texts());
+        assert!(!["cot", "csc", "sech"].iter().any(|name| printed.contains(name)), "{printed}");
+    }
+}
+
+#[test]
+fn parts_that_are_undefined_somewhere_do_not_make_algebra_go_round() {
+    prints("", &[("simplify(sin(1/x + 1))", "sin(1/x + 1)"), ("simplify(cos(2/x))", "cos(2/x)")]);
+    for function in ["asin", "acos", "atan", "acot"] {
+        assert!(run(&format!("taylor({function}(ln(x)), x, 0, 2)")).error().contains("no Taylor polynomial"));
+    }
+}
+
+#[test]
+fn polynomials_may_be_written_as_sums() {
+    prints(
+        "data d = {x: [1, 2, 3], y: [2, 4, 7]}\nf(v[2]) = sum(i = 1..2, v[i]^2)
+         p(t) = sum(k = 0..1000, t^k)\nq(t) = sum(k = 0..1000, k t^(1000 - k))",
+        &[
+            ("solve(diff(mean(d, (w*x - y)^2), w) = 0, w)", "[31/14]"),
+            ("solve(sum(i = 1..3, t - i) = 0, t)", "[2]"),
+            ("solve(sum(i = 1..1000, t - i) = 0, t)", "[1001/2]"),
+            ("solve(prod(i = 1..3, t - i) = 0, t)", "[1, 2, 3]"),
+            ("taylor(f, (1, 1), 1)", "2 + 2*(v[1] - 1) + 2*(v[2] - 1)"),
+            ("taylor(sum(i = 1..3, t^i), t, 0, 2)", "t + t^2"),
+            ("taylor(p, 0, 2)", "1 + t + t^2"),
+            ("p'(0)", "1"),
+            ("p''(0)", "2"),
+            ("q'(0)", "999"),
+            ("simplify(mean(d, (2.5x - 2/3 - y)^2))", "1/18"),
+        ],
+    );
+    let outcome = run("data d = {x: [1, 2, 3], y: [2, 4, 7]}\nm(w, b) = mean(d, (w x + b - y)^2)\nstationary m").ok();
+    assert_eq!(outcome.last()["complete"], json!(true));
+}
+
+#[test]
+fn a_long_sum_at_a_kink_is_answered_or_refused() {
+    let sum = |count: usize, term: fn(usize) -> String| (0..count).map(term).collect::<Vec<_>>().join(" + ");
+    let outcome = run(&format!("f(x) = x abs(x) + {}\nf'(0)", sum(8000, |k| format!("abs(x - {k})")))).ok();
+    near(&outcome.last()["value"], &[-7999.0], 0.0);
+    assert!(run(&format!("f(x) = {}\nf'(0)", sum(8000, |k| format!("abs(x + {k}x^2)")))).error().contains("limit"));
+}
+
+#[test]
 fn latex_source() {
     let outcome = run("latex diff(sqrt(1 + theta^2), theta)").ok();
     assert_eq!(outcome.last()["text"], json!(r"\frac{\theta}{\sqrt{\theta^{2} + 1}}"));

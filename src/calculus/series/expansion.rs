@@ -12,6 +12,8 @@ use crate::expr::{Expr, ExprMap, Function, Node, Number, Symbol, cancel, deeper}
 
 /// The work allowed for one series.
 const MAX_WORK: usize = 10_000_000;
+/// What each part of the formula costs, beside the algebra on its coefficients.
+const PART_WORK: usize = 200;
 
 /// Why a formula has no series.
 #[derive(Clone, Debug, PartialEq)]
@@ -64,6 +66,7 @@ impl Expander<'_> {
         if let Some(done) = self.done.get(expr) {
             return Ok(done.clone());
         }
+        self.budget.spend(PART_WORK)?;
         let series = deeper(|| self.build(expr))?;
         self.done.insert(expr.clone(), series.clone());
         Ok(series)
@@ -153,7 +156,10 @@ impl Expander<'_> {
         match function {
             Function::Sin | Function::Cos => Ok(Series::remainder(RBig::ZERO)),
             Function::Asin => self.expand(&((u / ((-u.pow(2) + 1).sqrt() + 1)).apply(Function::Atan) * 2)),
-            Function::Atan => self.expand(&(u.apply(Function::Sign) * Expr::pi() / 2 - u.recip().apply(function))),
+            // Only at a pole does the reciprocal have a series that the argument lacks.
+            Function::Atan if self.expand(u)?.has_pole() => {
+                self.expand(&(u.apply(Function::Sign) * Expr::pi() / 2 - u.recip().apply(function)))
+            }
             _ => Err(Obstacle::Irregular),
         }
     }
@@ -197,7 +203,7 @@ impl Expander<'_> {
 
     fn exponential(&mut self, exponent: &Expr) -> Expanded {
         let mut series = self.expand(exponent)?;
-        if !series.terms.is_empty() && *series.lowest_power() < RBig::ZERO {
+        if series.has_pole() {
             let dies_out = self.dominant(exponent)?.sign().is_negative();
             return if dies_out { constant(Expr::zero()) } else { Err(Obstacle::Irregular) };
         }

@@ -61,6 +61,10 @@ impl Series {
         self.terms.keys().next().unwrap_or(&self.order)
     }
 
+    fn has_pole(&self) -> bool {
+        !self.terms.is_empty() && *self.lowest_power() < RBig::ZERO
+    }
+
     fn vanishes(&self) -> bool {
         self.terms.is_empty() && self.order > RBig::from(1u64 << 30)
     }

@@ -13,6 +13,7 @@ use super::factor::irreducible_factors;
 use super::polynomial::{Atoms, Budget, Polynomial};
 use super::rules::is_divisor;
 use super::series::is_undefined;
+use super::sums::unknowns_out;
 use super::tidy::{negated, tidy};
 use super::{simplify, value};
 use crate::diagnostic::{Error, Result};
@@ -33,6 +34,9 @@ pub struct Solutions {
 
 /// The points where every one of `equations` is 0.
 pub fn solve(equations: &[Expr], unknowns: &[Symbol]) -> Result<Solutions> {
+    let budget = Budget::new(MAX_WORK);
+    let equations: &Vec<_> =
+        &equations.iter().map(|equation| unknowns_out(equation, unknowns, &budget)).try_collect()?;
     let (mut system, auxiliaries) = auxiliary::introduce(equations, unknowns)?;
     system.extend(auxiliaries.iter().map(|auxiliary| auxiliary.equation.clone()));
     let all = unknowns.iter().copied().chain(auxiliaries.iter().map(|auxiliary| auxiliary.unknown)).collect_vec();

@@ -8,7 +8,7 @@ mod trigonometry;
 
 use common::common_factor;
 pub use length::Lengths;
-use trigonometry::merge_ratios;
+use trigonometry::{has_rare_function, merge_ratios};
 pub use trigonometry::{in_sines_and_cosines, squares_replaced};
 
 use super::polynomial::{Atoms, Budget};
@@ -51,7 +51,9 @@ impl Tidier {
         // Common factors bring exponentials and sigmoids together that were apart.
         let logistic = stabilize(&self.visit(&cancel(&logistic)?)?)?;
         let logistic = logistic::without_sigmoids(&self.visit(&cancel(&logistic)?)?)?;
-        Ok(self.lengths.shortest([plain, logistic]))
+        // The stable form of `1 - tanh(u)^2` is `sech(u)^2`.
+        let is_stranger = has_rare_function(&logistic) && !has_rare_function(&plain);
+        Ok(if is_stranger { plain } else { self.lengths.shortest([plain, logistic]) })
     }
 
     fn visit(&mut self, expr: &Expr) -> Result<Expr> {

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::diagnostic::Result;
 use crate::expr::Function::{self, Cos, Cosh, Cot, Coth, Csc, Csch, Sec, Sech, Sin, Sinh, Tan, Tanh};
-use crate::expr::{Expr, Node, rewrite};
+use crate::expr::{Expr, Node, postorder, rewrite};
 
 /// Each row `(f, a, b, g)` says that `f² = a + b g²`. No `g` has a smaller domain than its `f`.
 const SQUARES: [(Function, i32, i32, Function); 12] = [
@@ -27,6 +27,17 @@ const FAMILIES: [[Function; 6]; 2] = [[Sin, Cos, Tan, Csc, Sec, Cot], [Sinh, Cos
 /// The powers of the sine and the cosine in each member of a family.
 const POWERS: [(i64, i64); 6] = [(1, 0), (0, 1), (1, -1), (-1, 0), (0, -1), (-1, 1)];
 
+/// Many readers do not know these, so they are written only where one of them already is.
+const RARE: [Function; 5] = [Cot, Csc, Sech, Csch, Coth];
+
+fn has_rare_factor(sum: &Expr) -> bool {
+    sum.terms().iter().flat_map(Expr::factors).filter_map(as_power).any(|found| RARE.contains(&found.0))
+}
+
+pub fn has_rare_function(expr: &Expr) -> bool {
+    postorder([expr]).into_iter().any(|part| matches!(part.node(), Node::Call(function, _) if RARE.contains(function)))
+}
+
 /// A whole power of a function of one argument.
 fn as_power(factor: &Expr) -> Option<(Function, &Expr, i64)> {
     let Node::Call(function, args) = factor.base().node() else { return None };
@@ -46,7 +57,8 @@ pub fn squares_replaced(sum: &Expr) -> Vec<Expr> {
     };
     let factors = sum.terms().iter().flat_map(Expr::factors);
     let squared = factors.filter_map(as_power).filter(|found| found.2 >= 2).map(|found| found.0).collect_vec();
-    SQUARES.into_iter().filter(|row| squared.contains(&row.0)).map(replaced).collect()
+    let is_welcome = |function| !RARE.contains(&function) || has_rare_factor(sum);
+    SQUARES.into_iter().filter(|row| squared.contains(&row.0) && is_welcome(row.3)).map(replaced).collect()
 }
 
 /// A product with the functions of each angle merged: `sin/cos` is `tan`, and `tan*cos` is `sin`.
@@ -66,11 +78,17 @@ pub fn merge_ratios(product: &Expr) -> Expr {
             None => others.push(factor.clone()),
         }
     }
+    let allows_rare = has_rare_factor(product);
     for (family, angle, sines, cosines) in merged {
-        let tangents = if sines * cosines < 0 { sines.signum() * sines.abs().min(cosines.abs()) } else { 0 };
+        // Below the line a sine stays a sine, and keeps its cosine beside it.
+        let may_rename = allows_rare || sines >= 0;
+        let is_ratio = may_rename && sines * cosines < 0;
+        let tangents = if is_ratio { sines.signum() * sines.abs().min(cosines.abs()) } else { 0 };
         for (member, power) in [sines - tangents, cosines + tangents, tangents].into_iter().enumerate() {
-            let function = FAMILIES[family][if power < 0 { member + 3 } else { member }];
-            others.extend((power != 0).then(|| angle.apply(function).pow(power.abs())));
+            let (function, reciprocal) = (FAMILIES[family][member], FAMILIES[family][member + 3]);
+            let is_renamed = power < 0 && may_rename && (allows_rare || !RARE.contains(&reciprocal));
+            let (function, power) = if is_renamed { (reciprocal, -power) } else { (function, power) };
+            others.extend((power != 0).then(|| angle.apply(function).pow(power)));
         }
     }
     Expr::product(others)

@@ -1,0 +1,81 @@
+//! Sums over an index in the forms that algebra can use: written out, or with the variables in front of them.
+
+use super::polynomial::Budget;
+use super::tidy::{constants_out, multiply_out};
+use crate::diagnostic::Result;
+use crate::expr::{Domain, Expr, Fold, FoldKind, Node, Symbol, Value, deeper, postorder, rewrite};
+
+/// The most terms of a sum that are written out to find its series.
+const MAX_UNROLLED: usize = 2000;
+/// The work of writing out one part of one term.
+const PART_WORK: usize = 10;
+
+/// With each `wanted` fold of a known length written out, and then those inside it whose ends this settles.
+pub fn written_out(expr: &Expr, wanted: &impl Fn(&Fold, usize) -> bool, budget: &Budget) -> Result<Expr> {
+    if !expr.has_fold() {
+        return Ok(expr.clone());
+    }
+    rewrite(expr, |part| {
+        let Node::Fold(fold) = part.node() else { return Ok(part) };
+        let Some(count) = fold.domain.count().filter(|&count| wanted(fold, count)) else { return Ok(part) };
+        budget.spend(count.saturating_mul(PART_WORK).saturating_mul(fold.body.tree_size() as usize))?;
+        fold.unrolled(count).map_or(Ok(part.clone()), |terms| deeper(|| written_out(&terms, wanted, budget)))
+    })
+}
+
+/// Whether its series is better read off its terms: a short sum, or a power series.
+pub fn is_plainer_written_out(fold: &Fold, count: usize) -> bool {
+    let has_powers = || postorder([&fold.body]).into_iter().any(|part| part.exponent().depends_on(fold.index));
+    matches!(fold.domain, Domain::Range(..)) && (count <= Value::SHORT || is_affordable(fold, count) && has_powers())
+}
+
+/// Whether its series can be found one term at a time.
+pub fn is_affordable(_: &Fold, count: usize) -> bool {
+    count <= MAX_UNROLLED
+}
+
+/// With each sum over an index split into its terms, so that the `variables` come out in front of them.
+pub fn term_by_term(expr: &Expr, variables: &[Symbol], budget: &Budget) -> Result<Expr> {
+    rewrite(expr, |part| match part.node() {
+        Node::Fold(fold) if fold.kind != FoldKind::Product && variables.iter().any(|&v| part.depends_on(v)) => {
+            let over = |term: &Expr| {
+                let fold = Fold { body: term.clone(), ..fold.clone() };
+                constants_out(&fold).unwrap_or_else(|| Expr::fold(fold.kind, fold.index, fold.domain, fold.body))
+            };
+            Ok(Expr::sum(multiply_out(&fold.body, budget)?.terms().iter().map(over)))
+        }
+        _ => Ok(part),
+    })
+}
+
+/// With the `unknowns` outside its sums, as far as they come out, and the sums that are left worked out exactly.
+pub fn unknowns_out(expr: &Expr, unknowns: &[Symbol], budget: &Budget) -> Result<Expr> {
+    let varies = |fold: &Fold| unknowns.iter().any(|&unknown| fold.body.depends_on(unknown));
+    if !postorder([expr]).into_iter().any(|part| matches!(part.node(), Node::Fold(fold) if varies(fold))) {
+        return Ok(expr.clone());
+    }
+    let short = written_out(expr, &|_, count| count <= Value::SHORT, budget)?;
+    written_out(&term_by_term(&short, unknowns, budget)?, &adds_up, budget)
+}
+
+/// With each constant sum that comes to a fraction within the budget replaced by it.
+pub fn added_up(expr: &Expr, budget: &Budget) -> Result<Expr> {
+    rewrite(expr, |part| match part.node() {
+        Node::Fold(_) if part.is_constant() => {
+            let total = written_out(&part, &|fold, count| count <= Value::SHORT || adds_up(fold, count), budget);
+            Ok(total.ok().filter(|total| total.as_number().is_some()).unwrap_or(part))
+        }
+        _ => Ok(part),
+    })
+}
+
+/// Whether it comes to a short fraction. Any other sum has as many terms, or digits, as its index has values.
+fn adds_up(fold: &Fold, _count: usize) -> bool {
+    let is_arithmetic = |part: &Expr| match part.node() {
+        Node::Pow(_, exponent) => exponent.as_integer() > Some(0),
+        node => !matches!(node, Node::Call(..) | Node::Unknown(_)),
+    };
+    fold.kind != FoldKind::Product
+        && fold.body.free_symbols() == [fold.index]
+        && postorder([&fold.body]).into_iter().all(is_arithmetic)
+}
