@@ -25,8 +25,7 @@ pub fn expand(expr: &Expr) -> Result<Expr> {
 /// The shortest form found by bolder means than tidying uses: cancelled fractions, factors, and identities.
 pub fn simplify(expr: &Expr) -> Result<Expr> {
     let (mut tidier, mut lengths, mut parts_left) = (Tidier::new(), Lengths::default(), MOST_PARTS);
-    let expr = added_up(expr, &Budget::new(MAX_EXPANSION))?;
-    let simplest = rewrite(&tidier.tidy(&expr)?, |part| {
+    let simplest = rewrite(&tidier.tidy(expr)?, |part| {
         let size = part.tree_size();
         if size == 1 || size > parts_left {
             return Ok(part);
@@ -42,7 +41,7 @@ pub fn simplify(expr: &Expr) -> Result<Expr> {
         }
         interrupt::check().map(|()| lengths.shortest(forms))
     })?;
-    tidier.tidy(&simplest)
+    tidier.tidy(&added_up(&simplest, &Budget::new(MAX_EXPANSION))?)
 }
 
 /// The simple fraction that a formula always equals, such as 3 for `ln(8)/ln(2)`: guessed at one point, then proved.

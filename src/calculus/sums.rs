@@ -23,7 +23,7 @@ pub fn written_out(expr: &Expr, wanted: &impl Fn(&Fold, usize) -> bool, budget: 
     })
 }
 
-/// Whether its series is better read off its terms: a short sum, or a power series.
+/// Whether algebra does better with its terms: a short sum, or a power series.
 pub fn is_plainer_written_out(fold: &Fold, count: usize) -> bool {
     let has_powers = || postorder([&fold.body]).into_iter().any(|part| part.exponent().depends_on(fold.index));
     matches!(fold.domain, Domain::Range(..)) && (count <= Value::SHORT || is_affordable(fold, count) && has_powers())
@@ -54,7 +54,8 @@ pub fn unknowns_out(expr: &Expr, unknowns: &[Symbol], budget: &Budget) -> Result
     if !postorder([expr]).into_iter().any(|part| matches!(part.node(), Node::Fold(fold) if varies(fold))) {
         return Ok(expr.clone());
     }
-    let short = written_out(expr, &|_, count| count <= Value::SHORT, budget)?;
+    let is_short = |fold: &Fold, count| count <= Value::SHORT || varies(fold) && is_plainer_written_out(fold, count);
+    let short = written_out(expr, &is_short, budget)?;
     written_out(&term_by_term(&short, unknowns, budget)?, &adds_up, budget)
 }
 

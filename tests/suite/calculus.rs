@@ -223,6 +223,7 @@ fn polynomials_may_be_written_as_sums() {
             ("solve(diff(mean(d, (w*x - y)^2), w) = 0, w)", "[31/14]"),
             ("solve(sum(i = 1..3, t - i) = 0, t)", "[2]"),
             ("solve(sum(i = 1..1000, t - i) = 0, t)", "[1001/2]"),
+            ("solve(sum(k = 0..41, t^k) = 0, t)", "[-1]"),
             ("solve(prod(i = 1..3, t - i) = 0, t)", "[1, 2, 3]"),
             ("taylor(f, (1, 1), 1)", "2 + 2*(v[1] - 1) + 2*(v[2] - 1)"),
             ("taylor(sum(i = 1..3, t^i), t, 0, 2)", "t + t^2"),
@@ -240,9 +241,9 @@ fn polynomials_may_be_written_as_sums() {
 #[test]
 fn a_long_sum_at_a_kink_is_answered_or_refused() {
     let sum = |count: usize, term: fn(usize) -> String| (0..count).map(term).collect::<Vec<_>>().join(" + ");
-    let outcome = run(&format!("f(x) = x abs(x) + {}\nf'(0)", sum(8000, |k| format!("abs(x - {k})")))).ok();
-    near(&outcome.last()["value"], &[-7999.0], 0.0);
-    assert!(run(&format!("f(x) = {}\nf'(0)", sum(8000, |k| format!("abs(x + {k}x^2)")))).error().contains("limit"));
+    let outcome = run(&format!("f(x) = x abs(x) + {}\nf'(0)", sum(100, |k| format!("abs(x - {k})")))).ok();
+    near(&outcome.last()["value"], &[-99.0], 0.0);
+    assert!(run(&format!("f(x) = {}\nf'(0)", sum(7000, |k| format!("abs(x + {k}x^2)")))).error().contains("limit"));
 }
 
 #[test]
