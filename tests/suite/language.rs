@@ -329,6 +329,7 @@ fn a_sum_has_the_derivatives_of_its_terms() {
         ("f(x) = sum(i = 2..3, abs(x)^i); hess f at 0", &[2.0]),
         ("f(x[2]) = sum(i = 1..2, i abs(x[i])^2 + abs(x[i])^3 + sin(x[i])); hess f at (0, 0)", &[2.0, 0.0, 0.0, 4.0]),
         ("f(x) = sum(k = 0..1000, x^k); (f'(0), f''(0), f'''(0), diff(f, x) at 0)", &[1.0, 2.0, 6.0, 1.0]),
+        ("f(x) = sum(k = 0..1000, x^k); g(x) = 1 + 2f'(x) + f''(x); g(0)", &[5.0]),
         ("f(x, y) = sum(k = 0..50000, y x^k); diff(f, x) at (0, 3)", &[3.0]),
     ]);
 }

@@ -9,7 +9,7 @@ use super::{Scope, quoted};
 use crate::calculus::limit;
 use crate::diagnostic::{Locate, Result};
 use crate::eval;
-use crate::expr::{self, Contents, Entries, Expr, Node, Parameter, Signature, Substitution, Symbol, Value};
+use crate::expr::{self, Contents, Entries, Expr, ExprSet, Node, Parameter, Signature, Substitution, Symbol, Value};
 use crate::fail;
 use crate::syntax::Ast;
 use crate::workspace::Definition;
@@ -196,12 +196,18 @@ impl Scope<'_> {
         if result.formulas().iter().any(|formula| formula.depth() > MAX_DEPTH) {
             fail!("with its functions written out, this formula nests deeper than the limit of {MAX_DEPTH} levels");
         }
+        let mut sums = ExprSet::default();
         for derivation in derivations {
             let mut moved = derivation.moved(&bindings, &substitution)?;
             let is_known = moved.point.iter().all(|(_, value)| is_constant(value)) && !moved.point.is_empty();
             let is_complete = moved.free_symbols().next().is_none();
             if is_known && !moved.is_guarded && !self.frame.is_guarded {
                 result = self.settled(&moved, is_complete, value, result)?;
+                let is_inside = |result: &&Expr| result.has_fold() && !value.formulas().contains(result);
+                let results = moved.results.iter().map(|(result, _)| result).filter(is_inside);
+                sums.extend(
+                    expr::postorder(results).into_iter().filter(|part| matches!(part.node(), Node::Fold(_))).cloned(),
+                );
             }
             if !is_complete {
                 moved
@@ -211,7 +217,7 @@ impl Scope<'_> {
                 self.adopt([moved]);
             }
         }
-        Ok(result)
+        if sums.is_empty() { Ok(result) } else { term_by_term(&sums, value, result, &substitution) }
     }
 
     /// Checks the derivatives in `before` at their point, and mends `after` where their formulas fail there.
@@ -261,6 +267,22 @@ impl Scope<'_> {
                 .into(),
         );
     }
+}
+
+/// Mends the entries of `after` that fail in the `sums` of a derivative, as `k x^(k - 1)` does where both are 0.
+fn term_by_term(sums: &ExprSet, before: &Value, after: Value, substitution: &Substitution) -> Result<Value> {
+    let (Entries::Listed(formulas), Entries::Listed(entries)) = (before.entries(), after.entries()) else {
+        return Ok(after);
+    };
+    let written = |part: Expr| {
+        let terms = if sums.contains(&part) { compute::fully_unrolled(&part)? } else { None };
+        terms.map_or(Ok(part), |terms| expr::cancel(&terms))
+    };
+    let mended = |(formula, entry): (&Expr, &Expr)| match check_defined(entry) {
+        Ok(()) => Ok(entry.clone()),
+        Err(_) => substitution.apply(&expr::rewrite(formula, written)?),
+    };
+    Ok(Value::listed(after.shape(), formulas.iter().zip(entries.iter()).map(mended).try_collect()?))
 }
 
 fn is_itself(symbol: Symbol, value: &Value) -> bool {
