@@ -58,6 +58,11 @@ pub trait Method: Any + Send + Sync + CloneMethod {
         None
     }
 
+    /// A copy in the same state whose clock is so many steps ahead, if the steps depend on the clock.
+    fn postponed(&self, _steps: u64) -> Option<Box<dyn Method>> {
+        None
+    }
+
     /// The working of the step that would be taken next.
     fn account(&self) -> Account {
         Account::default()

@@ -164,3 +164,35 @@ fn mistakes_are_explained() {
         assert!(outcome.error().starts_with(message), "{fit}: {}", outcome.error());
     }
 }
+
+fn fit_to(y: &str, model: &str) -> Value {
+    run(&format!("data d = {{x: [1, 2, 3, 4, 5], y: [{y}]}}\nfit y = {model}")).ok().last().clone()
+}
+
+#[test]
+fn a_parameter_that_runs_away_is_no_minimum() {
+    for (y, model) in [
+        ("2, 4.1, 6.3, 8.2, 10.9", "a*(1 - exp(-x/b)) on d where b > 0"),
+        ("2, 4.1, 6.3, 8.2, 10.9", "a*(1 - exp(-k*x)) on d where k > 0"),
+        ("1, 2, 3, 4, 5", "a*(1 - exp(-x/b)) on d"),
+        ("1, 2, 3, 4, 5", "a*x/(b + x) on d"),
+        ("3, 3, 3, 3, 3", "a*exp(-x/b) on d"),
+    ] {
+        assert_eq!(fit_to(y, model)["status"], "unbounded", "{model}");
+    }
+    assert_eq!(fit_to("3, 3, 3, 3, 3", "a*exp(-k*x) on d")["status"], "minimum");
+    assert_eq!(fit_to("1, 3, 2, 5, 4", "a + b*(x + 2000) + c*(x + 2000)^2 + g*(x + 2000)^3 on d")["status"], "minimum");
+}
+
+#[test]
+fn a_redundant_parameter_does_not_run_away() {
+    for model in ["a*exp(b*x) + c*exp(g*x)", "a*b*x", "a*sin(b)*x", "a*x/b", "a*exp(b*x + c)"] {
+        assert_eq!(fit_to("1, 2, 4, 8, 16", &format!("{model} on d"))["status"], "degenerate", "{model}");
+    }
+}
+
+#[test]
+fn a_step_between_two_rows_has_no_determined_place() {
+    let fit = fit_to("0, 0, 1, 1, 1", "1/(1 + exp(-k*(x - m))) on d");
+    assert_eq!((&fit["status"], &fit["undetermined"]), (&json!("unbounded"), &json!(["k", "m"])));
+}

@@ -296,3 +296,37 @@ fn stationary_points_are_exact_where_they_can_be() {
     near(&field(&numeric, "x"), &[0.0, 2.028757838110434, 4.913180439434884], 1e-13);
     assert_eq!(field(&numeric, "status"), serde_json::json!(["minimum", "maximum", "minimum"]));
 }
+
+#[test]
+fn a_limit_at_a_jump_is_a_minimum_only_if_attained() {
+    for problem in [
+        "x^2 + sign(x) from 1",
+        "x^2 + floor(x) from 0.5",
+        "(x - 1)^2 + if(x >= 1, 1, 0) from 0",
+        "x^4 + sign(x) from 1",
+    ] {
+        says(&expect(&format!("minimize {problem}"), "stalled"), "never attained");
+    }
+    finds(&[("(x - 1)^2 + if(x > 1, 1, 0)", "0", &[1.0]), ("x^2 + ceil(x)", "-0.5", &[0.0])], 1e-14);
+}
+
+#[test]
+fn repetition_is_no_verdict_while_a_schedule_has_a_change_in_store() {
+    for (rate, status) in [
+        ("0.5^floor(t/100)", "minimum"),
+        ("if(t < 100, 0, 0.1)", "minimum"),
+        ("if(t < 100, 0, 1)", "cycle"),
+        ("0.1*0.5^t", "stalled"),
+    ] {
+        expect(&format!("f(x) = x^2\nuse gd(lr = {rate})\nstart f at 1\nrun 1000"), status);
+    }
+}
+
+#[test]
+fn a_fall_past_a_shelf_or_down_a_crease_is_followed() {
+    for method in ["", "with trust"] {
+        assert!(numbers(&expect(&format!("minimize x^5 from 1 {method}"), "unbounded")["x"])[0] < -1.0);
+    }
+    expect("minimize (y - x^2)^2 + x^5 from (1, 1)", "unbounded");
+    expect("minimize abs(y - x^2) + x from (0, 0)", "unbounded");
+}

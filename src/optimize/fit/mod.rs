@@ -7,6 +7,7 @@ mod loss;
 mod periodogram;
 mod projection;
 mod regression;
+mod review;
 mod role;
 mod search;
 mod start;
@@ -19,8 +20,7 @@ pub use regression::{Regression, Series};
 pub use start::Start;
 pub use uncertainty::Uncertainty;
 
-use super::vector::is_finite;
-use super::{Run, Status, Verdict};
+use super::Run;
 use crate::diagnostic::Result;
 use crate::expr::Expr;
 use crate::fail;
@@ -60,11 +60,8 @@ pub fn fit(regression: Regression, given: &[Option<f64>], robust: Option<Robust>
             loss::effective_deviation(loss, scale, &squares.residuals(&values), uncertainty.freedom)?;
     }
     let estimate = Estimate { regression, values, uncertainty, robust };
-    // The Hessian squares the Jacobian's condition, so it can look singular in a fit as plain as a cubic in the year.
-    if run.status() == Status::Degenerate && !problem.objective.has_kinks() && is_finite(&estimate.errors()) {
-        let evidence =
-            "Stationary, the residuals depend on every combination of the parameters, and probing found nothing lower.";
-        run.conclude(Verdict::new(Status::Minimum, evidence));
+    if let Some(verdict) = review::review(&run, &estimate) {
+        run.conclude(verdict);
     }
     Ok(Fit { estimate, run, objective, start })
 }

@@ -69,6 +69,12 @@ impl Uncertainty {
         self.deviation * norm(spectrum.root.tr_mul(&gradient).as_slice())
     }
 
+    /// How much a Gauss-Newton step would lower a sum of squares that has this gradient.
+    pub(super) fn gauss_newton_gain(&self, gradient: &[f64]) -> f64 {
+        let gain = |spectrum: &Spectrum| spectrum.root.tr_mul(&DVector::from_column_slice(gradient)).norm_squared();
+        self.spectrum.as_ref().map_or(f64::NAN, gain) / 4.0
+    }
+
     /// The covariance for residuals of unit variance, over the directions that the data determine.
     pub(super) fn unit_covariance(&self) -> Option<DMatrix<f64>> {
         self.spectrum.as_ref().map(|spectrum| &spectrum.root * spectrum.root.transpose())
@@ -91,6 +97,6 @@ fn responds(squares: &dyn Squares, point: &[f64], residuals: &[f64], j: usize, c
         let mut moved = point.to_vec();
         moved[j] += sign * change / slope;
         let found = norm(&minus(&squares.residuals(&moved), residuals));
-        found >= 0.01 * change || found.is_nan()
+        (0.01..100.0).contains(&(found / change)) || found.is_nan()
     })
 }

@@ -23,6 +23,7 @@ pub fn finite_start(problem: &Problem, x: &[f64]) -> Option<(Vec<f64>, &'static 
 }
 
 /// Moves coordinates that have all but reached zero or a bound onto it, if the point is as good there.
+/// A flat bottom may then turn out to be a shelf.
 pub fn tidy(run: &mut Run) {
     let problem = run.problem().clone();
     let degenerate = run.status() == Status::Degenerate;
@@ -43,7 +44,7 @@ pub fn tidy(run: &mut Run) {
     if snapped != run.point()
         && is_no_worse(run, problem.objective.value(&snapped))
         && let Some(verdict) = examine(&problem, &snapped, &yardstick, Standard::Final)
-        && verdict.status.is_success(problem.sense)
+        && (verdict.status.is_success(problem.sense) || degenerate && verdict.status == Status::Saddle)
     {
         leap(run, snapped, "the point with what is left of rounding error removed");
         run.conclude(verdict);

@@ -25,6 +25,10 @@ pub type Begin<'a> = &'a dyn Fn(&Problem, &[f64]) -> Result<Box<dyn Method>>;
 pub fn minimize(problem: Problem, start: &[f64], with: Option<Begin>) -> Result<Run> {
     let solve = |x: &[f64], why: &str| {
         let mut run = with.map_or_else(|| choose(&problem, x), |begin| insist(&problem, x, begin))?;
+        let verdict = run.verdict().clone();
+        if verdict.status == Status::Unbounded && rescue::leap_lower(&mut run) {
+            run.conclude(Verdict { lower: None, ..verdict });
+        }
         if x != start {
             remark(&mut run, &format!("Began at {}, since {why}.", listed(x, 6)));
         }
@@ -41,15 +45,15 @@ fn insist(problem: &Problem, start: &[f64], begin: Begin) -> Result<Run> {
     let mut run = Run::start(problem.clone(), begin(problem, start)?)?;
     run.run(None, None)?;
     for _ in 0..MOST_RESTARTS {
+        if run.status() == Status::Degenerate {
+            edges::tidy(&mut run);
+        }
         let at_edge = run.status() == Status::Stalled && edges::confine_to_domain(&mut run);
-        if !at_edge && !rescue::leap_lower(&mut run) {
+        if run.status() == Status::Unbounded || !at_edge && !rescue::leap_lower(&mut run) {
             break;
         }
         run.switch(begin(run.problem(), run.point())?);
         run.run(None, None)?;
-    }
-    if run.status() == Status::Degenerate {
-        edges::tidy(&mut run);
     }
     Ok(run)
 }

@@ -4,7 +4,8 @@ use super::edges;
 use crate::optimize::curvature::SMALL;
 use crate::optimize::methods::leap::Leap;
 use crate::optimize::methods::{Choice, Recipe, lm, nelder_mead, newton_damped, smoothing};
-use crate::optimize::verdict::Ending;
+use crate::optimize::vector::{largest, plus};
+use crate::optimize::verdict::{Ending, Standard, Yardstick, examine};
 use crate::optimize::{Halt, Run, Status};
 
 /// How often one attempt may leave a saddle or change method, and how often it may be prodded out of a stall.
@@ -20,6 +21,9 @@ const DEAR: u64 = 50_000_000;
 /// Steps for `lm` before Newton's method takes over, which is faster if the residuals stay large.
 const STEPS_OF_LM: u64 = 500;
 const MOST_VARIABLES_FOR_SIMPLEX: usize = 20;
+/// How many lower points are followed down a crease, if a Hessian takes no more operations than [`CHEAP`].
+const MOST_LEAPS: usize = 100;
+const CHEAP: u64 = 10_000;
 
 /// Lets the run's method take as many steps as it is worth.
 pub fn descend(run: &mut Run) -> Ending {
@@ -65,13 +69,16 @@ pub fn finish(run: &mut Run, mut ending: Ending) {
         }
         run.judge(ending);
         (ending, polished) = (Ending::Limit, false);
-        let status = run.status();
-        if status.is_success(run.problem().sense) {
-            return edges::tidy(run);
+        if run.status().is_success(run.problem().sense) {
+            edges::tidy(run);
         }
+        let status = run.status();
         let spent = rescues == MOST_RESCUES || run.t() > 8 * step_limit(run, false);
-        if matches!(status, Status::Unbounded | Status::Interrupted) || spent {
+        if status.is_success(run.problem().sense) || matches!(status, Status::Unbounded | Status::Interrupted) {
             return;
+        }
+        if spent {
+            break;
         }
         if !status.is_stationary() {
             if edges::confine_to_domain(run) {
@@ -87,8 +94,24 @@ pub fn finish(run: &mut Run, mut ending: Ending) {
             prods += 1;
         }
         if prods > MOST_PRODS || !leap_lower(run) {
-            return;
+            break;
         }
+    }
+    follow_crease(run);
+}
+
+/// Goes from each lower point to the next, down a crease that no method could follow, to see if it leads away for good.
+fn follow_crease(run: &mut Run) {
+    let problem = run.problem();
+    if run.status() != Status::Stalled || !problem.objective.has_kinks() || problem.hessian_cost() > CHEAP {
+        return;
+    }
+    let origin = plus(run.point(), -1.0, &run.yardstick().coarse);
+    let next = |x: &Vec<f64>| examine(problem, x, &Yardstick::new(x, [&origin[..]]), Standard::Final)?.lower;
+    let mut trail = std::iter::successors(run.verdict().lower.clone(), next).take(MOST_LEAPS);
+    if let Some(far) = trail.find(|x| largest(x) > 1e3 * largest(run.point())) {
+        leap(run, far, "a better point, found by following the crease");
+        run.judge(Ending::Limit);
     }
 }
 

@@ -12,6 +12,8 @@ pub struct Layout {
     pub slots: Vec<Slot>,
     pub start: Pass,
     pub step: Pass,
+    /// The step number and the running powers as formulas in `t`; none if a step does not depend on it.
+    pub clocks: Vec<Expr>,
 }
 
 impl Layout {
@@ -19,14 +21,18 @@ impl Layout {
     pub fn new(plan: &Plan, choice: &RuleChoice, varied: &[Symbol]) -> Result<Self> {
         let time = Plan::time();
         let options: Substitution = choice.options.iter().filter(|(name, _)| !varied.contains(name)).cloned().collect();
-        let mut powers = Vec::new();
-        let mut fill =
-            |entry: &Expr| rewrite(&options.apply(entry)?, |part| Ok(running_power(part, varied, &mut powers)));
+        let (mut powers, mut is_timed) = (Vec::new(), false);
+        let mut fill = |entry: &Expr| {
+            let entry = options.apply(entry)?;
+            is_timed |= entry.depends_on(time);
+            rewrite(&entry, |part| Ok(running_power(part, varied, &mut powers)))
+        };
         let step = plan.step.map(|value| change(value, &mut fill))?;
         let start =
             plan.start.map(|value| change(value, |entry| Ok(options.apply(entry)?.replace(time, &Expr::one()))))?;
 
-        let mut layout = Self { slots: plan.slots.clone(), start, step };
+        let clocks = [time.into()].into_iter().chain(powers.iter().cloned()).filter(|_| is_timed).collect();
+        let mut layout = Self { slots: plan.slots.clone(), start, step, clocks };
         layout.add(time, Expr::one(), Expr::symbol(time) + 1);
         for (number, power) in powers.iter().enumerate() {
             let name = power_name(number);

@@ -8,7 +8,8 @@ use super::oracle::Oracle;
 use super::staged::{Buffers, Staged};
 use super::{Plan, RuleChoice, Work, fused};
 use crate::diagnostic::{Error, Result};
-use crate::eval::{Native, Tape};
+use crate::eval::{self, Native, Tape};
+use crate::expr::Expr;
 use crate::optimize::{Account, Advance, Bounds, Compiled, Evaluations, Halt, Method, Objective};
 
 /// Native code is compiled once this many steps have been asked for, which is when it repays its cost.
@@ -159,6 +160,16 @@ impl Method for RuleMethod {
 
     fn fixed_rate(&self) -> Option<f64> {
         self.choice().fixed_rate()
+    }
+
+    fn postponed(&self, steps: u64) -> Option<Box<dyn Method>> {
+        let Shared { layout, plan, .. } = &*self.shared;
+        let (_, first) = layout.offsets().nth(plan.slots.len()).filter(|_| !layout.clocks.is_empty())?;
+        let (mut copy, t) = (self.clone(), Expr::float(self.state[first] + steps as f64));
+        for (slot, clock) in copy.state[first..].iter_mut().zip(&layout.clocks) {
+            *slot = eval::number(&clock.replace(Plan::time(), &t)).ok()?;
+        }
+        Some(Box::new(copy))
     }
 
     fn account(&self) -> Account {

@@ -4,7 +4,7 @@ use super::{Standard, Status, Verdict, Yardstick, kink, smooth};
 use crate::optimize::Problem;
 use crate::optimize::vector::{listed, rounded};
 
-/// Those that hold a point have found it to be lower.
+/// Those that hold just a point have found it to be lower.
 pub enum Finding {
     Minimum {
         newton_step: f64,
@@ -26,6 +26,10 @@ pub enum Finding {
     Shelf(Vec<f64>),
     /// Not stationary, though no gradient shows the way down.
     Crease(Vec<f64>),
+    /// Falling toward this point, where it jumps up.
+    Jump {
+        at: Vec<f64>,
+    },
 }
 
 /// The verdict on `x`, or `None` if it is not stationary.
@@ -148,6 +152,15 @@ impl Finding {
             Self::Crease(_) => {
                 (Status::Stalled, format!("Stopped on a kink, though {beaten}. The method `smoothing` follows kinks."))
             }
+            Self::Jump { ref at } => (
+                Status::Stalled,
+                format!(
+                    "No {goal} here: f {falls} as the point nears {}, but jumps to {} there, so its limit is never \
+                     attained. Define f so that the point of the jump is on the {lower} side.",
+                    listed(at, 6),
+                    rounded(problem.sense.shown(problem.objective.value(at)), 6)
+                ),
+            ),
         };
         Verdict { status, message, lower: self.lower().cloned() }
     }

@@ -4,12 +4,14 @@ use itertools::Itertools;
 
 use super::judge::{Judge, POCKET_MONEY};
 use super::{Standard, Status, Verdict};
-use crate::optimize::Problem;
 use crate::optimize::curvature::Curvature;
 use crate::optimize::vector::{is_finite, largest, listed, minus, rounded};
+use crate::optimize::{Method, Problem};
 
 /// Iterates have blown up once they are this many times further out than the start and the first step.
 pub const BLOWN_UP: f64 = 1e8;
+/// How many steps ahead a schedule is consulted.
+const FORESIGHT: u64 = 1_000_000;
 
 impl Judge<'_> {
     /// The verdict when the next step leads to `point`, where not all is finite.
@@ -103,15 +105,17 @@ impl Judge<'_> {
         // Going round in the last digit is convergence.
         let settled = self.examine(Standard::Final);
         if period == 1 {
-            return settled
-                .or_else(|| self.unbounded())
-                .or_else(|| Some(self.stalled("the steps are too small to change the point")));
+            let stalled = || self.stalled("the steps are too small to change the point");
+            return settled.or_else(|| self.unbounded()).or_else(|| (!self.changes_later(1, 1e-6)).then(stalled));
         }
         let points = || self.trail.recent.iter().rev().take(period).rev().map(|mark| &mark.x);
         let x = self.method.point();
         let sizes = self.trail.yardstick(x).coarse;
         let tiny = points().all(|point| (0..x.len()).all(|i| (point[i] - x[i]).abs() <= 1e-6 * sizes[i]));
         settled.filter(|verdict| tiny && verdict.status.is_stationary()).or_else(|| {
+            if self.changes_later(period as u64, 1e-6) {
+                return None;
+            }
             let route = points().take(4).map(|point| listed(point, 5)).join(" -> ");
             let lowest =
                 points().min_by(|a, b| self.problem.objective.value(a).total_cmp(&self.problem.objective.value(b)))?;
@@ -126,6 +130,23 @@ impl Judge<'_> {
         })
     }
 
+    /// Whether a schedule has something else in store: whether the next `steps` steps, taken at some later time, would
+    /// lead elsewhere by more than a `share` of the way that they go now.
+    fn changes_later(&self, steps: u64, share: f64) -> bool {
+        let path = |mut method: Box<dyn Method>| {
+            let step = |_| {
+                method.advance(1);
+                minus(method.point(), self.method.point())
+            };
+            (0..steps).flat_map(step).collect_vec()
+        };
+        let Some(now) = self.method.postponed(0).map(path) else { return false };
+        let spacing = if steps.saturating_mul(self.method.cost()) <= POCKET_MONEY { 16 } else { 1 };
+        let delays = std::iter::successors(Some(1), |delay| Some(delay + 1 + delay / spacing));
+        let copies = delays.take_while(|&delay| delay <= FORESIGHT).map_while(|delay| self.method.postponed(delay));
+        copies.map(path).any(|later| largest(&minus(&later, &now)) > share * largest(&now))
+    }
+
     /// Whether f has been going up and down about one level, no lower of late than well before.
     pub(super) fn hovering(&self, status: Status) -> Option<Verdict> {
         let epoch = self.method.steps_per_epoch();
@@ -138,6 +159,9 @@ impl Judge<'_> {
         let (early, late) = values.split_at(values.len() / 2);
         let turns = late.iter().tuple_windows().filter(|&(a, b, c)| (b - a) * (c - b) < 0.0).count();
         if turns < late.len() / 4 || excess(late) < 0.9 * excess(early) || highest - lowest <= 1e-13 * lowest.abs() {
+            return None;
+        }
+        if status == Status::Stalled && self.changes_later(1, 0.5) {
             return None;
         }
         let (cause, or) = match epoch {

@@ -5,8 +5,8 @@
 
 use super::finding::Finding;
 use super::probe::{Change, Prober};
-use super::smooth;
 use super::yardstick::{Standard, Yardstick, is_slight, variation};
+use super::{jump, smooth};
 use crate::optimize::methods::smoothing::{Smoothing, rounded_off};
 use crate::optimize::methods::{Choice, Setting, nelder_mead};
 use crate::optimize::vector::{largest, minus, scattered, zip};
@@ -68,7 +68,8 @@ pub fn examine(
         }
         strict &= isolated;
     }
-    Some(if strict { Finding::KinkedMinimum } else { Finding::Valley })
+    let finding = if strict { Finding::KinkedMinimum } else { Finding::Valley };
+    Some(jump::unless_unattained(finding, problem, x, f, &vec![0.0; x.len()], yardstick))
 }
 
 /// Where minimizing the rounded function leads from `x`, and whether its minimum is isolated and stays near.

@@ -3,6 +3,7 @@
 mod finding;
 mod instability;
 mod judge;
+mod jump;
 mod kink;
 mod probe;
 mod runaway;

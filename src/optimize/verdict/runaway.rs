@@ -7,7 +7,7 @@ use super::{Status, Verdict};
 use crate::diagnostic::interrupt;
 use crate::optimize::Problem;
 use crate::optimize::curvature::Curvature;
-use crate::optimize::vector::{axis, dot, is_finite, largest, listed, minus, plus, times, zip};
+use crate::optimize::vector::{axis, dot, is_finite, largest, listed, minus, norm, plus, times, zip};
 
 /// Close rungs, on which the slope is checked too, so that a well on the way is not stepped over.
 const FINE_RUNGS: usize = 100;
@@ -31,13 +31,19 @@ impl Judge<'_> {
             [0.0, 1e-3, 0.3].map(|share| fastest(share * largest(&pace))).into_iter().chain([outward, downhill]);
 
         directions.dedup().filter(|direction| is_finite(direction) && largest(direction) > 0.0).find_map(|direction| {
-            let limit = limit_along(problem, x, f, &direction).filter(|limit| f - limit > problem.noise(x, f, &g))?;
+            let is_real = |limit: &f64| (f - limit).min(room_to_fall(problem, x)) > problem.noise(x, f, &g);
+            let limit = limit_along(problem, x, f, &direction).filter(is_real)?;
             if limit.is_finite() && !is_floor(problem, x, &direction, limit, f - limit) {
                 return None;
             }
             let how = if limit.is_finite() { format!("toward {}", self.shown(limit)) } else { "without limit".into() };
             let leader = direction.iter().map(|d| d.abs()).position_max_by(f64::total_cmp)?;
-            Some(self.runs_away(&how, leader, direction[leader]))
+            // A run that is still crawling over a shelf has yet to go the way that the verdict names.
+            let has_left = x[leader] * direction[leader].signum() > 0.1 * lengths[leader];
+            let out = |far: f64| problem.bounds.along(x, far * lengths[leader] / direction[leader].abs(), &direction);
+            let is_lower = |point: &Vec<f64>| (f64::MIN..f).contains(&problem.objective.value(point));
+            let lower = [1e3, 10.0, 2.0].into_iter().filter(|_| !has_left).map(out).find(is_lower);
+            Some(Verdict { lower, ..self.runs_away(&how, leader, direction[leader]) })
         })
     }
 
@@ -81,6 +87,11 @@ impl Judge<'_> {
             format!("No {goal} this way: f keeps {falling} {how}. Add bounds, or start elsewhere."),
         )
     }
+}
+
+/// The most that f can fall from `x`, which is known for a sum of squares.
+fn room_to_fall(problem: &Problem, x: &[f64]) -> f64 {
+    problem.objective.squares().map_or(f64::INFINITY, |squares| norm(&squares.residuals(x)).powi(2))
 }
 
 /// Whether, far along the ray, no other direction gains much beside the `fall` to its limit. If one does, the run

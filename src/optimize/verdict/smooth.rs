@@ -4,11 +4,12 @@
 //! scaled by the Hessian's own diagonal, and values are compared with their rounding error, so units do not matter.
 
 use super::finding::Finding;
+use super::jump;
 use super::probe::{Change, Prober, uneven};
 use super::yardstick::{Standard, Yardstick, is_slight, variation};
 use crate::optimize::Problem;
 use crate::optimize::curvature::{Curvature, Factor, Mode};
-use crate::optimize::vector::{add, axis, dot, largest, minus, norm, plus, scattered, zip};
+use crate::optimize::vector::{add, axis, dot, largest, minus, norm, plus, scattered, times, zip};
 
 /// A scaled eigenvalue must exceed this to count as positive.
 const DEFINITE: f64 = 2e-13;
@@ -48,8 +49,12 @@ pub fn examine(
     }
     let margin = 4.0 * (noise + gain);
     let prober = Prober { problem, x, f, margin, lengths: &yardstick.coarse, curvature: Some(&curvature) };
-    let finding = Stationary { prober, curvature: &curvature, yardstick, g, step, held, near }.classify(factor)?;
-    (near || exhausted || matches!(finding, Finding::FlatBottom | Finding::Valley)).then_some(finding)
+    let stationary = Stationary { prober, curvature: &curvature, yardstick, g, step, held, near };
+    let finding = stationary.classify(factor)?;
+    let is_flat = matches!(finding, Finding::FlatBottom | Finding::Valley);
+    // In a quartic bottom Newton's step goes a third of the way.
+    let rest_of_way = times(if is_flat { 3.0 } else { 1.0 }, &stationary.step);
+    (near || exhausted || is_flat).then(|| jump::unless_unattained(finding, problem, x, f, &rest_of_way, yardstick))
 }
 
 /// A point from which Newton's step gains next to nothing.

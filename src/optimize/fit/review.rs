@@ -1,0 +1,107 @@
+//! A second look at a fit's verdict, with the Jacobian and the profile of each parameter in place of the Hessian.
+
+use itertools::Itertools;
+
+use super::Estimate;
+use crate::diagnostic::interrupt;
+use crate::optimize::methods::{Choice, lm};
+use crate::optimize::vector::is_finite;
+use crate::optimize::{Problem, Run, Status, Verdict};
+
+/// Profiles are followed for so many parameters, the least certain first.
+const MOST_PROFILED: usize = 8;
+/// The ratio of one value on a profile to the next, and enough of them to span the digits of floating point.
+const RUNG: f64 = 3.0;
+const RUNGS: usize = 40;
+/// Above this many operations for a gradient, a fit that is already `degenerate` is left at that.
+const DEAR: u64 = 1_000_000;
+
+/// A better verdict than the run's, if there is one.
+pub(super) fn review(run: &Run, estimate: &Estimate) -> Option<Verdict> {
+    let (problem, x) = (run.problem(), run.point());
+    let errors = estimate.errors();
+    let is_determined = is_finite(&errors);
+    let size = estimate.regression.size();
+    let in_doubt = match run.status() {
+        Status::Minimum => errors.contains(&f64::INFINITY),
+        Status::Degenerate => is_determined || problem.objective.cost() <= DEAR,
+        // What is left of an exact fit is rounding error, which may fall in any direction.
+        Status::Unbounded => run.f() <= exact(size),
+        _ => false,
+    };
+    if !in_doubt || problem.objective.has_kinks() {
+        return None;
+    }
+    let is_linear = estimate.regression.is_linear();
+    let doubt = |j: usize| errors[j] / x[j].abs();
+    let suspects = (0..x.len()).filter(|&j| !is_linear && x[j] != 0.0);
+    let mut suspects = suspects.k_largest_by(MOST_PROFILED, |&i, &j| doubt(i).total_cmp(&doubt(j)));
+    if let Some((j, end)) = suspects.find_map(|j| Some((j, escape(run, j, size)?))) {
+        let name = problem.objective.name(j);
+        let message = format!(
+            "No minimum this way: the fit keeps improving as {name} runs to {end}, and is now within rounding error \
+             of its limit. Fit the simpler model that this one tends to, or bound {name}."
+        );
+        return Some(Verdict::new(Status::Unbounded, message));
+    }
+    if run.status() == Status::Unbounded && !is_determined {
+        return Some(Verdict::new(Status::Degenerate, "The fit is exact, and other values fit as well."));
+    }
+    // The Hessian squares the Jacobian's condition, so it can look singular in a fit as plain as a cubic in the year.
+    let (f, g) = problem.slope(x);
+    let gain = estimate.uncertainty.gauss_newton_gain(&problem.bounds.free_part(x, &g));
+    let is_settled = is_linear || gain <= 1e-6 * f + 4.0 * problem.noise(x, f, &g);
+    let evidence =
+        "Stationary, the residuals depend on every combination of the parameters, and probing found nothing lower.";
+    (run.status() == Status::Degenerate && is_determined && is_settled).then(|| Verdict::new(Status::Minimum, evidence))
+}
+
+/// The sum of squares that rounding alone may leave, if `size` is the length of the observations.
+fn exact(size: f64) -> f64 {
+    (1e-14 * size).powi(2)
+}
+
+/// Where parameter `j` is running to, if anywhere: to infinity, or to a zero at which the model is undefined.
+fn escape(run: &Run, j: usize, size: f64) -> Option<&'static str> {
+    let runs = |factor| runs_off(run, j, factor, size) == Some(true);
+    let mut at_zero = run.point().to_vec();
+    at_zero[j] = 0.0;
+    if runs(RUNG) {
+        return Some(if run.point()[j] < 0.0 { "-infinity" } else { "+infinity" });
+    }
+    (!is_finite(&run.problem().slope(&at_zero).1) && runs(RUNG.recip())).then_some("0")
+}
+
+/// Whether the fit, with the other parameters refitted, is no worse for parameter `j` times `factor`, and creeps up
+/// the other way. A redundant parameter stays level, or meets a wall.
+fn runs_off(run: &Run, j: usize, factor: f64, size: f64) -> Option<bool> {
+    let problem = run.problem();
+    let noise = |x: &[f64], f: f64| 4.0 * problem.noise(x, f, &[]) + exact(size);
+    let level = run.f() + noise(run.point(), run.f());
+    let rise = |x: &[f64]| {
+        let f = problem.objective.value(x);
+        f - level - noise(x, f)
+    };
+    let mut x = run.point().to_vec();
+    if rise(&refitted(problem, &x, j, factor)?) > 0.0 {
+        return Some(false);
+    }
+    for _ in 0..RUNGS {
+        x = refitted(problem, &x, j, factor.recip())?;
+        if rise(&x) > 0.0 {
+            return Some(rise(&x) < 1e-4 * size * size);
+        }
+    }
+    Some(false)
+}
+
+/// The best point near `x` with parameter `j` multiplied by `factor`, if the bounds and the model allow that.
+fn refitted(problem: &Problem, x: &[f64], j: usize, factor: f64) -> Option<Vec<f64>> {
+    interrupt::check().ok()?;
+    let (mut start, mut held) = (x.to_vec(), problem.clone());
+    start[j] *= factor;
+    held.bounds.restrict(j, start[j], start[j], String::new).ok()?;
+    let mut method = Choice::new(&lm::RECIPE).begin(&held, &start).ok()?;
+    method.advance(30);
+    problem.objective.value(method.point()).is_finite().then(|| method.point().to_vec())
+}
