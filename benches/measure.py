@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 GRADUS = Path(__file__).resolve().parent.parent / "target" / "release" / "gradus"
+# Only the end of the output is kept, so that this process stays small.
+KEPT_BYTES = 1 << 20
 
 
 class Measurement(NamedTuple):
@@ -29,7 +31,7 @@ def once(command: list[str], folder: Path) -> Measurement:
         _, status, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - began
         child.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
+        output.seek(max(0, os.fstat(output.fileno()).st_size - KEPT_BYTES))
         return Measurement(seconds, usage.ru_maxrss / 1024, child.returncode, output.read())
 
 

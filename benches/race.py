@@ -23,9 +23,11 @@ JOBS: dict[str, tuple[str, str, Callable[[dict], float]]] = {
     "first_answer": ("CasADi, IPOPT", VALLEY + "minimize f from (-1.2, 1)", lambda last: last["x"][0]),
     "hessian": (
         "JAX",
-        "pair(r) = 4/r^6 - 4/r^3\n"
-        "f(x[180]) = sum(i = 2..60, sum(j = 1..i - 1, pair(sum(k = 0..2, (x[3i - k] - x[3j - k])^2))))\n"
-        f"hess f at {ATOMS}",
+        (
+            "pair(r) = 4/r^6 - 4/r^3\n"
+            "f(x[180]) = sum(i = 2..60, sum(j = 1..i - 1, pair(sum(k = 0..2, (x[3i - k] - x[3j - k])^2))))\n"
+            f"hess f at {ATOMS}"
+        ),
         lambda last: last["value"][0][0],
     ),
     "fit": (
@@ -40,15 +42,19 @@ JOBS: dict[str, tuple[str, str, Callable[[dict], float]]] = {
     ),
     "chain": (
         "JAX, L-BFGS-B",
-        "n = 200000\nf(x[n]) = sum(i = 1..n - 1, 50(x[i + 1] - x[i])^2 + (x[i] - sin(40i/n))^2 + x[i]^4)\n"
-        "minimize f from zeros(n)",
+        (
+            "n = 200000\nf(x[n]) = sum(i = 1..n - 1, 50(x[i + 1] - x[i])^2 + (x[i] - sin(40i/n))^2 + x[i]^4)\n"
+            "minimize f from zeros(n)"
+        ),
         lambda last: last["f"],
     ),
     "minibatch": (
         "pandas, JAX",
-        'data d = "labels.csv"\n'
-        "loss(w[20]) = mean(d, ln(1 + exp(dot(w, [x1..x20]))) - y*dot(w, [x1..x20]))\n"
-        "use adam(batch = 32, shuffle = false)\nstart loss at zeros(20)\nstep 100 epochs",
+        (
+            'data d = "labels.csv"\n'
+            "loss(w[20]) = mean(d, ln(1 + exp(dot(w, [x1..x20]))) - y*dot(w, [x1..x20]))\n"
+            "use adam(batch = 32, shuffle = false)\nstart loss at zeros(20)\nstep 100 epochs"
+        ),
         lambda last: last["x"][0],
     ),
     "steps": ("JAX", VALLEY + "use adam(lr = 5e-8)\nstart f at (-1.2, 1)\nstep 20000000", lambda last: last["x"][0]),
@@ -72,7 +78,10 @@ def write_inputs(folder: Path) -> None:
 
 def peer(job: str, folder: Path) -> tuple[float, float, float]:
     """The best first call of three processes, the best second call, and the answer."""
-    runs = [measure.once([sys.executable, str(Path(__file__).resolve().with_name("peers.py")), job], folder) for _ in range(3)]
+    runs = [
+        measure.once([sys.executable, str(Path(__file__).resolve().with_name("peers.py")), job], folder)
+        for _ in range(3)
+    ]
     if runs[0].status:
         sys.exit(runs[0].output)
     calls = [[run.seconds] if job == "first_answer" else run.last()["seconds"] for run in runs]
@@ -95,7 +104,9 @@ def main() -> None:
             if ours.status or not math.isclose(pick(ours.last()), answer, rel_tol=1e-6, abs_tol=1e-6):
                 sys.exit(f"{job}: {rival} has {answer}, but gradus printed {ours.output[-300:]}")
             theirs = " | ".join(f"{call * 1000:.1f} ms | {call / ours.seconds:.1f}x" for call in (first, second))
-            print(f"| {job} | {ours.seconds * 1000:.1f} ms | {ours.megabytes:.0f} MB | {rival} | {theirs} |", flush=True)
+            print(
+                f"| {job} | {ours.seconds * 1000:.1f} ms | {ours.megabytes:.0f} MB | {rival} | {theirs} |", flush=True
+            )
 
 
 if __name__ == "__main__":

@@ -58,7 +58,7 @@ def cases(folder: Path) -> dict[str, tuple[int, Callable[[int], str]]]:
         "solve, degree": (3, lambda n: f"solve(x^{n} - 3x + 1 = 0, x)"),
         "check, terms": (3, lambda n: f"g(x) = {terms(n)}\ncheck diff(x*g(x), x) = g(x) + x*g'(x)"),
         "stationary, range": (3, lambda n: f"stationary sin(x) + x/5 over x = -{n}..{n}"),
-        "unroll, steps": (2, lambda n: f"use momentum\nunroll v {n}"),
+        "unroll, steps": (1, lambda n: f"use momentum\nunroll v {n}"),
         "gradient, variables": (10_000, lambda n: chain(n) + f"norm(grad(f) at zeros({n}))"),
         "adam, steps": (1_000_000, adam),
         "100 adam steps, variables": (10_000, lambda n: chain(n) + f"use adam\nstart f at zeros({n})\nstep 100"),

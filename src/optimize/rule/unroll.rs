@@ -1,6 +1,6 @@
 //! A rule followed in symbols, with a name for each gradient.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
@@ -11,7 +11,7 @@ use crate::diagnostic::{Error, Result};
 use crate::expr::{self, Expr, Substitution, Symbol, Value};
 use crate::{eval, fail};
 
-const MAX_UNROLLED: usize = 200;
+const MAX_UNROLLED: usize = 100;
 
 impl RuleChoice {
     /// A state or a temporary of one coordinate after some steps, in terms of the options and the gradients `g1`, `g2`, ...
@@ -27,12 +27,12 @@ impl RuleChoice {
         if steps > MAX_UNROLLED {
             fail!("unrolling is limited to {MAX_UNROLLED} steps");
         }
-        let (state, known) = self.symbolically(&plan, steps)?;
+        let slot = plan.slots.iter().position(|slot| slot.name.name() == name);
         let last = plan.lines.iter().rfind(|line| assigned(line) && line.assignment.head.name == name);
-        let value = match plan.slots.iter().position(|slot| slot.name.name() == name) {
-            Some(slot) => Some(&state[slot]),
-            None => last.and_then(|line| known.get(plan.step.stages[line.stages.end - 1].name)),
-        };
+        let stage = last.map(|line| plan.step.stages[line.stages.end - 1].name);
+        let wanted = slot.map(|slot| plan.slots[slot].name).or(stage);
+        let (state, known) = self.symbolically(&sources(&plan, wanted), steps)?;
+        let value = slot.map(|slot| &state[slot]).or_else(|| known.get(stage?));
         let value = value.ok_or_else(|| Error::new(format!("`{name}` has no value before the first step")))?;
         Ok(gathered(&expr::cancel(&value.at(0))?))
     }
@@ -88,6 +88,24 @@ impl RuleChoice {
         }
         Ok((state, known))
     }
+}
+
+/// The plan without the stages that `wanted` does not depend on. The point is the dearest, and seldom needed.
+fn sources(plan: &Plan, wanted: Option<Symbol>) -> Plan {
+    let (mut needed, mut pending) = (BTreeSet::new(), Vec::from_iter(wanted));
+    while let Some(name) = pending.pop() {
+        if needed.insert(name) {
+            let result = plan.slots.iter().position(|slot| slot.name == name).map(|slot| &plan.step.results[slot]);
+            let stage = plan.step.stages.iter().find(|stage| stage.name == name);
+            let work = stage.map(|stage| &stage.work).filter(|work| matches!(work, Work::Formula(_) | Work::Solve(..)));
+            pending.extend(
+                result.into_iter().chain(work.into_iter().flat_map(Work::operands)).flat_map(Value::free_symbols),
+            );
+        }
+    }
+    let mut plan = plan.clone();
+    plan.step.stages.retain(|stage| needed.contains(&stage.name) || !matches!(stage.work, Work::Formula(_)));
+    plan
 }
 
 /// Multiplies into the brackets that hold gradients, so that each gradient gets one weight: `beta^2*g1 + beta*g2 + g3`.
