@@ -161,7 +161,7 @@ fn one_by_one(op: Op, registers: &Registers, out: &mut [f64], operands: &[Regist
 
 /// Adds `terms`, each times its weight if there are weights, into eight running sums.
 #[inline(always)]
-pub fn accumulate(running: &mut Group, terms: &[f64], weights: Option<&[f64]>) {
+fn accumulate(running: &mut Group, terms: &[f64], weights: Option<&[f64]>) {
     #[inline(always)]
     fn dot<'a>(mut sums: Group, groups: &[Group], weights: impl Iterator<Item = &'a Group>) -> Group {
         for (group, weight) in groups.iter().zip(weights) {
@@ -180,6 +180,30 @@ pub fn accumulate(running: &mut Group, terms: &[f64], weights: Option<&[f64]>) {
     keep_groups_apart();
     for (lane, (sum, term)) in running.iter_mut().zip(rest).enumerate() {
         *sum += term * weights.map_or(1.0, |weights| weights[groups.len() * GROUP + lane]);
+    }
+}
+
+/// Adds each term to its running sums.
+#[inline(always)]
+pub fn sum_each(registers: &Registers, weight: Option<u32>, terms: &[(u32, usize)], width: usize) {
+    #[inline(always)]
+    fn at_width(registers: &Registers, weight: Option<u32>, terms: &[(u32, usize)], width: usize) {
+        let weights = weight.map(|weight| registers.read(weight, width));
+        for &(term, total) in terms {
+            let term = &registers.read(term, width)[..width];
+            registers.with_sums(
+                total,
+                #[inline(always)]
+                |sums| accumulate(sums, term, weights),
+            );
+        }
+    }
+    // With a width that is known to the compiler, the usual batches need no inner loop.
+    match (width, weight) {
+        (16, Some(_)) => at_width(registers, weight, terms, 16),
+        (32, Some(_)) => at_width(registers, weight, terms, 32),
+        (64, Some(_)) => at_width(registers, weight, terms, 64),
+        _ => at_width(registers, weight, terms, width),
     }
 }
 

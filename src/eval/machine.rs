@@ -149,12 +149,18 @@ impl<'a, 'o> Machine<'a, 'o> {
             Step::Apply { op, out, operands: [a, b, c] } => {
                 registers.set(out, op.apply(registers.get(a), registers.get(b), registers.get(c)));
             }
-            Step::Fetch { out, slice, position } => {
-                registers.set(out, self.inputs[slice].get(position).copied().unwrap_or(f64::NAN))
+            Step::Fetch { slice, ref moves } => {
+                let input = self.inputs[slice];
+                moves
+                    .iter()
+                    .for_each(|&(out, position)| registers.set(out, input.get(position).copied().unwrap_or(f64::NAN)));
             }
-            Step::Put { add, slice, position, value } => {
-                if let Some(entry) = self.outputs[slice].get_mut(position) {
-                    *entry = if add { *entry + registers.get(value) } else { registers.get(value) };
+            Step::Put { add, slice, ref moves } => {
+                let output = &mut *self.outputs[slice];
+                for &(value, position) in moves {
+                    if let Some(entry) = output.get_mut(position) {
+                        *entry = if add { *entry + registers.get(value) } else { registers.get(value) };
+                    }
                 }
             }
             Step::Load { out, place, index } => {
@@ -202,15 +208,20 @@ impl<'a, 'o> Machine<'a, 'o> {
                     add,
                 );
             }
-            Step::Sum { total, term, weight } => {
-                let (terms, weights) =
-                    (&registers.read(term, width)[..width], weight.map(|weight| registers.read(weight, width)));
-                registers.with_sums(
-                    total,
-                    #[inline(always)]
-                    |sums| lanes::accumulate(sums, terms, weights),
-                );
+            Step::Columns { first, length, ref tables } => {
+                let place = Place::given(0).part(0, length);
+                let start = stretch(place, registers.get(first), 1, lanes::padded(width), length);
+                for &(out, table) in tables {
+                    let column = &self.tape.tables[table][..];
+                    match start {
+                        Some(start) if registers.view(out, width, &column[start..]) => {
+                            lanes::prefetch_after(&column[start..], width)
+                        }
+                        _ => load_lanes(registers, column, place, Indexes::Strided { first, stride: 1 }, out, width),
+                    }
+                }
             }
+            Step::Sum { weight, ref terms } => lanes::sum_each(registers, weight, terms, width),
             Step::Collect { reduction, total, term } => {
                 let terms = registers.read(term, width)[..width].iter();
                 registers
@@ -236,7 +247,7 @@ fn load_lanes(registers: &Registers, memory: &[f64], place: Place, indexes: Inde
         Indexes::Strided { first, stride } => {
             let first = registers.get(first);
             match stretch(place, first, stride, width, memory.len()).map(|start| &memory[start..]) {
-                Some(rest) if registers.view(out, width, rest) => lanes::prefetch_after(rest, width),
+                Some(rest) if registers.view(out, width, rest) => {}
                 Some(rest) => registers.write(out, width, |out| out[..width].copy_from_slice(&rest[..width])),
                 None => {
                     let read = |(lane, out): (i64, &mut f64)| *out = place.read(memory, first + (lane * stride) as f64);

@@ -9,6 +9,7 @@ mod build;
 mod circuit;
 mod fault;
 mod formulas;
+mod fuse;
 mod lanes;
 mod machine;
 mod native;

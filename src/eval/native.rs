@@ -99,8 +99,16 @@ fn emit_loop(code: &mut FunctionBuilder, tape: &Tape, length: usize, ops: &[Op],
     registers.resize(tape.scalars, registers[0]);
     for (step, op) in tape.top.body.iter().zip(ops) {
         match *step {
-            Step::Fetch { out, slice: 0, position } => registers[out as usize] = *state.get(position)?,
-            Step::Put { add: false, slice: 0, position, value } => *next.get_mut(position)? = registers[value as usize],
+            Step::Fetch { slice: 0, ref moves } => {
+                for &(out, position) in moves {
+                    registers[out as usize] = *state.get(position)?;
+                }
+            }
+            Step::Put { add: false, slice: 0, ref moves } => {
+                for &(value, position) in moves {
+                    *next.get_mut(position)? = registers[value as usize];
+                }
+            }
             Step::Apply { out, operands, .. } => {
                 registers[out as usize] = emit(code, op, operands.map(|k| registers[k as usize]), callback);
             }

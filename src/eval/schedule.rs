@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::circuit::Gate;
 use super::op::Reduction;
 use super::tape::{Indexes, Loop, Register, Step};
-use super::{Circuit, Effect, Memory, Op, Place, Scope, Tape, Wire, allocate};
+use super::{Circuit, Effect, Memory, Op, Place, Scope, Tape, Wire, allocate, fuse};
 
 /// Lanes repay their overhead from this many trips, and are filled well enough from the second figure.
 const FEWEST_LANES: f64 = 4.0;
@@ -234,7 +234,7 @@ impl<'a> Scheduler<'a> {
             _ => None,
         });
         let mut steps = body.steps;
-        allocate::fuse(&mut steps, |block| body.uses.get(&Wire(block)) == Some(&1));
+        fuse::fuse(&mut steps, |block| body.uses.get(&Wire(block)) == Some(&1));
         Loop {
             counter: self.scalar(counter.copied().unwrap_or(Wire(u32::MAX - scope.0))),
             first: self.scalar(circuit.source(circuit.loop_of(scope).first)),
@@ -293,12 +293,17 @@ impl<'a> Scheduler<'a> {
         let circuit = self.circuit;
         let step = match (circuit.gate(wire), self.spread[wire.0 as usize] == Spread::Varying) {
             (Gate::Load(place, index), false) if let Some((slice, position)) = circuit.fixed(place, index) => {
-                Step::Fetch { out: self.scalar(wire), slice, position }
+                Step::Fetch { slice, moves: vec![(self.scalar(wire), position)] }
             }
             (Gate::Load(place, index), false) => {
                 Step::Load { out: self.scalar(wire), place, index: self.scalar(circuit.source(index)) }
             }
-            (Gate::Load(place, index), true) => Step::LoadLanes { out: wire.0, place, indexes: self.indexes(index) },
+            (Gate::Load(place, index), true) => match (place, self.indexes(index)) {
+                (Place { memory: Memory::Table(table), offset: 0, length }, Indexes::Strided { first, stride: 1 }) => {
+                    Step::Columns { first, length, tables: vec![(wire.0, table)] }
+                }
+                (_, indexes) => Step::LoadLanes { out: wire.0, place, indexes },
+            },
             (Gate::Apply(op, operands), false) => {
                 Step::Apply { op, out: self.scalar(wire), operands: operands.map(|w| self.scalar(circuit.source(w))) }
             }
@@ -324,7 +329,7 @@ impl<'a> Scheduler<'a> {
                         Step::Accumulate { reduction, total, term: self.register(term, body) }
                     }
                     (Register::Scalar(_), Some(_)) if reduction == Reduction::Sum => {
-                        Step::Sum { total: body.totals.len() - 1, term: self.block(term, body), weight: None }
+                        Step::Sum { weight: None, terms: vec![(self.block(term, body), body.totals.len() - 1)] }
                     }
                     (Register::Scalar(total), Some(_)) => {
                         Step::Collect { reduction, total, term: self.block(term, body) }
@@ -349,7 +354,7 @@ impl<'a> Scheduler<'a> {
                         Step::WriteLanes { add, place, indexes: self.indexes(index), value: self.block(value, body) }
                     }
                     None if let Some((slice, position)) = circuit.fixed(place, index) => {
-                        Step::Put { add, slice, position, value: self.scalar(circuit.source(value)) }
+                        Step::Put { add, slice, moves: vec![(self.scalar(circuit.source(value)), position)] }
                     }
                     None => Step::Write {
                         add,

@@ -47,17 +47,15 @@ pub(super) enum Step {
         out: u32,
         operands: [u32; 3],
     },
-    /// A load and a write at a fixed position of a given slice.
+    /// Loads and writes at fixed positions of a given slice: a register and a position for each.
     Fetch {
-        out: u32,
         slice: usize,
-        position: usize,
+        moves: Vec<(u32, usize)>,
     },
     Put {
         add: bool,
         slice: usize,
-        position: usize,
-        value: u32,
+        moves: Vec<(u32, usize)>,
     },
     Load {
         out: u32,
@@ -103,11 +101,16 @@ pub(super) enum Step {
         indexes: Indexes,
         value: u32,
     },
-    /// Adds the lanes of a term, times those of `weight`, to the loop's total with this position.
+    /// Loads the same rows of tables that are all this long: a block and a table for each.
+    Columns {
+        first: u32,
+        length: usize,
+        tables: Vec<(u32, usize)>,
+    },
+    /// Adds the lanes of each term, times those of `weight`, to the loop's total with the position beside it.
     Sum {
-        total: usize,
-        term: u32,
         weight: Option<u32>,
+        terms: Vec<(u32, usize)>,
     },
     /// Combines the lanes of a term into a scalar, one by one.
     Collect {
