@@ -11,8 +11,8 @@ use super::journal::{Entry, Journal};
 use super::{Source, template};
 use crate::diagnostic::{Error, Locate, Result};
 use crate::output::{Block, Output, Table, Text};
-use crate::syntax::Arguments;
-use crate::workspace::Workspace;
+use crate::syntax::{Arguments, Ast};
+use crate::workspace::{Formula, Workspace};
 
 pub struct Context {
     pub workspace: Workspace,
@@ -61,6 +61,16 @@ impl Context {
     pub fn emit(&mut self, output: Output) {
         self.pending.blocks.extend(output.blocks.iter().cloned());
         self.pending.outputs.push(output);
+    }
+
+    /// The function that a command is to work on. What lowering had to say about it is shown first.
+    pub(super) fn function(&mut self, ast: &Ast) -> Result<Formula> {
+        let mut scope = self.workspace.scope();
+        let formula = scope.function(ast)?;
+        for remark in scope.notes.remarks {
+            self.emit(Output::text(Text::new().warning("note: ").append(Text::prose(&remark))));
+        }
+        Ok(formula)
     }
 
     /// Shows a result that is about the session, so that neither `save` nor `report` keeps the statement.

@@ -32,6 +32,8 @@ pub struct Rows {
     /// As the user would type it, such as `d` or `d[t > 5]`.
     pub name: Arc<str>,
     pub count: usize,
+    /// The names that mean a column inside the fold, used or not.
+    pub columns: Arc<[Symbol]>,
 }
 
 impl Domain {

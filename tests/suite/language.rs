@@ -305,6 +305,8 @@ fn a_constant_that_a_call_uses_in_place_of_a_variable_is_remarked_on() {
     for script in ["L(a) = m(2); L(3)", "a = 1; L(b) = m(b); L(3)", "a = 1; diff(m, a)", "a = 1; m(2) at a = 3"] {
         assert_eq!(notes(script), "null", "{script}");
     }
+    let outcome = Script::new("m(x) = a x; L(a) = m(2) + a^2; a = 10; minimize L from 1").human();
+    assert!(outcome.stdout.contains("uses the constant"));
     values(&[("a = 10; m(x) = a x; L(a) = m(2) + a; L(3)", &[23.0])]);
 }
 
@@ -336,7 +338,7 @@ fn a_sum_has_the_derivatives_of_its_terms() {
 
 #[test]
 fn a_symbol_named_like_a_column_reads_back_as_a_symbol() {
-    let setup = "data d = {x: [1, 2, 3]}; data s = {x: [5, 7]}; g(u) = mean(d, u x); h(u) = sum(s, u x)";
+    let setup = "data d = {x: [1, 2, 3]}; data s = {x: [0, 0], y: [5, 7]}; g(u) = mean(d, u x); h(u) = sum(s, u y)";
     for (formula, wanted) in [("g(x)", 20.0), ("g(x) + h(x)", 140.0), ("g(x) + h(2)", 44.0)] {
         let outcome = run(&format!("{setup}; {formula}")).ok();
         values(&[(&format!("{setup}; ({}) at x = 10", outcome.last()["text"].as_str().unwrap()), &[wanted])]);

@@ -17,9 +17,9 @@ pub const COMMAND: Command = Command {
 };
 
 fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
+    let function = arguments.expression_until(&context.workspace, &["at"])?;
+    let formula = context.function(&function)?;
     let workspace = &mut context.workspace;
-    let function = arguments.expression_until(workspace, &["at"])?;
-    let formula = workspace.function(&function)?;
     if !arguments.clause("at") && !arguments.clause("from") {
         return Err(arguments.expected("`at` and a point"));
     }

@@ -22,9 +22,9 @@ pub const COMMAND: Command = Command {
 };
 
 fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
+    let function = arguments.expression_until(&context.workspace, &["at"])?;
+    let formula = context.function(&function)?;
     let workspace = &context.workspace;
-    let function = arguments.expression_until(workspace, &["at"])?;
-    let formula = workspace.function(&function)?;
     arguments.expect("at")?;
     let span = arguments.span();
     let x = runs::read_point(workspace, arguments, &formula)?;

@@ -89,9 +89,9 @@ impl Request {
 }
 
 fn run(context: &mut Context, arguments: &mut Arguments, sense: Sense) -> Result<()> {
+    let function = arguments.expression_until(&context.workspace, &["at"])?;
+    let formula = context.function(&function)?;
     let workspace = &context.workspace;
-    let function = arguments.expression_until(workspace, &["at"])?;
-    let formula = workspace.function(&function)?;
     let request = Request::read(workspace, arguments, &formula)?;
     let compiled = formula.compile(sense).at(function.span)?;
     let problem = Problem { objective: compiled.clone(), bounds: request.bounds.unwrap_or_default(), sense };

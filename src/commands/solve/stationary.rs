@@ -40,9 +40,9 @@ struct Point {
 }
 
 fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
+    let function = arguments.expression(&context.workspace)?;
+    let formula = context.function(&function)?;
     let workspace = &context.workspace;
-    let function = arguments.expression(workspace)?;
-    let formula = workspace.function(&function)?;
     let signature = &formula.signature;
     let limited = arguments.clause("over") || arguments.clause("where");
     let bounds = if limited { super::bounds(workspace, arguments, signature)? } else { Bounds::default() };

@@ -1,7 +1,7 @@
 //! A formula as a person arranges it: with subtractions, fractions and roots, which the graph does not have.
 
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::{PENDING, Style, number};
 use crate::diagnostic::{Result, interrupt};
@@ -118,14 +118,9 @@ impl Arranger {
         };
         let parts = postorder(roots.iter().filter(|root| root.has_fold()));
         let folds = parts.iter().copied().filter_map(over_rows).collect_vec();
-        let spelled = |symbol: Symbol| super::name(symbol.name(), Style::Terminal);
-        let column = |part: &&Expr| match part.node() {
-            Node::Element { array, .. } if matches!(array.contents(), Contents::Column(_)) => Some(array.name()),
-            _ => None,
-        };
-        let columns: FxHashSet<String> = parts.iter().filter_map(column).map(spelled).collect();
         let prefix = |&(index, data, fold): &(Symbol, &str, &Expr)| {
-            let captures = fold.free_symbols().iter().any(|&symbol| columns.contains(&spelled(symbol)));
+            let captures = matches!(fold.node(), Node::Fold(Fold { domain: Domain::Rows(rows), .. })
+                if rows.columns.iter().any(|&column| fold.depends_on(column)));
             let is_hidden = folds.iter().any(|(_, inner_data, inner)| *inner_data == data && inner.depends_on(index));
             (fold.clone(), (is_hidden || captures).then(|| data.to_string()))
         };

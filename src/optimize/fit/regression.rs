@@ -103,7 +103,11 @@ impl Regression {
         let row = Symbol::fresh("i", |symbol| term.depends_on(symbol));
         let cell = |series: &Series| Array::column(series.name, series.values.clone()).element(vec![row.into()]);
         let cells: Substitution = self.series().map(|series| (series.name, cell(series))).collect();
-        let rows = Domain::Rows(Rows { name: self.source.clone(), count: self.rows() });
+        let rows = Domain::Rows(Rows {
+            name: self.source.clone(),
+            count: self.rows(),
+            columns: self.series().map(|series| series.name).collect(),
+        });
         Ok(Expr::fold(FoldKind::Sum, row, rows, cells.apply(term)?))
     }
 

@@ -234,7 +234,12 @@ impl Scope<'_> {
             return Err(dataset.no_column(name).at(body.span));
         }
         let complete = self.complete_rows(&format!("`{source}`"), dataset.rows(), &uses)?;
-        let rows = Rows { name: source.to_string().into(), count: complete.as_ref().map_or(dataset.rows(), Vec::len) };
+        let columns = dataset.columns().iter().map(|column| Symbol::new(&spelling(column.name()))).collect();
+        let rows = Rows {
+            columns,
+            name: source.to_string().into(),
+            count: complete.as_ref().map_or(dataset.rows(), Vec::len),
+        };
         if rows.count == 0 && kind == FoldKind::Mean {
             fail!("`{source}` has no rows to take the mean of");
         }
