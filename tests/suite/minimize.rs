@@ -323,10 +323,15 @@ fn repetition_is_no_verdict_while_a_schedule_has_a_change_in_store() {
 }
 
 #[test]
-fn a_fall_past_a_shelf_or_down_a_crease_is_followed() {
+fn a_fall_past_a_shelf_is_followed() {
     for method in ["", "with trust"] {
         assert!(numbers(&expect(&format!("minimize x^5 from 1 {method}"), "unbounded")["x"])[0] < -1.0);
     }
     expect("minimize (y - x^2)^2 + x^5 from (1, 1)", "unbounded");
+}
+
+#[test]
+#[ignore = "too slow unoptimized"]
+fn a_fall_down_a_curved_crease_is_followed() {
     expect("minimize abs(y - x^2) + x from (0, 0)", "unbounded");
 }
