@@ -352,3 +352,14 @@ fn explain_and_latex_read_a_formula_as_the_plain_statement_does() {
         assert_eq!(bare.last(), bracketed.last());
     }
 }
+
+#[test]
+fn a_long_vector_has_a_jacobian_and_no_gradient() {
+    let r = "r(x[1000]) = sum(i = 1..1000, (x[i] - x)^2)";
+    refusals(&[(&format!("{r}; grad r"), "a vector of 1000")]);
+    run(&format!("{r}; jacobian(r)")).ok();
+    values(&[(
+        "r(x[40]) = [x[i]^2 x[i + 1] for i = 1..39]; J = jacobian(r) at 1..40; (J[3, 3], J[3, 4], J[4, 3], J[39, 40])",
+        &[24.0, 9.0, 0.0, 1521.0],
+    )]);
+}

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::compute::{self, is_constant};
-use super::point::Derivation;
+use super::point::{Derivation, MOST_DERIVATIONS};
 use super::{Scope, quoted, scalar, vector};
 use crate::calculus::{self, Solutions};
 use crate::diagnostic::{Error, Locate, Result};
@@ -11,6 +11,9 @@ use crate::expr::{self, Entries, Expr, Shape, Signature, Symbol, Value};
 use crate::fail;
 
 use crate::syntax::{Ast, Node};
+
+/// The most rows of a Jacobian by a long vector, where they are not one formula in their index.
+pub const MAX_JACOBIAN_ROWS: usize = 200;
 
 /// The name that a variable such as `x` or `x[k]` is made of.
 fn variable_name(ast: &Ast) -> Option<&str> {
@@ -134,7 +137,11 @@ impl Scope<'_> {
                 let signature = Signature {
                     parameters: vec![expr::Parameter { name: variable.free_symbols()[0], length: Some(length) }],
                 };
-                value = if order == 1 { self.gradient(&value, &signature) } else { self.hessian(&value, &signature) }?;
+                value = match (order, value.shape()) {
+                    (1, Shape::Scalar) => self.gradient(&value, &signature),
+                    (1, _) => self.jacobian(&value, &signature),
+                    _ => self.hessian(&value, &signature),
+                }?;
             }
         }
         Ok(value)
@@ -211,6 +218,11 @@ impl Scope<'_> {
     }
 
     pub(super) fn gradient(&mut self, value: &Value, signature: &Signature) -> Result<Value> {
+        if value.count() > Value::SHORT {
+            let hint =
+                "if a scalar was meant, an index may be missing; for the derivatives of each entry, use `jacobian`";
+            return Err(Error::new(format!("`grad` takes a scalar, but this is {}", value.shape())).hint(hint));
+        }
         if value.shape() != Shape::Scalar {
             return self.jacobian(value, signature);
         }
@@ -231,6 +243,14 @@ impl Scope<'_> {
         if matches!(value.shape(), Shape::Matrix(..)) {
             fail!("a Jacobian is of a vector, not of {}", value.shape());
         }
+        if value.count() > Value::SHORT && signature.parameters.iter().any(|p| p.count() > Value::SHORT) {
+            if matches!(value.entries(), Entries::Formula { .. }) {
+                return self.general_jacobian(value, signature);
+            }
+            if value.count() > MAX_JACOBIAN_ROWS && !is_constant(value) {
+                fail!("a Jacobian by a long vector is past the limit of {MAX_JACOBIAN_ROWS} rows written out");
+            }
+        }
         let (originals, n) =
             (value.list()?.iter().map(|entry| self.disguised(entry)).collect_vec(), signature.dimension());
         let jacobian = calculus::jacobian(&originals, signature)?;
@@ -239,6 +259,19 @@ impl Scope<'_> {
             self.record(original, entries.collect());
         }
         Ok(jacobian)
+    }
+
+    /// One formula for all the rows, so that their number costs nothing.
+    fn general_jacobian(&mut self, value: &Value, signature: &Signature) -> Result<Value> {
+        for row in 0..value.count().min(MOST_DERIVATIONS) {
+            let original = self.disguised(&value.at(row));
+            self.record(&original, Vec::new());
+        }
+        let row = Symbol::fresh("k", |symbol| signature.contains(symbol) || value.depends_on(symbol));
+        let gradient = calculus::gradient(&self.disguised(&value.entry(&[row.into()])), signature)?;
+        let column = Symbol::fresh("l", |symbol| symbol == row || gradient.depends_on(symbol));
+        let shape = Shape::Matrix(value.count(), signature.dimension());
+        Ok(Value::formula(shape, vec![row, column], gradient.entry(&[column.into()])))
     }
 
     fn record_all(&mut self, original: &Expr, derivatives: &Value, by: impl Fn(usize) -> Vec<Expr>) {

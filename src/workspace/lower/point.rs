@@ -17,7 +17,7 @@ use crate::workspace::Definition;
 /// Levels of a formula with its calls written out. Each `g(x) = f(f(x))` doubles them.
 pub const MAX_DEPTH: u32 = 50_000;
 /// How many derivatives one formula keeps track of.
-const MOST_DERIVATIONS: usize = 64;
+pub(super) const MOST_DERIVATIONS: usize = 64;
 
 pub(super) type Bindings = Vec<(Symbol, Value)>;
 
