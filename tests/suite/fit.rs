@@ -196,3 +196,10 @@ fn a_step_between_two_rows_has_no_determined_place() {
     let fit = fit_to("0, 0, 1, 1, 1", "1/(1 + exp(-k*(x - m))) on d");
     assert_eq!((&fit["status"], &fit["undetermined"]), (&json!("unbounded"), &json!(["k", "m"])));
 }
+
+#[test]
+fn correlations_survive_an_estimate_whose_square_overflows() {
+    let data = "data d = {x: [2000, 2002, 2004, 2006, 2008], y: [50.2, 33.3, 22.6, 15, 10.1]}";
+    let outcome = run(&format!("{data}\nfit y = a*exp(-x/b) on d")).ok();
+    near(&outcome.last()["correlation"], &[1.0, -1.0, -1.0, 1.0], 1e-3);
+}

@@ -27,13 +27,13 @@ impl Estimate {
 
     /// NaN in the row and column of an undetermined parameter.
     pub fn correlation(&self) -> DMatrix<f64> {
-        let (errors, unit) = (self.errors(), self.uncertainty.unit_covariance());
-        DMatrix::from_fn(errors.len(), errors.len(), |i, j| match &unit {
-            Some(unit) if !errors[i].is_infinite() && !errors[j].is_infinite() => {
+        let (errors, all) = (self.errors(), self.uncertainty.correlation());
+        DMatrix::from_fn(errors.len(), errors.len(), |i, j| match &all {
+            Some(all) if !errors[i].is_infinite() && !errors[j].is_infinite() => {
                 if i == j {
                     1.0
                 } else {
-                    unit[(i, j)] / unit[(i, i)].sqrt() / unit[(j, j)].sqrt()
+                    all[(i, j)]
                 }
             }
             _ => f64::NAN,

@@ -75,9 +75,14 @@ impl Uncertainty {
         self.spectrum.as_ref().map_or(f64::NAN, gain) / 4.0
     }
 
-    /// The covariance for residuals of unit variance, over the directions that the data determine.
-    pub(super) fn unit_covariance(&self) -> Option<DMatrix<f64>> {
-        self.spectrum.as_ref().map(|spectrum| &spectrum.root * spectrum.root.transpose())
+    /// The correlations, over the directions that the data determine.
+    pub(super) fn correlation(&self) -> Option<DMatrix<f64>> {
+        // Each parameter is scaled first, since a variance can overflow where its root does not.
+        let mut by_parameter = self.spectrum.as_ref()?.root.transpose();
+        for mut column in by_parameter.column_iter_mut() {
+            column /= norm(column.as_slice());
+        }
+        Some(by_parameter.tr_mul(&by_parameter))
     }
 
     /// The half-width of a 95% interval, in standard errors.
