@@ -64,6 +64,7 @@ fn blocks(step: &mut Step, nested: bool, visit: &mut dyn FnMut(&mut u32)) {
         Step::Combine { out, start, terms } => {
             terms.iter_mut().map(|(_, block)| block).chain(of(start)).chain([out]).for_each(visit)
         }
+        Step::Blend { out, factors, old, .. } => factors.iter_mut().filter_map(of).chain([old, out]).for_each(visit),
         Step::Ramp { out, .. } => visit(out),
         Step::LoadLanes { out: block, indexes, .. } | Step::WriteLanes { value: block, indexes, .. } => {
             behind(indexes).into_iter().chain([block]).for_each(visit);

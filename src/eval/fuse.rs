@@ -9,7 +9,7 @@ use super::tape::{Register, Step};
 /// A longer list in one step would keep too many blocks alive.
 const LONGEST_LIST: usize = 32;
 /// The scalar register that holds 1.
-const ONE: Register = Register::Scalar(1);
+const ONE: u32 = 1;
 
 /// A step that may yet be folded into its only user.
 #[derive(Clone, Copy)]
@@ -32,15 +32,21 @@ pub fn fuse(steps: &mut Vec<Step>, used_once: impl Fn(u32) -> bool) {
                     let inner = *pending.get(&operands[side])?;
                     Some((fused(inner.op, *op, side)?, inner, operands[1 - side]))
                 };
+                // Of two products, the one with a scalar factor leaves the other free for a blend.
+                let is_weighted = |side: usize| {
+                    product(operands[side])
+                        .is_some_and(|inner| inner.operands.iter().any(|r| matches!(r, Register::Scalar(_))))
+                };
+                let first = usize::from(is_weighted(1) || !is_weighted(0));
                 if let Some((fused, Pending { operands: [a, b], positions, .. }, other)) =
-                    fusion(1).or_else(|| fusion(0))
+                    fusion(first).or_else(|| fusion(1 - first))
                 {
                     (*op, *operands) = (Op::Fused(fused), [a, b, other]);
                     positions.into_iter().for_each(|position| folded[position] = true);
                 } else if used_once(*out) {
                     let (operands, inner) = match (*op, product(operands[0])) {
                         (Op::Sqrt, Some(product)) => (product.operands, product.positions[0]),
-                        (Op::Sqrt, None) => ([operands[0], ONE], position),
+                        (Op::Sqrt, None) => ([operands[0], Register::Scalar(ONE)], position),
                         _ => ([operands[0], operands[1]], position),
                     };
                     pending.insert(Register::Block(*out), Pending { op: *op, operands, positions: [position, inner] });
@@ -57,7 +63,8 @@ pub fn fuse(steps: &mut Vec<Step>, used_once: impl Fn(u32) -> bool) {
             _ => {}
         }
     }
-    chain(steps, &mut folded, used_once);
+    chain(steps, &mut folded, &used_once);
+    blend(steps, &mut folded, &used_once);
     let mut folded = folded.into_iter();
     steps.retain(|_| folded.next() == Some(false));
     steps.dedup_by(merge);
@@ -68,12 +75,7 @@ fn chain(steps: &mut [Step], folded: &mut [bool], used_once: impl Fn(u32) -> boo
     // For the last result of each chain: its position, where the chain starts, and its terms.
     let mut open = FxHashMap::default();
     for (position, step) in steps.iter_mut().enumerate() {
-        let Step::ApplyLanes { op: Op::Fused(Fused::MulAdd), out, operands: [a, b, before] } = *step else { continue };
-        let ((Register::Scalar(weight), Register::Block(block)) | (Register::Block(block), Register::Scalar(weight))) =
-            (a, b)
-        else {
-            continue;
-        };
+        let Some((out, weight, block, before)) = weighted_sum(step) else { continue };
         let (previous, start, mut terms) = open.remove(&before).unwrap_or((position, before, Vec::new()));
         terms.push((weight, block));
         if previous != position {
@@ -82,6 +84,42 @@ fn chain(steps: &mut [Step], folded: &mut [bool], used_once: impl Fn(u32) -> boo
         if used_once(out) && terms.len() < LONGEST_LIST {
             open.insert(Register::Block(out), (position, start, terms));
         }
+    }
+}
+
+/// Folds a product, perhaps with a scalar weight, into the multiply-add that it is added by.
+fn blend(steps: &mut [Step], folded: &mut [bool], used_once: impl Fn(u32) -> bool) {
+    let mut products = FxHashMap::default();
+    for (position, step) in steps.iter_mut().enumerate() {
+        match *step {
+            _ if folded[position] => {}
+            Step::ApplyLanes { op: Op::Mul, out, operands: [a, b, _] } if used_once(out) => {
+                products.insert(Register::Block(out), (position, ONE, [a, b]));
+            }
+            Step::ApplyLanes { op: Op::Fused(Fused::MulMul), out, operands: [a, b, Register::Scalar(weight)] }
+                if used_once(out) =>
+            {
+                products.insert(Register::Block(out), (position, weight, [a, b]));
+            }
+            _ => {
+                let Some((out, decay, old, new)) = weighted_sum(step) else { continue };
+                let Some(&(product, weight, factors)) = products.get(&new) else { continue };
+                (folded[product], *step) = (true, Step::Blend { out, weights: [weight, decay], factors, old });
+            }
+        }
+    }
+}
+
+/// The parts of `out = scalar*block + other`.
+fn weighted_sum(step: &Step) -> Option<(u32, u32, u32, Register)> {
+    use Register::{Block, Scalar};
+    match *step {
+        Step::ApplyLanes {
+            op: Op::Fused(Fused::MulAdd),
+            out,
+            operands: [Scalar(weight), Block(block), other] | [Block(block), Scalar(weight), other],
+        } => Some((out, weight, block, other)),
+        _ => None,
     }
 }
 

@@ -75,6 +75,21 @@ fn each(op: Op, registers: &Registers, out: &mut [f64], width: usize, [a, b, c]:
     }
 }
 
+#[inline(always)]
+pub fn blend(registers: &Registers, out: &mut [f64], width: usize, weights: [u32; 2], [a, b]: [Register; 2], old: u32) {
+    let (weight, decay, [x, y]) =
+        (registers.get(weights[0]), registers.get(weights[1]), &mut [MaybeUninit::uninit(); 2]);
+    let (a, b, old) =
+        (registers.operand(a, width, x), registers.operand(b, width, y), Operand::each(registers.read(old, width)));
+    for (k, out) in out.as_chunks_mut::<GROUP>().0.iter_mut().enumerate() {
+        let (a, b, old) = (a.group(k), b.group(k), old.group(k));
+        for lane in 0..GROUP {
+            out[lane] = weight * (a[lane] * b[lane]) + decay * old[lane];
+        }
+        keep_groups_apart();
+    }
+}
+
 /// `start + Σ weight*block`, from the left, with the running sums in the processor's registers.
 #[inline(always)]
 pub fn combine(registers: &Registers, out: &mut [f64], width: usize, start: Register, terms: &[(u32, u32)]) {

@@ -190,6 +190,14 @@ impl<'a, 'o> Machine<'a, 'o> {
                     |out| lanes::combine(registers, out, width, start, terms),
                 );
             }
+            Step::Blend { out, weights, factors, old } => {
+                registers.write(
+                    out,
+                    width,
+                    #[inline(always)]
+                    |out| lanes::blend(registers, out, width, weights, factors, old),
+                );
+            }
             Step::Ramp { out, first, stride } => {
                 let first = registers.get(first);
                 let count = |(lane, out): (i32, &mut f64)| *out = first + stride * f64::from(lane);

@@ -84,6 +84,13 @@ pub(super) enum Step {
         start: Register,
         terms: Vec<(u32, u32)>,
     },
+    /// `weights[0]*(a*b) + weights[1]*old`, which is the shape of every moving average.
+    Blend {
+        out: u32,
+        weights: [u32; 2],
+        factors: [Register; 2],
+        old: u32,
+    },
     /// Counts along the lanes.
     Ramp {
         out: u32,

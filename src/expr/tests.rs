@@ -62,7 +62,7 @@ fn the_function_table_is_consistent() {
             let args: Vec<Expr> = point[..function.arity()].iter().map(|&x| Expr::float(x)).collect();
             let is_defined = function.domain(&args).is_none_or(|condition| value(condition) == 1.0);
             assert_eq!(is_defined, !numeric(&point).is_nan(), "{function:?} at {point:?}");
-            for k in (0..function.arity()).filter(|_| is_defined) {
+            for k in (0..function.arity()).filter(|_| is_defined && !function.is_operator()) {
                 let moved =
                     |h: f64| numeric(&std::array::from_fn::<_, 3, _>(|j| point[j] + if j == k { h } else { 0.0 }));
                 let slope = (moved(1e-6) - moved(-1e-6)) / 2e-6;

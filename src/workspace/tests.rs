@@ -72,7 +72,7 @@ fn random_expressions_have_a_value_or_an_error_and_their_echo_reads_back() {
         let mut rng = Rng::with_seed(seed);
         let mut text = random_expression(&mut rng, &functions, 1 + seed as u32 % 3);
         let has_typo = seed % 8 == 0;
-if has_typo {
+        if has_typo {
             text.insert(rng.usize(..=text.len()), rng.choice("²'|=,.:;{}()[]√θ\"` x2".chars().collect_vec()).unwrap());
         }
         println!("{text}");

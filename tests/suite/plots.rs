@@ -24,7 +24,7 @@ fn shows(script: &str, wanted: &[&str]) {
 
 /// The unbroken pieces of the curve in a plot of one function.
 fn pieces(script: &str) -> usize {
-    svg(script).lines().find(|line| line.contains("stroke-width=\"2\"")).unwrap().matches('M').count()
+    svg(script).lines().find(|line| line.contains("stroke=\"#0072b2\"")).unwrap().matches('M').count()
 }
 
 #[test]

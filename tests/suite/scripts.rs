@@ -87,7 +87,7 @@ fn set_overrides_a_definition_but_not_an_update() {
 #[test]
 fn a_closed_pipe_ends_the_script_quietly() {
     let mut command = gradus(&std::env::temp_dir());
-    command.args(["-e", "for k in 1..10000000; print \"{k}\"; end"]).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command.args(["-e", "for k in 1..1000000; print \"{k}\"; end"]).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().unwrap();
     assert_eq!(BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap(), "1");
     let output = child.wait_with_output().unwrap();

@@ -13,9 +13,11 @@ use crate::expr::{Shape, Symbol, Value};
 use crate::optimize::optimizer::Outcomes;
 use crate::optimize::{Compiled, Objective};
 
-const RUNS_IN_A_BLOCK: usize = 256;
+/// A large block shares the work that depends only on the step among more runs, and small ones keep all cores busy.
+const RUNS_IN_A_BLOCK: (usize, usize) = (256, 1024);
+const BLOCKS_WANTED: usize = 32;
 /// Steps in one run of the tape, so that the state is stored less often.
-const STEPS_AT_ONCE: u64 = 4;
+const STEPS_AT_ONCE: u64 = 8;
 
 /// A block's state: a row of lanes for each number that differs from run to run, and one number for any other.
 struct Lanes<'a> {
@@ -23,6 +25,8 @@ struct Lanes<'a> {
     compiled: &'a Compiled,
     /// For each number of the state, whether all runs share it.
     shared: Vec<bool>,
+    /// The runs in a block.
+    size: usize,
 }
 
 impl RuleChoice {
@@ -51,24 +55,21 @@ impl RuleChoice {
         };
         let shared =
             layout.slots.iter().zip(&layout.step.results).enumerate().flat_map(is_shared).chain([false]).collect();
-        let lanes = Lanes { layout: &layout, compiled, shared };
+        let (fewest, most) = RUNS_IN_A_BLOCK;
+        let size = (starts.len() / n / BLOCKS_WANTED).next_multiple_of(fewest).clamp(fewest, most);
+        let lanes = Lanes { layout: &layout, compiled, shared, size };
         let (start, one) = (lanes.tape(&layout.start, 1)?, lanes.tape(&layout.step, 1)?);
         let several = lanes.tape(&layout.step, STEPS_AT_ONCE)?;
 
         let (count, flag, done) = (starts.len() / n, layout.length(), AtomicU64::new(0));
         let block = |(number, points): (usize, &mut [f64])| {
-            let (first, width) = (number * RUNS_IN_A_BLOCK, points.len() / n);
-            let mut memory = Aligned::new(2 * (flag + 1) * RUNS_IN_A_BLOCK);
+            let (first, width) = (number * size, points.len() / n);
+            let mut memory = Aligned::new(2 * (flag + 1) * size);
             let (mut state, mut next) = memory.halves();
             for (lane, point) in points.chunks(n).enumerate() {
                 let options =
                     varied.iter().enumerate().map(|(k, (_, values))| (flag - varied.len() + k, values[first + lane]));
-                point
-                    .iter()
-                    .copied()
-                    .enumerate()
-                    .chain(options)
-                    .for_each(|(row, x)| state[row * RUNS_IN_A_BLOCK + lane] = x);
+                point.iter().copied().enumerate().chain(options).for_each(|(row, x)| state[row * size + lane] = x);
             }
             let runs = [(&start, 1), (&several, steps / STEPS_AT_ONCE), (&one, steps % STEPS_AT_ONCE)];
             for tape in runs.into_iter().flat_map(|(tape, times)| (0..times).map(move |_| tape)) {
@@ -77,14 +78,14 @@ impl RuleChoice {
                 std::mem::swap(&mut state, &mut next);
             }
             for (lane, point) in points.chunks_mut(n).enumerate() {
-                let spoilt = state[flag * RUNS_IN_A_BLOCK + lane];
-                point.iter_mut().enumerate().for_each(|(row, x)| *x = state[row * RUNS_IN_A_BLOCK + lane] + spoilt);
+                let spoilt = state[flag * size + lane];
+                point.iter_mut().enumerate().for_each(|(row, x)| *x = state[row * size + lane] + spoilt);
             }
             progress::report("runs", done.fetch_add(width as u64, Ordering::Relaxed), Some(count as u64));
             Ok(points.chunks(n).map(|point| compiled.value(point)).collect())
         };
         let mut points = starts.to_vec();
-        let values: Result<Vec<Vec<f64>>> = points.par_chunks_mut(n * RUNS_IN_A_BLOCK).enumerate().map(block).collect();
+        let values: Result<Vec<Vec<f64>>> = points.par_chunks_mut(n * size).enumerate().map(block).collect();
         progress::clear();
         Ok(Some((points, values?.concat())))
     }
@@ -94,10 +95,10 @@ impl Lanes<'_> {
     fn tape(&self, pass: &Pass, times: u64) -> Result<Tape> {
         let mut circuit = Circuit::default();
         let width = circuit.input(1, 0);
-        let scope = circuit.open(Scope::TOP, Circuit::ONE, width, RUNS_IN_A_BLOCK as f64);
+        let scope = circuit.open(Scope::TOP, Circuit::ONE, width, self.size as f64);
         let lane = circuit.counter(scope);
         let home = |row: usize| {
-            let place = Place::given(0).part(row * RUNS_IN_A_BLOCK, RUNS_IN_A_BLOCK);
+            let place = Place::given(0).part(row * self.size, self.size);
             if self.shared[row] { (Scope::TOP, place, Circuit::ONE) } else { (scope, place, lane) }
         };
         let load = |row: usize| {

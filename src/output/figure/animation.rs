@@ -62,7 +62,6 @@ pub fn thinned(last: u64, most: u64) -> Vec<u64> {
     (0..last.min(most)).map(|k| k + skipped(k)).chain([last]).collect()
 }
 
-
 /// The figure's own inks exactly, and learnt colours for the blends at their edges.
 struct Palette {
     colours: Vec<[u8; 3]>,
