@@ -158,11 +158,30 @@ pub fn apply(op: Op, registers: &Registers, out: &mut [f64], width: usize, opera
         (Op::Call(function), Register::Block(input)) => {
             vector_math::apply(function, &registers.read(input, width)[..width], &mut out[..width])
         }
+        (Op::Pow, _) => {
+            power(registers, &mut out[..width], operands);
+            true
+        }
         _ => false,
     };
     if !vectorized {
         one_by_one(op, registers, &mut out[..width], operands);
     }
+}
+
+#[inline(never)]
+fn power(registers: &Registers, out: &mut [f64], [base, exponent, _]: &[Register; 3]) {
+    let (width, room) = (out.len(), &mut [0.0; LANES][..out.len()]);
+    let mut room = Some(room);
+    let [bases, exponents] = [*base, *exponent].map(|operand| match operand {
+        Register::Block(block) => &registers.read(block, width)[..width],
+        Register::Scalar(scalar) => {
+            let room = room.take().expect("a power in lanes has a block for one operand");
+            room.fill(registers.get(scalar));
+            &*room
+        }
+    });
+    vector_math::power(bases, exponents, out);
 }
 
 #[inline(never)]

@@ -133,6 +133,8 @@ fn loops_give_the_closed_forms() {
     assert_eq!(number(&sum("i", 1_000_003, i.clone())), Ok(1_000_003.0 * 1_000_004.0 / 2.0));
     assert_eq!(number(&sum("i", 300, sum("j", &i, j.clone()))), Ok(300.0 * 301.0 * 302.0 / 6.0));
     assert_eq!(number(&sum("i", 300, sum("j", 50, &i * &j).pow(2))), Ok(1275.0 * 1275.0 * 9_045_050.0));
+    assert_eq!(number(&sum("i", 50, Expr::from(2).pow(&i) + Expr::from(-1).pow(&i))), Ok(2f64.powi(51) - 2.0));
+    assert_eq!(number(&sum("i", 33, Expr::from(3).pow(&i))), Ok(8_338_590_849_833_283.0));
     let mean = sum("i", 1001, i.clone()) / 1001;
     assert_eq!(number(&sum("i", 1001, (&i - mean).pow(2))), Ok(500.0 * 501.0 * 1001.0 / 3.0));
 }

@@ -42,6 +42,14 @@ pub fn apply(function: Function, input: &[f64], output: &mut [f64]) -> bool {
     true
 }
 
+pub fn power(bases: &[f64], exponents: &[f64], output: &mut [f64]) {
+    simd::pow(bases, exponents, uninitialized(output)).expect("a block's inputs and output are equally long");
+    // IEEE makes NaN^0 and 1^NaN equal 1, which would hide a step out of the domain.
+    for ((out, base), exponent) in output.iter_mut().zip(bases).zip(exponents) {
+        *out = if base.is_nan() | exponent.is_nan() { f64::NAN } else { *out };
+    }
+}
+
 #[inline(always)]
 fn exponential(input: &[f64], output: &mut [f64], exponent: impl Fn(f64) -> f64) {
     let mut exponents = [MaybeUninit::uninit(); LANES];
@@ -56,7 +64,10 @@ fn finish(input: &[f64], output: &mut [f64], change: impl Fn(f64, f64) -> f64) {
 }
 
 fn run(kernel: Kernel, input: &[f64], output: &mut [f64]) {
+    kernel(input, uninitialized(output)).expect("a block's input and output are equally long");
+}
+
+fn uninitialized(output: &mut [f64]) -> &mut [MaybeUninit<f64>] {
     // SAFETY: the layouts are the same, and a kernel writes only initialized numbers.
-    let output = unsafe { &mut *(std::ptr::from_mut(output) as *mut [MaybeUninit<f64>]) };
-    kernel(input, output).expect("a block's input and output are equally long");
+    unsafe { &mut *(std::ptr::from_mut(output) as *mut [MaybeUninit<f64>]) }
 }
