@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 GRADUS = Path(__file__).resolve().parent.parent / "target" / "release" / "gradus"
-# Only the end of the output is kept, so that this process stays small.
-KEPT_BYTES = 1 << 20
 
 
 class Measurement(NamedTuple):
@@ -23,7 +21,7 @@ class Measurement(NamedTuple):
         return json.loads(self.output.splitlines()[-1])
 
 
-def once(command: list[str], folder: Path) -> Measurement:
+def once(command: list[str], folder: Path, read: bool = True) -> Measurement:
     """The peak memory is never below this interpreter's own, which the child inherits for a moment."""
     with tempfile.TemporaryFile("w+") as output:
         began = time.perf_counter()
@@ -31,14 +29,16 @@ def once(command: list[str], folder: Path) -> Measurement:
         _, status, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - began
         child.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(max(0, os.fstat(output.fileno()).st_size - KEPT_BYTES))
-        return Measurement(seconds, usage.ru_maxrss / 1024, child.returncode, output.read())
+        output.seek(0)
+        return Measurement(seconds, usage.ru_maxrss / 1024, child.returncode, output.read() if read else "")
 
 
-def script(gradus: Path, text: str, folder: Path, options: tuple[str, ...] = ("--json",)) -> Measurement:
+def script(
+    gradus: Path, text: str, folder: Path, options: tuple[str, ...] = ("--json",), read: bool = True
+) -> Measurement:
     """The fastest of up to ten runs of a script, fewer if they take over a second together."""
     (folder / "job.grad").write_text(text + "\n")
     runs: list[Measurement] = []
     while len(runs) < 10 and sum(run.seconds for run in runs) < 1:
-        runs.append(once([str(gradus), *options, "job.grad"], folder))
+        runs.append(once([str(gradus), *options, "job.grad"], folder, read))
     return min(runs)

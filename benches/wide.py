@@ -99,7 +99,10 @@ def main() -> None:
         for case, (size, text) in cases(folder).items():
             if not options.only or any(word in case for word in options.only):
                 flags = () if options.text else ("--json",)
-                runs = [measure.script(options.gradus, text(size * times), folder, flags) for times in (1, 10, 100)]
+                runs = [
+                    measure.script(options.gradus, text(size * times), folder, flags, read=False)
+                    for times in (1, 10, 100)
+                ]
                 times = " | ".join(f"{run.seconds * 1000:,.1f} ms{' (refused)' * (run.status != 0)}" for run in runs)
                 print(f"| {case} | {size:,} | {times} | {runs[-1].megabytes:.0f} MB |", flush=True)
 
