@@ -32,6 +32,8 @@ mod eval;
 
 mod calculus;
 
+mod interval;
+
 mod optimize;
 
 mod output;

@@ -11,6 +11,7 @@ pub mod limit;
 mod matching;
 mod polynomial;
 mod precise;
+mod quadratic;
 mod rules;
 mod series;
 mod solve;
@@ -24,7 +25,10 @@ pub use derivative::{derivative, diff};
 pub use factor::factor;
 pub use forms::{expand, simplify};
 pub use gradient::{gradient, hessian, jacobian};
+#[cfg(test)]
+pub use precise::evaluate as evaluate_precisely;
 pub use precise::value;
+pub use quadratic::{Quadratic, degree};
 pub use solve::{Solutions, solve};
 pub use taylor::taylor;
 pub use tidy::tidy;

@@ -20,6 +20,7 @@ impl Circuit {
     /// Does what constant operands allow. A constant that stays comes first.
     fn without_constant(&mut self, op: Op, operands @ [a, b, c]: [Wire; 3]) -> Option<Wire> {
         Some(match (op, operands.map(|wire| self.value(wire))) {
+            (_, [Some(a), Some(b), Some(c)]) if op.leaves_range([a, b, c]) => return None,
             (_, [Some(a), Some(b), Some(c)]) => self.constant(op.apply(a, b, c)),
             (Op::Call(Function::If), [Some(0.0), ..]) => c,
             (Op::Call(Function::If), [Some(condition), ..]) if !condition.is_nan() => b,

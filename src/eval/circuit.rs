@@ -208,6 +208,11 @@ impl Circuit {
         self.intern(Gate::Variable { value, coordinate, scope })
     }
 
+    /// The same value, with no derivative.
+    pub fn detached(&mut self, wire: Wire) -> Wire {
+        self.intern(Gate::Detach(wire))
+    }
+
     pub(super) fn table(&mut self, array: &Array) -> Place {
         let table = *self.table_numbers.entry(array.fingerprint()).or_insert_with(|| {
             self.tables.push(array.floats().unwrap_or_default());

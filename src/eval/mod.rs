@@ -7,6 +7,7 @@
 mod arithmetic;
 mod build;
 mod circuit;
+mod complement;
 mod fault;
 mod formulas;
 mod loops;
@@ -14,6 +15,7 @@ mod machine;
 mod native;
 mod op;
 mod place;
+mod poles;
 mod power;
 mod reverse;
 mod schedule;
@@ -21,6 +23,7 @@ mod stable;
 mod tape;
 #[cfg(test)]
 mod tests;
+mod wide;
 
 pub use build::{Batch, Binding, Builder};
 pub use circuit::{Circuit, Effect, Wire};
@@ -31,5 +34,6 @@ pub use native::Native;
 pub use op::Op;
 pub use place::{Memory, Place, WriteMode};
 pub use reverse::Adjoint;
-pub use stable::stabilize;
+pub use stable::{in_logistic_form, stabilize};
 pub use tape::Tape;
+pub use wide::is_finite;

@@ -65,8 +65,21 @@ impl Op {
             Op::Fused(Fused::DivAdd) => a / b + c,
             Op::Fused(Fused::SubDiv) => c - a / b,
             Op::Fused(Fused::MulRootAdd) => (a * b).sqrt() + c,
+            // A subnormal number has lost digits, which a second run in wide numbers keeps.
+            Op::Call(Function::Ln) if a < f64::MIN_POSITIVE => f64::NAN,
             Op::Call(function) => function.row().numeric.apply(&[a, b, c]),
         }
+    }
+
+    /// Whether the result is past the range of doubles, though the operands are not.
+    pub fn leaves_range(self, operands @ [a, b, c]: [f64; 3]) -> bool {
+        let result = self.apply(a, b, c);
+        let keeps_from_zero = match self {
+            Op::Call(function) => function.row().sign.is_positive(),
+            op => matches!(op, Op::Mul | Op::Div | Op::Pow),
+        };
+        let is_lost = result.is_infinite() || keeps_from_zero && result.abs() < f64::MIN_POSITIVE;
+        is_lost && operands[..self.arity()].iter().all(|operand| operand.is_normal()) || a.is_subnormal()
     }
 
     /// Roughly, in additions.

@@ -81,7 +81,7 @@ impl Circuit {
         switches
     }
 
-    fn varying_parts(&self, root: Wire) -> Vec<Wire> {
+    pub(super) fn varying_parts(&self, root: Wire) -> Vec<Wire> {
         let mut pending = BTreeSet::from([root]);
         let mut parts = Vec::new();
         while let Some(wire) = pending.pop_last() {

@@ -1,25 +1,38 @@
-//! Rewrites of the logistic family that neither overflow nor cancel.
+//! Rewrites that neither overflow nor cancel.
 
+use super::complement::without_cancellation;
 use crate::diagnostic::Result;
-use crate::expr::{Expr, Function, Node, Number, postorder, rewrite};
+use crate::expr::{Expr, Function, Node, Number, rewrite};
 
-/// The same function, with `ln(1 + exp(u))` as `softplus`, `1/(1 + exp(u))` as `sigmoid`, and so on.
+/// The same function, in the form that doubles compute best.
 pub fn stabilize(expr: &Expr) -> Result<Expr> {
-    let logistic = |part: &&Expr| {
-        matches!(part.node(), Node::Call(Function::Exp | Function::Sigmoid | Function::Cosh | Function::Tanh, _))
-    };
-    if !postorder([expr]).iter().any(logistic) {
+    let expr = in_logistic_form(expr)?;
+    let may_cancel = |function| matches!(function, Function::Erf | Function::Erfc | Function::Cos) || is_logistic(function);
+    if !expr.has_part(|part| part.called().is_some_and(may_cancel)) {
+        return Ok(expr);
+    }
+    rewrite(&expr, |part| Ok(without_cancellation(&part).unwrap_or(part)))
+}
+
+/// With `ln(1 + exp(u))` as `softplus`, `1/(1 + exp(u))` as `sigmoid`, and so on.
+pub fn in_logistic_form(expr: &Expr) -> Result<Expr> {
+    if !expr.has_part(|part| part.called().is_some_and(is_logistic)) {
         return Ok(expr.clone());
     }
     rewrite(expr, |part| Ok(stable_form(&part).unwrap_or(part)))
 }
 
+fn is_logistic(function: Function) -> bool {
+    matches!(function, Function::Exp | Function::Sigmoid | Function::Cosh | Function::Tanh)
+}
+
 fn stable_form(expr: &Expr) -> Option<Expr> {
     match expr.node() {
         Node::Call(Function::Ln, args) if let Some([u]) = args[0].as_call(Function::Cosh) => {
-            // Far out, cosh is half an exponential to the last digit.
+            // The first form overflows far out, and the second cancels near 0.
             let near = ((u / 2).apply(Function::Sinh).pow(2) * 2).apply(Function::Log1p);
-            Some(u.abs().with(Function::Less, 20).choose(near, u.abs() - Expr::from(2).ln()))
+            let far = (u * 2).apply(Function::Softplus) - u - Expr::from(2).ln();
+            Some(u.pow(2).with(Function::Less, 400).choose(near, far))
         }
         Node::Call(Function::Ln, args) => match args[0].as_call(Function::Sigmoid) {
             Some(inner) => Some(-(-&inner[0]).apply(Function::Softplus)),

@@ -52,7 +52,7 @@ fn scalars_and_native_code_agree_to_the_bit() {
         assert!(native.is_some() || !cfg!(target_arch = "x86_64"));
         for triple @ [a, b, c] in triples() {
             let (mut interpreted, mut compiled) = (triple.to_vec(), triple);
-            tape.repeat(&mut interpreted, 1);
+            tape.repeat_in_doubles(&mut interpreted, 1);
             assert!(same_bits(interpreted[0], op.apply(a, b, c)), "{op:?} of {triple:?}");
             if let Some(native) = &native {
                 native.repeat(&mut compiled, 1);

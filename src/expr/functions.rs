@@ -21,9 +21,23 @@ pub struct Row {
     pub kink: &'static str,
     pub parity: Option<Parity>,
     pub sign: Sign,
+    pub enclosure: Enclosure,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// How to bound a smooth function over an interval; an even one over its positive half.
+/// Each `f` is right to within one unit in the last place, which the platform's own functions do not promise.
+#[derive(Clone, Copy)]
+pub enum Enclosure {
+    ByDefinition,
+    Monotonic(fn(f64) -> f64),
+    /// Between -1 and 1, with a period of two half turns and a maximum at `crest` half turns.
+    Wave {
+        f: fn(f64) -> f64,
+        crest: f64,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Parity {
     Even,
     Odd,
@@ -72,6 +86,7 @@ impl Row {
             kink: "",
             parity: None,
             sign: Sign::ANY,
+            enclosure: Enclosure::ByDefinition,
         }
     }
 
@@ -103,6 +118,14 @@ impl Row {
         Self { sign, ..self }
     }
 
+    const fn monotonic(self, f: fn(f64) -> f64) -> Self {
+        Self { enclosure: Enclosure::Monotonic(f), ..self }
+    }
+
+    const fn wave(self, f: fn(f64) -> f64, crest: f64) -> Self {
+        Self { enclosure: Enclosure::Wave { f, crest }, ..self }
+    }
+
     /// A relation or connective: 1 where it holds and 0 where it does not.
     const fn test(name: &'static str, holds: fn(f64, f64) -> f64) -> Self {
         Self::new(name, "", Binary(holds), &["0", "0"]).sign(Sign::NONNEGATIVE)
@@ -126,14 +149,15 @@ use Numeric::{Binary, Ternary, Unary};
 
 // Factors are printed in the order of these rows, and a definition may use only the rows above it.
 functions! {
-    Exp => Row::new("exp", "the exponential, e^u", Unary(f64::exp), &["exp(u)"]).sign(Sign::POSITIVE),
-    Ln => Row::new("ln", "the natural logarithm", Unary(|u| only_if(u > 0.0, u.ln())), &["1/u"]).also(&["log"]).given("u > 0"),
+    Exp => Row::new("exp", "the exponential, e^u", Unary(f64::exp), &["exp(u)"]).sign(Sign::POSITIVE).monotonic(pxfm::f_exp),
+    Ln => Row::new("ln", "the natural logarithm", Unary(|u| only_if(u > 0.0, u.ln())), &["1/u"]).also(&["log"]).given("u > 0")
+        .monotonic(pxfm::f_log),
     Log10 => Row::new("log10", "the logarithm to base 10", Unary(|u| only_if(u > 0.0, u.log10())), &["1/(u*ln(10))"])
         .given("u > 0").equals("ln(u)/ln(10)"),
     Log2 => Row::new("log2", "the logarithm to base 2", Unary(|u| only_if(u > 0.0, u.log2())), &["1/(u*ln(2))"])
         .given("u > 0").equals("ln(u)/ln(2)"),
-    Sin => Row::new("sin", "the sine, in radians", Unary(f64::sin), &["cos(u)"]).odd(),
-    Cos => Row::new("cos", "the cosine, in radians", Unary(f64::cos), &["-sin(u)"]).even(),
+    Sin => Row::new("sin", "the sine, in radians", Unary(f64::sin), &["cos(u)"]).odd().wave(pxfm::f_sin, 0.5),
+    Cos => Row::new("cos", "the cosine, in radians", Unary(f64::cos), &["-sin(u)"]).even().wave(pxfm::f_cos, 0.0),
     Sec => Row::new("sec", "the secant", Unary(|u| 1.0 / u.cos()), &["sec(u)*tan(u)"]).given("cos(u) != 0").equals("1/cos(u)").even(),
     Tan => Row::new("tan", "the tangent", Unary(f64::tan), &["sec(u)^2"]).given("cos(u) != 0").equals("sin(u)/cos(u)").odd(),
     Csc => Row::new("csc", "the cosecant", Unary(|u| only_if(u != 0.0, 1.0 / u.sin())), &["-csc(u)*cot(u)"])
@@ -143,7 +167,8 @@ functions! {
     Asin => Row::new("asin", "the inverse sine", Unary(f64::asin), &["1/sqrt(1 - u^2)"]).also(&["arcsin"]).given("abs(u) <= 1").odd(),
     Acos => Row::new("acos", "the inverse cosine", Unary(f64::acos), &["-1/sqrt(1 - u^2)"])
         .also(&["arccos"]).given("abs(u) <= 1").equals("pi/2 - asin(u)").sign(Sign::NONNEGATIVE),
-    Atan => Row::new("atan", "the inverse tangent", Unary(f64::atan), &["1/(1 + u^2)"]).also(&["arctan"]).odd(),
+    Atan => Row::new("atan", "the inverse tangent", Unary(f64::atan), &["1/(1 + u^2)"]).also(&["arctan"]).odd()
+        .monotonic(pxfm::f_atan),
     Asec => Row::new("asec", "the inverse secant", Unary(|u| (1.0 / u).acos()), &["1/(abs(u)*sqrt(u^2 - 1))"])
         .also(&["arcsec"]).given("abs(u) >= 1").equals("acos(1/u)"),
     Acsc => Row::new("acsc", "the inverse cosecant", Unary(|u| (1.0 / u).asin()), &["-1/(abs(u)*sqrt(u^2 - 1))"])
@@ -152,30 +177,33 @@ functions! {
         .also(&["arccot"]).given("u != 0").equals("atan(1/u)").odd(),
     Atan2 => Row::new("atan2", "the angle of the point (v, u)", Binary(|u, v| (u + 0.0).atan2(v + 0.0)), &["v/(u^2 + v^2)", "-u/(u^2 + v^2)"])
         .also(&["arctan2"]),
-    Sinh => Row::new("sinh", "the hyperbolic sine", Unary(f64::sinh), &["cosh(u)"]).equals("(exp(u) - exp(-u))/2").odd(),
+    Sinh => Row::new("sinh", "the hyperbolic sine", Unary(f64::sinh), &["cosh(u)"]).equals("(exp(u) - exp(-u))/2").odd()
+        .monotonic(pxfm::f_sinh),
     Cosh => Row::new("cosh", "the hyperbolic cosine", Unary(f64::cosh), &["sinh(u)"])
-        .equals("(exp(u) + exp(-u))/2").even().sign(Sign::POSITIVE),
+        .equals("(exp(u) + exp(-u))/2").even().sign(Sign::POSITIVE).monotonic(pxfm::f_cosh),
     Sech => Row::new("sech", "the hyperbolic secant", Unary(|u| 1.0 / u.cosh()), &["-sech(u)*tanh(u)"])
         .equals("1/cosh(u)").even().sign(Sign::POSITIVE),
-    Tanh => Row::new("tanh", "the hyperbolic tangent", Unary(f64::tanh), &["1 - tanh(u)^2"]).equals("sinh(u)/cosh(u)").odd(),
+    Tanh => Row::new("tanh", "the hyperbolic tangent", Unary(f64::tanh), &["1 - tanh(u)^2"]).equals("sinh(u)/cosh(u)").odd()
+        .monotonic(pxfm::f_tanh),
     Csch => Row::new("csch", "the hyperbolic cosecant", Unary(|u| only_if(u != 0.0, 1.0 / u.sinh())), &["-csch(u)*coth(u)"])
         .given("u != 0").equals("1/sinh(u)").odd(),
     Coth => Row::new("coth", "the hyperbolic cotangent", Unary(|u| only_if(u != 0.0, 1.0 / u.tanh())), &["-csch(u)^2"])
         .given("u != 0").equals("cosh(u)/sinh(u)").odd(),
     Asinh => Row::new("asinh", "the inverse hyperbolic sine", Unary(libm::asinh), &["1/sqrt(u^2 + 1)"])
-        .also(&["arcsinh", "arsinh"]).equals("ln(u + sqrt(u^2 + 1))").odd(),
+        .also(&["arcsinh", "arsinh"]).equals("ln(u + sqrt(u^2 + 1))").odd().monotonic(pxfm::f_asinh),
     Acosh => Row::new("acosh", "the inverse hyperbolic cosine", Unary(|u| only_if(u >= 1.0, libm::acosh(u))), &["1/sqrt(u^2 - 1)"])
         .also(&["arccosh", "arcosh"]).given("u >= 1").equals("ln(u + sqrt(u^2 - 1))").sign(Sign::NONNEGATIVE),
     Atanh => Row::new("atanh", "the inverse hyperbolic tangent", Unary(|u| only_if(u.abs() < 1.0, libm::atanh(u))), &["1/(1 - u^2)"])
         .also(&["arctanh", "artanh"]).given("abs(u) < 1").equals("ln((1 + u)/(1 - u))/2").odd(),
     Acoth => Row::new("acoth", "the inverse hyperbolic cotangent", Unary(|u| only_if(u.abs() > 1.0, libm::atanh(1.0 / u))), &["1/(1 - u^2)"])
         .also(&["arccoth", "arcoth"]).given("abs(u) > 1").equals("atanh(1/u)").odd(),
-    Erf => Row::new("erf", "the error function", Unary(libm::erf), &["2*exp(-u^2)/sqrt(pi)"]).odd(),
+    Erf => Row::new("erf", "the error function", Unary(libm::erf), &["2*exp(-u^2)/sqrt(pi)"]).odd().monotonic(pxfm::f_erf),
     Erfc => Row::new("erfc", "the complementary error function", Unary(libm::erfc), &["-2*exp(-u^2)/sqrt(pi)"])
-        .equals("1 - erf(u)").sign(Sign::POSITIVE),
-    Expm1 => Row::new("expm1", "exp(u) - 1, accurate near 0", Unary(f64::exp_m1), &["exp(u)"]).equals("exp(u) - 1"),
+        .equals("1 - erf(u)").sign(Sign::POSITIVE).monotonic(pxfm::f_erfc),
+    Expm1 => Row::new("expm1", "exp(u) - 1, accurate near 0", Unary(f64::exp_m1), &["exp(u)"]).equals("exp(u) - 1")
+        .monotonic(pxfm::f_expm1),
     Log1p => Row::new("log1p", "ln(1 + u), accurate near 0", Unary(|u| only_if(u > -1.0, u.ln_1p())), &["1/(1 + u)"])
-        .given("u > -1").equals("ln(1 + u)"),
+        .given("u > -1").equals("ln(1 + u)").monotonic(pxfm::f_log1p),
     Sigmoid => Row::new("sigmoid", "the logistic function", Unary(|u| 1.0 / (1.0 + (-u).exp())), &["sigmoid(u)*sigmoid(-u)"])
         .equals("1/(1 + exp(-u))").sign(Sign::POSITIVE),
     Softplus => Row::new("softplus", "a smooth relu", Unary(|u| u.max(0.0) + (-u.abs()).exp().ln_1p()), &["sigmoid(u)"])

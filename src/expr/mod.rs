@@ -30,7 +30,7 @@ mod walk;
 pub use approximation::Approximation;
 pub use array::{Array, Contents};
 pub use fold::{Domain, Fold, FoldKind, Rows};
-pub use functions::{Function, Parity};
+pub use functions::{Enclosure, Function, Parity};
 pub use node::{Expr, Node, Unknown};
 pub use number::Number;
 pub use sign::Sign;

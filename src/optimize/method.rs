@@ -66,6 +66,11 @@ pub trait Method: Any + Send + Sync + CloneMethod {
         None
     }
 
+    /// A copy in the same state at another point, if it is a rule.
+    fn moved_to(&self, _x: &[f64]) -> Option<Box<dyn Method>> {
+        None
+    }
+
     /// The working of the step that would be taken next.
     fn account(&self) -> Account {
         Account::default()

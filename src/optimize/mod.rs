@@ -14,6 +14,7 @@ pub mod rule;
 mod run;
 mod slide;
 pub mod stationary;
+mod symbolic;
 pub mod vector;
 pub mod verdict;
 
@@ -24,4 +25,4 @@ pub use objective::Objective;
 pub use optimizer::Optimizer;
 pub use problem::{Problem, Sense};
 pub use run::{Row, Run};
-pub use verdict::{Status, Verdict};
+pub use verdict::{Evidence, Status, Verdict};

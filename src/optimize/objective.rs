@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use nalgebra::{DMatrix, DVector};
 
+use super::symbolic::Symbolic;
 use super::vector::axis;
 use crate::diagnostic::interrupt;
 
@@ -36,6 +37,16 @@ pub trait Objective: Send + Sync {
     /// A first-order bound on the rounding error in [`Objective::value`]; smaller differences mean nothing.
     fn rounding(&self, x: &[f64]) -> f64 {
         self.value(x).abs() * f64::EPSILON
+    }
+
+    /// The formula, if it has one to prove things by.
+    fn symbolic(&self) -> Option<&Symbolic> {
+        None
+    }
+
+    /// The quantities that change sign across a pole or a cusp, but for those in each row of a long table.
+    fn poles(&self, _x: &[f64]) -> Vec<f64> {
+        Vec::new()
     }
 
     /// The residuals, when the formula is a constant plus a sum of squares.

@@ -7,9 +7,12 @@ use nalgebra::DMatrix;
 use super::curvature::SMALL;
 use super::vector::norm;
 use super::{Bounds, Method, Objective};
+use crate::interval::{Interval, Ranges};
 
 /// The most operations in a gradient, times the variables, for which the Jacobian of the kinks is formed.
 const MOST_SWITCH_WORK: u64 = 200_000_000;
+/// The most operations in a formula whose range is enclosed just to check a finding.
+const MOST_ENCLOSED: u64 = 200_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Sense {
@@ -77,6 +80,17 @@ impl Problem {
         let finite = |error: f64| if error.is_finite() { error.abs() } else { 0.0 };
         let of_point: f64 = x.iter().zip(gradient).map(|(x, slope)| finite(f64::EPSILON * x * slope)).sum();
         2.0 * (finite(self.objective.rounding(x)).max(f64::EPSILON * f.abs()) + of_point)
+    }
+
+    /// Whether f may have a pole in the part of a box within the bounds, or an edge that is not in its domain.
+    pub fn has_a_gap_in(&self, ranges: &[Interval]) -> bool {
+        let within = |(i, range): (usize, &Interval)| {
+            let (lower, upper) = self.bounds.of(i);
+            Interval::new(range.low.max(lower), range.high.min(upper))
+        };
+        let ranges: Vec<Interval> = ranges.iter().enumerate().map(within).collect();
+        let program = self.objective.symbolic().filter(|f| !f.formula.is_total()).map(|f| f.program());
+        program.is_some_and(|f| f.operations() <= MOST_ENCLOSED && !f.run(&mut Ranges, &ranges).is_defined())
     }
 
     /// The arguments of the kinks and their Jacobian, unless that dense matrix could be huge.

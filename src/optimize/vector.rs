@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use crate::diagnostic::digits::rounded;
+pub use crate::eval::is_finite;
 
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     // Independent partial sums let the compiler use vector instructions.
@@ -30,10 +31,6 @@ pub fn norm(a: &[f64]) -> f64 {
 /// The largest magnitude.
 pub fn largest(a: &[f64]) -> f64 {
     a.iter().fold(0.0, |most, a| if a.abs() > most { a.abs() } else { most })
-}
-
-pub fn is_finite(a: &[f64]) -> bool {
-    a.iter().fold(true, |all, a| all & a.is_finite())
 }
 
 /// `a + factor·b`

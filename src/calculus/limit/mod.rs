@@ -2,11 +2,13 @@
 //!
 //! There the derivative is read off the function's series on either side of the point.
 
+mod infinity;
 mod kink;
 
 use dashu_ratio::RBig;
 use itertools::Itertools;
 
+pub use infinity::{leading_terms, multiplied_out};
 pub use kink::is_kink;
 
 use super::derivative::derivative;

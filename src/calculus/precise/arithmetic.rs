@@ -213,6 +213,26 @@ impl Arithmetic {
         self.div(&self.mul(&self.add(&sum, &sum)?, &bell)?, &root_pi)
     }
 
+    /// Far out, by Abramowitz and Stegun 7.1.23, whose error is less than the first term left out.
+    pub fn erfc(&mut self, x: &Real) -> Found {
+        let square = self.mul(x, x)?;
+        if x.to_f64() < 0.0 || square.to_f64() < self.bits as f64 / 4.0 {
+            let erf = self.erf(x)?;
+            return self.sub(&Real::exact(1), &erf);
+        }
+        let (mut term, mut sum) = (Real::exact(1), Real::exact(0));
+        for n in 1..=(square.to_f64() as i64).min(self.bits as i64) {
+            sum = self.add(&sum, &term)?;
+            term = self.div(&self.mul(&term, &Real::Exact(ratio(1 - 2 * n, 2)))?, &square)?;
+            if term.size() <= -(self.bits as f64) {
+                break;
+            }
+        }
+        let (pi, bell) = (self.pi()?, self.exp(&square.neg())?);
+        let root_pi = self.pow(&pi, &Real::Exact(ratio(1, 2)))?;
+        self.div(&self.mul(&self.blur(&sum, term.size() + 1.0)?, &bell)?, &self.mul(x, &root_pi)?)
+    }
+
     pub fn floor(&self, x: &Real) -> Found {
         if x.radius() > -2.0 {
             return Err(Gap::Unresolved);

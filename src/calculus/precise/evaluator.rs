@@ -132,6 +132,7 @@ impl Evaluator {
             Function::Cos => arithmetic.cos(u),
             Function::Atan => arithmetic.atan(u),
             Function::Erf => arithmetic.erf(u),
+            Function::Erfc => arithmetic.erfc(u),
             Function::Floor => arithmetic.floor(u),
             Function::Abs => Ok(u.abs()),
             Function::Sign => Ok(Real::exact(arithmetic.sign(u)? as i8)),

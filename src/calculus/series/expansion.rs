@@ -43,9 +43,12 @@ type Expanded = Result<Series, Obstacle>;
 
 /// The series of a formula in the [`step`], with every power up to `degree`.
 pub fn expansion(expr: &Expr, degree: usize) -> Expanded {
-    let budget = Budget::new(MAX_WORK);
+    expansion_within(expr, degree, &Budget::new(MAX_WORK))
+}
+
+pub fn expansion_within(expr: &Expr, degree: usize, budget: &Budget) -> Expanded {
     for extra in EXTRA_DEGREES {
-        match (Expander { span: RBig::from(degree + extra), budget: &budget, done: ExprMap::default() }).expand(expr) {
+        match (Expander { span: RBig::from(degree + extra), budget, done: ExprMap::default() }).expand(expr) {
             Ok(series) if series.order > RBig::from(degree) => return Ok(series),
             Ok(_) | Err(Obstacle::Cancelled) => {}
             Err(obstacle) => return Err(obstacle),

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use dashu_ratio::RBig;
 
-pub use expansion::{Obstacle, expansion};
+pub use expansion::{Obstacle, expansion, expansion_within};
 
 use super::polynomial::Budget;
 use super::precise::is_zero;

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::map_factors;
 use crate::diagnostic::Result;
-use crate::eval::stabilize;
+use crate::eval::in_logistic_form;
 use crate::expr::{Expr, Function, by_definitions};
 
 const MOST_COMPLEMENTS: usize = 4;
@@ -24,7 +24,7 @@ fn is_logistic(function: Function) -> bool {
 
 /// With `1/(1 + exp(-u))` named as a sigmoid, if that is how all its sigmoids are written.
 pub fn with_sigmoids(expr: &Expr) -> Result<Option<Expr>> {
-    let named = stabilize(expr)?;
+    let named = in_logistic_form(expr)?;
     Ok((named != *expr && !expr.has_part(|part| part.called().is_some_and(is_logistic))).then_some(named))
 }
 

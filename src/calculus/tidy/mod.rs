@@ -17,7 +17,7 @@ pub use trigonometry::{in_sines_and_cosines, squares_replaced};
 use super::polynomial::Budget;
 use crate::diagnostic::stack::deeper;
 use crate::diagnostic::{Result, interrupt};
-use crate::eval::stabilize;
+use crate::eval::in_logistic_form;
 use crate::expr::{Expr, ExprMap, Function, Node, cancel};
 
 /// A sum or product with more parts than this is left as it is.
@@ -52,7 +52,7 @@ impl Tidier {
         }
         let Some(logistic) = logistic::with_sigmoids(&plain)? else { return Ok(plain) };
         // Common factors bring exponentials and sigmoids together that were apart.
-        let logistic = stabilize(&self.visit(&cancel(&logistic)?)?)?;
+        let logistic = in_logistic_form(&self.visit(&cancel(&logistic)?)?)?;
         let logistic = logistic::without_sigmoids(&self.visit(&cancel(&logistic)?)?)?;
         // The stable form of `1 - tanh(u)^2` is `sech(u)^2`.
         let is_stranger = has_rare_function(&logistic) && !has_rare_function(&plain);

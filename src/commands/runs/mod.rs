@@ -12,7 +12,7 @@ mod step;
 mod unroll;
 
 pub use describe::{describe_optimizer, optimizer_table, option_names};
-pub use report::{report, status_text};
+pub use report::{report, status_text, with_evidence};
 pub use start::read_point;
 
 use super::Command;

@@ -1,9 +1,11 @@
 //! Where a run stands, as a result.
 
+use itertools::Itertools;
+
 use crate::commands::Context;
 use crate::diagnostic::Result;
 use crate::diagnostic::digits::rounded;
-use crate::optimize::{Run, Sense, Status};
+use crate::optimize::{Evidence, Run, Sense, Status};
 use crate::output::{Json, Math, Output, Text, grouped};
 
 /// Past this many, variables are not named one by one.
@@ -22,7 +24,7 @@ pub fn report(run: &Run) -> Output {
         .number(run.f())
         .plain("   |∇f| = ")
         .math(Math::rounded(run.grad_norm(), 4));
-    let output = Output::new("run")
+    let output = with_evidence(Output::new("run"), verdict.evidence.as_ref())
         .field("optimizer", run.method().name())
         .field("label", run.method().label())
         .field("t", run.t())
@@ -31,12 +33,20 @@ pub fn report(run: &Run) -> Output {
         .field("grad_norm", run.grad_norm())
         .field("status", verdict.status.name())
         .field("message", verdict.message.as_str())
+        .field("methods", Json::list(run.method_names().into_iter().dedup()))
         .field("evals", Json::object(counts.map(|(name, count)| (name, count.into()))))
         .line(place);
     match verdict.status {
         Status::Running => output,
         status => output.line(coloured(status, run.problem().sense).plain(": ").append(Text::prose(&verdict.message))),
     }
+}
+
+pub fn with_evidence(output: Output, evidence: Option<&Evidence>) -> Output {
+    let enclosure = evidence.and_then(Evidence::enclosure);
+    output
+        .field("evidence", evidence.map(Evidence::name))
+        .field("enclosure", enclosure.map(|ranges| Json::list(ranges.iter().map(|range| vec![range.low, range.high]))))
 }
 
 /// `x`, `(x, y)`, or just "point".

@@ -38,6 +38,7 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
         Some(condition) => run.run(limit, Some(&mut |method, t| condition.holds(method, t)))?,
         None => run.run(limit, None)?,
     }
+    run.prove();
     report_progress(context, before)
 }
 

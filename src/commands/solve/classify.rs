@@ -6,7 +6,7 @@ use crate::diagnostic::{Error, Locate, Result};
 use crate::optimize::curvature::{self, Curvature, MOST_EIGENVALUES};
 use crate::optimize::vector::{is_finite, largest, listed, norm, plus};
 use crate::optimize::verdict::{Standard, Yardstick, examine};
-use crate::optimize::{Problem, Sense};
+use crate::optimize::{Problem, Sense, Status, Verdict};
 use crate::output::{Math, Output, Table, Text};
 use crate::syntax::Arguments;
 
@@ -21,6 +21,8 @@ pub const COMMAND: Command = Command {
     words: &["at"],
     run,
 };
+
+const UNDECIDED: &str = "No verdict: the gradient is 0 to rounding error, but no test shows what kind of point this is.";
 
 fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let function = arguments.expression_until(&context.workspace, &["at"])?;
@@ -41,12 +43,14 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let arrived = workspace.runs.current().ok().filter(|run| run.point() == x);
     let yardstick = arrived.map_or_else(|| Yardstick::new(&x, []), |run| run.yardstick());
     let curvature = Curvature::at(&problem.objective, &x, &g);
-    let (status, message) = match examine(&problem, &x, &yardstick, Standard::Final) {
-        Some(verdict) if verdict.status.is_stationary() || largest(&g) == 0.0 => {
-            (verdict.status.name(), verdict.message)
+    let verdict = examine(&problem, &x, &yardstick, Standard::Final).map(|found| found.proved(&problem, &x, &yardstick));
+    let (status, evidence, message) = match verdict {
+        Some(Verdict { status, evidence, message, .. }) if status.is_stationary() || largest(&g) == 0.0 => {
+            (status.name(), evidence, message)
         }
-        Some(verdict) if verdict.lower.is_some() => ("not stationary", verdict.message),
-        _ => ("not stationary", way_on(&curvature, &x, &g)),
+        Some(verdict) if verdict.lower.is_some() => ("not stationary", None, verdict.message),
+        _ if largest(&g) == 0.0 => (Status::Stalled.name(), None, UNDECIDED.into()),
+        _ => ("not stationary", None, way_on(&curvature, &x, &g)),
     };
     let eigenvalues = curvature.eigenvalues();
     let condition = eigenvalues.as_deref().map(condition_number);
@@ -64,7 +68,7 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
         ("condition number", condition.map_or(unknown, number)),
         ("largest stable gd rate", stable_rate.map_or(Text::new().faint("none"), number)),
     ];
-    let output = Output::new("classify")
+    let output = runs::with_evidence(Output::new("classify"), evidence.as_ref())
         .field("status", status)
         .field("eigenvalues", eigenvalues)
         .field("x", x)

@@ -18,7 +18,7 @@ pub const MINIMIZE: Command = Command {
     name: "minimize",
     usage: &["minimize f from POINT [with METHOD] [where BOUNDS] [steps N]", "minimize f with starts = N where BOUNDS"],
     summary: "find a minimum, with nothing to tune",
-    help: "Chooses a method from the structure of the formula and says which. It leaves saddles and plateaus, backs \
+    help: "Chooses a method from the structure of the formula. It leaves saddles and plateaus, backs \
            off from the edge of the domain, follows kinks, and finishes to full precision. The result is a run, so \
            `table`, `plot path` and `here` work. `with` names the one method to use instead.\n\n\
            `where` takes bounds on variables, on entries or on whole vectors, such as `0 <= x <= 2, y >= 1`. \
@@ -116,12 +116,14 @@ fn run(context: &mut Context, arguments: &mut Arguments, sense: Sense) -> Result
             let starts: Vec<_> =
                 given.map(|(start, _)| start).into_iter().chain(spread(&ranges, count)).take(count).collect();
             let widths: Vec<f64> = ranges.iter().map(|(lower, upper)| upper - lower).collect();
-            let basins = survey(&starts, &widths, |start| solve(start, &Tally::new(request.steps)))?;
+            let mut basins = survey(&starts, &widths, |start| solve(start, &Tally::new(request.steps)))?;
+            basins[0].run.prove();
             (basins[0].run.clone(), listing(runs::report(&basins[0].run), &basins, count))
         }
         (None, Some((start, span))) => {
             let tally = Tally::new(request.steps);
-            let run = solve(&start, &tally).at(span)?;
+            let mut run = solve(&start, &tally).at(span)?;
+            run.prove();
             if run.status() == Status::Interrupted {
                 context.keep_paused(format!("{} steps {}", arguments.statement().text(), tally.taken()));
             }

@@ -2,7 +2,6 @@
 
 use super::Builder;
 use crate::diagnostic::Result;
-use crate::eval::circuit::Gate;
 use crate::eval::op::Reduction;
 use crate::eval::{Circuit, Op, Wire};
 use crate::expr::{Expr, FoldKind, Function, Node};
@@ -41,7 +40,7 @@ impl Builder<'_> {
     /// `rest` and `shift` with `sum = rest*exp(shift)`. The shift is arbitrary, so it needs no derivative.
     fn shifted(&mut self, sum: &Expr) -> Result<(Wire, Wire)> {
         let largest = self.largest_exponent(sum)?;
-        let shift = self.circuit.intern(Gate::Detach(largest));
+        let shift = self.circuit.detached(largest);
         Ok((self.scaled_down(sum, shift)?, shift))
     }
 

@@ -44,17 +44,31 @@ impl Loop {
 }
 
 impl Tape {
-    pub fn run(&self, inputs: &[&[f64]], outputs: &mut [&mut [f64]], streams: &mut [Vec<f64>]) {
+    /// As [`Tape::run`], but what overflows or cancels on the way is lost.
+    pub fn run_in_doubles(&self, inputs: &[&[f64]], outputs: &mut [&mut [f64]], streams: &mut [Vec<f64>]) {
         let mut machine = Machine::new(self, &self.constants, inputs, outputs, streams);
         machine.go_round(&self.top, Trips { first: 1.0, count: 1, width: 1 });
         machine.registers.retire();
     }
 
+    /// Goes round one loop for `count` values of its counter from `first`, and returns its totals.
+    pub(super) fn run_stretch(
+        &self,
+        body: &Loop,
+        scalars: &[f64],
+        (first, count): (f64, usize),
+        inputs: &[&[f64]],
+        outputs: &mut [&mut [f64]],
+        streams: &mut [Vec<f64>],
+    ) -> Vec<f64> {
+        Machine::new(self, scalars, inputs, outputs, streams).totals_of(body, Trips { first, count, width: 1 })
+    }
+
     /// Runs it many times, each run's first output being the next one's first input.
-    pub fn repeat(&self, state: &mut Vec<f64>, times: u64) {
+    pub fn repeat_in_doubles(&self, state: &mut Vec<f64>, times: u64) {
         let mut next = state.clone();
         for _ in 0..times {
-            self.run(&[state], &mut [&mut next], &mut []);
+            self.run_in_doubles(&[state], &mut [&mut next], &mut []);
             std::mem::swap(state, &mut next);
         }
     }
@@ -104,6 +118,15 @@ impl<'a, 'o> Machine<'a, 'o> {
         self.may_split &= !body.lanes;
         self.go_round(body, trips);
         self.may_split = may_split;
+    }
+
+    /// Runs a part of a loop by itself.
+    fn totals_of(mut self, body: &Loop, trips: Trips) -> Vec<f64> {
+        self.may_split = false;
+        self.go_round(body, trips);
+        let totals = body.totals.iter().map(|&(_, total)| self.registers.lane(total, 1, 0)).collect();
+        self.registers.retire();
+        totals
     }
 
     /// Goes round a loop with the widest vector instructions that the processor has.
@@ -230,7 +253,7 @@ impl<'a, 'o> Machine<'a, 'o> {
 }
 
 #[inline(always)]
-fn input<'m>(tape: &'m Tape, inputs: &[&'m [f64]], place: Place) -> &'m [f64] {
+pub(super) fn input<'m>(tape: &'m Tape, inputs: &[&'m [f64]], place: Place) -> &'m [f64] {
     match place.memory {
         Memory::Given(slice) => inputs[slice],
         Memory::Table(table) => &tape.tables[table],
@@ -238,6 +261,6 @@ fn input<'m>(tape: &'m Tape, inputs: &[&'m [f64]], place: Place) -> &'m [f64] {
 }
 
 #[inline(always)]
-fn output<'m>(outputs: &'m mut [&mut [f64]], place: Place) -> &'m mut [f64] {
+pub(super) fn output<'m>(outputs: &'m mut [&mut [f64]], place: Place) -> &'m mut [f64] {
     if let Memory::Given(slice) = place.memory { outputs[slice] } else { &mut [] }
 }

@@ -41,11 +41,10 @@ impl Machine<'_, '_> {
             let mut slices: Vec<&mut [f64]> = outputs.iter_mut().map(Vec::as_mut_slice).collect();
             let mut streams = vec![Vec::new(); stream_count];
             let mut machine = Machine::new(tape, scalars, inputs, &mut slices, &mut streams);
-            (machine.may_split, machine.is_abandonable) = (false, is_abandonable);
+            machine.is_abandonable = is_abandonable;
             let done = number * size;
-            machine.go_round(body, Trips { first: first + done as f64, count: size.min(count - done), width: 1 });
-            let totals = body.totals.iter().map(|&(_, total)| machine.registers.lane(total, 1, 0)).collect();
-            machine.registers.retire();
+            let trips = Trips { first: first + done as f64, count: size.min(count - done), width: 1 };
+            let totals = machine.totals_of(body, trips);
             Piece { totals, outputs, streams }
         };
         let pieces: Vec<Piece> = (0..count.div_ceil(size)).into_par_iter().map(piece).collect();

@@ -14,6 +14,7 @@ type Kernel = fn(&[f64], &mut [MaybeUninit<f64>]) -> Result<(), LengthMismatch>;
 pub fn apply(function: Function, input: &[f64], output: &mut [f64]) -> bool {
     match function {
         Function::Exp => run(simd::exp, input, output),
+        Function::Expm1 => run(simd::expm1, input, output),
         Function::Sin => run(simd::sin, input, output),
         Function::Cos => run(simd::cos, input, output),
         Function::Tan => run(simd::tan, input, output),
@@ -21,7 +22,7 @@ pub fn apply(function: Function, input: &[f64], output: &mut [f64]) -> bool {
         Function::Tanh => run(simd::tanh, input, output),
         Function::Ln => {
             run(simd::log, input, output);
-            finish(input, output, |u, logarithm| if u > 0.0 { logarithm } else { f64::NAN });
+            finish(input, output, |u, logarithm| if u >= f64::MIN_POSITIVE { logarithm } else { f64::NAN });
         }
         Function::Sigmoid => {
             exponential(input, output, |u| -u);

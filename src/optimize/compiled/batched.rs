@@ -25,7 +25,7 @@ pub struct Batched(Tapes);
 impl Compiled {
     /// The rows that batches are drawn from: the most that any sum or mean of the variables runs over.
     pub fn rows(&self) -> Option<Rows> {
-        let folds = postorder([&self.formula]).into_iter().filter(|part| !part.is_constant());
+        let folds = postorder([self.formula()]).into_iter().filter(|part| !part.is_constant());
         let rows = folds.filter_map(|part| match part.node() {
             Node::Fold(fold)
                 if fold.kind != FoldKind::Product
@@ -45,10 +45,10 @@ impl Batched {
         let (first, last) = (circuit.input(SETTINGS, 0), circuit.input(SETTINGS, 1));
         let mut builder = Builder::new(&mut circuit);
         builder.batch = Some(Batch { rows, size, first, last, order: shuffled.then(|| Place::given(ORDER)) });
-        builder.bind_point(&whole.signature, POINT);
-        let f = builder.build(&whole.formula)?;
+        builder.bind_point(whole.signature(), POINT);
+        let f = builder.build(whole.formula())?;
         // With a gradient, the value is wanted only to tell whether the point has left the domain.
-        let returned = if whole.formula.is_total() { Circuit::ZERO } else { f };
+        let returned = if whole.formula().is_total() { Circuit::ZERO } else { f };
         Ok(Self(Tapes::new(circuit, f, returned)))
     }
 

@@ -58,6 +58,12 @@ impl Components {
         Some(Self { circuit, parts, count, dimension, effects, values: OnceLock::new(), jacobian: OnceLock::new() })
     }
 
+    /// For values only, so that there is no limit on the size of the Jacobian.
+    pub fn without_jacobian(mut circuit: Circuit, wires: &[(Scope, Wire)]) -> Option<Self> {
+        let detached: Vec<_> = wires.iter().map(|&(scope, wire)| (scope, circuit.detached(wire))).collect();
+        Self::new(circuit, &detached, 0)
+    }
+
     pub fn values(&self, x: &[f64]) -> Vec<f64> {
         let mut values = vec![0.0; self.count];
         let tape = self.values.get_or_init(|| self.circuit.tape(&self.effects[..self.parts.len()]));

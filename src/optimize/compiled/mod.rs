@@ -21,19 +21,23 @@ use squares::SumOfSquares;
 use tapes::{Inputs, POINT, Tapes};
 
 use super::objective::{Hessian, Objective, Seam, Squares};
+use super::symbolic::Symbolic;
 use crate::diagnostic::{Result, interrupt};
 use crate::eval::{self, Builder, Circuit};
 use crate::expr::{Expr, Shape, Signature, Value};
 
+/// A sum with more terms than this and than the variables runs over data, and a model must be free to pass its rows.
+const MOST_POLES: usize = 32;
+
 /// All but the gradient is compiled the first time that it is asked for.
 pub struct Compiled {
-    formula: Expr,
-    signature: Signature,
+    symbolic: Symbolic,
     tapes: Tapes,
     has_kinks: bool,
     has_roots: bool,
     squares: OnceLock<Option<SumOfSquares>>,
     switches: OnceLock<Option<Components>>,
+    poles: OnceLock<Option<Components>>,
     rounded: OnceLock<Option<Rounded>>,
     seams: OnceLock<Option<Vec<Seam>>>,
 }
@@ -42,23 +46,23 @@ impl Compiled {
     /// Fails if the formula has a symbol that is not a parameter.
     pub fn new(formula: &Expr, signature: &Signature) -> Result<Self> {
         let (has_kinks, has_roots) = (kinks::has_kinks(formula, signature), kinks::has_roots(formula, signature));
-        let formula = eval::stabilize(formula)?;
+        let stable = eval::stabilize(formula)?;
         let mut circuit = Circuit::default();
         let mut builder = Builder::new(&mut circuit);
         builder.bind_point(signature, POINT);
-        let f = builder.build(&formula)?;
-        let (tapes, signature) = (Tapes::new(circuit, f, f), signature.clone());
-        let (squares, switches, rounded, seams) = Default::default();
-        Ok(Self { formula, signature, tapes, has_kinks, has_roots, squares, switches, rounded, seams })
+        let f = builder.build(&stable)?;
+        let (tapes, symbolic) = (Tapes::new(circuit, f, f), Symbolic::new(formula.clone(), stable, signature.clone()));
+        let (squares, switches, poles, rounded, seams) = Default::default();
+        Ok(Self { symbolic, tapes, has_kinks, has_roots, squares, switches, poles, rounded, seams })
     }
 
     /// The formula, in its numerically stable form.
     pub fn formula(&self) -> &Expr {
-        &self.formula
+        &self.symbolic.stable
     }
 
     pub fn signature(&self) -> &Signature {
-        &self.signature
+        &self.symbolic.signature
     }
 
     /// Whether its sums are short enough to have been written out.
@@ -84,11 +88,11 @@ fn once<T>(cell: &OnceLock<Option<T>>, make: impl FnOnce() -> Option<T>) -> Opti
 
 impl Objective for Compiled {
     fn dimension(&self) -> usize {
-        self.signature.dimension()
+        self.signature().dimension()
     }
 
     fn name(&self, coordinate: usize) -> String {
-        self.signature.name(coordinate)
+        self.signature().name(coordinate)
     }
 
     fn value(&self, x: &[f64]) -> f64 {
@@ -111,8 +115,22 @@ impl Objective for Compiled {
         self.tapes.rounding(Inputs::at(x))
     }
 
+    fn symbolic(&self) -> Option<&Symbolic> {
+        Some(&self.symbolic)
+    }
+
+    fn poles(&self, x: &[f64]) -> Vec<f64> {
+        let poles = self.poles.get_or_init(|| {
+            let mut circuit = self.tapes.circuit.clone();
+            let mut poles = circuit.poles(self.tapes.f);
+            poles.retain(|&(scope, _)| circuit.passes(scope) <= self.dimension().max(MOST_POLES) as f64);
+            (!poles.is_empty()).then(|| Components::without_jacobian(circuit, &poles))?
+        });
+        poles.as_ref().map_or_else(Vec::new, |poles| poles.values(x))
+    }
+
     fn squares(&self) -> Option<&dyn Squares> {
-        Some(once(&self.squares, || SumOfSquares::new(&self.formula, &self.signature))?)
+        Some(once(&self.squares, || SumOfSquares::new(self.formula(), self.signature()))?)
     }
 
     fn has_kinks(&self) -> bool {
@@ -124,7 +142,7 @@ impl Objective for Compiled {
     }
 
     fn smoothed(&self, width: f64) -> Option<Box<dyn Objective>> {
-        let rounded = once(&self.rounded, || Rounded::new(&self.formula, &self.signature))?;
+        let rounded = once(&self.rounded, || Rounded::new(self.formula(), self.signature()))?;
         Some(Box::new(rounded.with_width(width)))
     }
 
@@ -138,12 +156,12 @@ impl Objective for Compiled {
     }
 
     fn seams(&self) -> &[Seam] {
-        once(&self.seams, || seams::all(&self.formula, &self.signature)).map_or(&[], Vec::as_slice)
+        once(&self.seams, || seams::all(self.formula(), self.signature())).map_or(&[], Vec::as_slice)
     }
 
     fn fault(&self, x: &[f64]) -> Option<String> {
-        let point = self.signature.bind(&Value::floats(Shape::Vector(x.len()), x.to_vec())).ok()?;
-        eval::fault(&point.apply(&self.formula).ok()?)
+        let point = self.signature().bind(&Value::floats(Shape::Vector(x.len()), x.to_vec())).ok()?;
+        eval::fault(&point.apply(self.formula()).ok()?)
     }
 
     fn cost(&self) -> u64 {

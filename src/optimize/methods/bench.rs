@@ -8,11 +8,13 @@ use itertools::Itertools;
 
 use crate::diagnostic::digits::rounded;
 use crate::optimize::curvature::Curvature;
-use crate::optimize::vector::{axis, is_finite, listed, plus};
+use crate::optimize::vector::{axis, dot, is_finite, listed, minus, plus};
 use crate::optimize::{Account, Arrow, Evaluations, Halt, Line, Problem};
 
 /// How often a direction is chosen again, after coordinates have been put onto their bounds.
 const MOST_LANDINGS: usize = 3;
+/// How far short of a pole f is looked at, as a share of the way there.
+const BARRIER_GAP: f64 = 1e-6;
 /// The digits of a number in an account, and the most rows of a matrix.
 const DIGITS: usize = 5;
 const LARGEST_SHOWN: usize = 4;
@@ -88,6 +90,22 @@ impl<'a> Bench<'a> {
     /// Whether a method can go on from `site`.
     pub fn is_usable(&self, site: &Site) -> bool {
         site.f.is_finite() && is_finite(&site.x) && (is_finite(&site.g) || is_finite(&self.free_gradient(site)))
+    }
+
+    /// If the way from `here` to `x` crosses a pole or a cusp that f rises to, the share of the way to it and the site
+    /// just short of it. A minimum then lies before it, however low f is beyond.
+    pub fn barrier(&self, here: &Site, x: &[f64]) -> Option<(f64, Site)> {
+        let objective = &self.problem.objective;
+        let sides = Some(objective.poles(&here.x)).filter(|sides| !sides.is_empty())?;
+        let is_beyond = |x: &[f64]| objective.poles(x).iter().zip(&sides).any(|(now, before)| now * before.signum() < 0.0 && *before != 0.0);
+        let way = is_beyond(x).then(|| minus(x, &here.x))?;
+        let (mut near, mut far) = (0.0_f64, 1.0_f64);
+        while far - near > BARRIER_GAP * far && far > f64::MIN_POSITIVE {
+            let middle = near.midpoint(far);
+            (near, far) = if is_beyond(&plus(&here.x, middle, &way)) { (near, middle) } else { (middle, far) };
+        }
+        let share = near * (1.0 - BARRIER_GAP);
+        Some((share, self.site(plus(&here.x, share, &way)))).filter(|(_, site)| dot(&site.g, &way) > 0.0 || site.f > here.f)
     }
 
     /// The direction that `choose` picks when given the coordinates to keep still. Those that it would push through a

@@ -147,6 +147,8 @@ impl Ray<'_> {
                 || site.f <= low.f.min(origin.f) + self.bench.noise(self.here) && trial.slope < -origin.slope;
             if !self.bench.is_usable(&site) || !(is_lower || is_level()) {
                 bracket.high = Some(trial);
+            } else if let Some((share, wall)) = self.bench.barrier(self.here, &site.x) {
+                bracket.high = Some(Trial { f: f64::INFINITY, ..self.trial(share * alpha, &wall) });
             } else if trial.slope.abs() <= -flatness * origin.slope {
                 return Some((site, alpha));
             } else {

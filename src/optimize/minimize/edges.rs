@@ -1,6 +1,7 @@
 //! Getting exactly onto what methods only approach: a bound, the edge of the domain, or zero.
 
 use super::attempt::Attempt;
+use crate::interval::Interval;
 use crate::optimize::Status;
 use crate::optimize::curvature::SMALL;
 use crate::optimize::vector::{axis, plus, zip};
@@ -52,7 +53,7 @@ impl Attempt<'_> {
             let is_defined = |x: &[f64], value: f64| {
                 let mut point = x.to_vec();
                 point[i] = value;
-                problem.objective.value(&point).is_finite()
+                !problem.objective.value(&point).is_nan()
             };
             let beyond = (x[i] + reach).clamp(lower, upper);
             if reach.is_nan() || is_defined(&x, beyond) {
@@ -75,14 +76,16 @@ impl Attempt<'_> {
         found
     }
 
-    /// Judges the run, without the bounds that stood for edges if the point has come to where one is an edge no more.
+    /// Judges the run, without the bounds that stood for edges if one is an edge no more, or is not in the domain.
     pub fn judge(&mut self, ending: Ending) {
         let (problem, x) = (self.run.problem(), self.run.point());
         let is_false = |i: usize| {
             let outward = if x[i] == problem.bounds.of(i).0 { -REACH } else { REACH };
             let beyond = || self.posed.bounds.along(x, outward, &axis(x.len(), i, self.run.yardstick().coarse[i]));
             let is_edge = problem.bounds.touches(i, x[i]) && !self.posed.bounds.touches(i, x[i]);
-            is_edge && problem.objective.value(&beyond()).is_finite()
+            let across = |j: usize| if j == i { Interval::point(x[j]).widened() } else { Interval::point(x[j]) };
+            let is_open = || self.posed.has_a_gap_in(&(0..x.len()).map(across).collect::<Vec<_>>());
+            is_edge && (!problem.objective.value(&beyond()).is_nan() || is_open())
         };
         let is_released = (0..x.len().min(MOST_SEARCHED)).any(is_false);
         if is_released {

@@ -3,14 +3,13 @@
 mod attempt;
 mod edges;
 mod plan;
+mod ravine;
 mod rescue;
 mod sliding;
 pub mod starts;
 mod tally;
 
 use attempt::Attempt;
-use itertools::Itertools;
-use plan::Plan;
 pub use tally::Tally;
 
 use super::methods::Choice;
@@ -93,7 +92,7 @@ fn insist<'a>(problem: &'a Problem, start: &[f64], begin: Begin, tally: &'a Tall
 
 /// Tries the plan's openings in turn, each from the start, until one leads to a minimum.
 fn choose<'a>(problem: &'a Problem, start: &[f64], tally: &'a Tally) -> Result<Attempt<'a>> {
-    let Plan { openings, reason } = Plan::new(problem);
+    let openings = plan::openings(problem);
     let attempt = |opening: &Choice| -> Result<Run> {
         let mut attempt = Attempt::new(problem, opening.begin(problem, start)?, tally)?;
         attempt.solve();
@@ -101,7 +100,7 @@ fn choose<'a>(problem: &'a Problem, start: &[f64], tally: &'a Tally) -> Result<A
     };
     let work = |run: &Run| run.t().saturating_mul(run.method().cost());
     let mut best = attempt(&openings[0])?;
-    let (first_status, mut spent, mut began_again) = (best.status(), work(&best), false);
+    let mut spent = work(&best);
     for opening in &openings[1..] {
         if is_settled(&best) || spent > WORK_TO_RETRY || tally.is_over() {
             break;
@@ -109,17 +108,9 @@ fn choose<'a>(problem: &'a Problem, start: &[f64], tally: &'a Tally) -> Result<A
         let run = attempt(opening)?;
         spent += work(&run);
         if improves_on(&run, &best) {
-            (best, began_again) = (run, true);
+            best = run;
         }
     }
-    let route = best.method_names().into_iter().dedup().collect_vec();
-    let route = match began_again {
-        true => format!("; that ended {first_status}, so began again with {}", route.join(", then ")),
-        false => {
-            route.iter().skip_while(|&name| *name == openings[0].label()).map(|name| format!(", then {name}")).collect()
-        }
-    };
-    remark(&mut best, &format!("Chose {} {reason}{route}.", openings[0].recipe.name));
     Ok(Attempt { run: best, posed: problem, tally })
 }
 

@@ -4,8 +4,7 @@ use super::attempt::Attempt;
 use crate::optimize::Status;
 use crate::optimize::curvature::SMALL;
 use crate::optimize::methods::{Recipe, lm, nelder_mead, newton_damped, smoothing};
-use crate::optimize::vector::{largest, plus};
-use crate::optimize::verdict::{Ending, LED_OUT, Standard, Yardstick, examine};
+use crate::optimize::verdict::Ending;
 
 /// How often one attempt may leave a saddle or change method, be prodded out of a stall, and slide along a seam.
 const MOST_RESCUES: usize = 40;
@@ -13,12 +12,9 @@ const MOST_PRODS: usize = 12;
 const MOST_SLIDES: usize = 5;
 /// One attempt may take this many times the steps of one method.
 const MOST_TURNS: u64 = 8;
-/// The operations in a Hessian that is dear, and in one that is cheap.
+/// The operations in a Hessian that is dear.
 const DEAR: u64 = 50_000_000;
-const CHEAP: u64 = 10_000;
 const MOST_VARIABLES_FOR_SIMPLEX: usize = 20;
-/// How many lower points are followed down a crease.
-const MOST_LEAPS: usize = 100;
 
 /// The ways out of a stall that are left.
 struct Remedies {
@@ -54,7 +50,6 @@ impl Attempt<'_> {
             self.conclude(ending);
             is_gaining = (before - self.run.f()).abs() > 0.1 * before.abs();
         }
-        self.follow_crease();
     }
 
     /// Where a Hessian is dear, a method that has come to rest is polished only if the verdict finds fault.
@@ -105,6 +100,7 @@ impl Attempt<'_> {
         self.confine_to_domain()
             || remedies.methods.next().map(|recipe| self.hand_to(recipe)).is_some()
             || spend(&mut remedies.slides, || self.slide())
+            || self.stride_down_the_valley()
             || (self.run.status() == Status::Limit && is_gaining)
             || spend(&mut remedies.prods, || self.leap_lower())
     }
@@ -119,21 +115,6 @@ impl Attempt<'_> {
             (&lm::RECIPE, n <= SMALL && objective.squares().is_some()),
         ];
         candidates.into_iter().filter_map(|(recipe, suits)| suits.then_some(recipe)).collect()
-    }
-
-    /// Goes from each lower point to the next, down a crease that no method could follow, to see if it leads away.
-    fn follow_crease(&mut self) {
-        let (run, problem) = (&self.run, self.run.problem());
-        if run.status() != Status::Stalled || !problem.objective.has_kinks() || problem.hessian_cost() > CHEAP {
-            return;
-        }
-        let origin = plus(run.point(), -1.0, &run.yardstick().coarse);
-        let next = |x: &Vec<f64>| examine(problem, x, &Yardstick::new(x, [&origin[..]]), Standard::Final)?.lower;
-        let mut trail = std::iter::successors(run.verdict().lower.clone(), next).take(MOST_LEAPS);
-        if let Some(far) = trail.find(|x| largest(x) > LED_OUT * largest(run.point())) {
-            self.leap(far, "a better point, found by following the crease");
-            self.judge(Ending::Limit);
-        }
     }
 }
 

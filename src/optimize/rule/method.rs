@@ -104,8 +104,8 @@ impl Method for RuleMethod {
             Engine::Fused { tape, native, asked } => {
                 let is_long = asked.fetch_add(steps, Ordering::Relaxed).saturating_add(steps) >= STEPS_BEFORE_NATIVE;
                 match is_long.then(|| native.get_or_init(|| Native::compile(tape, self.state.len()))) {
-                    Some(Some(native)) => native.repeat(&mut self.state, steps),
-                    _ => tape.repeat(&mut self.state, steps),
+                    Some(Some(native)) => tape.repeat(&mut self.state, steps, &|state, n| native.repeat(state, n)),
+                    _ => tape.repeat(&mut self.state, steps, &|state, n| tape.repeat_in_doubles(state, n)),
                 }
                 if self.state.last().is_some_and(|flag| flag.is_nan()) {
                     self.state[..n].fill(f64::NAN);
@@ -166,6 +166,12 @@ impl Method for RuleMethod {
         for (slot, clock) in copy.state[first..].iter_mut().zip(&layout.clocks) {
             *slot = eval::number(&clock.replace(Plan::time(), &t)).ok()?;
         }
+        Some(Box::new(copy))
+    }
+
+    fn moved_to(&self, x: &[f64]) -> Option<Box<dyn Method>> {
+        let mut copy = self.clone();
+        copy.state[..x.len()].copy_from_slice(x);
         Some(Box::new(copy))
     }
 

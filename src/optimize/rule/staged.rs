@@ -125,7 +125,7 @@ impl Staged {
             }
         }
         next.resize(state.len(), 0.0);
-        self.update.run(&[state, returned], &mut [next], &mut []);
+        self.update.run_in_doubles(&[state, returned], &mut [next], &mut []);
         std::mem::swap(state, next);
         Ok(())
     }

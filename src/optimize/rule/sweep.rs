@@ -99,7 +99,7 @@ impl Block<'_> {
         let width = [(points.len() / n) as f64];
         for (tape, times) in program {
             for _ in 0..*times {
-                tape.run(&[state, &width], &mut [next], &mut []);
+                tape.run_in_doubles(&[state, &width], &mut [next], &mut []);
                 interrupt::check()?;
                 std::mem::swap(&mut state, &mut next);
             }

@@ -111,6 +111,16 @@ impl Run {
         self.trail.yardstick(self.point())
     }
 
+    /// Where it was about half its present method's steps ago.
+    pub fn earlier_point(&self) -> &[f64] {
+        &self.trail.earlier(self.t()).x
+    }
+
+    /// Spends longer on proving the verdict than a search can afford to.
+    pub fn prove(&mut self) {
+        self.verdict = self.verdict.clone().proved(&self.problem, self.point(), &self.yardstick());
+    }
+
     /// Replaces the bounds for the methods that follow, and for the verdict.
     pub fn confine(&mut self, bounds: Bounds) {
         self.problem.bounds = bounds;

@@ -7,7 +7,7 @@ use super::{Standard, Status, Verdict};
 use crate::diagnostic::digits::rounded;
 use crate::optimize::Method;
 use crate::optimize::curvature::{Curvature, stable_rate};
-use crate::optimize::vector::{dot, is_finite, largest, listed, minus};
+use crate::optimize::vector::{dot, is_finite, largest, listed, minus, norm, zip};
 
 /// Iterates have blown up once they are this many times further out than the start and the first step.
 pub const BLOWN_UP: f64 = 1e8;
@@ -19,6 +19,8 @@ const RUN_OFF: f64 = 100.0;
 const LOOKS_AHEAD: u64 = 32;
 /// The steps in which a copy that is far out must come back.
 const STEPS_TO_RETURN: u64 = 512;
+/// How far a rule is moved from where it stopped, as a share of a long move.
+const NUDGE: f64 = 1e-4;
 /// Hovering is not judged before this many steps, epochs and marks.
 const LEAST_STEPS: u64 = 300;
 const LEAST_EPOCHS: u64 = 10;
@@ -33,7 +35,7 @@ impl Judge<'_> {
         }
         let value = objective.value(point);
         if value == f64::NEG_INFINITY
-            && let Some(verdict) = self.unbounded()
+            && let Some(verdict) = self.unbounded().or_else(|| self.at_a_pole())
         {
             return verdict;
         }
@@ -147,7 +149,7 @@ impl Judge<'_> {
         let period = self.trail.period()?;
         let settled = self.examine(Standard::Final);
         if period == 1 {
-            let stalled = || self.stalled("the steps are too small to change the point");
+            let stalled = || self.fixed_point().unwrap_or_else(|| self.stalled("the steps are too small to change the point"));
             return settled.or_else(|| self.unbounded()).or_else(|| (!self.changes_later(1, 1e-6)).then(stalled));
         }
         let points = self.trail.recent.iter().tail(period).map(|mark| &mark.x[..]).collect_vec();
@@ -157,7 +159,27 @@ impl Judge<'_> {
         let is_tiny = points.iter().all(|point| (0..x.len()).all(|i| (point[i] - x[i]).abs() <= 1e-6 * sizes[i]));
         settled
             .filter(|verdict| is_tiny && verdict.status.is_stationary())
+            .or_else(|| is_tiny.then(|| self.fixed_point())?)
             .or_else(|| (!self.changes_later(period as u64, 1e-6)).then(|| self.cycle(&points)))
+    }
+
+    /// Whether a rule that has stopped is held there: from a little way downhill, it steps back up.
+    fn fixed_point(&self) -> Option<Verdict> {
+        let (problem, x) = (self.problem, self.method.point());
+        let gradient = problem.bounds.free_part(x, &problem.slope(x).1);
+        let long_move = largest(&zip(&gradient, &self.trail.yardstick(x).coarse, |slope, size| slope / size)).recip();
+        let downhill = problem.bounds.along(x, -NUDGE * long_move, &gradient);
+        let mut copy = self.method.moved_to(&downhill)?;
+        copy.advance(1);
+        (dot(&problem.slope(&downhill).1, &minus(copy.point(), &downhill)) > 0.0).then(|| {
+            let message = format!(
+                "The rule is at its own fixed point, where the gradient's length is {} and not 0: a projection, a \
+                 threshold or a decay in the rule balances the gradient. This is what the rule converges to, and \
+                 `minimize` finds the minimum of f itself.",
+                rounded(norm(&gradient), 3)
+            );
+            Verdict::new(Status::Stalled, message)
+        })
     }
 
     fn cycle(&self, points: &[&[f64]]) -> Verdict {

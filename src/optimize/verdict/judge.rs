@@ -1,7 +1,9 @@
 //! Judging a run: by its point if that is stationary, and otherwise by how it has been moving.
 
+use super::escape::Escape;
+use super::finding::Finding;
 use super::instability::BLOWN_UP;
-use super::probe::deepest;
+use super::probes::ray::deepest;
 use super::spot::Spot;
 use super::{Standard, Status, Trail, Verdict};
 use crate::diagnostic::digits::rounded;
@@ -10,11 +12,13 @@ use crate::optimize::{Halt, Method, Problem};
 
 /// Operations that a verdict may always spend: well under a millisecond.
 pub const FREE_WORK: u64 = 300_000;
-/// The steps after which a method that descends is slow to halt, and after which it may be adrift.
+/// The steps after which a method that descends is slow to halt.
 const SLOW: u64 = 30;
-const ADRIFT: u64 = 200;
-/// It is adrift only if it is this many times further out than the start and the first step.
-const FAR_OUT: f64 = 1e5;
+/// A coordinate has been led far out once it is this many times its size at the start.
+const LED_OUT: f64 = 1e3;
+/// Rounding error swamps f once it has grown this many times over, and is more than this many times smaller than the
+/// gain of the whole run.
+const SWAMPED: f64 = 1e6;
 
 /// Why the stepping ended.
 #[derive(Clone)]
@@ -61,10 +65,9 @@ impl Judge<'_> {
     /// A method that descends soon halts by itself, unless it has somewhere to run to or converges only linearly.
     fn in_descent(&self, may_examine: bool) -> Option<Verdict> {
         let is_slow = self.age() >= SLOW && may_examine;
-        let is_beyond = |spread: f64| self.spread(self.method.point()) > spread;
+        let has_leapt = || self.age() < SLOW && self.spread(self.method.point()) > BLOWN_UP;
         self.examine_if(is_slow && !self.problem.objective.has_kinks(), Standard::Tight)
-            .or_else(|| (is_slow || (self.age() < SLOW && is_beyond(BLOWN_UP))).then(|| self.unbounded())?)
-            .or_else(|| (self.age() >= ADRIFT && is_beyond(FAR_OUT)).then(|| self.drifting())?)
+            .or_else(|| (is_slow || has_leapt()).then(|| self.unbounded())?)
     }
 
     pub fn conclude(&self, ending: Ending) -> Verdict {
@@ -93,11 +96,11 @@ impl Judge<'_> {
         let verdict = self
             .at_rest(Standard::Final, Status::Limit)
             .or_else(|| self.is_travelling().then(|| self.unbounded())?)
-            .or_else(|| self.drifting())
             .or_else(|| self.at_a_pole());
         verdict.unwrap_or_else(|| {
+            let progress = self.still_falling().map_or_else(|| self.progress(), |falling| format!("No verdict yet: {falling}"));
             let advice = if self.method.descends() { "another method" } else { "another rate" };
-            Verdict::new(Status::Limit, format!("{} `run` goes on, and {advice} may be faster.", self.progress()))
+            Verdict::new(Status::Limit, format!("{progress} `run` goes on, and {advice} may be faster."))
         })
     }
 
@@ -110,10 +113,59 @@ impl Judge<'_> {
         rounded(self.problem.sense.shown(f), 6)
     }
 
-    pub(super) fn examine(&self, standard: Standard) -> Option<Verdict> {
+    fn at_spot<T>(&self, standard: Standard, look: impl FnOnce(Spot) -> T) -> T {
         let x = self.method.point();
         let (f, g) = self.method.slope().map_or_else(|| self.problem.slope(x), |(f, g)| (f, g.to_vec()));
-        Spot { problem: self.problem, x, f, g: &g, yardstick: &self.trail.yardstick(x), standard }.verdict()
+        look(Spot { problem: self.problem, x, f, g: &g, yardstick: &self.trail.yardstick(x), standard })
+    }
+
+    /// A point from about half the method's age ago, if it has moved since.
+    fn earlier(&self) -> Option<&[f64]> {
+        let points = [self.trail.earlier(self.t), &self.trail.origin].map(|mark| &mark.x[..]);
+        points.into_iter().find(|&point| point != self.method.point())
+    }
+
+    fn verdict(&self, finding: Finding) -> Verdict {
+        finding.verdict(self.problem, self.method.point())
+    }
+
+    pub(super) fn examine(&self, standard: Standard) -> Option<Verdict> {
+        let finding = self.at_spot(standard, |spot| spot.judged(self.earlier()))?;
+        let is_baseless = finding.evidence().is_some() && !finding.is_proved() && self.is_swamped();
+        (!is_baseless).then(|| self.verdict(finding))
+    }
+
+    /// Whether the run has come to where the rounding error of f rivals all that it has gained.
+    fn is_swamped(&self) -> bool {
+        let (problem, origin) = (self.problem, &self.trail.origin);
+        let gain = (origin.f(problem) - self.f).abs();
+        // The bound on rounding costs more than a gradient, and f's own last digit is no cancellation.
+        let noise = (self.spread(self.method.point()) > LED_OUT || largest(self.method.point()) > LED_OUT * largest(&origin.x))
+            .then(|| problem.noise(self.method.point(), self.f, &[]));
+        noise.is_some_and(|noise| SWAMPED * noise > gain && noise > SWAMPED * problem.noise(&origin.x, origin.f(problem), &[]))
+    }
+
+    pub(super) fn unbounded(&self) -> Option<Verdict> {
+        let escape = self.at_spot(Standard::Final, |spot| Escape::find(spot, self.earlier()))?;
+        Some(self.verdict(Finding::Unbounded(escape)))
+    }
+
+    pub(super) fn at_a_pole(&self) -> Option<Verdict> {
+        Some(self.verdict(Finding::Unbounded(self.at_spot(Standard::Final, Escape::into_a_pole)?)))
+    }
+
+    /// A sentence on the coordinate that has gone furthest out, if one has been led far and is still going.
+    fn still_falling(&self) -> Option<String> {
+        let (x, origin, earlier) = (self.method.point(), &self.trail.origin.x, self.earlier()?);
+        let growth = |i: usize| x[i].abs() / origin[i].abs().max(1.0);
+        let outward = (0..x.len()).filter(|&i| x[i].abs() > earlier[i].abs() && growth(i) > LED_OUT);
+        let leader = outward.max_by(|&i, &j| growth(i).total_cmp(&growth(j))).filter(|_| self.method.descends())?;
+        Some(format!(
+            "f is still {} as {} moves out past {}, and the formula does not show whether it turns further on.",
+            self.problem.sense.pick("falling", "rising"),
+            self.problem.objective.name(leader),
+            rounded(x[leader], 3)
+        ))
     }
 
     fn examine_if(&self, is_due: bool, standard: Standard) -> Option<Verdict> {
@@ -147,7 +199,7 @@ impl Judge<'_> {
                 Verdict::new(Status::Undefined, format!("Step {} cannot be computed: {reason}. {advice}", self.t + 1))
             }),
             Halt::Stuck(reason) => {
-                let verdict = self.unbounded().or_else(|| self.at_a_pole()).or(examined).or_else(|| self.drifting());
+                let verdict = self.unbounded().or_else(|| self.at_a_pole()).or(examined);
                 verdict.unwrap_or_else(|| self.stalled(&reason))
             }
         }
@@ -169,6 +221,7 @@ impl Judge<'_> {
                 "The point is on the edge of the domain: just beyond it, {fault}. State the edge as a bound, or \
                  change variables."
             ),
+            None if let Some(falling) = self.still_falling() => format!("{falling} Add bounds, or rescale the variables."),
             None if self.method.descends() => "Try another method or start, or rescale the variables.".into(),
             None => "Take a larger rate, or let it decay more slowly.".into(),
         };
@@ -180,6 +233,6 @@ impl Judge<'_> {
         };
         let spot = Spot { problem, x, f, g: &g, yardstick, standard: Standard::Final };
         let fall = deepest(&spot.prober(problem.noise(x, f, &g)).all_around());
-        Verdict { status: Status::Stalled, message, lower: fall.map(|fall| fall.to) }
+        Verdict { lower: fall.map(|fall| fall.to), ..Verdict::new(Status::Stalled, message) }
     }
 }

@@ -1,25 +1,24 @@
 //! What can be said of where a run has got to.
 
-mod corner;
+mod escape;
+mod examine;
 mod finding;
 mod instability;
 mod judge;
-mod jump;
-mod kink;
-mod probe;
-mod runaway;
-mod seam;
+mod newton;
+mod probes;
+mod proof;
 mod smooth;
 mod spot;
 mod trail;
-mod vanishing;
+mod wording;
 mod yardstick;
 
 use std::fmt;
 
+pub use examine::examine;
+pub use finding::Evidence;
 pub use judge::{Ending, Judge};
-pub use runaway::LED_OUT;
-pub use spot::examine;
 pub use trail::{Judged, Trail};
 pub use yardstick::{Standard, Yardstick};
 
@@ -88,14 +87,17 @@ impl fmt::Display for Status {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Verdict {
     pub status: Status,
-    /// The evidence, and what to try.
+    /// `None` where the status makes no claim about the function.
+    pub evidence: Option<Evidence>,
+    /// What was found, how sure that is, and what to try.
     pub message: String,
     /// A better point that was met while judging this one.
     pub lower: Option<Vec<f64>>,
 }
 
 impl Verdict {
+    /// One that claims nothing of the function.
     pub fn new(status: Status, message: impl Into<String>) -> Self {
-        Self { status, message: message.into(), lower: None }
+        Self { status, evidence: None, message: message.into(), lower: None }
     }
 }

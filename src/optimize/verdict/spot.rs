@@ -1,16 +1,10 @@
 //! A point under examination.
 
-use super::finding::Finding;
-use super::probe::Prober;
-use super::{Standard, Verdict, Yardstick, kink, seam, smooth};
+use super::probes::ray::Prober;
+use super::{Standard, Yardstick};
+use crate::interval::Interval;
 use crate::optimize::Problem;
-use crate::optimize::vector::{largest, plus, scattered, zip};
-
-/// The verdict on `x`, or `None` if it is not stationary.
-pub fn examine(problem: &Problem, x: &[f64], yardstick: &Yardstick, standard: Standard) -> Option<Verdict> {
-    let (f, g) = problem.slope(x);
-    Spot { problem, x, f, g: &g, yardstick, standard }.verdict()
-}
+use crate::optimize::vector::{largest, scattered, zip};
 
 #[derive(Clone, Copy)]
 pub struct Spot<'a> {
@@ -24,45 +18,11 @@ pub struct Spot<'a> {
 }
 
 impl<'a> Spot<'a> {
-    pub fn verdict(self) -> Option<Verdict> {
-        Some(self.finding()?.verdict(self.problem, self.x))
-    }
-
-    pub fn finding(self) -> Option<Finding> {
-        if !self.f.is_finite() {
-            return None;
-        }
-        let finding = match self.problem.objective.has_kinks() {
-            true if kink::is_near(self) => kink::examine(self),
-            true => smooth::examine(self),
-            false => self.smooth_or_cusp(),
-        };
-        match finding {
-            Some(Finding::KinkedMinimum) if self.is_on_an_edge_alone() => Some(Finding::EdgeMinimum),
-            None if self.is_final() => seam::examine(self),
-            finding => finding,
-        }
-    }
-
-    /// Whether the gradient jumps here because the domain ends.
-    fn is_on_an_edge_alone(self) -> bool {
+    /// Whether a pole, or an edge that is not in the domain, is too near to tell from the point.
+    pub fn is_beside_a_gap(self) -> bool {
         let Spot { problem, x, yardstick, .. } = self;
-        let is_outside = |sign: f64| problem.objective.value(&plus(x, sign, &yardstick.hair(1e-8))).is_nan();
-        (x.len() == 1 || !problem.objective.has_kinks()) && (is_outside(1.0) || is_outside(-1.0))
-    }
-
-    /// A formula can have a cusp without showing it, as `x^(2/3)` does, or infinite curvature, as `x^(4/3)` does.
-    fn smooth_or_cusp(self) -> Option<Finding> {
-        let finding = smooth::examine(self);
-        let is_unsure = matches!(finding, None | Some(Finding::Constant | Finding::FlatBottom | Finding::Valley));
-        if !(is_unsure && self.is_final() && self.problem.objective.has_roots()) {
-            return finding;
-        }
-        if finding.is_none() && largest(self.g) == 0.0 {
-            return kink::examine(self);
-        }
-        let is_cusp = kink::is_near(self) && matches!(kink::examine(self), Some(Finding::KinkedMinimum));
-        if is_cusp { Some(Finding::KinkedMinimum) } else { finding }
+        let near = |i: usize| Interval::around(x[i], 4.0 * f64::EPSILON * x[i].abs() + 1e-100 * yardstick.coarse[i]);
+        problem.has_a_gap_in(&(0..x.len()).map(near).collect::<Vec<_>>())
     }
 
     pub fn is_final(self) -> bool {

@@ -141,7 +141,7 @@ impl Trail {
     }
 
     /// A mark from about half the method's age ago.
-    pub(super) fn earlier(&self, t: u64) -> &Mark {
+    pub fn earlier(&self, t: u64) -> &Mark {
         let middle = self.start.t.midpoint(t);
         self.marks.iter().find(|mark| mark.t >= middle && mark.t < t).unwrap_or(&self.start)
     }

@@ -1,7 +1,7 @@
 //! A least value that is approached but not attained, because the function jumps just where it would be.
 
-use super::finding::Finding;
-use super::spot::Spot;
+use crate::optimize::verdict::finding::Finding;
+use crate::optimize::verdict::spot::Spot;
 use crate::optimize::vector::{dot, minus};
 
 /// The jump, if f is higher than any slope explains at the point that the spot is closing on, `step` away.

@@ -1,6 +1,6 @@
 //! Walking out from a point until the value changes by more than rounding error can explain.
 
-use super::spot::Spot;
+use crate::optimize::verdict::spot::Spot;
 use crate::diagnostic::interrupt;
 use crate::optimize::curvature::{Curvature, Factor, Mode};
 use crate::optimize::vector::{add, axis, dot, largest, times, zip};
@@ -60,15 +60,9 @@ impl Prober<'_> {
     /// Along a mode or against it, staying on the floor of the valley if it bends.
     pub fn along(&self, mode: &Mode, sign: f64) -> Change {
         let direction = times(sign, &mode.direction);
-        // Usually the parabola holds out to where it rises by 64 margins, and one value settles the matter.
-        let radius = (128.0 * self.margin / mode.curvature).sqrt();
-        let holds = || (32.0..128.0).contains(&(self.spot.rise(radius, &direction) / self.margin));
-        if mode.curvature > 1e-3 && radius.is_normal() && holds() {
-            return Change::Up;
-        }
         // This shift makes the mode stiff, and leaves the walls of its valley as they are.
-        let shift = (100.0 * mode.curvature.abs()).max(1e-10);
-        match self.curvature.filter(|_| shift < 0.1) {
+        let shift = if mode.curvature > 1e-3 { 1e-10 } else { (100.0 * mode.curvature.abs()).max(1e-10) };
+        match self.curvature.filter(|_| shift < 0.1 && self.spot.x.len() > 1) {
             Some(curvature) if let Some(stiff) = curvature.factor(shift) => {
                 self.walk(&direction, |x| self.settle(x, mode, curvature, &stiff))
             }

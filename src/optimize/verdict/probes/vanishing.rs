@@ -5,9 +5,9 @@
 
 use itertools::Itertools;
 
-use super::Standard;
-use super::finding::Finding;
-use super::spot::Spot;
+use crate::optimize::verdict::Standard;
+use crate::optimize::verdict::finding::Finding;
+use crate::optimize::verdict::spot::Spot;
 use crate::optimize::curvature::Curvature;
 use crate::optimize::vector::{minus, plus, zip};
 
@@ -43,10 +43,10 @@ pub fn bears_out(spot: Spot, finding: &Finding, zero: &[f64], examine: impl Fn(S
     }
     let (f, g) = problem.slope(zero);
     let limit = Spot { x: zero, f, g: &g, standard: Standard::Final, ..spot };
-    let is_minimum = matches!(finding, Finding::Minimum { .. });
+    let is_minimum = matches!(finding, Finding::Minimum(..));
     let is_alike = |there: Finding| match there {
         // A bound makes a strict minimum of a flat bottom, and beside a change of curvature one may pass for flat.
-        Finding::Minimum { .. } => {
+        Finding::Minimum(..) => {
             is_minimum || finding.is_flat() && (limit.is_on_a_bound() || problem.objective.has_kinks())
         }
         _ if there.is_flat() => finding.is_flat(),
@@ -75,7 +75,7 @@ pub fn leads_to(spot: Spot, limit: Spot) -> bool {
 }
 
 /// Whether f follows one power of the distance from `limit`, so that the spot looks as any nearer point would.
-fn is_self_similar(spot: Spot, limit: Spot) -> bool {
+pub fn is_self_similar(spot: Spot, limit: Spot) -> bool {
     let way = minus(spot.x, limit.x);
     let [far, middle, near] = [1.0, 0.5, 0.25].map(|share| limit.rise(share, &way));
     let noise = 8.0 * spot.problem.noise(spot.x, spot.f, spot.g) + f64::MIN_POSITIVE;

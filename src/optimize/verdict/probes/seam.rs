@@ -1,10 +1,11 @@
 //! Judging a point on an edge of the domain or on a jump. It is a minimum if it is one along that seam, and f rises
 //! steeply on leaving the seam.
 
-use super::finding::Finding;
-use super::probe::deepest;
-use super::spot::Spot;
-use super::{Yardstick, jump};
+use crate::optimize::verdict::finding::{Evidence, Finding, Place};
+use super::ray::deepest;
+use crate::optimize::verdict::spot::Spot;
+use super::jump;
+use crate::optimize::verdict::Yardstick;
 use crate::optimize::slide::Slide;
 use crate::optimize::vector::{axis, dot, minus};
 
@@ -42,11 +43,12 @@ pub fn examine(spot: Spot) -> Option<Finding> {
         return None;
     }
     let finding = match finding_along(spot, &slide)? {
-        Finding::EdgeMinimum => Finding::EdgeMinimum,
-        Finding::Minimum { .. } | Finding::KinkedMinimum if sides.iter().any(is_outside) => Finding::EdgeMinimum,
-        Finding::Minimum { .. } | Finding::KinkedMinimum => Finding::JumpMinimum,
+        Finding::Minimum(place, _) => {
+            let is_edge = place == Place::Edge || sides.iter().any(is_outside);
+            Finding::Minimum(if is_edge { Place::Edge } else { Place::Jump }, Evidence::Sampled)
+        }
         Finding::FlatBottom => Finding::FlatBottom,
-        Finding::Valley | Finding::Constant => Finding::Valley,
+        Finding::Valley(_) | Finding::Constant => Finding::Valley(Evidence::Sampled),
         other => return lower_on_seam(spot, &slide, &other, prober.margin).map(Finding::Crease),
     };
     deepest(&prober.all_around()).is_none().then_some(finding)
@@ -86,7 +88,7 @@ fn lower_on_seam(spot: Spot, slide: &Slide, finding: &Finding, margin: f64) -> O
 
 fn finding_along(Spot { problem, x, yardstick, standard, .. }: Spot, slide: &Slide) -> Option<Finding> {
     if x.len() == 1 {
-        return Some(Finding::KinkedMinimum);
+        return Some(Finding::Minimum(Place::Kink, Evidence::Sampled));
     }
     let (problem, x) = (&slide.reduce(problem), &slide.without_pivot(x));
     let [fine, coarse] = [&yardstick.fine, &yardstick.coarse].map(|sizes| slide.without_pivot(sizes));

@@ -5,11 +5,12 @@
 
 use itertools::Itertools;
 
-use super::finding::Finding;
-use super::probe::{Change, deepest};
+use crate::optimize::verdict::finding::{Evidence, Finding, Place};
+use super::ray::{Change, deepest};
 use super::seam::Along;
-use super::spot::Spot;
-use super::{Standard, Yardstick, corner, jump, seam, smooth, vanishing};
+use crate::optimize::verdict::spot::Spot;
+use super::{corner, jump, seam, vanishing};
+use crate::optimize::verdict::{Standard, Yardstick, smooth};
 use crate::optimize::methods::smoothing::{Smoothing, rounded_off};
 use crate::optimize::methods::{Choice, nelder_mead};
 use crate::optimize::vector::{axis, largest, minus, scattered, zip};
@@ -91,7 +92,7 @@ fn examine_in_place(spot: Spot) -> Option<Finding> {
     }
     let changes = prober.all_around();
     if let Some(fall) = deepest(&changes) {
-        return if changes.iter().all(Change::is_down) { Some(Finding::Peak(fall.to)) } else { beaten(spot, fall.to) };
+        return if changes.iter().all(Change::is_down) { Some(Finding::NoRise(fall.to)) } else { beaten(spot, fall.to) };
     }
     let mut is_strict = !changes.iter().any(|change| matches!(change, Change::Level | Change::Lost));
     // In one variable the two rays are all there is. In more, a fall along the edge of the domain would escape notice.
@@ -102,12 +103,12 @@ fn examine_in_place(spot: Spot) -> Option<Finding> {
             return beaten(spot, lower);
         }
         if changes.contains(&Change::Edge) {
-            return smooth::examine(spot);
+            return smooth::examine(spot, || None);
         }
         let searches: Vec<Search> =
             [by_smoothing(spot, f - prober.margin), by_simplex(problem, x)].into_iter().flatten().collect();
         if searches.is_empty() {
-            return smooth::examine(spot);
+            return smooth::examine(spot, || None);
         }
         is_strict &= searches.iter().all(|search| !search.found_valley);
         let mut ends = searches.into_iter().flat_map(|search| search.ends);
@@ -121,14 +122,14 @@ fn examine_in_place(spot: Spot) -> Option<Finding> {
             Along::NoFall => {}
         }
     }
-    let finding = if is_strict { Finding::KinkedMinimum } else { Finding::Valley };
+    let finding = if is_strict { Finding::Minimum(Place::Kink, Evidence::Sampled) } else { Finding::Valley(Evidence::Sampled) };
     jump::unattained(spot, &vec![0.0; x.len()]).or(Some(finding))
 }
 
 /// What to say of a kink with a lower point beside it.
 fn beaten(spot: Spot, lower: Vec<f64>) -> Option<Finding> {
     let is_level = spot.problem.bounds.free_part(spot.x, spot.g).iter().all(|&slope| slope == 0.0);
-    if is_level { Some(Finding::Shelf(lower)) } else { spot.is_final().then_some(Finding::Crease(lower)) }
+    if is_level { Some(Finding::NoRise(lower)) } else { spot.is_final().then_some(Finding::Crease(lower)) }
 }
 
 /// What came of minimizing from the point.
@@ -144,9 +145,9 @@ fn by_smoothing(Spot { problem, x, yardstick, .. }: Spot, level: f64) -> Option<
     while smoothing.refine() {}
     let (rounded, rest) = (rounded_off(problem, smoothing.width())?, smoothing.point().to_vec());
     let (f, g) = rounded.slope(&rest);
-    let finding = smooth::examine(Spot { problem: &rounded, x: &rest, f, g: &g, yardstick, standard: Standard::Final });
+    let finding = smooth::examine(Spot { problem: &rounded, x: &rest, f, g: &g, yardstick, standard: Standard::Final }, || None);
     let drift = |to: &[f64]| largest(&zip(&minus(to, x), &yardstick.coarse, |moved, length| moved / length));
-    let found_valley = drift(&rest) >= 1e-2 || matches!(finding, Some(Finding::Valley));
+    let found_valley = drift(&rest) >= 1e-2 || matches!(finding, Some(Finding::Valley(_)));
     smoothing.advance(u64::MAX);
     // What is lower on the rounded function is still up the wall of the crease itself.
     let escape = finding.as_ref().and_then(Finding::lower).and_then(|lower| {

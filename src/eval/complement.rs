@@ -1,0 +1,64 @@
+//! Differences such as `1 - erf(u)`, rewritten so that they do not cancel.
+
+use crate::expr::{Expr, Function, Node, Number};
+
+/// The same operation, without cancellation in the operands whose relative error it passes on to a larger result.
+pub fn without_cancellation(expr: &Expr) -> Option<Expr> {
+    let magnifies = |factor: &Expr| factor.is_divisor() && !factor.is_constant() || factor.called() == Some(Function::Exp);
+    match expr.node() {
+        Node::Call(Function::Ln, args) => Some(logarithm(&complemented(&args[0]))),
+        Node::Pow(base, exponent) if exponent.has_minus_sign() || exponent.as_integer().is_none() => {
+            Some(complemented(base).pow(exponent))
+        }
+        Node::Mul(factors) if factors.iter().any(magnifies) => Some(complemented(expr)),
+        _ => None,
+    }
+}
+
+/// The logarithm of a density needs no exponential.
+fn logarithm(u: &Expr) -> Expr {
+    let (exponentials, others): (Vec<_>, Vec<_>) =
+        u.factors().iter().cloned().partition(|factor| factor.called() == Some(Function::Exp));
+    Expr::product(others).ln() + Expr::sum(exponentials.iter().map(Expr::ln))
+}
+
+fn complemented(expr: &Expr) -> Expr {
+    let change = |factor: &Expr| match factor.base().is_sum().then(|| complement(factor.base())).flatten() {
+        Some(base) => base.pow(factor.exponent()),
+        None => factor.clone(),
+    };
+    let changed: Vec<Expr> = expr.factors().iter().map(change).collect();
+    if changed == expr.factors() { expr.clone() } else { Expr::product(changed) }
+}
+
+/// For a function less one of its limits, or the difference of two error functions.
+fn complement(sum: &Expr) -> Option<Expr> {
+    let opened = Expr::sum(sum.terms().iter().flat_map(|term| {
+        let (weight, rest) = term.split_coefficient();
+        rest.terms().iter().map(|inner| inner * weight.clone()).collect::<Vec<_>>()
+    }));
+    let [first, second] = opened.terms() else { return None };
+    let (weight, call) = first.split_coefficient();
+    let Node::Call(function, args) = call.node() else { return None };
+    let (u, subtracted) = (&args[0], -second / Expr::from(weight.clone()));
+    let erfc = |u: Expr| u.apply(Function::Erfc);
+    let limit = subtracted.as_number().and_then(Number::to_i64);
+    let difference = match (function, limit) {
+        (Function::Erf, Some(limit @ (1 | -1))) => erfc(u * limit) * -limit,
+        (Function::Erfc, Some(1)) => -u.apply(Function::Erf),
+        (Function::Erfc, Some(2)) => -erfc(-u),
+        (Function::Tanh, Some(limit @ (1 | -1))) => (u * (-2 * limit)).apply(Function::Sigmoid) * (-2 * limit),
+        (Function::Exp, Some(1)) => u.apply(Function::Expm1),
+        (Function::Cos, Some(1)) => (u / 2).apply(Function::Sin).pow(2) * -2,
+        (Function::Cosh, Some(1)) => (u / 2).apply(Function::Sinh).pow(2) * 2,
+        (Function::Erf, None) => {
+            // The constructor has moved a minus sign out of the argument.
+            let (sign, other) = subtracted.split_coefficient();
+            let v = &other.as_call(Function::Erf)?[0] * sign.to_i64().filter(|sign| sign.abs() == 1)?;
+            let side = (u + &v).with(Function::Less, 0).choose(-1, 1);
+            (erfc(&side * v) - erfc(&side * u)) * side
+        }
+        _ => return None,
+    };
+    Some(difference * weight)
+}

@@ -1,0 +1,63 @@
+//! An objective's formula, in the forms that proofs use. Each is made when it is first needed.
+
+use std::sync::OnceLock;
+
+use crate::calculus::Quadratic;
+use crate::diagnostic::interrupt;
+use crate::expr::{Expr, Signature, Symbol, Value, rewrite};
+use crate::interval::Program;
+
+/// Exact algebra is tried up to this many variables, and operations in the formula.
+const MOST_VARIABLES: usize = 20;
+const MOST_OPERATIONS: u64 = 3000;
+
+pub struct Symbolic {
+    /// As the user wrote it.
+    pub formula: Expr,
+    pub signature: Signature,
+    /// The same function, in the form that rounds least.
+    pub stable: Expr,
+    program: OnceLock<Program>,
+    flat: OnceLock<Option<Flat>>,
+    quadratic: OnceLock<Option<Quadratic>>,
+}
+
+/// A short formula with its sums written out, and a symbol for each coordinate.
+pub struct Flat {
+    pub formula: Expr,
+    pub variables: Vec<Symbol>,
+}
+
+impl Symbolic {
+    pub fn new(formula: Expr, stable: Expr, signature: Signature) -> Self {
+        let (program, flat, quadratic) = Default::default();
+        Self { formula, signature, stable, program, flat, quadratic }
+    }
+
+    pub fn program(&self) -> &Program {
+        self.program.get_or_init(|| Program::new(&self.stable, &self.signature))
+    }
+
+    pub fn flat(&self) -> Option<&Flat> {
+        self.flat.get_or_init(|| interrupt::shielded(|| self.flatten())).as_ref()
+    }
+
+    pub fn quadratic(&self) -> Option<&Quadratic> {
+        let read = || self.flat().and_then(|flat| Quadratic::new(&flat.formula, &flat.variables));
+        self.quadratic.get_or_init(|| interrupt::shielded(read)).as_ref()
+    }
+
+    fn flatten(&self) -> Option<Flat> {
+        let n = self.signature.dimension();
+        if n > MOST_VARIABLES || self.program().operations() > MOST_OPERATIONS {
+            return None;
+        }
+        let write_out = |part: Expr| part.as_fold().and_then(|fold| fold.unrolled(MOST_OPERATIONS as usize)).unwrap_or(part);
+        // The ends of an inner sum may be known only once the outer one is written out.
+        let formula = (0..2).try_fold(self.formula.clone(), |formula, _| rewrite(&formula, |part| Ok(write_out(part))));
+        let variables: Vec<Symbol> = (0..n).map(|i| Symbol::new(&self.signature.name(i))).collect();
+        let point = self.signature.bind(&Value::vector(variables.iter().copied().map(Expr::symbol).collect())).ok()?;
+        let formula = formula.ok().filter(|formula| !formula.has_fold())?;
+        Some(Flat { formula: point.apply(&formula).ok()?, variables })
+    }
+}

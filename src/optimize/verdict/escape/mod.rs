@@ -1,0 +1,122 @@
+//! How a function can have no minimum in the direction that a run is taking.
+//!
+//! Curves are guessed from the run and from the formula. What makes a claim is the formula's limit along one.
+
+mod curve;
+mod floor;
+mod guess;
+mod pole;
+
+use std::cmp::Ordering;
+
+use curve::Curve;
+use floor::Floor;
+
+use super::spot::Spot;
+use crate::diagnostic::interrupt;
+use crate::interval::Limit;
+use crate::optimize::Problem;
+use crate::optimize::curvature::Curvature;
+use crate::optimize::vector::{dot, minus};
+
+/// Past this many operations in a gradient, a limit is taken only along a curve where f is seen to fall.
+const DEAR: u64 = 200_000;
+
+/// A curve along which f falls to minus infinity, or to a limit that it never reaches.
+pub struct Escape {
+    /// `None` for minus infinity.
+    pub limit: Option<f64>,
+    /// Of the coordinates that move.
+    pub destinations: Vec<(usize, Destination)>,
+    /// In words, unless the destinations say it all.
+    pub path: Option<String>,
+    /// A point well along it, if the run has yet to go that way.
+    pub lower: Option<Vec<f64>>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Destination {
+    /// With this sign.
+    Infinity(f64),
+    Value(f64),
+}
+
+impl Escape {
+    /// Outward from the spot. `earlier` is a point that the run passed on its way there.
+    pub fn find(spot: Spot, earlier: Option<&[f64]>) -> Option<Self> {
+        let whole = Floor::whole(spot.problem)?;
+        let directions = guess::directions(spot, earlier);
+        let on = |floor: &Floor| guess::outward(spot, floor, earlier, &directions).find_map(|c| Self::along(spot, floor, &c));
+        on(&whole).or_else(|| Floor::all(spot).find_map(|floor| on(&floor)))
+    }
+
+    /// Toward a pole beside the spot.
+    pub fn into_a_pole(spot: Spot) -> Option<Self> {
+        let whole = Floor::whole(spot.problem)?;
+        let falls = |curve: Curve| Self::along(spot, &whole, &curve).filter(|escape| escape.limit.is_none());
+        guess::inward(spot).find_map(falls).or_else(|| pole::beside(spot))
+    }
+
+    fn along(spot: Spot, floor: &Floor, curve: &Curve) -> Option<Self> {
+        let Spot { problem, x, f, g, .. } = spot;
+        let last = last_value(&floor.problem, curve, f + 4.0 * problem.noise(x, f, g))?;
+        if problem.objective.cost() > DEAR && last >= f {
+            return None;
+        }
+        let limit = match curve.limit(floor) {
+            Limit::MinusInfinity => None,
+            Limit::Finite(limit, Some(Ordering::Greater)) if is_the_least(&floor.problem, curve, limit.middle()) => {
+                Some(if limit.contains(0.0) { 0.0 } else { limit.middle() })
+            }
+            _ => return None,
+        };
+        let destinations = curve.destinations(floor, &problem.bounds)?;
+        let has_left = destinations.iter().all(|&(i, destination)| match destination {
+            Destination::Infinity(sign) => sign * x[i] > 0.1 * spot.yardstick.coarse[i],
+            Destination::Value(_) => true,
+        });
+        let is_lower = |point: &Vec<f64>| (f64::MIN..f).contains(&problem.objective.value(point));
+        let further = [1e3, 10.0, 2.0].into_iter().filter(|_| !has_left).map(|reach| floor.lift(curve.at(reach)));
+        let lower = further.map(|point| problem.bounds.along(&point, 0.0, &point)).find(is_lower);
+        Some(Self { limit, path: curve.in_words(floor, destinations.len()), destinations, lower })
+    }
+}
+
+/// The last of the values sampled along the curve, if they begin no higher than `level` and never rise. A well on the
+/// way would be the nearer answer.
+fn last_value(problem: &Problem, curve: &Curve, level: f64) -> Option<f64> {
+    let mut previous = curve.at(0.0);
+    let mut last = Some(problem.objective.value(&previous)).filter(|&first| first <= level)?;
+    for point in curve.samples() {
+        interrupt::check().ok()?;
+        let (f, g) = problem.slope(&point);
+        if f == f64::NEG_INFINITY || !f.is_finite() && curve.has_ended_at(&point) {
+            break;
+        }
+        let rise = dot(&g, &minus(&point, &previous)).max(f - last);
+        if !f.is_finite() || rise > 0.0 && rise > 4.0 * problem.noise(&point, f, &g) {
+            return None;
+        }
+        (last, previous) = (f, point);
+    }
+    Some(last)
+}
+
+/// Whether f stays above its `limit` along the curve, and far along it no other direction gains much beside the fall.
+/// If one does, the run would turn that way before it got there.
+fn is_the_least(problem: &Problem, curve: &Curve, limit: f64) -> bool {
+    let start = curve.at(0.0);
+    let first = problem.objective.value(&start);
+    let fall = first - limit;
+    let has_arrived = |point: &Vec<f64>| problem.objective.value(point) - limit <= 1e-9 * fall + 1e-15 * limit.abs();
+    let far = std::iter::once(start.clone()).chain(curve.samples()).find(has_arrived).or_else(|| curve.samples().last());
+    let Some(far) = far else { return false };
+    let (f, g) = problem.slope(&far);
+    let mut curvature = Curvature::at(&problem.objective, &far, &g);
+    curvature.hold(&problem.bounds.held(&far, &g));
+    let gain = curvature.descent(&g).map_or(0.0, |(step, _)| -dot(&curvature.free(&g), &step));
+    // Newton's step also gains what is left of the fall itself.
+    let allowed = 1e-3 * fall.min(if limit == 0.0 { fall } else { limit.abs() }) + 10.0 * (f - limit).abs();
+    let noise = 4.0 * problem.noise(&far, f, &g).max(problem.noise(&start, first, &[]));
+    f.min(first) >= limit - noise && gain <= allowed + noise
+}

@@ -1,0 +1,108 @@
+//! Newton's step from a point: whether the point is stationary, and the second-derivative test in floating point.
+//!
+//! Nothing here compares a gradient or an eigenvalue with a fixed number. Distances are Newton's, curvatures are
+//! scaled by the Hessian's own diagonal, and values are compared with their rounding error, so units do not matter.
+
+use super::spot::Spot;
+use crate::optimize::curvature::{Curvature, Factor, Mode};
+use crate::optimize::vector::{dot, minus, plus, scattered, zip};
+
+/// A scaled eigenvalue above this is more than the rounding error of a factorization.
+pub const DEFINITE: f64 = 2e-13;
+/// The quadratic model is tested where it has changed by this many margins.
+const CLEARANCE: f64 = 64.0;
+
+/// The quadratic model at a point from which Newton's step gains next to nothing.
+pub struct Model<'a> {
+    pub spot: Spot<'a>,
+    pub curvature: &'a Curvature,
+    /// Of the Hessian, if that is positive definite.
+    pub factor: Option<Factor<'a>>,
+    pub step: Vec<f64>,
+    /// Changes in f up to this are rounding error, or the gain of the step.
+    pub margin: f64,
+    pub nearness: Nearness,
+    pub gains_nothing: bool,
+}
+
+/// Why the point may be stationary, from the best reason to the weakest.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Nearness {
+    ShortStep,
+    /// The method can do no more, and the gain is within rounding error.
+    Exhausted,
+    /// At a saddle like that of `x y`, rounding the point changes the gradient and leaves the value alone.
+    RoundedSaddle,
+    /// Where the Hessian is singular, no method can find more than half the digits.
+    HalfTheDigits,
+}
+
+/// The Hessian, without the coordinates that are pressed against a bound; those; and the rounding error of f.
+pub fn free_curvature(Spot { problem, x, f, g, .. }: Spot) -> (Curvature, Vec<usize>, f64) {
+    let (mut curvature, rounding) = (Curvature::at(&problem.objective, x, g), problem.noise(x, f, &[]));
+    let mut held = problem.bounds.held(x, g);
+    if !held.is_empty() {
+        // A slope too slight to matter does not count: the curvature decides.
+        let diagonal = curvature.diagonal();
+        let is_fixed = |i: usize| problem.bounds.of(i).0 == problem.bounds.of(i).1;
+        let presses = |i: usize| !diagonal[i].is_finite() || g[i] * g[i] > CLEARANCE * rounding * diagonal[i].abs();
+        held.retain(|&i| is_fixed(i) || presses(i));
+    }
+    curvature.hold(&held);
+    (curvature, held, rounding)
+}
+
+impl<'a> Model<'a> {
+    /// `None` if the point is not stationary.
+    pub fn new(spot: Spot<'a>, curvature: &'a Curvature, rounding: f64) -> Option<Self> {
+        let Spot { problem, x, g, yardstick, standard, .. } = spot;
+        let gradient = problem.bounds.free_part(x, g);
+        let (step, factor) = curvature.descent(&gradient)?;
+        let gain = 0.5 * dot(&gradient, &step).abs();
+        let noise = rounding + 2.0 * curvature.resolution(x);
+        let gains_nothing = gain <= 4.0 * noise;
+        let is_within = |share: f64, sizes: &[f64]| step.iter().zip(sizes).all(|(step, size)| step.abs() <= share * size);
+        let nearness = match spot.is_final() {
+            _ if is_within(standard.tolerance(), &yardstick.fine) => Nearness::ShortStep,
+            // Under a large constant, a long step gains nothing either.
+            true if gains_nothing && (factor.is_none() || is_within(0.01, &yardstick.coarse)) => Nearness::Exhausted,
+            _ if factor.is_none() && curvature.is_rounding_error(&gradient, x) => Nearness::RoundedSaddle,
+            true if yardstick.is_half_precise(&step) => Nearness::HalfTheDigits,
+            _ => return None,
+        };
+        let margin = 4.0 * (noise + gain);
+        (gain.is_finite() && spot.is_slight(gain, 1e-5))
+            .then_some(Self { spot, curvature, factor, step, margin, nearness, gains_nothing })
+    }
+
+    /// Whether the Hessian is positive definite and f bears that out, clear of rounding error: in each coordinate's
+    /// slope, and in value along Newton's step and the softest direction. This fails near an inflection, on an
+    /// asymptote and in a bottom flatter than a parabola, as Kantorovich's condition does.
+    pub fn is_a_minimum(&self) -> bool {
+        let Some(factor) = &self.factor else { return false };
+        let (Spot { problem, x, g, .. }, curvature) = (self.spot, self.curvature);
+        let scaled = |v: &[f64]| zip(&curvature.free(v), &curvature.weights, |v, weight| v / weight.sqrt());
+        let moved = problem.bounds.along(x, self.radius(), &scaled(&scattered(x.len(), 2)));
+        let expected = plus(g, 1.0, &curvature.times(&minus(&moved, x)));
+        let misses = scaled(&minus(&problem.slope(&moved).1, &expected));
+        let softest = curvature.modes().map_or_else(|| curvature.softest(factor, 2, 0), |modes| modes.into_iter().next());
+        misses.iter().all(|miss| miss.abs() <= 0.1 * self.radius())
+            && softest.into_iter().chain(curvature.mode(&self.step)).all(|mode| mode.curvature > 0.0 && self.holds_along(&mode))
+    }
+
+    /// The scaled length of a move that changes the model by [`CLEARANCE`] margins where the curvature is 1.
+    fn radius(&self) -> f64 {
+        (2.0 * CLEARANCE * self.margin).sqrt().max(1e-100)
+    }
+
+    /// Whether f changes as the model does, over a move that is short and yet clears the margin.
+    pub fn holds_along(&self, mode: &Mode) -> bool {
+        let Spot { problem, x, f, g, .. } = self.spot;
+        let length = self.radius() / mode.curvature.abs().sqrt();
+        let moved = problem.bounds.along(x, length, &mode.direction);
+        let step = minus(&moved, x);
+        let change = dot(&self.curvature.free(g), &step) + 0.5 * self.curvature.along(&step);
+        mode.curvature.abs() > DEFINITE
+            && (problem.objective.value(&moved) - f - change).abs() <= 0.2 * change.abs() + self.margin
+    }
+}

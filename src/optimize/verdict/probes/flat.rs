@@ -1,0 +1,182 @@
+//! A stationary point that the second-derivative test has not shown to be a minimum.
+
+use super::ray::{Change, Prober, deepest, uneven};
+use super::vanishing;
+use crate::optimize::curvature::{LEAST_SHIFT, Mode};
+use crate::optimize::vector::{add, axis, dot, largest, minus, norm, zip};
+use crate::optimize::verdict::finding::{Evidence, Finding, Place};
+use crate::optimize::verdict::newton::{DEFINITE, Model, Nearness};
+use crate::optimize::verdict::spot::Spot;
+use crate::optimize::verdict::yardstick::HALF_PRECISE;
+use crate::optimize::curvature::Curvature;
+
+/// A scaled eigenvalue counts as negative below the first, and as flat below the second.
+const NEGATIVE: f64 = -1e-8;
+const FLAT: f64 = 1e-6;
+
+pub struct Stationary<'a> {
+    spot: Spot<'a>,
+    model: &'a Model<'a>,
+    prober: Prober<'a>,
+    /// The coordinates that are pressed against a bound.
+    held: &'a [usize],
+}
+
+/// What the Hessian alone says.
+#[derive(Clone, Copy, PartialEq)]
+enum Bend {
+    Up,
+    Down,
+    Unclear,
+}
+
+impl<'a> Stationary<'a> {
+    pub fn new(model: &'a Model<'a>, held: &'a [usize]) -> Self {
+        let prober = Prober { spot: model.spot, margin: model.margin, curvature: Some(model.curvature) };
+        Self { spot: model.spot, model, prober, held }
+    }
+
+    /// A lower point just off a bound. A gradient can mislead there, if a kink lies on the bound.
+    pub fn inward_fall(&self) -> Option<Vec<f64>> {
+        let Spot { problem, x, .. } = self.spot;
+        let inward = |i: usize| axis(x.len(), i, if x[i] == problem.bounds.of(i).0 { 1.0 } else { -1.0 });
+        let count = if problem.objective.has_kinks() { self.prober.affordable_rays() } else { 0 };
+        let changes: Vec<Change> = self.held.iter().take(count).map(|&i| self.prober.straight(&inward(i))).collect();
+        deepest(&changes).map(|fall| fall.to)
+    }
+
+    pub fn classify(&self) -> Option<Finding> {
+        let all_modes = self.model.curvature.modes();
+        let is_regular = all_modes.as_ref().is_some_and(|modes| modes.iter().all(|mode| self.model.holds_along(mode)));
+        let mut modes = all_modes.or_else(|| self.some_modes())?;
+        let bend = match modes.iter().map(|mode| mode.curvature).fold(f64::INFINITY, f64::min) {
+            softest if softest > DEFINITE && self.model.factor.is_some() && self.is_steady(&modes) => Bend::Up,
+            softest if softest < NEGATIVE => Bend::Down,
+            _ => Bend::Unclear,
+        };
+        if bend == Bend::Unclear || bend == Bend::Down && !is_regular {
+            modes.extend(self.other_directions(&modes));
+        }
+        let rays: Vec<_> = modes.iter().map(|mode| [1.0, -1.0].map(|sign| self.probe(mode, sign, bend))).collect();
+        let evidence = if is_regular { Evidence::Numerical } else { Evidence::Sampled };
+        self.with_a_fall(rays.as_flattened(), bend, evidence).or_else(|| self.with_no_fall(&rays, bend))
+    }
+
+    fn probe(&self, mode: &Mode, sign: f64, bend: Bend) -> Change {
+        match self.prober.along(mode, sign) {
+            // Short of a flat bottom Newton's step falls short too, so a fall that ends right here is no way out.
+            Change::Down(fall) if bend == Bend::Unclear && self.is_right_here(&fall.to) => Change::Up,
+            Change::Down(_) if bend != Bend::Up && self.squares_vanish() => Change::Up,
+            change => change,
+        }
+    }
+
+    fn with_a_fall(&self, changes: &[Change], bend: Bend, evidence: Evidence) -> Option<Finding> {
+        let fall = deepest(changes)?;
+        let is_curved = self.model.nearness == Nearness::ShortStep && bend == Bend::Down;
+        Some(if fall.is_far && !is_curved {
+            Finding::Plateau(fall.to)
+        } else if self.held.is_empty() && !changes.contains(&Change::Up) {
+            Finding::NoRise(fall.to)
+        } else {
+            Finding::Saddle { evidence, lower: Some(fall.to) }
+        })
+    }
+
+    fn with_no_fall(&self, rays: &[[Change; 2]], bend: Bend) -> Option<Finding> {
+        let any = |kind: Change| rays.as_flattened().contains(&kind);
+        let only = |kinds: [Change; 2]| rays.as_flattened().iter().all(|change| kinds.contains(change));
+        let rises = only([Change::Up, Change::Bound]);
+        // Without kinks, only rounding can make a function level over a stretch and not everywhere.
+        let is_analytic = !self.spot.problem.objective.has_kinks();
+        let is_one_sided = |ray: &[Change; 2]| ray.contains(&Change::Up) && ray.contains(&Change::Level);
+        if rises && (bend == Bend::Up || any(Change::Bound)) {
+            Some(Finding::Minimum(Place::Interior, Evidence::Sampled))
+        } else if any(Change::Edge) || bend == Bend::Down {
+            None
+        } else if rises {
+            Some(Finding::FlatBottom)
+        } else if is_analytic && (bend == Bend::Up || rays.iter().any(is_one_sided)) {
+            Some(Finding::LevelOneWay)
+        } else if is_analytic && self.held.is_empty() && only([Change::Level, Change::Lost]) {
+            Some(Finding::Constant)
+        } else {
+            Some(Finding::Valley(Evidence::Sampled))
+        }
+    }
+
+    /// Whether `lower` is close by, and f is above its value here a little further on.
+    fn is_right_here(&self, lower: &[f64]) -> bool {
+        let Spot { problem, x, yardstick, .. } = self.spot;
+        let way = minus(lower, x);
+        let is_as_low =
+            |zero: Vec<f64>| problem.objective.value(&zero) <= problem.objective.value(lower) + self.prober.margin;
+        yardstick.is_half_precise(&way)
+            && self.spot.rise(8.0, &way) > 0.0
+            && vanishing::limit(self.spot, self.model.curvature, &way, HALF_PRECISE)
+                .is_none_or(|limit| is_as_low(limit) || is_as_low(vanishing::zeroed(self.spot, HALF_PRECISE)))
+    }
+
+    /// Whether f is a sum of squares that are all zero to working precision, so that nothing is really lower.
+    fn squares_vanish(&self) -> bool {
+        let Spot { problem, x, .. } = self.spot;
+        let sum = problem.objective.squares().map(|squares| norm(&squares.residuals(x)).powi(2));
+        let is_nothing =
+            |sum: f64| sum <= 1e8 * self.prober.margin && sum <= 1e-40 * self.spot.variation_over_a_long_move();
+        self.model.nearness == Nearness::ShortStep && sum.is_some_and(is_nothing)
+    }
+
+    /// Whether the Hessian keeps most of its curvature over Newton's step. It does not near an inflection, an asymptote
+    /// or a minimum flatter than a parabola.
+    fn is_steady(&self, modes: &[Mode]) -> bool {
+        // Just off the floor of a level valley that bends, the wall lends curvature to the direction along it. The
+        // whole step may end as far off the floor again, but its part across the valley does not.
+        let (step, mut across) = (&self.model.step, self.model.step.clone());
+        for Mode { direction, .. } in modes.iter().filter(|mode| mode.curvature < FLAT) {
+            let share = dot(&self.model.curvature.weighted(direction), &across);
+            add(&mut across, -share, direction);
+        }
+        self.keeps_curvature(step, modes) && (across == *step || self.keeps_curvature(&across, modes))
+    }
+
+    fn keeps_curvature(&self, step: &[f64], modes: &[Mode]) -> bool {
+        let (Spot { problem, x, .. }, now) = (self.spot, self.model.curvature);
+        // A step too short to change a coordinate is lengthened until it does.
+        let felt =
+            |step: f64, x: f64| if step == 0.0 { 0.0 } else { step.abs().max(f64::EPSILON * x.abs()).copysign(step) };
+        let there = problem.bounds.along(x, 1.0, &zip(step, x, felt));
+        let mut later = Curvature::at(&problem.objective, &there, self.spot.g);
+        later.hold(self.held);
+        let keeps = |now: f64, then: f64| (0.75..1.5).contains(&(then / now));
+        let changed = zip(&now.diagonal(), &later.diagonal(), |now, then| f64::from(!keeps(now, then)));
+        largest(&now.free(&changed)) == 0.0 && modes.iter().all(|mode| keeps(mode.curvature, later.along(&mode.direction)))
+    }
+
+    /// A sample of the softest modes of a problem too large for all of them.
+    fn some_modes(&self) -> Option<Vec<Mode>> {
+        let (factor, shift) = self.model.curvature.least_shifted(LEAST_SHIFT)?;
+        let iterations = if shift > LEAST_SHIFT { 30 } else { 3 };
+        (0..3).map(|seed| self.model.curvature.softest(&factor, iterations, seed)).collect()
+    }
+
+    /// For where the Hessian does not tell: Newton's step, the axes, and mixtures of the flat modes.
+    fn other_directions(&self, modes: &[Mode]) -> Vec<Mode> {
+        let (Spot { problem, x, yardstick, .. }, curvature) = (self.spot, self.model.curvature);
+        let count = self.prober.affordable_rays().clamp(2, 24);
+        // The coordinates whose curvature is slightest over their own length are the likeliest to hide a way down.
+        let stiffness = zip(&curvature.diagonal(), &yardstick.coarse, |entry, length| entry * length * length);
+        let mut order: Vec<usize> = (0..x.len()).filter(|i| self.held.binary_search(i).is_err()).collect();
+        order.sort_by(|&i, &j| stiffness[i].total_cmp(&stiffness[j]));
+        let axes = order.into_iter().take(count).map(|i| axis(x.len(), i, 1.0));
+
+        let flat = modes.iter().filter(|mode| mode.curvature < FLAT || !problem.bounds.is_open());
+        let flat = self.prober.evened(flat.map(|mode| &mode.direction[..]));
+        let mixtures = (0..if flat.len() > 1 { count } else { 0 }).map(|seed| {
+            let mut direction = vec![0.0; x.len()];
+            flat.iter().zip(uneven(flat.len(), seed)).for_each(|(part, share)| add(&mut direction, share, part));
+            direction
+        });
+        let directions = [self.model.step.clone()].into_iter().chain(axes).chain(mixtures);
+        directions.filter_map(|direction| curvature.mode(&direction)).collect()
+    }
+}

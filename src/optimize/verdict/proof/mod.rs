@@ -1,0 +1,89 @@
+//! Proofs that a stationary point of some kind lies in a box.
+
+mod kkt;
+mod krawczyk;
+
+use std::cmp::Ordering;
+
+use dashu_ratio::RBig;
+
+use super::finding::{Evidence, Finding, Place};
+use super::probes::vanishing;
+use super::spot::Spot;
+use crate::expr::Number;
+use crate::interval::Interval;
+use crate::optimize::symbolic::Symbolic;
+
+const MOST_VARIABLES: u64 = 40;
+/// The entries of gradients and Hessians that a proof may enclose: while a search goes on, and for its result.
+pub const PASSING_WORK: u64 = 200_000;
+pub const CLOSING_WORK: u64 = 6_000_000;
+/// Where values can no longer tell two points apart, they must still agree to this share of a long move.
+const ROUGHLY: f64 = 1e-4;
+
+/// A box with a stationary point in it.
+pub struct Proof {
+    enclosure: Vec<Interval>,
+    place: Place,
+    /// How f changes along each of a set of directions, or off a constraint. They span every move.
+    changes: Vec<Ordering>,
+}
+
+impl Proof {
+    /// Whether a proof by intervals would take more than this work.
+    pub fn is_beyond(formula: &Symbolic, work: u64) -> bool {
+        let n = formula.signature.dimension() as u64;
+        !(1..=MOST_VARIABLES).contains(&n) || formula.program().operations().saturating_mul((n + 2) * (n + 3) / 2) > work
+    }
+
+    /// By intervals, of a point that is not degenerate.
+    pub fn by_intervals(spot: Spot, work: u64) -> Option<Finding> {
+        kkt::prove(spot, work)?.finding_at(spot)
+    }
+
+    /// `Some(None)` if f is a quadratic with no stationary point near the spot.
+    pub fn by_algebra(spot: Spot) -> Option<Option<Finding>> {
+        let objective = &spot.problem.objective;
+        let quadratic = objective.symbolic().filter(|_| !spot.is_on_a_bound())?.quadratic()?;
+        let exact: Vec<RBig> = spot.x.iter().map(|&x| x.try_into().ok()).collect::<Option<_>>()?;
+        Some(quadratic.stationary_point(exact).and_then(|point| {
+            let enclosure = point.into_iter().map(|x| Interval::of(&Number::from(x))).collect();
+            Self { enclosure, place: Place::Interior, changes: quadratic.signs().collect() }.finding_at(spot)
+        }))
+    }
+
+    fn finding_at(self, spot: Spot) -> Option<Finding> {
+        if !self.is_near(spot) {
+            return None;
+        }
+        let [falls, is_level, rises] = [Ordering::Less, Ordering::Equal, Ordering::Greater].map(|c| self.changes.contains(&c));
+        let (evidence, lower) = (Evidence::Proved(Some(self.enclosure)), None);
+        Some(match (falls, rises) {
+            (true, true) => Finding::Saddle { evidence, lower },
+            (true, false) => Finding::Peak { evidence, lower },
+            _ if is_level => Finding::Valley(evidence),
+            _ => Finding::Minimum(self.place, evidence),
+        })
+    }
+
+    /// Whether the spot has the digits of the enclosed point that its standard asks for.
+    fn is_near(&self, spot: Spot) -> bool {
+        let Spot { problem, x, f, yardstick, standard, .. } = spot;
+        let nearest: Vec<f64> = self.enclosure.iter().zip(x).map(|(range, x)| x.clamp(range.low, range.high)).collect();
+        let is_within = |allowed: &dyn Fn(usize) -> f64| {
+            let rounding = |i: usize| self.enclosure[i].width() + 4.0 * f64::EPSILON * x[i].abs();
+            (0..x.len()).all(|i| (x[i] - nearest[i]).abs() <= rounding(i) + allowed(i))
+        };
+        let own_size = |i: usize| yardstick.fine[i].min(nearest[i].abs());
+        if is_within(&|i| standard.tolerance() * own_size(i)) {
+            return true;
+        }
+        // A coordinate that tends to zero has no digits of its own, and is measured by the way that it has come.
+        let size = |i: usize| if self.enclosure[i].contains(0.0) { yardstick.fine[i] } else { own_size(i) };
+        let there = Spot { x: &nearest, f: problem.objective.value(&nearest), ..spot };
+        is_within(&|i| standard.tolerance() * size(i)) && vanishing::is_self_similar(spot, there)
+            || spot.is_final()
+                && is_within(&|i| ROUGHLY * yardstick.coarse[i])
+                && (f - there.f).abs() <= 4.0 * problem.noise(x, f, spot.g)
+    }
+}

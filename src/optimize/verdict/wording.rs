@@ -1,0 +1,141 @@
+//! The words for each finding: what was found, how sure that is, and what to try.
+
+use itertools::Itertools;
+
+use super::escape::{Destination, Escape};
+use super::finding::{Evidence, Finding, Place};
+use super::{Status, Verdict};
+use crate::diagnostic::digits::{number, rounded};
+use crate::optimize::Problem;
+use crate::optimize::vector::listed;
+
+/// The most variables that a sentence names.
+const MOST_NAMED: usize = 4;
+
+impl Finding {
+    pub fn verdict(self, problem: &Problem, x: &[f64]) -> Verdict {
+        let (goal, opposite) =
+            problem.sense.pick((Status::Minimum, Status::Maximum), (Status::Maximum, Status::Minimum));
+        let (lower, falls) = problem.sense.pick(("lower", "falls"), ("higher", "rises"));
+        let beaten = self.lower().map(|point| format!("f is {lower} at {}", listed_apart(point, x)));
+        let leave = beaten.as_ref().map_or("Start a little to one side.".into(), |beaten| format!("{beaten}. Start there."));
+        let beaten = beaten.unwrap_or_default();
+        let sure = self.evidence().map_or(String::new(), |evidence| how_sure(&evidence, x));
+        let (status, message) = match &self {
+            Self::Minimum(place, evidence) => {
+                let (place, why) = minimum(problem, x, *place, evidence);
+                (goal, format!("A local {goal}{place}: {why}. {sure} A {lower} one may lie elsewhere."))
+            }
+            Self::FlatBottom => (
+                Status::Degenerate,
+                format!(
+                    "Nothing nearby is {lower}, but the Hessian is singular: f is flatter than a parabola, so few digits \
+                     of the point matter. {sure}"
+                ),
+            ),
+            Self::Valley(_) => (
+                Status::Degenerate,
+                format!(
+                    "Nothing nearby is {lower}, but f stays level in some direction, so other points are as good. {sure} \
+                     Fix a variable to pick one."
+                ),
+            ),
+            Self::Peak { .. } => (opposite, format!("A local {opposite}: no move from here makes f worse. {sure} {leave}")),
+            Self::Saddle { .. } => {
+                let shape = if x.len() == 1 { "An inflection" } else { "A saddle" };
+                (Status::Saddle, format!("{shape}: f is stationary, but rises one way and falls another. {sure} {leave}"))
+            }
+            Self::Unbounded(escape) => (Status::Unbounded, unbounded(problem, escape)),
+            Self::NoRise(_) => (Status::Stalled, format!("Not a {goal}, and the kind of point is unclear: {leave}")),
+            Self::LevelOneWay => (
+                Status::Stalled,
+                format!(
+                    "No verdict: to one side f changes by less than its rounding error, so a {goal} cannot be told from \
+                     an asymptote. Add bounds, or start elsewhere."
+                ),
+            ),
+            Self::Constant => (
+                Status::Stalled,
+                "f is level in every direction tried: it is constant, or has underflowed. Start where it varies."
+                    .into(),
+            ),
+            Self::Plateau(_) => (Status::Stalled, format!("A plateau: f is level to rounding error, but {leave}")),
+            Self::Crease(_) => {
+                (Status::Stalled, format!("The point is on a kink or an edge, and {beaten}. `minimize` follows those."))
+            }
+            Self::Corner(_) => {
+                (Status::Stalled, format!("No one variable improves f, but it is not differentiable here, and {leave}"))
+            }
+            Self::Jump { at } => (
+                Status::Stalled,
+                format!(
+                    "No {goal} here: f {falls} as the point nears {}, but jumps to {} there, so its limit is never \
+                     attained. Define f so that the point of the jump is on the {lower} side.",
+                    listed(at, 6),
+                    number(problem.sense.shown(problem.objective.value(at)))
+                ),
+            ),
+        };
+        Verdict { status, evidence: self.evidence(), message, lower: self.lower().cloned() }
+    }
+}
+
+fn how_sure(evidence: &Evidence, x: &[f64]) -> String {
+    let farthest = |(range, x): (&crate::interval::Interval, &f64)| (range.high - x).max(x - range.low);
+    match (evidence, evidence.enclosure().map(|ranges| ranges.iter().zip(x).map(farthest).fold(0.0, f64::max))) {
+        (Evidence::Proved(_), None | Some(0.0)) => "This is proved.".into(),
+        (Evidence::Proved(_), Some(gap)) => format!("This is proved for a point within 1e{} of this one.", gap.log10().ceil()),
+        (Evidence::Numerical, _) => "This holds well clear of rounding error, but is not proved.".into(),
+        (Evidence::Sampled, _) => "This rests on trying nearby points, and is not proved.".into(),
+    }
+}
+
+/// Where it is, and why it is one.
+fn minimum(problem: &Problem, x: &[f64], place: Place, evidence: &Evidence) -> (String, String) {
+    let on_bound: Vec<usize> = (0..x.len()).filter(|&i| problem.bounds.touches(i, x[i])).collect();
+    let name = |i| problem.objective.name(i);
+    let bounds = match on_bound[..] {
+        [] => String::new(),
+        [only] => format!(" with {} at its bound", name(only)),
+        [first, second] => format!(" with {} and {} at their bounds", name(first), name(second)),
+        _ => format!(" with {} variables at their bounds", on_bound.len()),
+    };
+    let definite = format!("the gradient is 0 and the Hessian is {} definite", problem.sense.pick("positive", "negative"));
+    let (place, why) = match place {
+        Place::Interior if on_bound.len() == x.len() => ("", "every move that the bounds allow makes f worse".into()),
+        Place::Interior if *evidence == Evidence::Sampled => ("", "f gets worse in every direction tried".into()),
+        Place::Interior if on_bound.is_empty() => ("", definite),
+        Place::Interior => ("", format!("in the other variables {definite}")),
+        Place::Kink => (" at a kink", "f gets worse to each side".into()),
+        Place::Edge if x.len() == 1 => (" on the edge of the domain", "f gets worse inward".into()),
+        Place::Edge => (" on the edge of the domain", "f gets worse inward, and along the edge".into()),
+        Place::Jump => (" where two pieces meet", "f gets worse into both, and every way between them".into()),
+    };
+    (format!("{place}{bounds}"), why)
+}
+
+fn unbounded(problem: &Problem, Escape { limit, destinations, path, .. }: &Escape) -> String {
+    let (goal, falls) = (Status::goal(problem.sense), problem.sense.pick("falls", "rises"));
+    let how = limit.map_or("without limit".into(), |limit| {
+        format!("toward {} but never gets there,", number(problem.sense.shown(limit)))
+    });
+    let going = |(i, destination): &(usize, Destination)| match *destination {
+        Destination::Infinity(sign) => format!("{} runs to {}infinity", problem.objective.name(*i), if sign < 0.0 { "-" } else { "+" }),
+        Destination::Value(value) => format!("{} nears {}", problem.objective.name(*i), number(value)),
+    };
+    let moves = match destinations.len() {
+        ..=MOST_NAMED => destinations.iter().map(going).join(" and "),
+        count => format!("{} and {} more variables move with it", going(&destinations[0]), count - 1),
+    };
+    let path = path.as_ref().map_or(String::new(), |path| format!(", along {path}"));
+    format!(
+        "No {goal} this way: f {falls} {how} as {moves}{path}. This is proved from the formula. Add bounds, or start \
+         elsewhere."
+    )
+}
+
+/// The point to 4 digits, or as many more as tell it from `other`.
+fn listed_apart(point: &[f64], other: &[f64]) -> String {
+    let differs = |&digits: &usize| point.iter().zip(other).any(|(&a, &b)| rounded(a, digits) != rounded(b, digits));
+    listed(point, (4..17).find(differs).unwrap_or(17))
+}
