@@ -121,6 +121,11 @@ impl Jets {
         Self { dimension, tests: 0, active: Vec::new(), is_settled: false, switches: Vec::new() }
     }
 
+    /// One to which every switch is undefined.
+    pub fn smooth() -> Self {
+        Self { is_settled: true, ..Self::new(0) }
+    }
+
     /// The switches of the run that has ended. Every later run has the same ones, whether or not they are zero in it.
     pub fn finish(&mut self) -> Vec<Switch> {
         (self.tests, self.is_settled) = (0, true);

@@ -384,7 +384,7 @@ fn a_family_of_stationary_points_is_judged_by_many_members() {
         last(script)["points"].as_array().unwrap().iter().map(|point| point["status"].clone()).collect()
     };
     // Along x = 0 it is a valley where y > 0, and a ridge where y < 0.
-    assert!(kinds("stationary x^2*y").contains(&"degenerate or saddle".into()));
+    assert!(kinds("stationary x^2*y").contains(&"degenerate or maximum".into()));
     assert_eq!(kinds("stationary x^2*y over y = 1..2"), ["degenerate"]);
     assert!(kinds("stationary (x - y)^2 over x = 1..2, y = 5..6").is_empty());
 }

@@ -5,8 +5,8 @@ use crate::diagnostic::digits::rounded;
 use crate::diagnostic::{Error, Locate, Result};
 use crate::optimize::curvature::{self, Curvature, MOST_EIGENVALUES};
 use crate::optimize::vector::{is_finite, largest, listed, norm, plus};
-use crate::optimize::verdict::{Standard, Yardstick, examine};
-use crate::optimize::{Problem, Sense, Status, Verdict};
+use crate::optimize::verdict::{Standard, Yardstick, examine, has_a_slope};
+use crate::optimize::{Evidence, Problem, Sense, Status, Verdict};
 use crate::output::{Math, Output, Table, Text};
 use crate::syntax::Arguments;
 
@@ -44,13 +44,16 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let yardstick = arrived.map_or_else(|| Yardstick::new(&x, []), |run| run.yardstick());
     let curvature = Curvature::at(&problem.objective, &x, &g);
     let verdict = examine(&problem, &x, &yardstick, Standard::Final).map(|found| found.proved(&problem, &x, &yardstick));
+    let slope = has_a_slope(&problem, &x);
+    let is_level = slope.map_or(largest(&g) == 0.0, |has_a_slope| !has_a_slope);
+    let proved = (slope == Some(true)).then_some(Evidence::Proved(None));
     let (status, evidence, message) = match verdict {
-        Some(Verdict { status, evidence, message, .. }) if status.is_stationary() || largest(&g) == 0.0 => {
+        Some(Verdict { status, evidence, message, .. }) if status.is_stationary() || is_level && status != Status::Unbounded => {
             (status.name(), evidence, message)
         }
-        Some(verdict) if verdict.lower.is_some() => ("not stationary", None, verdict.message),
-        _ if largest(&g) == 0.0 => (Status::Stalled.name(), None, UNDECIDED.into()),
-        _ => ("not stationary", None, way_on(&curvature, &x, &g)),
+        Some(verdict) if verdict.lower.is_some() => ("not stationary", proved, verdict.message),
+        _ if is_level => (Status::Stalled.name(), None, UNDECIDED.into()),
+        _ => ("not stationary", proved, way_on(&curvature, &x, &g)),
     };
     let eigenvalues = curvature.eigenvalues();
     let condition = eigenvalues.as_deref().map(condition_number);

@@ -48,7 +48,7 @@ impl Wide {
     }
 
     fn abs(self) -> Self {
-        if self.sign() < 0.0 { -self } else { self }
+        if self.head.to_f64().is_sign_negative() { -self } else { self }
     }
 
     /// Operands past the arity are ignored.

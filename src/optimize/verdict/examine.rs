@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::escape::Escape;
+use super::escape::{Escape, Unseen};
 use super::finding::{Evidence, Finding, Place};
 use super::probes::{kink, seam};
-use super::proof::{CLOSING_WORK, PASSING_WORK, Proof};
+use super::proof::{CLOSING_WORK, PASSING_WORK, Proof, has_a_slope};
 use super::spot::Spot;
 use super::{Standard, Verdict, Yardstick, smooth};
 use crate::optimize::vector::{largest, plus, times};
@@ -38,8 +38,11 @@ impl Spot<'_> {
         match finding {
             Finding::NoRise(lower) => Some(self.peak_or_saddle(lower)),
             // Probes cannot tell a level stretch from a slope below rounding error, but the formula can.
-            Finding::Valley(Evidence::Sampled) | Finding::LevelOneWay | Finding::Constant => {
-                Some(Escape::find(self, earlier).map_or(finding, Finding::Unbounded))
+            Finding::Valley(Evidence::Sampled) => {
+                Some(Escape::find(self, earlier, Unseen::IsLevel).map_or(finding, Finding::Unbounded))
+            }
+            Finding::LevelOneWay | Finding::Constant => {
+                Some(Escape::find(self, earlier, Unseen::MayFall).map_or(finding, Finding::Unbounded))
             }
             Finding::Minimum(_, Evidence::Sampled) | Finding::FlatBottom if self.is_beside_a_gap() => None,
             _ => Some(finding),
@@ -47,6 +50,12 @@ impl Spot<'_> {
     }
 
     pub fn finding(self) -> Option<Finding> {
+        // Where the Hessian is singular, Newton's step magnifies a gradient that is only rounding error.
+        let is_noise = || self.is_final() && largest(self.g) > 0.0 && has_a_slope(self.problem, self.x) == Some(false);
+        self.by_best_evidence().or_else(|| is_noise().then(|| Spot { g: &vec![0.0; self.x.len()], ..self }.by_best_evidence())?)
+    }
+
+    fn by_best_evidence(self) -> Option<Finding> {
         if !self.f.is_finite() {
             return None;
         }

@@ -1,6 +1,6 @@
 //! Judging a run: by its point if that is stationary, and otherwise by how it has been moving.
 
-use super::escape::Escape;
+use super::escape::{Escape, Unseen};
 use super::finding::Finding;
 use super::instability::BLOWN_UP;
 use super::probes::ray::deepest;
@@ -131,8 +131,7 @@ impl Judge<'_> {
 
     pub(super) fn examine(&self, standard: Standard) -> Option<Verdict> {
         let finding = self.at_spot(standard, |spot| spot.judged(self.earlier()))?;
-        let is_baseless = finding.evidence().is_some() && !finding.is_proved() && self.is_swamped();
-        (!is_baseless).then(|| self.verdict(finding))
+        (finding.is_proved() || !self.is_swamped()).then(|| self.verdict(finding))
     }
 
     /// Whether the run has come to where the rounding error of f rivals all that it has gained.
@@ -145,8 +144,18 @@ impl Judge<'_> {
         noise.is_some_and(|noise| SWAMPED * noise > gain && noise > SWAMPED * problem.noise(&origin.x, origin.f(problem), &[]))
     }
 
+    /// For a run that could go on.
     pub(super) fn unbounded(&self) -> Option<Verdict> {
-        let escape = self.at_spot(Standard::Final, |spot| Escape::find(spot, self.earlier()))?;
+        self.escape(Unseen::IsLevel)
+    }
+
+    /// For a method that can do no more. A valley of minima has been ruled out.
+    pub(super) fn unbounded_at_rest(&self) -> Option<Verdict> {
+        self.escape(Unseen::MayFall).or_else(|| self.at_a_pole())
+    }
+
+    fn escape(&self, unseen: Unseen) -> Option<Verdict> {
+        let escape = self.at_spot(Standard::Final, |spot| Escape::find(spot, self.earlier(), unseen))?;
         Some(self.verdict(Finding::Unbounded(escape)))
     }
 
@@ -199,7 +208,8 @@ impl Judge<'_> {
                 Verdict::new(Status::Undefined, format!("Step {} cannot be computed: {reason}. {advice}", self.t + 1))
             }),
             Halt::Stuck(reason) => {
-                let verdict = self.unbounded().or_else(|| self.at_a_pole()).or(examined);
+                let is_final = examined.as_ref().is_some_and(|verdict| verdict.status == Status::Unbounded);
+                let verdict = (!is_final).then(|| self.unbounded_at_rest()).flatten().or(examined);
                 verdict.unwrap_or_else(|| self.stalled(&reason))
             }
         }
@@ -213,6 +223,10 @@ impl Judge<'_> {
 
     pub(super) fn stalled(&self, cause: &str) -> Verdict {
         let (problem, x) = (self.problem, self.method.point());
+        if let Some(falling) = self.still_falling() {
+            let message = format!("No verdict: {falling} Rounding error stops it there. Add bounds, or rescale the variables.");
+            return Verdict::new(Status::Stalled, message);
+        }
         let (f, g) = problem.slope(x);
         let yardstick = &self.trail.yardstick(x);
         let downhill = problem.bounds.along(x, -1e-9 * largest(&yardstick.coarse) / largest(&g), &g);
@@ -221,7 +235,6 @@ impl Judge<'_> {
                 "The point is on the edge of the domain: just beyond it, {fault}. State the edge as a bound, or \
                  change variables."
             ),
-            None if let Some(falling) = self.still_falling() => format!("{falling} Add bounds, or rescale the variables."),
             None if self.method.descends() => "Try another method or start, or rescale the variables.".into(),
             None => "Take a larger rate, or let it decay more slowly.".into(),
         };

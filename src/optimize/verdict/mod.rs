@@ -19,6 +19,7 @@ use std::fmt;
 pub use examine::examine;
 pub use finding::Evidence;
 pub use judge::{Ending, Judge};
+pub use proof::has_a_slope;
 pub use trail::{Judged, Trail};
 pub use yardstick::{Standard, Yardstick};
 

@@ -3,14 +3,17 @@
 //! Nothing here compares a gradient or an eigenvalue with a fixed number. Distances are Newton's, curvatures are
 //! scaled by the Hessian's own diagonal, and values are compared with their rounding error, so units do not matter.
 
+use nalgebra::DVector;
+
 use super::spot::Spot;
-use crate::optimize::curvature::{Curvature, Factor, Mode};
+use crate::optimize::curvature::{Curvature, Factor, Mode, SMALL};
 use crate::optimize::vector::{dot, minus, plus, scattered, zip};
 
 /// A scaled eigenvalue above this is more than the rounding error of a factorization.
 pub const DEFINITE: f64 = 2e-13;
 /// The quadratic model is tested where it has changed by this many margins.
 const CLEARANCE: f64 = 64.0;
+const GAUSS_NEWTON_STEPS: usize = 3;
 
 /// The quadratic model at a point from which Newton's step gains next to nothing.
 pub struct Model<'a> {
@@ -88,6 +91,28 @@ impl<'a> Model<'a> {
         let softest = curvature.modes().map_or_else(|| curvature.softest(factor, 2, 0), |modes| modes.into_iter().next());
         misses.iter().all(|miss| miss.abs() <= 0.1 * self.radius())
             && softest.into_iter().chain(curvature.mode(&self.step)).all(|mode| mode.curvature > 0.0 && self.holds_along(&mode))
+    }
+
+    /// Whether f is a sum of squares with a simple zero here, so that its Hessian is `2JᵀJ` and positive definite.
+    /// The Jacobian `J` shows that even where the Hessian, with half its digits, is singular.
+    pub fn is_a_simple_zero(&self) -> Option<bool> {
+        let Spot { problem, x, yardstick, standard, .. } = self.spot;
+        let squares = problem.objective.squares().filter(|squares| (x.len()..=SMALL).contains(&squares.count()))?;
+        let mut zero = x.to_vec();
+        for _ in 0..GAUSS_NEWTON_STEPS {
+            let (residuals, jacobian) = squares.jacobian(&zero);
+            let (q, r) = jacobian.qr().unpack();
+            zero = minus(&zero, r.solve_upper_triangular(&q.tr_mul(&DVector::from_vec(residuals)))?.as_slice());
+        }
+        let (residuals, jacobian) = squares.jacobian(&zero);
+        let last_digits = zip(&zero, &scattered(x.len(), 0), |x, sign| 16.0 * f64::EPSILON * x * sign);
+        let rounding = jacobian.abs() * DVector::from_column_slice(&last_digits).abs();
+        let inverse = jacobian.clone().qr().unpack_r().try_inverse()?;
+        // Kantorovich's condition, with the Jacobian's own rounding error.
+        let change = (squares.jacobian(&plus(&zero, 1.0, &last_digits)).1 - &jacobian).abs() + 16.0 * f64::EPSILON * jacobian.abs();
+        let is_near = (0..x.len()).all(|i| (x[i] - zero[i]).abs() <= standard.tolerance() * yardstick.fine[i].min(zero[i].abs()));
+        let vanishes = residuals.iter().zip(&rounding).all(|(residual, rounding)| residual.abs() <= *rounding);
+        Some(is_near && vanishes && (change * inverse.abs()).norm() < 0.01)
     }
 
     /// The scaled length of a move that changes the model by [`CLEARANCE`] margins where the curvature is 1.

@@ -31,7 +31,7 @@ fn examine_in_place(spot: Spot, prove: impl FnOnce() -> Option<Option<Finding>>)
     let stationary = Stationary::new(&model, &held);
     let finding = match stationary.inward_fall() {
         Some(lower) => Finding::Crease(lower),
-        None if !model.is_a_minimum() => stationary.classify()?,
+        None if !model.is_a_minimum() && model.is_a_simple_zero() != Some(true) => stationary.classify()?,
         None => Finding::Minimum(Place::Interior, if is_cornered { Evidence::Sampled } else { Evidence::Numerical }),
     };
     let share = match model.nearness {

@@ -60,6 +60,11 @@ impl Floor {
         self.solutions.is_empty()
     }
 
+    /// Whether one variable is left, so that there is no other way to go.
+    pub fn is_a_curve(&self) -> bool {
+        self.solutions.len() + 1 == self.problem.dimension()
+    }
+
     /// The formula for a coordinate that is solved for, and the symbols of all the coordinates.
     pub fn solution(&self, coordinate: usize) -> Option<(&Expr, &[Symbol])> {
         self.solutions.iter().find(|(i, _)| *i == coordinate).map(|(_, formula)| (formula, &self.variables[..]))

@@ -52,7 +52,7 @@ pub fn outward(spot: Spot, floor: &Floor, earlier: Option<&[f64]>, directions: &
         let rates = rates.iter().enumerate().map(|(i, &rate)| if is_free(i) && rate.is_finite() { rate } else { 0.0 }).collect_vec();
         [0.15, 0.03].map(|tolerance| in_whole_numbers(&rates, tolerance))
     });
-    let curves = powers.flatten().filter(|powers| largest(powers) <= LARGEST_POWER).map(|powers| power_curve(x, &powers));
+    let curves = powers.flatten().filter(|powers| largest(powers) <= LARGEST_POWER && powers.iter().any(|&power| power > 0.0)).map(|powers| power_curve(x, &powers));
     let mut distinct: Vec<Curve> = Vec::new();
     for curve in rays.chain(curves) {
         distinct.extend((!distinct.contains(&curve)).then_some(curve));

@@ -21,6 +21,8 @@ use crate::optimize::vector::{dot, minus};
 
 /// Past this many operations in a gradient, a limit is taken only along a curve where f is seen to fall.
 const DEAR: u64 = 200_000;
+/// A run is following a curve if the later half of its steps took a coordinate outward by this share of itself.
+const FOLLOWED: f64 = 0.01;
 
 /// A curve along which f falls to minus infinity, or to a limit that it never reaches.
 pub struct Escape {
@@ -41,25 +43,50 @@ pub enum Destination {
     Value(f64),
 }
 
+/// What is known of a change in f that is too small to see.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unseen {
+    /// The method can do no more, and probes have not found a level valley.
+    MayFall,
+    /// It may be level. A ray that just misses the floor of a level valley also nears a limit that it never reaches.
+    IsLevel,
+}
+
 impl Escape {
     /// Outward from the spot. `earlier` is a point that the run passed on its way there.
-    pub fn find(spot: Spot, earlier: Option<&[f64]>) -> Option<Self> {
-        let whole = Floor::whole(spot.problem)?;
+    pub fn find(spot: Spot, earlier: Option<&[f64]>, unseen: Unseen) -> Option<Self> {
+        let Spot { problem, x, f, g, .. } = spot;
+        let (whole, noise) = (Floor::whole(problem)?, 4.0 * problem.noise(x, f, g));
         let directions = guess::directions(spot, earlier);
-        let on = |floor: &Floor| guess::outward(spot, floor, earlier, &directions).find_map(|c| Self::along(spot, floor, &c));
+        let is_followed = |escape: &Self| {
+            let progress = escape.destinations.iter().filter_map(|&(i, destination)| match destination {
+                Destination::Infinity(sign) => Some(sign * (x[i] - earlier?[i]) / x[i].abs()),
+                Destination::Value(_) => None,
+            });
+            progress.fold(0.0, f64::max) >= FOLLOWED
+        };
+        let on = |floor: &Floor| {
+            let mut escapes = guess::outward(spot, floor, earlier, &directions).filter_map(|c| Self::along(spot, floor, &c, noise));
+            escapes.find(|escape| match escape.limit {
+                None => true,
+                Some(limit) if f - limit > noise => unseen == Unseen::MayFall || is_followed(escape),
+                Some(_) => unseen == Unseen::MayFall || floor.is_a_curve(),
+            })
+        };
         on(&whole).or_else(|| Floor::all(spot).find_map(|floor| on(&floor)))
     }
 
     /// Toward a pole beside the spot.
     pub fn into_a_pole(spot: Spot) -> Option<Self> {
-        let whole = Floor::whole(spot.problem)?;
-        let falls = |curve: Curve| Self::along(spot, &whole, &curve).filter(|escape| escape.limit.is_none());
+        let whole = Floor::whole(spot.problem).filter(|_| spot.problem.objective.symbolic().is_some_and(|f| !f.formula.is_total()))?;
+        let noise = 4.0 * spot.problem.noise(spot.x, spot.f, spot.g);
+        let falls = |curve: Curve| Self::along(spot, &whole, &curve, noise).filter(|escape| escape.limit.is_none());
         guess::inward(spot).find_map(falls).or_else(|| pole::beside(spot))
     }
 
-    fn along(spot: Spot, floor: &Floor, curve: &Curve) -> Option<Self> {
-        let Spot { problem, x, f, g, .. } = spot;
-        let last = last_value(&floor.problem, curve, f + 4.0 * problem.noise(x, f, g))?;
+    fn along(spot: Spot, floor: &Floor, curve: &Curve, noise: f64) -> Option<Self> {
+        let Spot { problem, x, f, .. } = spot;
+        let last = last_value(&floor.problem, curve, f + noise)?;
         if problem.objective.cost() > DEAR && last >= f {
             return None;
         }

@@ -32,9 +32,7 @@ pub fn beside(Spot { problem, x, yardstick, .. }: Spot) -> Option<Escape> {
         let with = |range: Interval| (0..x.len()).map(move |j| if j == i { range } else { Interval::point(x[j]) });
         let program = Program::new(&divisor, &signature);
         let sign = |at: f64| program.run(&mut Ranges, &with(Interval::point(at)).collect_vec()).sign();
-        let mut jets = Jets::new(x.len());
-        jets.finish();
-        let over_stretch = program.run(&mut jets, &with(stretch).enumerate().map(|(j, range)| Jet::variable(j, range)).collect_vec());
+        let over_stretch = program.run(&mut Jets::smooth(), &with(stretch).enumerate().map(|(j, range)| Jet::variable(j, range)).collect_vec());
         let crosses = sign(stretch.low)? as i8 * sign(stretch.high)? as i8 == -1 && over_stretch.value.is_defined();
         let side = sign(x[i]).filter(|_| crosses)?;
 

@@ -1,7 +1,7 @@
 //! A stationary point that the second-derivative test has not shown to be a minimum.
 
-use super::ray::{Change, Prober, deepest, uneven};
-use super::vanishing;
+use super::ray::{Change, Prober, deepest};
+use super::{nearby, vanishing};
 use crate::optimize::curvature::{LEAST_SHIFT, Mode};
 use crate::optimize::vector::{add, axis, dot, largest, minus, norm, zip};
 use crate::optimize::verdict::finding::{Evidence, Finding, Place};
@@ -48,18 +48,23 @@ impl<'a> Stationary<'a> {
     pub fn classify(&self) -> Option<Finding> {
         let all_modes = self.model.curvature.modes();
         let is_regular = all_modes.as_ref().is_some_and(|modes| modes.iter().all(|mode| self.model.holds_along(mode)));
-        let mut modes = all_modes.or_else(|| self.some_modes())?;
+        let modes = all_modes.or_else(|| self.some_modes())?;
         let bend = match modes.iter().map(|mode| mode.curvature).fold(f64::INFINITY, f64::min) {
             softest if softest > DEFINITE && self.model.factor.is_some() && self.is_steady(&modes) => Bend::Up,
             softest if softest < NEGATIVE => Bend::Down,
             _ => Bend::Unclear,
         };
-        if bend == Bend::Unclear || bend == Bend::Down && !is_regular {
-            modes.extend(self.other_directions(&modes));
-        }
         let rays: Vec<_> = modes.iter().map(|mode| [1.0, -1.0].map(|sign| self.probe(mode, sign, bend))).collect();
         let evidence = if is_regular { Evidence::Numerical } else { Evidence::Sampled };
-        self.with_a_fall(rays.as_flattened(), bend, evidence).or_else(|| self.with_no_fall(&rays, bend))
+        let has_a_rise = rays.as_flattened().contains(&Change::Up) || !self.held.is_empty();
+        let beaten = |lower| if has_a_rise { Finding::Saddle { evidence, lower: Some(lower) } } else { Finding::NoRise(lower) };
+        let is_curved = self.model.nearness == Nearness::ShortStep && bend == Bend::Down;
+        match deepest(rays.as_flattened()) {
+            Some(fall) if fall.is_far && !is_curved => Some(Finding::Plateau(fall.to)),
+            Some(fall) => Some(beaten(fall.to)),
+            None if bend != Bend::Up && let Some(lower) = self.fall_between_the_rays() => Some(beaten(lower)),
+            None => self.with_no_fall(&rays, bend),
+        }
     }
 
     fn probe(&self, mode: &Mode, sign: f64, bend: Bend) -> Change {
@@ -71,16 +76,9 @@ impl<'a> Stationary<'a> {
         }
     }
 
-    fn with_a_fall(&self, changes: &[Change], bend: Bend, evidence: Evidence) -> Option<Finding> {
-        let fall = deepest(changes)?;
-        let is_curved = self.model.nearness == Nearness::ShortStep && bend == Bend::Down;
-        Some(if fall.is_far && !is_curved {
-            Finding::Plateau(fall.to)
-        } else if self.held.is_empty() && !changes.contains(&Change::Up) {
-            Finding::NoRise(fall.to)
-        } else {
-            Finding::Saddle { evidence, lower: Some(fall.to) }
-        })
+    fn fall_between_the_rays(&self) -> Option<Vec<f64>> {
+        let lower = (self.spot.x.len() > 1).then(|| nearby::way_down(&self.prober))??;
+        (!self.is_right_here(&lower) && !self.squares_vanish()).then_some(lower)
     }
 
     fn with_no_fall(&self, rays: &[[Change; 2]], bend: Bend) -> Option<Finding> {
@@ -157,26 +155,5 @@ impl<'a> Stationary<'a> {
         let (factor, shift) = self.model.curvature.least_shifted(LEAST_SHIFT)?;
         let iterations = if shift > LEAST_SHIFT { 30 } else { 3 };
         (0..3).map(|seed| self.model.curvature.softest(&factor, iterations, seed)).collect()
-    }
-
-    /// For where the Hessian does not tell: Newton's step, the axes, and mixtures of the flat modes.
-    fn other_directions(&self, modes: &[Mode]) -> Vec<Mode> {
-        let (Spot { problem, x, yardstick, .. }, curvature) = (self.spot, self.model.curvature);
-        let count = self.prober.affordable_rays().clamp(2, 24);
-        // The coordinates whose curvature is slightest over their own length are the likeliest to hide a way down.
-        let stiffness = zip(&curvature.diagonal(), &yardstick.coarse, |entry, length| entry * length * length);
-        let mut order: Vec<usize> = (0..x.len()).filter(|i| self.held.binary_search(i).is_err()).collect();
-        order.sort_by(|&i, &j| stiffness[i].total_cmp(&stiffness[j]));
-        let axes = order.into_iter().take(count).map(|i| axis(x.len(), i, 1.0));
-
-        let flat = modes.iter().filter(|mode| mode.curvature < FLAT || !problem.bounds.is_open());
-        let flat = self.prober.evened(flat.map(|mode| &mode.direction[..]));
-        let mixtures = (0..if flat.len() > 1 { count } else { 0 }).map(|seed| {
-            let mut direction = vec![0.0; x.len()];
-            flat.iter().zip(uneven(flat.len(), seed)).for_each(|(part, share)| add(&mut direction, share, part));
-            direction
-        });
-        let directions = [self.model.step.clone()].into_iter().chain(axes).chain(mixtures);
-        directions.filter_map(|direction| curvature.mode(&direction)).collect()
     }
 }

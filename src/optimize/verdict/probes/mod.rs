@@ -5,6 +5,7 @@ pub mod corner;
 pub mod flat;
 pub mod jump;
 pub mod kink;
+pub mod nearby;
 pub mod ray;
 pub mod seam;
 pub mod vanishing;

@@ -64,7 +64,11 @@ impl Prober<'_> {
         let shift = if mode.curvature > 1e-3 { 1e-10 } else { (100.0 * mode.curvature.abs()).max(1e-10) };
         match self.curvature.filter(|_| shift < 0.1 && self.spot.x.len() > 1) {
             Some(curvature) if let Some(stiff) = curvature.factor(shift) => {
-                self.walk(&direction, |x| self.settle(x, mode, curvature, &stiff))
+                match self.walk(&direction, |x| self.settle(x, mode, curvature, &stiff)) {
+                    // In a flat bottom the Hessian soon changes, and there are no walls to slide down.
+                    Change::Lost if mode.curvature > 1e-3 => self.straight(&direction),
+                    change => change,
+                }
             }
             _ => self.straight(&direction),
         }
@@ -180,24 +184,6 @@ impl Prober<'_> {
         fall
     }
 
-    /// These directions, each stretched until the value changes about as much along it as along the others.
-    pub fn evened<'d>(&self, directions: impl Iterator<Item = &'d [f64]>) -> Vec<Vec<f64>> {
-        let change = |length: f64, direction: &[f64]| self.spot.rise(length, direction).abs();
-        let short: Vec<_> =
-            directions.map(|direction| times(1e-3 * self.spot.long_move(direction), direction)).collect();
-        let changes: Vec<f64> = short.iter().map(|direction| change(1.0, direction)).collect();
-        let target = changes.iter().copied().filter(|&change| change > self.margin).fold(f64::INFINITY, f64::min);
-        let even = |(direction, own): (Vec<f64>, f64)| {
-            // The most halvings that leave the change at the target, found one bit at a time.
-            let halvings = (0..8).rev().fold(0, |sum, bit| {
-                let more = sum + (1 << bit);
-                if own > target && change(0.5_f64.powi(more), &direction) >= target { more } else { sum }
-            });
-            times(0.5_f64.powi(halvings), &direction)
-        };
-        short.into_iter().zip(changes).map(even).collect()
-    }
-
     /// How many directions of one kind the function's cost allows.
     pub fn affordable_rays(&self) -> usize {
         (WORK_FOR_RAYS / (1 + self.spot.problem.objective.cost() + self.spot.x.len() as u64)).clamp(1, MOST_RAYS)
@@ -223,7 +209,7 @@ pub fn deepest<'c>(changes: impl IntoIterator<Item = &'c Change>) -> Option<Fall
 }
 
 /// Numbers between -1 and 1, the same for the same seed.
-pub fn uneven(count: usize, seed: usize) -> Vec<f64> {
+fn uneven(count: usize, seed: usize) -> Vec<f64> {
     let mut random = fastrand::Rng::with_seed(seed as u64);
     (0..count).map(|_| 2.0 * random.f64() - 1.0).collect()
 }

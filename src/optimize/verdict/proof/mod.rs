@@ -11,7 +11,8 @@ use super::finding::{Evidence, Finding, Place};
 use super::probes::vanishing;
 use super::spot::Spot;
 use crate::expr::Number;
-use crate::interval::Interval;
+use crate::interval::{Interval, Jet, Jets};
+use crate::optimize::Problem;
 use crate::optimize::symbolic::Symbolic;
 
 const MOST_VARIABLES: u64 = 40;
@@ -20,6 +21,14 @@ pub const PASSING_WORK: u64 = 200_000;
 pub const CLOSING_WORK: u64 = 6_000_000;
 /// Where values can no longer tell two points apart, they must still agree to this share of a long move.
 const ROUGHLY: f64 = 1e-4;
+
+/// Whether the gradient is certainly not zero at any point that rounds to `x`. `None` if it cannot be enclosed.
+pub fn has_a_slope(problem: &Problem, x: &[f64]) -> Option<bool> {
+    let formula = problem.objective.symbolic().filter(|formula| !Proof::is_beyond(formula, PASSING_WORK))?;
+    let point: Vec<Jet> = x.iter().enumerate().map(|(i, &x)| Jet::variable(i, Interval::decimal(x))).collect();
+    let f = formula.program().run(&mut Jets::smooth(), &point);
+    f.value.is_defined().then(|| (0..x.len()).any(|i| !f.slope(i).contains(0.0)))
+}
 
 /// A box with a stationary point in it.
 pub struct Proof {
@@ -81,7 +90,7 @@ impl Proof {
         // A coordinate that tends to zero has no digits of its own, and is measured by the way that it has come.
         let size = |i: usize| if self.enclosure[i].contains(0.0) { yardstick.fine[i] } else { own_size(i) };
         let there = Spot { x: &nearest, f: problem.objective.value(&nearest), ..spot };
-        is_within(&|i| standard.tolerance() * size(i)) && vanishing::is_self_similar(spot, there)
+        is_within(&|i| standard.tolerance() * size(i)) && vanishing::is_self_similar(spot, there) && vanishing::leads_to(spot, there)
             || spot.is_final()
                 && is_within(&|i| ROUGHLY * yardstick.coarse[i])
                 && (f - there.f).abs() <= 4.0 * problem.noise(x, f, spot.g)
