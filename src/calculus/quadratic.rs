@@ -40,7 +40,8 @@ impl Quadratic {
     pub fn new(expr: &Expr, variables: &[Symbol]) -> Option<Self> {
         degree(expr, variables).filter(|&degree| degree <= 2 && expr.is_exact())?;
         let n = variables.len();
-        let polynomial = Atoms::starting_with(variables.iter().copied()).polynomial(expr, &Budget::new(MAX_WORK)).ok()?;
+        let polynomial =
+            Atoms::starting_with(variables.iter().copied()).polynomial(expr, &Budget::new(MAX_WORK)).ok()?;
         let (mut hessian, mut linear) = (vec![vec![RBig::ZERO; n]; n], vec![RBig::ZERO; n]);
         for (monomial, coefficient) in polynomial.terms() {
             match *monomial.powers() {

@@ -4,7 +4,8 @@ use crate::expr::{Expr, Function, Node, Number};
 
 /// The same operation, without cancellation in the operands whose relative error it passes on to a larger result.
 pub fn without_cancellation(expr: &Expr) -> Option<Expr> {
-    let magnifies = |factor: &Expr| factor.is_divisor() && !factor.is_constant() || factor.called() == Some(Function::Exp);
+    let magnifies =
+        |factor: &Expr| factor.is_divisor() && !factor.is_constant() || factor.called() == Some(Function::Exp);
     match expr.node() {
         Node::Call(Function::Ln, args) => Some(logarithm(&complemented(&args[0]))),
         Node::Pow(base, exponent) if exponent.has_minus_sign() || exponent.as_integer().is_none() => {

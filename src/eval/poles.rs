@@ -15,9 +15,15 @@ impl Circuit {
         for wire in self.varying_parts(root) {
             match self.gate(wire) {
                 Gate::Apply(Op::Div, [_, divisor, _]) => pending.push(divisor),
-                Gate::Power { base, exponent, .. } if self.exponents[exponent as usize].to_f64() < 1.0 => pending.push(base),
-                Gate::Apply(Op::Call(Function::Tan | Function::Sec), [u, ..]) => pending.push(self.call(Function::Cos, &[u])),
-                Gate::Apply(Op::Call(Function::Cot | Function::Csc), [u, ..]) => pending.push(self.call(Function::Sin, &[u])),
+                Gate::Power { base, exponent, .. } if self.exponents[exponent as usize].to_f64() < 1.0 => {
+                    pending.push(base)
+                }
+                Gate::Apply(Op::Call(Function::Tan | Function::Sec), [u, ..]) => {
+                    pending.push(self.call(Function::Cos, &[u]))
+                }
+                Gate::Apply(Op::Call(Function::Cot | Function::Csc), [u, ..]) => {
+                    pending.push(self.call(Function::Sin, &[u]))
+                }
                 Gate::Apply(Op::Call(Function::Ln | Function::Coth | Function::Csch), [u, ..]) => pending.push(u),
                 _ => {}
             }
@@ -28,7 +34,9 @@ impl Circuit {
             match self.gate(wire) {
                 _ if !self.varies(wire) || !seen.insert(wire) => {}
                 Gate::Apply(Op::Mul, [a, b, _]) => pending.extend([a, b]),
-                Gate::Apply(Op::Div | Op::Neg | Op::Call(Function::Abs), [a, ..]) | Gate::Power { base: a, .. } => pending.push(a),
+                Gate::Apply(Op::Div | Op::Neg | Op::Call(Function::Abs), [a, ..]) | Gate::Power { base: a, .. } => {
+                    pending.push(a)
+                }
                 _ => poles.extend((!self.is_nonnegative(wire, DEPTH)).then_some((self.scope(wire), wire))),
             }
         }

@@ -7,7 +7,8 @@ use crate::expr::{Expr, Function, Node, Number, rewrite};
 /// The same function, in the form that doubles compute best.
 pub fn stabilize(expr: &Expr) -> Result<Expr> {
     let expr = in_logistic_form(expr)?;
-    let may_cancel = |function| matches!(function, Function::Erf | Function::Erfc | Function::Cos) || is_logistic(function);
+    let may_cancel =
+        |function| matches!(function, Function::Erf | Function::Erfc | Function::Cos) || is_logistic(function);
     if !expr.has_part(|part| part.called().is_some_and(may_cancel)) {
         return Ok(expr);
     }

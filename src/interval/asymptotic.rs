@@ -152,7 +152,11 @@ impl Arithmetic for Asymptotics {
         if function == Function::Floor && u.rest.is_some() {
             let floor = c.widened().apply(function);
             let is_level = u.converges() && floor.width() == 0.0;
-            return if is_level { Self::constant(floor) } else { Self::add(Asymptotic::within(Interval::new(-1.0, 0.0)), u) };
+            return if is_level {
+                Self::constant(floor)
+            } else {
+                Self::add(Asymptotic::within(Interval::new(-1.0, 0.0)), u)
+            };
         }
         match u.linearized(c.apply(function), || c.derivative(function, 1)) {
             Some(near) => near,
@@ -170,6 +174,10 @@ impl Arithmetic for Asymptotics {
 
     fn abs(&mut self, u: &Asymptotic) -> Asymptotic {
         let term = u.leading();
-        if u.rest.is_none() { Self::constant(u.constant.abs()) } else { Term::new(term.coefficient.abs(), term.order).into() }
+        if u.rest.is_none() {
+            Self::constant(u.constant.abs())
+        } else {
+            Term::new(term.coefficient.abs(), term.order).into()
+        }
     }
 }

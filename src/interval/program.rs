@@ -47,14 +47,28 @@ type Slot = usize;
 enum Operation {
     Constant(Interval),
     /// A coordinate of the point: `offset` plus the position that the indexes pick.
-    Variable { offset: usize, dimensions: Vec<usize>, indexes: Vec<Slot> },
-    Entry { table: Table, dimensions: Vec<usize>, indexes: Vec<Slot> },
+    Variable {
+        offset: usize,
+        dimensions: Vec<usize>,
+        indexes: Vec<Slot>,
+    },
+    Entry {
+        table: Table,
+        dimensions: Vec<usize>,
+        indexes: Vec<Slot>,
+    },
     Sum(Vec<Slot>),
     Product(Vec<Slot>),
     Power(Slot, Exponent),
     VaryingPower(Slot, Slot),
     Call(Function, Vec<Slot>),
-    Fold { kind: FoldKind, index: Slot, ends: [Slot; 2], body: Vec<(Slot, Operation)>, term: Slot },
+    Fold {
+        kind: FoldKind,
+        index: Slot,
+        ends: [Slot; 2],
+        body: Vec<(Slot, Operation)>,
+        term: Slot,
+    },
 }
 
 enum Table {

@@ -124,8 +124,12 @@ impl Term {
         let Self { coefficient: rate, order: Order { power, logs, .. }, .. } = self;
         let order = match self.order {
             _ if self.sign().is_none() => return Self::UNKNOWN,
-            order if order.is_exponential() => Order { rate, ..Order::of_power(Interval::new(f64::MAX, f64::INFINITY)) },
-            _ if power.is_positive() => Order { rate, ..Order::of_power(if logs.is_zero() { power } else { power.widened() }) },
+            order if order.is_exponential() => {
+                Order { rate, ..Order::of_power(Interval::new(f64::MAX, f64::INFINITY)) }
+            }
+            _ if power.is_positive() => {
+                Order { rate, ..Order::of_power(if logs.is_zero() { power } else { power.widened() }) }
+            }
             _ if power.is_zero() && logs == Interval::ONE => Order::of_power(rate.widened()),
             _ => return Self::UNKNOWN,
         };
@@ -134,11 +138,15 @@ impl Term {
 
     /// Of a term that grows or dies away.
     pub fn ln(self) -> Self {
-        let Order { rate, power, .. } = self.order;
+        let Order { rate, power, logs } = self.order;
         match self.sign() {
             Some(Ordering::Greater) if self.order.is_exponential() => Self::new(rate, Order::of_power(power)),
             Some(Ordering::Greater) if !power.contains(0.0) => {
                 Self::new(power, Order { logs: Interval::ONE, ..Order::CONSTANT })
+            }
+            // `ln ln t` grows, and more slowly than any power of `ln t`.
+            Some(Ordering::Greater) if power.is_zero() && !logs.contains(0.0) => {
+                Self::new(logs, Order { logs: Interval::point(f64::MIN_POSITIVE).widened(), ..Order::CONSTANT })
             }
             _ => Self::UNKNOWN,
         }

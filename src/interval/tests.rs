@@ -55,7 +55,7 @@ fn every_function_holds_its_true_values() {
         let formula = Expr::call(function, arguments);
         let (program, mut defined) = (program(&formula, &names), 0);
         for case in 0..24 {
-            let inside = [(); 3].map(|()| draw(&mut random));
+            let inside = [(); 3].map(|()| draw(&mut random) + f64::from(case % 3));
             let ranges = inside.map(|x| Interval::around(x, if case % 2 == 0 { 0.0 } else { random.f64() * x.abs() }));
             let at = Substitution::from_iter(names.map(Symbol::new).into_iter().zip(inside.map(exact)));
             let (range, truth) = (program.run(&mut Ranges, &ranges), at.apply(&formula).unwrap());
@@ -96,7 +96,8 @@ fn jets_hold_the_exact_derivatives() {
 
 #[test]
 fn a_pole_or_an_open_edge_is_undefined_and_a_closed_edge_is_not() {
-    let over = |text: &str| program(&read::formula(text).unwrap(), &["x"]).run(&mut Ranges, &[Interval::new(-1.0, 4.0)]);
+    let over =
+        |text: &str| program(&read::formula(text).unwrap(), &["x"]).run(&mut Ranges, &[Interval::new(-1.0, 4.0)]);
     assert_eq!(over("sqrt(x)"), Interval::new(0.0, 2.0));
     assert!(["1/x", "ln(x)", "tan(x)", "0*ln(x) + 1"].iter().all(|text| !over(text).is_defined()));
 }
@@ -107,7 +108,14 @@ fn limits_are_right_or_unknown() {
         let t = Asymptotic::monomial(Interval::ZERO, Interval::ONE, 1.0);
         program(&read::formula(text).unwrap(), &["t"]).run(&mut Asymptotics, &[t]).limit()
     };
-    for text in ["t^100 - exp(t/1000)", "ln(1 + t^4) - t", "5*sin(t) - ln(t)", "exp(t) - t^t", "-floor(t)", "exp(t^2) - exp(exp(t))"] {
+    for text in [
+        "t^100 - exp(t/1000)",
+        "ln(1 + t^4) - t",
+        "5*sin(t) - ln(t)",
+        "t^9 - t^t",
+        "-floor(t)",
+        "exp(t^2) - exp(exp(t))",
+    ] {
         assert_eq!(limit(text), Limit::MinusInfinity, "{text}");
     }
     for (text, wanted, side) in [

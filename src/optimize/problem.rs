@@ -7,7 +7,7 @@ use nalgebra::DMatrix;
 use super::curvature::SMALL;
 use super::vector::norm;
 use super::{Bounds, Method, Objective};
-use crate::interval::{Interval, Ranges};
+use crate::interval::{Interval, Jet, Jets, Ranges};
 
 /// The most operations in a gradient, times the variables, for which the Jacobian of the kinks is formed.
 const MOST_SWITCH_WORK: u64 = 200_000_000;
@@ -91,6 +91,14 @@ impl Problem {
         let ranges: Vec<Interval> = ranges.iter().enumerate().map(within).collect();
         let program = self.objective.symbolic().filter(|f| !f.formula.is_total()).map(|f| f.program());
         program.is_some_and(|f| f.operations() <= MOST_ENCLOSED && !f.run(&mut Ranges, &ranges).is_defined())
+    }
+
+    /// Whether the formula shows that no kink, jump or edge passes through a box.
+    pub fn is_smooth_in(&self, ranges: &[Interval]) -> bool {
+        let program = self.objective.symbolic().map(|f| f.program()).filter(|f| f.operations() <= MOST_ENCLOSED / 20);
+        // The derivatives do not matter, so every coordinate can be the same variable.
+        let point = || ranges.iter().map(|&range| Jet::variable(0, range)).collect::<Vec<_>>();
+        program.is_some_and(|f| f.run(&mut Jets::smooth(), &point()).value.is_defined())
     }
 
     /// The arguments of the kinks and their Jacobian, unless that dense matrix could be huge.

@@ -52,7 +52,8 @@ impl Symbolic {
         if n > MOST_VARIABLES || self.program().operations() > MOST_OPERATIONS {
             return None;
         }
-        let write_out = |part: Expr| part.as_fold().and_then(|fold| fold.unrolled(MOST_OPERATIONS as usize)).unwrap_or(part);
+        let write_out =
+            |part: Expr| part.as_fold().and_then(|fold| fold.unrolled(MOST_OPERATIONS as usize)).unwrap_or(part);
         // The ends of an inner sum may be known only once the outer one is written out.
         let formula = (0..2).try_fold(self.formula.clone(), |formula, _| rewrite(&formula, |part| Ok(write_out(part))));
         let variables: Vec<Symbol> = (0..n).map(|i| Symbol::new(&self.signature.name(i))).collect();

@@ -83,8 +83,10 @@ fn construct(random: &mut Rng) -> Problem {
     let names = &["x", "y", "z"][..random.usize(2..=3)];
     let units: Vec<&str> = names.iter().map(|_| random.choice(UNITS).unwrap()).collect();
     let is_shifted = random.bool();
-    let shifts: Vec<f64> = names.iter().map(|_| f64::from(random.i32(-40..=40) * i32::from(is_shifted)) / 10.0).collect();
-    let mut axes: Vec<String> = (0..names.len()).map(|i| format!("({}/{} - ({}))", names[i], units[i], shifts[i])).collect();
+    let shifts: Vec<f64> =
+        names.iter().map(|_| f64::from(random.i32(-40..=40) * i32::from(is_shifted)) / 10.0).collect();
+    let mut axes: Vec<String> =
+        (0..names.len()).map(|i| format!("({}/{} - ({}))", names[i], units[i], shifts[i])).collect();
     for i in 1..names.len() {
         let (c, s, r) = random.choice(TURNS).unwrap();
         let (a, b) = (axes[i - 1].clone(), axes[i].clone());
@@ -92,7 +94,8 @@ fn construct(random: &mut Rng) -> Problem {
         (axes[i - 1], axes[i]) = (format!("({})", axes[i - 1]), format!("({})", axes[i]));
     }
     let is_negated = random.u8(..4) == 0;
-    let (factor, offset) = (random.choice(["1", "1", "7", "1e6", "1e-6"]).unwrap(), random.choice([0, 0, 1, -30]).unwrap());
+    let (factor, offset) =
+        (random.choice(["1", "1", "7", "1e6", "1e-6"]).unwrap(), random.choice([0, 0, 1, -30]).unwrap());
     let (parameters, third) = if names.len() == 3 { ("u, v, w", " + w^2") } else { ("u, v", "") };
     let body = format!("{}{factor}*(g({}) + ({offset}))", if is_negated { "-" } else { "" }, axes.join(", "));
     let body = if random.bool() { format!("expand({body})") } else { body };

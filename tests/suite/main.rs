@@ -5,6 +5,7 @@ mod check;
 mod constructed;
 mod data;
 mod docs;
+mod evidence;
 mod experiments;
 mod fit;
 mod language;

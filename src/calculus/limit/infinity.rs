@@ -6,7 +6,7 @@ use crate::calculus::tidy::multiply_out;
 use crate::expr::{Expr, Number, Symbol, rewrite};
 
 /// The work allowed for each form: some tens of milliseconds.
-const MAX_WORK: usize = 200_000;
+const MAX_WORK: usize = 30_000;
 /// How far a series is followed, in one attempt after another.
 const DEGREES: [usize; 2] = [2, 8];
 
@@ -22,7 +22,9 @@ pub fn leading_terms(expr: &Expr, t: Symbol) -> Option<Expr> {
     let budget = Budget::new(MAX_WORK);
     let forms = DEGREES.into_iter().map_while(|degree| expansion_within(&small, degree, &budget).ok()).map(|series| {
         let terms = series.terms.into_iter();
-        Expr::sum(terms.map(|(power, factor)| factor.replace(logarithm(), &-large.ln()) * large.pow(Number::from(-power))))
+        Expr::sum(
+            terms.map(|(power, factor)| factor.replace(logarithm(), &-large.ln()) * large.pow(Number::from(-power))),
+        )
     });
     forms.into_iter().find(|terms| terms.depends_on(t))
 }

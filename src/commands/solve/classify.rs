@@ -22,7 +22,8 @@ pub const COMMAND: Command = Command {
     run,
 };
 
-const UNDECIDED: &str = "No verdict: the gradient is 0 to rounding error, but no test shows what kind of point this is.";
+const UNDECIDED: &str =
+    "No verdict: the gradient is 0 to rounding error, but no test shows what kind of point this is.";
 
 fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let function = arguments.expression_until(&context.workspace, &["at"])?;
@@ -43,15 +44,21 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let arrived = workspace.runs.current().ok().filter(|run| run.point() == x);
     let yardstick = arrived.map_or_else(|| Yardstick::new(&x, []), |run| run.yardstick());
     let curvature = Curvature::at(&problem.objective, &x, &g);
-    let verdict = examine(&problem, &x, &yardstick, Standard::Final).map(|found| found.proved(&problem, &x, &yardstick));
+    let verdict =
+        examine(&problem, &x, &yardstick, Standard::Final).map(|found| found.proved(&problem, &x, &yardstick));
     let slope = has_a_slope(&problem, &x);
     let is_level = slope.map_or(largest(&g) == 0.0, |has_a_slope| !has_a_slope);
-    let proved = (slope == Some(true)).then_some(Evidence::Proved(None));
+    let proved = (slope == Some(true) && !problem.objective.has_kinks()).then_some(Evidence::Proved(None));
     let (status, evidence, message) = match verdict {
-        Some(Verdict { status, evidence, message, .. }) if status.is_stationary() || is_level && status != Status::Unbounded => {
+        Some(Verdict { status, evidence, message, .. })
+            if status.is_stationary() || is_level && status != Status::Unbounded =>
+        {
             (status.name(), evidence, message)
         }
-        Some(verdict) if verdict.lower.is_some() => ("not stationary", proved, verdict.message),
+        Some(Verdict { evidence, message, lower: Some(_), .. }) => match proved.or(evidence) {
+            None => (Status::Stalled.name(), None, message),
+            evidence => ("not stationary", evidence, message),
+        },
         _ if is_level => (Status::Stalled.name(), None, UNDECIDED.into()),
         _ => ("not stationary", proved, way_on(&curvature, &x, &g)),
     };

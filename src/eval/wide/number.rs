@@ -89,7 +89,11 @@ impl Wide {
 
     /// For a function that begins as `slope*u`, which is all there is to it where `u` is too small for a double.
     fn through_zero(self, f: fn(f64) -> f64, slope: f64) -> Self {
-        if self.to_f64().is_normal() || self.to_f64().is_infinite() { f(self.to_f64()).into() } else { self * slope.into() }
+        if self.to_f64().is_normal() || self.to_f64().is_infinite() {
+            f(self.to_f64()).into()
+        } else {
+            self * slope.into()
+        }
     }
 
     fn exp(self) -> Self {

@@ -33,7 +33,11 @@ impl Unbounded {
     }
 
     pub fn to_f64(self) -> f64 {
-        if self.exponent == 0 { self.mantissa } else { libm::ldexp(self.mantissa, STEP * self.exponent.clamp(-3, 3) as i32) }
+        if self.exponent == 0 {
+            self.mantissa
+        } else {
+            libm::ldexp(self.mantissa, STEP * self.exponent.clamp(-3, 3) as i32)
+        }
     }
 
     /// -1, 0, 1 or NaN.

@@ -72,8 +72,9 @@ impl Curvature {
         let mut step = vec![0.0; gradient.len()];
         for Mode { direction, curvature } in &modes {
             let pull = dot(direction, &downhill);
-            // Along a level valley the pull is only the rounding error of this product.
-            if pull.abs() > SINGULAR * self.steepness(gradient) {
+            // Along a level valley the pull is only rounding error. A real one shows once the walls are descended.
+            let share = if curvature.abs() > LEAST_SHIFT { SINGULAR } else { SINGULAR.sqrt() };
+            if pull.abs() > share * self.steepness(gradient) {
                 add(&mut step, pull / curvature.abs().max(SINGULAR), direction);
             }
         }

@@ -97,7 +97,9 @@ impl<'a> Bench<'a> {
     pub fn barrier(&self, here: &Site, x: &[f64]) -> Option<(f64, Site)> {
         let objective = &self.problem.objective;
         let sides = Some(objective.poles(&here.x)).filter(|sides| !sides.is_empty())?;
-        let is_beyond = |x: &[f64]| objective.poles(x).iter().zip(&sides).any(|(now, before)| now * before.signum() < 0.0 && *before != 0.0);
+        let is_beyond = |x: &[f64]| {
+            objective.poles(x).iter().zip(&sides).any(|(now, before)| now * before.signum() < 0.0 && *before != 0.0)
+        };
         let way = is_beyond(x).then(|| minus(x, &here.x))?;
         let (mut near, mut far) = (0.0_f64, 1.0_f64);
         while far - near > BARRIER_GAP * far && far > f64::MIN_POSITIVE {
@@ -105,7 +107,8 @@ impl<'a> Bench<'a> {
             (near, far) = if is_beyond(&plus(&here.x, middle, &way)) { (near, middle) } else { (middle, far) };
         }
         let share = near * (1.0 - BARRIER_GAP);
-        Some((share, self.site(plus(&here.x, share, &way)))).filter(|(_, site)| dot(&site.g, &way) > 0.0 || site.f > here.f)
+        Some((share, self.site(plus(&here.x, share, &way))))
+            .filter(|(_, site)| dot(&site.g, &way) > 0.0 || site.f > here.f)
     }
 
     /// The direction that `choose` picks when given the coordinates to keep still. Those that it would push through a

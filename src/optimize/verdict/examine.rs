@@ -41,10 +41,10 @@ impl Spot<'_> {
             Finding::Valley(Evidence::Sampled) => {
                 Some(Escape::find(self, earlier, Unseen::IsLevel).map_or(finding, Finding::Unbounded))
             }
-            Finding::LevelOneWay | Finding::Constant => {
+            Finding::LevelOneWay | Finding::Constant | Finding::FlatBottom { is_wide: true } => {
                 Some(Escape::find(self, earlier, Unseen::MayFall).map_or(finding, Finding::Unbounded))
             }
-            Finding::Minimum(_, Evidence::Sampled) | Finding::FlatBottom if self.is_beside_a_gap() => None,
+            Finding::Minimum(_, Evidence::Sampled) | Finding::FlatBottom { .. } if self.is_beside_a_gap() => None,
             _ => Some(finding),
         }
     }
@@ -52,7 +52,8 @@ impl Spot<'_> {
     pub fn finding(self) -> Option<Finding> {
         // Where the Hessian is singular, Newton's step magnifies a gradient that is only rounding error.
         let is_noise = || self.is_final() && largest(self.g) > 0.0 && has_a_slope(self.problem, self.x) == Some(false);
-        self.by_best_evidence().or_else(|| is_noise().then(|| Spot { g: &vec![0.0; self.x.len()], ..self }.by_best_evidence())?)
+        self.by_best_evidence()
+            .or_else(|| is_noise().then(|| Spot { g: &vec![0.0; self.x.len()], ..self }.by_best_evidence())?)
     }
 
     fn by_best_evidence(self) -> Option<Finding> {
@@ -104,7 +105,8 @@ impl Spot<'_> {
 
     /// A formula can have a cusp without showing it, as `x^(2/3)` does, or infinite curvature, as `x^(4/3)` does.
     fn or_cusp(self, finding: Option<Finding>) -> Option<Finding> {
-        let is_unsure = finding.as_ref().is_none_or(|finding| finding.is_flat() || matches!(finding, Finding::Constant));
+        let is_unsure =
+            finding.as_ref().is_none_or(|finding| finding.is_flat() || matches!(finding, Finding::Constant));
         if !is_unsure || self.problem.objective.has_kinks() {
             return finding;
         }
@@ -122,10 +124,14 @@ impl Spot<'_> {
             let problem = &Problem { objective: Arc::new(negated), ..self.problem.clone() };
             Spot { problem, f: -self.f, g: &times(-1.0, self.g), ..self }.finding()
         });
-        let is_level = largest(self.g) == 0.0 || !self.problem.objective.has_kinks();
+        let is_level = largest(self.g) == 0.0
+            || !self.problem.objective.has_kinks()
+            || has_a_slope(self.problem, self.x) == Some(false);
         match mirrored {
-            Some(Finding::Minimum(_, evidence) | Finding::Valley(evidence)) => Finding::Peak { evidence, lower: Some(lower) },
-            Some(Finding::FlatBottom) => Finding::Peak { evidence: Evidence::Sampled, lower: Some(lower) },
+            Some(Finding::Minimum(_, evidence) | Finding::Valley(evidence)) => {
+                Finding::Peak { evidence, lower: Some(lower) }
+            }
+            Some(Finding::FlatBottom { .. }) => Finding::Peak { evidence: Evidence::Sampled, lower: Some(lower) },
             Some(other) if other.lower().is_some() && is_level => {
                 Finding::Saddle { evidence: Evidence::Sampled, lower: Some(lower) }
             }

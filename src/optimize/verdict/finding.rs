@@ -41,8 +41,10 @@ pub enum Place {
 /// Those that hold just a point have found it to be lower.
 pub enum Finding {
     Minimum(Place, Evidence),
-    /// Rising all round, but more slowly than a parabola.
-    FlatBottom,
+    /// Rising all round, but more slowly than a parabola; if it is wide, visibly only far off.
+    FlatBottom {
+        is_wide: bool,
+    },
     /// Level in some direction, and falling in none.
     Valley(Evidence),
     /// Rising in no direction.
@@ -75,7 +77,7 @@ pub enum Finding {
 
 impl Finding {
     pub fn is_flat(&self) -> bool {
-        matches!(self, Self::FlatBottom | Self::Valley(_))
+        matches!(self, Self::FlatBottom { .. } | Self::Valley(_))
     }
 
     /// `None` if it makes no claim about the function.
@@ -86,7 +88,7 @@ impl Finding {
             | Self::Peak { evidence, .. }
             | Self::Saddle { evidence, .. } => Some(evidence.clone()),
             Self::Unbounded(_) => Some(Evidence::Proved(None)),
-            Self::FlatBottom | Self::Jump { .. } => Some(Evidence::Sampled),
+            Self::FlatBottom { .. } | Self::Crease(_) | Self::Corner(_) | Self::Jump { .. } => Some(Evidence::Sampled),
             _ => None,
         }
     }
@@ -97,7 +99,9 @@ impl Finding {
 
     pub fn lower(&self) -> Option<&Vec<f64>> {
         match self {
-            Self::Peak { lower, .. } | Self::Saddle { lower, .. } | Self::Unbounded(Escape { lower, .. }) => lower.as_ref(),
+            Self::Peak { lower, .. } | Self::Saddle { lower, .. } | Self::Unbounded(Escape { lower, .. }) => {
+                lower.as_ref()
+            }
             Self::NoRise(lower) | Self::Plateau(lower) | Self::Crease(lower) | Self::Corner(lower) => Some(lower),
             _ => None,
         }

@@ -149,7 +149,8 @@ impl Judge<'_> {
         let period = self.trail.period()?;
         let settled = self.examine(Standard::Final);
         if period == 1 {
-            let stalled = || self.fixed_point().unwrap_or_else(|| self.stalled("the steps are too small to change the point"));
+            let stalled =
+                || self.fixed_point().unwrap_or_else(|| self.stalled("the steps are too small to change the point"));
             return settled.or_else(|| self.unbounded()).or_else(|| (!self.changes_later(1, 1e-6)).then(stalled));
         }
         let points = self.trail.recent.iter().tail(period).map(|mark| &mark.x[..]).collect_vec();

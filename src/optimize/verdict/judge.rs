@@ -1,7 +1,7 @@
 //! Judging a run: by its point if that is stationary, and otherwise by how it has been moving.
 
 use super::escape::{Escape, Unseen};
-use super::finding::Finding;
+use super::finding::{Evidence, Finding};
 use super::instability::BLOWN_UP;
 use super::probes::ray::deepest;
 use super::spot::Spot;
@@ -16,7 +16,7 @@ pub const FREE_WORK: u64 = 300_000;
 const SLOW: u64 = 30;
 /// A coordinate has been led far out once it is this many times its size at the start.
 const LED_OUT: f64 = 1e3;
-/// Rounding error swamps f once it has grown this many times over, and is more than this many times smaller than the
+/// Rounding error swamps f once it has grown this many times over, and this many times it exceeds the
 /// gain of the whole run.
 const SWAMPED: f64 = 1e6;
 
@@ -67,7 +67,7 @@ impl Judge<'_> {
         let is_slow = self.age() >= SLOW && may_examine;
         let has_leapt = || self.age() < SLOW && self.spread(self.method.point()) > BLOWN_UP;
         self.examine_if(is_slow && !self.problem.objective.has_kinks(), Standard::Tight)
-            .or_else(|| (is_slow || has_leapt()).then(|| self.unbounded())?)
+            .or_else(|| (is_slow || has_leapt()).then(|| self.escape(Standard::Tight, Unseen::IsLevel))?)
     }
 
     pub fn conclude(&self, ending: Ending) -> Verdict {
@@ -98,7 +98,8 @@ impl Judge<'_> {
             .or_else(|| self.is_travelling().then(|| self.unbounded())?)
             .or_else(|| self.at_a_pole());
         verdict.unwrap_or_else(|| {
-            let progress = self.still_falling().map_or_else(|| self.progress(), |falling| format!("No verdict yet: {falling}"));
+            let progress =
+                self.still_falling().map_or_else(|| self.progress(), |falling| format!("No verdict yet: {falling}"));
             let advice = if self.method.descends() { "another method" } else { "another rate" };
             Verdict::new(Status::Limit, format!("{progress} `run` goes on, and {advice} may be faster."))
         })
@@ -131,31 +132,30 @@ impl Judge<'_> {
 
     pub(super) fn examine(&self, standard: Standard) -> Option<Verdict> {
         let finding = self.at_spot(standard, |spot| spot.judged(self.earlier()))?;
-        (finding.is_proved() || !self.is_swamped()).then(|| self.verdict(finding))
+        let is_clear_of_rounding = matches!(finding.evidence(), Some(Evidence::Proved(_) | Evidence::Numerical));
+        (is_clear_of_rounding || !self.is_swamped()).then(|| self.verdict(finding))
     }
 
     /// Whether the run has come to where the rounding error of f rivals all that it has gained.
     fn is_swamped(&self) -> bool {
         let (problem, origin) = (self.problem, &self.trail.origin);
         let gain = (origin.f(problem) - self.f).abs();
-        // The bound on rounding costs more than a gradient, and f's own last digit is no cancellation.
-        let noise = (self.spread(self.method.point()) > LED_OUT || largest(self.method.point()) > LED_OUT * largest(&origin.x))
-            .then(|| problem.noise(self.method.point(), self.f, &[]));
-        noise.is_some_and(|noise| SWAMPED * noise > gain && noise > SWAMPED * problem.noise(&origin.x, origin.f(problem), &[]))
+        let noise = problem.noise(self.method.point(), self.f, &[]);
+        SWAMPED * noise > gain && noise > SWAMPED * problem.noise(&origin.x, origin.f(problem), &[])
     }
 
     /// For a run that could go on.
     pub(super) fn unbounded(&self) -> Option<Verdict> {
-        self.escape(Unseen::IsLevel)
+        self.escape(Standard::Final, Unseen::IsLevel)
     }
 
     /// For a method that can do no more. A valley of minima has been ruled out.
     pub(super) fn unbounded_at_rest(&self) -> Option<Verdict> {
-        self.escape(Unseen::MayFall).or_else(|| self.at_a_pole())
+        self.escape(Standard::Final, Unseen::MayFall).or_else(|| self.at_a_pole())
     }
 
-    fn escape(&self, unseen: Unseen) -> Option<Verdict> {
-        let escape = self.at_spot(Standard::Final, |spot| Escape::find(spot, self.earlier(), unseen))?;
+    fn escape(&self, standard: Standard, unseen: Unseen) -> Option<Verdict> {
+        let escape = self.at_spot(standard, |spot| Escape::find(spot, self.earlier(), unseen))?;
         Some(self.verdict(Finding::Unbounded(escape)))
     }
 
@@ -224,7 +224,8 @@ impl Judge<'_> {
     pub(super) fn stalled(&self, cause: &str) -> Verdict {
         let (problem, x) = (self.problem, self.method.point());
         if let Some(falling) = self.still_falling() {
-            let message = format!("No verdict: {falling} Rounding error stops it there. Add bounds, or rescale the variables.");
+            let message =
+                format!("No verdict: {falling} Rounding error stops it there. Add bounds, or rescale the variables.");
             return Verdict::new(Status::Stalled, message);
         }
         let (f, g) = problem.slope(x);

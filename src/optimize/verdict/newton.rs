@@ -64,7 +64,8 @@ impl<'a> Model<'a> {
         let gain = 0.5 * dot(&gradient, &step).abs();
         let noise = rounding + 2.0 * curvature.resolution(x);
         let gains_nothing = gain <= 4.0 * noise;
-        let is_within = |share: f64, sizes: &[f64]| step.iter().zip(sizes).all(|(step, size)| step.abs() <= share * size);
+        let is_within =
+            |share: f64, sizes: &[f64]| step.iter().zip(sizes).all(|(step, size)| step.abs() <= share * size);
         let nearness = match spot.is_final() {
             _ if is_within(standard.tolerance(), &yardstick.fine) => Nearness::ShortStep,
             // Under a large constant, a long step gains nothing either.
@@ -74,8 +75,15 @@ impl<'a> Model<'a> {
             _ => return None,
         };
         let margin = 4.0 * (noise + gain);
-        (gain.is_finite() && spot.is_slight(gain, 1e-5))
-            .then_some(Self { spot, curvature, factor, step, margin, nearness, gains_nothing })
+        (gain.is_finite() && spot.is_slight(gain, 1e-5)).then_some(Self {
+            spot,
+            curvature,
+            factor,
+            step,
+            margin,
+            nearness,
+            gains_nothing,
+        })
     }
 
     /// Whether the Hessian is positive definite and f bears that out, clear of rounding error: in each coordinate's
@@ -88,9 +96,13 @@ impl<'a> Model<'a> {
         let moved = problem.bounds.along(x, self.radius(), &scaled(&scattered(x.len(), 2)));
         let expected = plus(g, 1.0, &curvature.times(&minus(&moved, x)));
         let misses = scaled(&minus(&problem.slope(&moved).1, &expected));
-        let softest = curvature.modes().map_or_else(|| curvature.softest(factor, 2, 0), |modes| modes.into_iter().next());
+        let softest =
+            curvature.modes().map_or_else(|| curvature.softest(factor, 2, 0), |modes| modes.into_iter().next());
         misses.iter().all(|miss| miss.abs() <= 0.1 * self.radius())
-            && softest.into_iter().chain(curvature.mode(&self.step)).all(|mode| mode.curvature > 0.0 && self.holds_along(&mode))
+            && softest
+                .into_iter()
+                .chain(curvature.mode(&self.step))
+                .all(|mode| mode.curvature > 0.0 && self.holds_along(&mode))
     }
 
     /// Whether f is a sum of squares with a simple zero here, so that its Hessian is `2JᵀJ` and positive definite.
@@ -109,8 +121,10 @@ impl<'a> Model<'a> {
         let rounding = jacobian.abs() * DVector::from_column_slice(&last_digits).abs();
         let inverse = jacobian.clone().qr().unpack_r().try_inverse()?;
         // Kantorovich's condition, with the Jacobian's own rounding error.
-        let change = (squares.jacobian(&plus(&zero, 1.0, &last_digits)).1 - &jacobian).abs() + 16.0 * f64::EPSILON * jacobian.abs();
-        let is_near = (0..x.len()).all(|i| (x[i] - zero[i]).abs() <= standard.tolerance() * yardstick.fine[i].min(zero[i].abs()));
+        let change = (squares.jacobian(&plus(&zero, 1.0, &last_digits)).1 - &jacobian).abs()
+            + 16.0 * f64::EPSILON * jacobian.abs();
+        let is_near =
+            (0..x.len()).all(|i| (x[i] - zero[i]).abs() <= standard.tolerance() * yardstick.fine[i].min(zero[i].abs()));
         let vanishes = residuals.iter().zip(&rounding).all(|(residual, rounding)| residual.abs() <= *rounding);
         Some(is_near && vanishes && (change * inverse.abs()).norm() < 0.01)
     }

@@ -20,7 +20,10 @@ pub fn examine(spot: Spot, prove: impl FnOnce() -> Option<Option<Finding>>) -> O
 }
 
 /// The finding, and the point that it stands for if it takes some coordinates to be zero.
-fn examine_in_place(spot: Spot, prove: impl FnOnce() -> Option<Option<Finding>>) -> Option<(Finding, Option<Vec<f64>>)> {
+fn examine_in_place(
+    spot: Spot,
+    prove: impl FnOnce() -> Option<Option<Finding>>,
+) -> Option<(Finding, Option<Vec<f64>>)> {
     let (curvature, held, rounding) = free_curvature(spot);
     let model = Model::new(spot, &curvature, rounding)?;
     if let Some(proved) = prove() {

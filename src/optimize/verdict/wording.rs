@@ -18,7 +18,8 @@ impl Finding {
             problem.sense.pick((Status::Minimum, Status::Maximum), (Status::Maximum, Status::Minimum));
         let (lower, falls) = problem.sense.pick(("lower", "falls"), ("higher", "rises"));
         let beaten = self.lower().map(|point| format!("f is {lower} at {}", listed_apart(point, x)));
-        let leave = beaten.as_ref().map_or("Start a little to one side.".into(), |beaten| format!("{beaten}. Start there."));
+        let leave =
+            beaten.as_ref().map_or("Start a little to one side.".into(), |beaten| format!("{beaten}. Start there."));
         let beaten = beaten.unwrap_or_default();
         let sure = self.evidence().map_or(String::new(), |evidence| how_sure(&evidence, x));
         let (status, message) = match &self {
@@ -26,7 +27,7 @@ impl Finding {
                 let (place, why) = minimum(problem, x, *place, evidence);
                 (goal, format!("A local {goal}{place}: {why}. {sure} A {lower} one may lie elsewhere."))
             }
-            Self::FlatBottom => (
+            Self::FlatBottom { .. } => (
                 Status::Degenerate,
                 format!(
                     "Nothing nearby is {lower}, but the Hessian is singular: f is flatter than a parabola, so few digits \
@@ -40,10 +41,15 @@ impl Finding {
                      Fix a variable to pick one."
                 ),
             ),
-            Self::Peak { .. } => (opposite, format!("A local {opposite}: no move from here makes f worse. {sure} {leave}")),
+            Self::Peak { .. } => {
+                (opposite, format!("A local {opposite}: no move from here makes f worse. {sure} {leave}"))
+            }
             Self::Saddle { .. } => {
                 let shape = if x.len() == 1 { "An inflection" } else { "A saddle" };
-                (Status::Saddle, format!("{shape}: f is stationary, but rises one way and falls another. {sure} {leave}"))
+                (
+                    Status::Saddle,
+                    format!("{shape}: f is stationary, but rises one way and falls another. {sure} {leave}"),
+                )
             }
             Self::Unbounded(escape) => (Status::Unbounded, unbounded(problem, escape)),
             Self::NoRise(_) => (Status::Stalled, format!("Not a {goal}, and the kind of point is unclear: {leave}")),
@@ -84,7 +90,9 @@ fn how_sure(evidence: &Evidence, x: &[f64]) -> String {
     let farthest = |(range, x): (&crate::interval::Interval, &f64)| (range.high - x).max(x - range.low);
     match (evidence, evidence.enclosure().map(|ranges| ranges.iter().zip(x).map(farthest).fold(0.0, f64::max))) {
         (Evidence::Proved(_), None | Some(0.0)) => "This is proved.".into(),
-        (Evidence::Proved(_), Some(gap)) => format!("This is proved for a point within 1e{} of this one.", gap.log10().ceil()),
+        (Evidence::Proved(_), Some(gap)) => {
+            format!("This is proved for a point within 1e{} of this one.", gap.log10().ceil())
+        }
         (Evidence::Numerical, _) => "This holds well clear of rounding error, but is not proved.".into(),
         (Evidence::Sampled, _) => "This rests on trying nearby points, and is not proved.".into(),
     }
@@ -100,7 +108,8 @@ fn minimum(problem: &Problem, x: &[f64], place: Place, evidence: &Evidence) -> (
         [first, second] => format!(" with {} and {} at their bounds", name(first), name(second)),
         _ => format!(" with {} variables at their bounds", on_bound.len()),
     };
-    let definite = format!("the gradient is 0 and the Hessian is {} definite", problem.sense.pick("positive", "negative"));
+    let definite =
+        format!("the gradient is 0 and the Hessian is {} definite", problem.sense.pick("positive", "negative"));
     let (place, why) = match place {
         Place::Interior if on_bound.len() == x.len() => ("", "every move that the bounds allow makes f worse".into()),
         Place::Interior if *evidence == Evidence::Sampled => ("", "f gets worse in every direction tried".into()),
@@ -120,7 +129,9 @@ fn unbounded(problem: &Problem, Escape { limit, destinations, path, .. }: &Escap
         format!("toward {} but never gets there,", number(problem.sense.shown(limit)))
     });
     let going = |(i, destination): &(usize, Destination)| match *destination {
-        Destination::Infinity(sign) => format!("{} runs to {}infinity", problem.objective.name(*i), if sign < 0.0 { "-" } else { "+" }),
+        Destination::Infinity(sign) => {
+            format!("{} runs to {}infinity", problem.objective.name(*i), if sign < 0.0 { "-" } else { "+" })
+        }
         Destination::Value(value) => format!("{} nears {}", problem.objective.name(*i), number(value)),
     };
     let moves = match destinations.len() {

@@ -12,6 +12,7 @@ use crate::diagnostic::digits::number;
 use crate::expr::{Expr, Number, Signature, Substitution, Symbol};
 use crate::interval::{Asymptotic, Asymptotics, Interval, Limit, Program};
 use crate::optimize::Bounds;
+use crate::optimize::symbolic::Flat;
 use crate::optimize::vector::{largest, listed, times};
 
 /// The samples of a curve: where the first is, and how many follow at each ratio.
@@ -38,7 +39,8 @@ impl Curve {
     /// The point after so many long moves.
     pub fn at(&self, reach: f64) -> Vec<f64> {
         let t = self.first + reach * self.stride;
-        let offset = |motion: &Motion| if motion.coefficient == 0.0 { 0.0 } else { motion.coefficient * t.powi(motion.power) };
+        let offset =
+            |motion: &Motion| if motion.coefficient == 0.0 { 0.0 } else { motion.coefficient * t.powi(motion.power) };
         self.motions.iter().map(|motion| motion.constant + offset(motion)).collect()
     }
 
@@ -54,13 +56,20 @@ impl Curve {
     }
 
     /// From the leading terms of the formula's parts; or if those cancel, by exact algebra.
-    pub fn limit(&self, floor: &Floor) -> Limit {
+    pub fn limit(&self, floor: &Floor, may_expand: bool) -> Limit {
         let Some(symbolic) = floor.problem.objective.symbolic() else { return Limit::Unknown };
         let point = self.motions.iter().map(|motion| motion.asymptotic()).collect_vec();
-        match (symbolic.program().run(&mut Asymptotics, &point).limit(), symbolic.flat()) {
-            (limit @ (Limit::MinusInfinity | Limit::Finite(_, Some(Ordering::Greater))), _) | (limit, None) => limit,
-            (_, Some(flat)) => self.along(&flat.formula, &flat.variables).map_or(Limit::Unknown, |f| limit(&f)),
+        match (symbolic.program().run(&mut Asymptotics, &point).limit(), may_expand.then(|| symbolic.flat()).flatten())
+        {
+            // A point that is only rounded to the pole misses it, and the exact one need not.
+            (Limit::Finite(..), Some(flat)) if self.motions.iter().all(|motion| motion.power < 0) => self.exactly(flat),
+            (Limit::Unknown | Limit::Finite(_, None), Some(flat)) => self.exactly(flat),
+            (limit, _) => limit,
         }
+    }
+
+    fn exactly(&self, flat: &Flat) -> Limit {
+        self.along(&flat.formula, &flat.variables).map_or(Limit::Unknown, |formula| limit(&formula))
     }
 
     fn along(&self, formula: &Expr, variables: &[Symbol]) -> Option<Expr> {
@@ -80,7 +89,9 @@ impl Curve {
                 None => motion.asymptotic().limit(),
             };
             let (lower, upper) = bounds.of(i);
-            let is_inside = |gap: Interval, side: Option<Ordering>| gap.is_positive() || gap.low >= 0.0 && side >= Some(Ordering::Equal);
+            let is_inside = |gap: Interval, side: Option<Ordering>| {
+                gap.is_positive() || gap.low >= 0.0 && side >= Some(Ordering::Equal)
+            };
             let destination = match end {
                 Limit::MinusInfinity if lower.is_infinite() => Some(Destination::Infinity(-1.0)),
                 Limit::PlusInfinity if upper.is_infinite() => Some(Destination::Infinity(1.0)),
@@ -99,12 +110,18 @@ impl Curve {
 
     /// `None` for a move in one coordinate.
     pub fn in_words(&self, floor: &Floor, moving: usize) -> Option<String> {
-        let free = || self.motions.iter().enumerate().filter(|&(i, motion)| floor.solution(i).is_none() && motion.coefficient != 0.0);
+        let free = || {
+            self.motions
+                .iter()
+                .enumerate()
+                .filter(|&(i, motion)| floor.solution(i).is_none() && motion.coefficient != 0.0)
+        };
         let name = |i: usize| floor.problem.objective.name(i);
         let course = match free().map(|(_, motion)| motion.power).all_equal_value() {
             _ if free().count() < 2 => None,
             Ok(_) if floor.is_whole() => {
-                let direction = self.motions.iter().map(|motion| motion.coefficient * f64::from(motion.power)).collect_vec();
+                let direction =
+                    self.motions.iter().map(|motion| motion.coefficient * f64::from(motion.power)).collect_vec();
                 Some(format!("the direction {}", listed(&times(largest(&direction).recip(), &direction), 4)))
             }
             _ => {

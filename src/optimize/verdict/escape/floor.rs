@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use crate::calculus::limit::multiplied_out;
-use crate::calculus::{degree, derivative};
+use crate::calculus::{degree, derivative, simplify};
 use crate::eval::Formulas;
 use crate::expr::{Expr, Node, Signature, Symbol, postorder};
 use crate::optimize::symbolic::Flat;
@@ -15,7 +15,7 @@ use crate::optimize::{Compiled, Problem};
 /// A sum is taken for the wall of a valley if its terms cancel to this share of their size.
 const CANCELLED: f64 = 1e-3;
 /// Elimination stops once the formula has this many parts.
-const LARGEST: u64 = 600;
+const LARGEST: u64 = 400;
 
 pub struct Floor {
     /// f on the floor. It keeps all the variables, and does not depend on those that are solved for.
@@ -34,7 +34,11 @@ struct Elimination {
 impl Floor {
     /// With nothing solved for. `None` if there is no formula.
     pub fn whole(problem: &Problem) -> Option<Self> {
-        problem.objective.symbolic().map(|_| Self { problem: problem.clone(), variables: Vec::new(), solutions: Vec::new() })
+        problem.objective.symbolic().map(|_| Self {
+            problem: problem.clone(),
+            variables: Vec::new(),
+            solutions: Vec::new(),
+        })
     }
 
     /// Where the walls that the spot lies on are zero, and where f is least in each variable that it is quadratic in.
@@ -45,13 +49,20 @@ impl Floor {
             let whole = Elimination { f: flat.formula.clone(), solutions: Vec::new() };
             let orders = [(0..n).rev().collect_vec(), (0..n).collect_vec()];
             let eliminations = [true, false].into_iter().cartesian_product(orders).map(move |(by_walls, order)| {
-                let on_walls = walls.iter().filter(|_| by_walls).fold(whole.clone(), |floor, wall| floor.on_wall(wall, &order, flat));
+                let on_walls = walls
+                    .iter()
+                    .filter(|_| by_walls)
+                    .fold(whole.clone(), |floor, wall| floor.on_wall(wall, &order, flat));
                 order.iter().fold(on_walls, |floor, &i| floor.least_in(i, flat).unwrap_or(floor))
             });
             let distinct = eliminations.filter(|floor| !floor.solutions.is_empty()).unique_by(|floor| floor.f.clone());
             distinct.filter_map(move |Elimination { f, solutions }| {
                 let objective = Arc::new(Compiled::new(&f, &Signature::scalars(flat.variables.iter().copied())).ok()?);
-                Some(Self { problem: Problem { objective, ..spot.problem.clone() }, variables: flat.variables.clone(), solutions })
+                Some(Self {
+                    problem: Problem { objective, ..spot.problem.clone() },
+                    variables: flat.variables.clone(),
+                    solutions,
+                })
             })
         })
     }
@@ -71,7 +82,9 @@ impl Floor {
     }
 
     pub fn equations(&self) -> impl Iterator<Item = String> {
-        self.solutions.iter().map(|(i, formula)| format!("{} = {formula}", self.variables[*i]))
+        self.solutions
+            .iter()
+            .map(|(i, formula)| format!("{} = {}", self.variables[*i], simplify(formula).as_ref().unwrap_or(formula)))
     }
 
     /// The point of the floor with the same free coordinates.
@@ -105,7 +118,8 @@ impl Elimination {
         let slope = multiplied_out(&derivative(level, &variable.into()).ok()?).filter(|slope| !slope.is_zero())?;
         let value = multiplied_out(&(-level.replace(variable, &Expr::zero()) / slope))?;
         let put = |formula: &Expr| multiplied_out(&formula.replace(variable, &value));
-        let mut solutions: Vec<_> = self.solutions.iter().map(|(j, old)| Some((*j, put(old)?))).collect::<Option<_>>()?;
+        let mut solutions: Vec<_> =
+            self.solutions.iter().map(|(j, old)| Some((*j, put(old)?))).collect::<Option<_>>()?;
         let f = put(&self.f)?;
         solutions.push((i, value));
         Some(Self { f, solutions })

@@ -12,7 +12,9 @@ use crate::optimize::vector::{is_finite, largest, minus, times, zip};
 use crate::optimize::verdict::spot::Spot;
 
 /// How near a simple fraction a computed ratio is taken to be.
-const TOLERANCES: [f64; 3] = [1e-13, 1e-8, 1e-3];
+const TOLERANCES: [f64; 4] = [1e-14, 1e-11, 1e-8, 1e-3];
+/// Fractions are looked for in up to this many coordinates.
+const MOST_FRACTIONS: usize = 1000;
 /// The largest power of the parameter, and common denominator of a direction.
 const LARGEST_POWER: f64 = 12.0;
 const LARGEST_DENOMINATOR: u64 = 1 << 50;
@@ -37,11 +39,18 @@ pub fn directions(spot: Spot, earlier: Option<&[f64]>) -> Vec<Vec<f64>> {
 }
 
 /// Rays along these `directions` and downhill, and curves on which the coordinates keep their rates of growth.
-pub fn outward(spot: Spot, floor: &Floor, earlier: Option<&[f64]>, directions: &[Vec<f64>]) -> impl Iterator<Item = Curve> {
+pub fn outward(
+    spot: Spot,
+    floor: &Floor,
+    earlier: Option<&[f64]>,
+    directions: &[Vec<f64>],
+) -> impl Iterator<Item = Curve> {
     let Spot { problem, x, .. } = spot;
     let is_free = |i: usize| floor.solution(i).is_none();
     let may_run = |i: usize, way: f64| is_free(i) && !problem.bounds.blocks(i, f64::MAX.copysign(way), way);
-    let open = |direction: &Vec<f64>| direction.iter().enumerate().map(|(i, &d)| if may_run(i, d) { d } else { 0.0 }).collect_vec();
+    let open = |direction: &Vec<f64>| {
+        direction.iter().enumerate().map(|(i, &d)| if may_run(i, d) { d } else { 0.0 }).collect_vec()
+    };
     let downhill = times(-1.0, &floor.problem.slope(x).1);
     let straight = directions.iter().chain([&downhill]).map(open).filter(|d| is_finite(d) && largest(d).is_normal());
     let rays = straight.flat_map(|d| rational_directions(&d).into_iter().chain([d])).map(|d| ray(spot, &d));
@@ -49,10 +58,17 @@ pub fn outward(spot: Spot, floor: &Floor, earlier: Option<&[f64]>, directions: &
     let sizes = x.iter().map(|x| x.abs().ln()).collect_vec();
     let growths = earlier.map(|earlier| zip(x, earlier, |now, then| (now / then).abs().ln()));
     let powers = growths.into_iter().chain([sizes]).flat_map(|rates| {
-        let rates = rates.iter().enumerate().map(|(i, &rate)| if is_free(i) && rate.is_finite() { rate } else { 0.0 }).collect_vec();
+        let rates = rates
+            .iter()
+            .enumerate()
+            .map(|(i, &rate)| if is_free(i) && rate.is_finite() { rate } else { 0.0 })
+            .collect_vec();
         [0.15, 0.03].map(|tolerance| in_whole_numbers(&rates, tolerance))
     });
-    let curves = powers.flatten().filter(|powers| largest(powers) <= LARGEST_POWER && powers.iter().any(|&power| power > 0.0)).map(|powers| power_curve(x, &powers));
+    let curves = powers
+        .flatten()
+        .filter(|powers| largest(powers) <= LARGEST_POWER && powers.iter().any(|&power| power > 0.0))
+        .map(|powers| power_curve(x, &powers));
     let mut distinct: Vec<Curve> = Vec::new();
     for curve in rays.chain(curves) {
         distinct.extend((!distinct.contains(&curve)).then_some(curve));
@@ -87,13 +103,13 @@ fn power_curve(x: &[f64], powers: &[f64]) -> Curve {
 
 /// The floor of a valley can be followed for ever only in its exact direction, which is usually rational.
 fn rational_directions(direction: &[f64]) -> Vec<Vec<f64>> {
-    let tolerances = TOLERANCES.into_iter().rev().filter(|_| direction.len() <= SMALL);
+    let tolerances = TOLERANCES.into_iter().rev();
     tolerances.filter_map(|tolerance| in_whole_numbers(direction, tolerance)).collect()
 }
 
 /// Whole numbers in about the same ratios, unless they would be huge.
 fn in_whole_numbers(values: &[f64], tolerance: f64) -> Option<Vec<f64>> {
-    let size = Some(largest(values)).filter(|size| size.is_normal() && values.len() <= SMALL)?;
+    let size = Some(largest(values)).filter(|size| size.is_normal() && values.len() <= MOST_FRACTIONS)?;
     let ratios = values.iter().map(|value| simplest_near(value / size, tolerance)).collect_vec();
     let common = ratios.iter().try_fold(UBig::ONE, |common, ratio| {
         let common = &common / (&common).gcd(ratio.denominator()) * ratio.denominator();

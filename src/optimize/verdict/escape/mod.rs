@@ -54,6 +54,7 @@ pub enum Unseen {
 
 impl Escape {
     /// Outward from the spot. `earlier` is a point that the run passed on its way there.
+    /// Exact algebra is slow, and is kept for a final verdict.
     pub fn find(spot: Spot, earlier: Option<&[f64]>, unseen: Unseen) -> Option<Self> {
         let Spot { problem, x, f, g, .. } = spot;
         let (whole, noise) = (Floor::whole(problem)?, 4.0 * problem.noise(x, f, g));
@@ -66,19 +67,21 @@ impl Escape {
             progress.fold(0.0, f64::max) >= FOLLOWED
         };
         let on = |floor: &Floor| {
-            let mut escapes = guess::outward(spot, floor, earlier, &directions).filter_map(|c| Self::along(spot, floor, &c, noise));
+            let mut escapes =
+                guess::outward(spot, floor, earlier, &directions).filter_map(|c| Self::along(spot, floor, &c, noise));
             escapes.find(|escape| match escape.limit {
                 None => true,
                 Some(limit) if f - limit > noise => unseen == Unseen::MayFall || is_followed(escape),
                 Some(_) => unseen == Unseen::MayFall || floor.is_a_curve(),
             })
         };
-        on(&whole).or_else(|| Floor::all(spot).find_map(|floor| on(&floor)))
+        on(&whole).or_else(|| spot.is_final().then(|| Floor::all(spot).find_map(|floor| on(&floor)))?)
     }
 
     /// Toward a pole beside the spot.
     pub fn into_a_pole(spot: Spot) -> Option<Self> {
-        let whole = Floor::whole(spot.problem).filter(|_| spot.problem.objective.symbolic().is_some_and(|f| !f.formula.is_total()))?;
+        let whole = Floor::whole(spot.problem)
+            .filter(|_| spot.problem.objective.symbolic().is_some_and(|f| !f.formula.is_total()))?;
         let noise = 4.0 * spot.problem.noise(spot.x, spot.f, spot.g);
         let falls = |curve: Curve| Self::along(spot, &whole, &curve, noise).filter(|escape| escape.limit.is_none());
         guess::inward(spot).find_map(falls).or_else(|| pole::beside(spot))
@@ -90,7 +93,7 @@ impl Escape {
         if problem.objective.cost() > DEAR && last >= f {
             return None;
         }
-        let limit = match curve.limit(floor) {
+        let limit = match curve.limit(floor, spot.is_final()) {
             Limit::MinusInfinity => None,
             Limit::Finite(limit, Some(Ordering::Greater)) if is_the_least(&floor.problem, curve, limit.middle()) => {
                 Some(if limit.contains(0.0) { 0.0 } else { limit.middle() })
@@ -98,6 +101,15 @@ impl Escape {
             _ => return None,
         };
         let destinations = curve.destinations(floor, &problem.bounds)?;
+        // The fall may be all due to coordinates that have a limit of their own, and reach it.
+        let mut settled = floor.lift(curve.at(0.0));
+        let converging = destinations
+            .iter()
+            .filter_map(|&(i, end)| if let Destination::Value(end) = end { Some((i, end)) } else { None });
+        let has_settled = converging.map(|(i, end)| settled[i] = end).count() > 0;
+        if has_settled && limit.is_some_and(|limit| problem.objective.value(&settled) <= limit + noise) {
+            return None;
+        }
         let has_left = destinations.iter().all(|&(i, destination)| match destination {
             Destination::Infinity(sign) => sign * x[i] > 0.1 * spot.yardstick.coarse[i],
             Destination::Value(_) => true,
@@ -136,7 +148,8 @@ fn is_the_least(problem: &Problem, curve: &Curve, limit: f64) -> bool {
     let first = problem.objective.value(&start);
     let fall = first - limit;
     let has_arrived = |point: &Vec<f64>| problem.objective.value(point) - limit <= 1e-9 * fall + 1e-15 * limit.abs();
-    let far = std::iter::once(start.clone()).chain(curve.samples()).find(has_arrived).or_else(|| curve.samples().last());
+    let far =
+        std::iter::once(start.clone()).chain(curve.samples()).find(has_arrived).or_else(|| curve.samples().last());
     let Some(far) = far else { return false };
     let (f, g) = problem.slope(&far);
     let mut curvature = Curvature::at(&problem.objective, &far, &g);

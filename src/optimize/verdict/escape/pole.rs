@@ -24,7 +24,8 @@ pub fn beside(Spot { problem, x, yardstick, .. }: Spot) -> Option<Escape> {
         _ => None,
     };
     let divisors = postorder([&formula]).into_iter().filter_map(divisor).filter(|divisor| !divisor.is_constant());
-    let divisors = divisors.map(|divisor| divisor.as_call(Function::Abs).map_or(divisor.clone(), |inner| inner[0].clone()));
+    let divisors =
+        divisors.map(|divisor| divisor.as_call(Function::Abs).map_or(divisor.clone(), |inner| inner[0].clone()));
     divisors.unique().cartesian_product(0..x.len()).find_map(|(divisor, i)| {
         let (lower, upper) = problem.bounds.of(i);
         let reach = REACH * yardstick.coarse[i];
@@ -32,11 +33,15 @@ pub fn beside(Spot { problem, x, yardstick, .. }: Spot) -> Option<Escape> {
         let with = |range: Interval| (0..x.len()).map(move |j| if j == i { range } else { Interval::point(x[j]) });
         let program = Program::new(&divisor, &signature);
         let sign = |at: f64| program.run(&mut Ranges, &with(Interval::point(at)).collect_vec()).sign();
-        let over_stretch = program.run(&mut Jets::smooth(), &with(stretch).enumerate().map(|(j, range)| Jet::variable(j, range)).collect_vec());
+        let over_stretch = program.run(
+            &mut Jets::smooth(),
+            &with(stretch).enumerate().map(|(j, range)| Jet::variable(j, range)).collect_vec(),
+        );
         let crosses = sign(stretch.low)? as i8 * sign(stretch.high)? as i8 == -1 && over_stretch.value.is_defined();
         let side = sign(x[i]).filter(|_| crosses)?;
 
-        let falling = formula.replace_part(&divisor, &(Expr::from(parameter()).recip() * i32::from(side as i8))).ok()?;
+        let falling =
+            formula.replace_part(&divisor, &(Expr::from(parameter()).recip() * i32::from(side as i8))).ok()?;
         let growing = Asymptotic::monomial(Interval::ZERO, Interval::ONE, 1.0);
         let point = with(stretch).map(Asymptotic::within).chain([growing]).collect_vec();
         (Program::new(&falling, &signature).run(&mut Asymptotics, &point).limit() == Limit::MinusInfinity)

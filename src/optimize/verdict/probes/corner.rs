@@ -4,10 +4,10 @@
 //! In the logarithms of the offsets from the point, every such cone and curve is a straight valley. They are followed
 //! by the signs of the slopes alone (Rprop), which have no units and still show where values are lost in rounding.
 
-use crate::optimize::verdict::spot::Spot;
 use crate::diagnostic::interrupt;
 use crate::optimize::curvature::Curvature;
 use crate::optimize::vector::{add, axis, dot, largest, scattered, times, zip};
+use crate::optimize::verdict::spot::Spot;
 
 /// The first and the least offsets, as shares of a long move.
 const FIRST: f64 = 1e-8;

@@ -2,13 +2,13 @@
 
 use super::ray::{Change, Prober, deepest};
 use super::{nearby, vanishing};
+use crate::optimize::curvature::Curvature;
 use crate::optimize::curvature::{LEAST_SHIFT, Mode};
 use crate::optimize::vector::{add, axis, dot, largest, minus, norm, zip};
 use crate::optimize::verdict::finding::{Evidence, Finding, Place};
 use crate::optimize::verdict::newton::{DEFINITE, Model, Nearness};
 use crate::optimize::verdict::spot::Spot;
 use crate::optimize::verdict::yardstick::HALF_PRECISE;
-use crate::optimize::curvature::Curvature;
 
 /// A scaled eigenvalue counts as negative below the first, and as flat below the second.
 const NEGATIVE: f64 = -1e-8;
@@ -56,13 +56,19 @@ impl<'a> Stationary<'a> {
         };
         let rays: Vec<_> = modes.iter().map(|mode| [1.0, -1.0].map(|sign| self.probe(mode, sign, bend))).collect();
         let evidence = if is_regular { Evidence::Numerical } else { Evidence::Sampled };
-        let has_a_rise = rays.as_flattened().contains(&Change::Up) || !self.held.is_empty();
-        let beaten = |lower| if has_a_rise { Finding::Saddle { evidence, lower: Some(lower) } } else { Finding::NoRise(lower) };
+        let has_a_rise = rays.as_flattened().iter().any(Change::is_up) || !self.held.is_empty();
+        let beaten =
+            |lower| if has_a_rise { Finding::Saddle { evidence, lower: Some(lower) } } else { Finding::NoRise(lower) };
         let is_curved = self.model.nearness == Nearness::ShortStep && bend == Bend::Down;
         match deepest(rays.as_flattened()) {
             Some(fall) if fall.is_far && !is_curved => Some(Finding::Plateau(fall.to)),
+            Some(fall) if self.is_only_a_slope(&fall.to) => None,
             Some(fall) => Some(beaten(fall.to)),
-            None if bend != Bend::Up && let Some(lower) = self.fall_between_the_rays() => Some(beaten(lower)),
+            None if bend != Bend::Up
+                && let Some(lower) = self.fall_between_the_rays() =>
+            {
+                Some(beaten(lower))
+            }
             None => self.with_no_fall(&rays, bend),
         }
     }
@@ -76,6 +82,13 @@ impl<'a> Stationary<'a> {
         }
     }
 
+    /// Whether the gradient explains the fall to `lower`, so that the point is not stationary after all.
+    fn is_only_a_slope(&self, lower: &[f64]) -> bool {
+        let Spot { problem, x, f, g, .. } = self.spot;
+        let promised = -dot(g, &minus(lower, x));
+        promised > 4.0 * self.prober.margin && promised > 0.5 * (f - problem.objective.value(lower))
+    }
+
     fn fall_between_the_rays(&self) -> Option<Vec<f64>> {
         let lower = (self.spot.x.len() > 1).then(|| nearby::way_down(&self.prober))??;
         (!self.is_right_here(&lower) && !self.squares_vanish()).then_some(lower)
@@ -84,16 +97,16 @@ impl<'a> Stationary<'a> {
     fn with_no_fall(&self, rays: &[[Change; 2]], bend: Bend) -> Option<Finding> {
         let any = |kind: Change| rays.as_flattened().contains(&kind);
         let only = |kinds: [Change; 2]| rays.as_flattened().iter().all(|change| kinds.contains(change));
-        let rises = only([Change::Up, Change::Bound]);
+        let rises = rays.as_flattened().iter().all(|change| change.is_up() || *change == Change::Bound);
         // Without kinks, only rounding can make a function level over a stretch and not everywhere.
         let is_analytic = !self.spot.problem.objective.has_kinks();
-        let is_one_sided = |ray: &[Change; 2]| ray.contains(&Change::Up) && ray.contains(&Change::Level);
-        if rises && (bend == Bend::Up || any(Change::Bound)) {
+        let is_one_sided = |ray: &[Change; 2]| ray.iter().any(Change::is_up) && ray.contains(&Change::Level);
+        if only([Change::Up, Change::Bound]) && (bend == Bend::Up || any(Change::Bound)) {
             Some(Finding::Minimum(Place::Interior, Evidence::Sampled))
         } else if any(Change::Edge) || bend == Bend::Down {
             None
         } else if rises {
-            Some(Finding::FlatBottom)
+            Some(Finding::FlatBottom { is_wide: any(Change::FarUp) })
         } else if is_analytic && (bend == Bend::Up || rays.iter().any(is_one_sided)) {
             Some(Finding::LevelOneWay)
         } else if is_analytic && self.held.is_empty() && only([Change::Level, Change::Lost]) {
@@ -147,7 +160,8 @@ impl<'a> Stationary<'a> {
         later.hold(self.held);
         let keeps = |now: f64, then: f64| (0.75..1.5).contains(&(then / now));
         let changed = zip(&now.diagonal(), &later.diagonal(), |now, then| f64::from(!keeps(now, then)));
-        largest(&now.free(&changed)) == 0.0 && modes.iter().all(|mode| keeps(mode.curvature, later.along(&mode.direction)))
+        largest(&now.free(&changed)) == 0.0
+            && modes.iter().all(|mode| keeps(mode.curvature, later.along(&mode.direction)))
     }
 
     /// A sample of the softest modes of a problem too large for all of them.

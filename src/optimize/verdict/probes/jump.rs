@@ -1,8 +1,8 @@
 //! A least value that is approached but not attained, because the function jumps just where it would be.
 
+use crate::optimize::vector::{dot, minus};
 use crate::optimize::verdict::finding::Finding;
 use crate::optimize::verdict::spot::Spot;
-use crate::optimize::vector::{dot, minus};
 
 /// The jump, if f is higher than any slope explains at the point that the spot is closing on, `step` away.
 pub fn unattained(spot: Spot, step: &[f64]) -> Option<Finding> {

@@ -5,15 +5,16 @@
 
 use itertools::Itertools;
 
-use crate::optimize::verdict::finding::{Evidence, Finding, Place};
 use super::ray::{Change, deepest};
 use super::seam::Along;
-use crate::optimize::verdict::spot::Spot;
 use super::{corner, jump, seam, vanishing};
-use crate::optimize::verdict::{Standard, Yardstick, smooth};
+use crate::interval::Interval;
 use crate::optimize::methods::smoothing::{Smoothing, rounded_off};
 use crate::optimize::methods::{Choice, nelder_mead};
 use crate::optimize::vector::{axis, largest, minus, scattered, zip};
+use crate::optimize::verdict::finding::{Evidence, Finding, Place};
+use crate::optimize::verdict::spot::Spot;
+use crate::optimize::verdict::{Standard, Yardstick, has_a_slope, smooth};
 use crate::optimize::{Method, Problem};
 
 /// A coordinate below this share of its fine size may stand for zero.
@@ -35,6 +36,10 @@ pub fn is_near(spot: Spot) -> bool {
     let (lent, own) = (spot.yardstick.hair(1.0), spot.yardstick.local(spot.x).hair(1.0));
     // A move in the other coordinates can run along a curved crease, and dwarf that of a zero which would cross it.
     let of_zeros = zip(&own, spot.x, |size, x| if x == 0.0 { size } else { 0.0 });
+    let reach = |i: usize| Interval::around(spot.x[i], 2e-8 * lent[i] + 4.0 * f64::EPSILON * spot.x[i].abs());
+    if spot.problem.is_smooth_in(&(0..spot.x.len()).map(reach).collect_vec()) {
+        return false;
+    }
     [lent, own, of_zeros].iter().dedup().any(|sizes| largest(sizes) > 0.0 && jumps_within(spot, sizes))
 }
 
@@ -92,7 +97,11 @@ fn examine_in_place(spot: Spot) -> Option<Finding> {
     }
     let changes = prober.all_around();
     if let Some(fall) = deepest(&changes) {
-        return if changes.iter().all(Change::is_down) { Some(Finding::NoRise(fall.to)) } else { beaten(spot, fall.to) };
+        return if !changes.iter().any(Change::is_up) && !changes.contains(&Change::Edge) && !spot.is_on_a_bound() {
+            Some(Finding::NoRise(fall.to))
+        } else {
+            beaten(spot, fall.to)
+        };
     }
     let mut is_strict = !changes.iter().any(|change| matches!(change, Change::Level | Change::Lost));
     // In one variable the two rays are all there is. In more, a fall along the edge of the domain would escape notice.
@@ -122,14 +131,18 @@ fn examine_in_place(spot: Spot) -> Option<Finding> {
             Along::NoFall => {}
         }
     }
-    let finding = if is_strict { Finding::Minimum(Place::Kink, Evidence::Sampled) } else { Finding::Valley(Evidence::Sampled) };
+    let finding =
+        if is_strict { Finding::Minimum(Place::Kink, Evidence::Sampled) } else { Finding::Valley(Evidence::Sampled) };
     jump::unattained(spot, &vec![0.0; x.len()]).or(Some(finding))
 }
 
 /// What to say of a kink with a lower point beside it.
 fn beaten(spot: Spot, lower: Vec<f64>) -> Option<Finding> {
     let is_level = spot.problem.bounds.free_part(spot.x, spot.g).iter().all(|&slope| slope == 0.0);
-    if is_level { Some(Finding::NoRise(lower)) } else { spot.is_final().then_some(Finding::Crease(lower)) }
+    match is_level || spot.is_final() && has_a_slope(spot.problem, spot.x) == Some(false) {
+        true => Some(Finding::Saddle { evidence: Evidence::Sampled, lower: Some(lower) }),
+        false => spot.is_final().then_some(Finding::Crease(lower)),
+    }
 }
 
 /// What came of minimizing from the point.
@@ -145,7 +158,8 @@ fn by_smoothing(Spot { problem, x, yardstick, .. }: Spot, level: f64) -> Option<
     while smoothing.refine() {}
     let (rounded, rest) = (rounded_off(problem, smoothing.width())?, smoothing.point().to_vec());
     let (f, g) = rounded.slope(&rest);
-    let finding = smooth::examine(Spot { problem: &rounded, x: &rest, f, g: &g, yardstick, standard: Standard::Final }, || None);
+    let finding =
+        smooth::examine(Spot { problem: &rounded, x: &rest, f, g: &g, yardstick, standard: Standard::Final }, || None);
     let drift = |to: &[f64]| largest(&zip(&minus(to, x), &yardstick.coarse, |moved, length| moved / length));
     let found_valley = drift(&rest) >= 1e-2 || matches!(finding, Some(Finding::Valley(_)));
     smoothing.advance(u64::MAX);

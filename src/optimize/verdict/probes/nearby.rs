@@ -1,44 +1,72 @@
-//! A search for lower points in ever smaller boxes. Where the Hessian is flat in several directions, they may lie in a
+//! A search for lower points on ever smaller boxes. Where the Hessian is flat in several directions, they may lie in a
 //! cone too thin for any ray to hit, as those of `x^4 + y^5` do.
+
+use itertools::Itertools;
 
 use super::ray::Prober;
 use crate::optimize::methods::{Choice, newton_damped};
-use crate::optimize::vector::{scattered, zip};
+use crate::optimize::vector::{axis, largest, scattered, zip};
 use crate::optimize::verdict::spot::Spot;
 
 /// The half widths of the boxes, as shares of a long move.
 const RADII: [f64; 4] = [1e-1, 1e-2, 1e-3, 1e-4];
-const MOST_STARTS: usize = 4;
+/// The most coordinates whose two faces are searched.
+const MOST_FACES: usize = 6;
 const STEPS: u64 = 30;
 /// In a box a tenth as wide, a fall of up to the eighth order is at most this many times shallower.
 const SHALLOWER: f64 = 1e8;
 
-/// A lower point, if there are some in each box until they are lost in rounding error.
+/// A lower point, if there are some on each box until they are lost in rounding error.
 pub fn way_down(prober: &Prober) -> Option<Vec<f64>> {
-    let (lower, mut depth) = lowest_within(prober, RADII[0])?;
+    let lowest_on_box = |prober: &Prober, radius: f64| lowest_on_box(prober, &half_widths(prober, radius));
+    let (lower, mut depth) = lowest_on_box(prober, RADII[0])?;
     for radius in &RADII[1..] {
-        match lowest_within(prober, *radius) {
+        match lowest_on_box(prober, *radius) {
             Some((_, shallower)) => depth = shallower,
-            None => return (depth <= SHALLOWER * prober.margin).then_some(lower),
+            None => return (depth <= SHALLOWER).then_some(lower),
         }
     }
     Some(lower)
 }
 
-/// With its depth below the spot.
-fn lowest_within(prober: &Prober, radius: f64) -> Option<(Vec<f64>, f64)> {
-    let Spot { problem, x, f, yardstick, .. } = prober.spot;
-    let mut boxed = problem.clone();
-    for (i, size) in yardstick.coarse.iter().enumerate() {
-        boxed.bounds.restrict(i, x[i] - radius * size, x[i] + radius * size, String::new).ok()?;
+/// A box of about this `radius`, stretched until f changes as much along each axis, so that units do not matter.
+fn half_widths(prober: &Prober, radius: f64) -> Vec<f64> {
+    let (spot, n) = (prober.spot, prober.spot.x.len());
+    let mut widths: Vec<f64> = spot.yardstick.coarse.iter().map(|size| radius * size).collect();
+    let change = |i: usize, width: f64| largest(&[width, -width].map(|length| spot.rise(length, &axis(n, i, 1.0))));
+    let felt = (0..n).filter(|_| n <= prober.affordable_rays()).map(|i| (i, change(i, widths[i]).max(prober.margin)));
+    let felt: Vec<(usize, f64)> = felt.filter(|(_, change)| change.is_normal()).collect();
+    let target = (felt.iter().map(|(_, change)| change.ln()).sum::<f64>() / felt.len() as f64).exp();
+    for (i, _) in felt.into_iter().filter(|_| target > prober.margin) {
+        // The doublings or halvings that reach the target, found one bit at a time.
+        for doublings in [8, 4, 2, 1] {
+            widths[i] *= 2.0_f64.powi(if change(i, widths[i]) < target { doublings } else { -doublings });
+        }
     }
-    let directions = (0..prober.affordable_rays().min(MOST_STARTS)).map(|seed| scattered(x.len(), seed as u64));
-    let offsets = directions.map(|direction| zip(&direction, &yardstick.coarse, |v, size| v * size));
-    let mut starts = offsets.flat_map(|offset| [radius, -radius].map(|length| boxed.bounds.along(x, length / 2.0, &offset)));
-    starts.find_map(|start| {
-        let mut newton = Choice::new(&newton_damped::RECIPE).begin(&boxed, &start).ok()?;
+    widths
+}
+
+/// With its depth below the spot, as a multiple of what rounding could explain. Within the box, Newton's method would only be drawn back to the stationary point.
+fn lowest_on_box(prober: &Prober, half_widths: &[f64]) -> Option<(Vec<f64>, f64)> {
+    let Spot { problem, x, f, .. } = prober.spot;
+    let mut boxed = problem.clone();
+    for (i, width) in half_widths.iter().enumerate() {
+        boxed.bounds.restrict(i, x[i] - width, x[i] + width, String::new).ok()?;
+    }
+    // The coordinates whose curvature is slightest over their own length are the likeliest to lead down.
+    let stiffness = zip(&prober.curvature?.diagonal(), half_widths, |entry, width| entry * width * width);
+    let count = prober.affordable_rays().min(MOST_FACES);
+    let softest = (0..x.len()).k_smallest_by(count, |&i, &j| stiffness[i].total_cmp(&stiffness[j]));
+    softest.cartesian_product([1.0, -1.0]).find_map(|(i, sign)| {
+        let (mut face, (lower, upper)) = (boxed.clone(), boxed.bounds.of(i));
+        let side = Some(if sign > 0.0 { upper } else { lower }).filter(|&side| side != x[i])?;
+        face.bounds.restrict(i, side, side, String::new).ok()?;
+        let offset = zip(&scattered(x.len(), i as u64), half_widths, |v, width| v * width);
+        let mut newton =
+            Choice::new(&newton_damped::RECIPE).begin(&face, &face.bounds.along(x, sign / 2.0, &offset)).ok()?;
         newton.advance(STEPS);
         let (end, depth) = (newton.point(), f - newton.slope()?.0);
-        (depth > prober.margin && depth > prober.margin + 4.0 * problem.noise(end, f - depth, &[])).then(|| (end.to_vec(), depth))
+        let rounding = prober.margin + 4.0 * problem.noise(end, f - depth, &[]);
+        (depth > rounding).then(|| (end.to_vec(), depth / rounding))
     })
 }

@@ -1,16 +1,19 @@
 //! Walking out from a point until the value changes by more than rounding error can explain.
 
-use crate::optimize::verdict::spot::Spot;
 use crate::diagnostic::interrupt;
 use crate::optimize::curvature::{Curvature, Factor, Mode};
 use crate::optimize::vector::{add, axis, dot, largest, times, zip};
+use crate::optimize::verdict::spot::Spot;
 
 /// Reaches along a ray, as multiples of a long move: the domain ends right here, a fall is far off, the ray ends.
 const AT_THE_POINT: f64 = 1e-9;
 const FAR: f64 = 0.05;
+/// By this reach a ray has strayed from the floor of any valley.
+const ASTRAY: f64 = 1e5;
 const HORIZON: f64 = 1e9;
 /// Newton's steps allowed in getting back to the floor of a valley.
 const MOST_SETTLING_STEPS: usize = 12;
+const BISECTIONS: usize = 16;
 /// The operations that one value on each ray of a kind may take in all, and the most such rays.
 const WORK_FOR_RAYS: u64 = 1_000_000;
 const MOST_RAYS: u64 = 50;
@@ -19,6 +22,8 @@ const MOST_RAYS: u64 = 50;
 #[derive(PartialEq)]
 pub enum Change {
     Up,
+    /// Only far away: the point's neighbours are lost in rounding error.
+    FarUp,
     Down(Fall),
     /// The point is on a bound, which bars the way.
     Bound,
@@ -31,8 +36,17 @@ pub enum Change {
 }
 
 impl Change {
-    pub fn is_down(&self) -> bool {
-        matches!(self, Self::Down(_))
+    pub fn is_up(&self) -> bool {
+        matches!(self, Self::Up | Self::FarUp)
+    }
+}
+
+/// A rise that first shows at this reach.
+fn up(reach: f64) -> Change {
+    match reach {
+        ..FAR => Change::Up,
+        ..ASTRAY => Change::FarUp,
+        _ => Change::Level,
     }
 }
 
@@ -113,7 +127,7 @@ impl Prober<'_> {
     fn walk(&self, direction: &[f64], visit: impl Fn(Vec<f64>) -> Option<(f64, Vec<f64>)>) -> Change {
         let Spot { problem, x: origin, f: level, .. } = self.spot;
         let unit = self.spot.long_move(direction);
-        let mut last = None;
+        let (mut last, mut reached) = (None, 0.0);
         for reach in self.rungs(unit, direction) {
             if interrupt::requested() {
                 return Change::Lost;
@@ -126,7 +140,11 @@ impl Prober<'_> {
             if is_stuck || x == origin {
                 continue;
             }
-            let Some((f, x)) = visit(x) else { return Change::Lost };
+            let Some((f, x)) = visit(x) else {
+                let at = |reach: f64| visit(problem.bounds.along(origin, reach * unit, direction));
+                return if self.rises_between(reached, reach, at) { up(reach) } else { Change::Lost };
+            };
+            reached = reach;
             if f.is_nan() {
                 return if reach < AT_THE_POINT { Change::Edge } else { Change::Lost };
             }
@@ -137,13 +155,23 @@ impl Prober<'_> {
             if self.has_changed(&x, f) && !is_pole {
                 let fall = Fall { to: x, f, is_far: reach > FAR };
                 return if f > level {
-                    Change::Up
+                    up(reach)
                 } else {
                     Change::Down(self.follow(reach * unit, direction, fall, visit))
                 };
             }
         }
         Change::Level
+    }
+
+    /// Whether the floor of a valley rises after the `level` reach, and before the one at which it was `lost`.
+    fn rises_between(&self, mut level: f64, mut lost: f64, at: impl Fn(f64) -> Option<(f64, Vec<f64>)>) -> bool {
+        (0..BISECTIONS).any(|_| {
+            let middle = level.midpoint(lost);
+            let found = at(middle);
+            (level, lost) = if found.is_some() { (middle, lost) } else { (level, middle) };
+            found.is_some_and(|(f, x)| f > self.spot.f && self.has_changed(&x, f))
+        })
     }
 
     /// The reaches at which a ray is sampled, as multiples of a long move, which is `unit·direction`.

@@ -1,13 +1,13 @@
 //! Judging a point on an edge of the domain or on a jump. It is a minimum if it is one along that seam, and f rises
 //! steeply on leaving the seam.
 
-use crate::optimize::verdict::finding::{Evidence, Finding, Place};
-use super::ray::deepest;
-use crate::optimize::verdict::spot::Spot;
 use super::jump;
-use crate::optimize::verdict::Yardstick;
+use super::ray::deepest;
 use crate::optimize::slide::Slide;
 use crate::optimize::vector::{axis, dot, minus};
+use crate::optimize::verdict::Yardstick;
+use crate::optimize::verdict::finding::{Evidence, Finding, Place};
+use crate::optimize::verdict::spot::Spot;
 
 /// How near the seam must be, as a share of the point's fine sizes.
 const REACH: f64 = 1e-8;
@@ -47,7 +47,7 @@ pub fn examine(spot: Spot) -> Option<Finding> {
             let is_edge = place == Place::Edge || sides.iter().any(is_outside);
             Finding::Minimum(if is_edge { Place::Edge } else { Place::Jump }, Evidence::Sampled)
         }
-        Finding::FlatBottom => Finding::FlatBottom,
+        flat @ Finding::FlatBottom { .. } => flat,
         Finding::Valley(_) | Finding::Constant => Finding::Valley(Evidence::Sampled),
         other => return lower_on_seam(spot, &slide, &other, prober.margin).map(Finding::Crease),
     };

@@ -5,11 +5,11 @@
 
 use itertools::Itertools;
 
+use crate::optimize::curvature::Curvature;
+use crate::optimize::vector::{minus, plus, zip};
 use crate::optimize::verdict::Standard;
 use crate::optimize::verdict::finding::Finding;
 use crate::optimize::verdict::spot::Spot;
-use crate::optimize::curvature::Curvature;
-use crate::optimize::vector::{minus, plus, zip};
 
 /// The way to zero is followed down to this share of it, and in long strides if a gradient takes this many operations.
 const NEAREST: f64 = 1e-30;

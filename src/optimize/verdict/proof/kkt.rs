@@ -7,9 +7,12 @@
 
 use std::cmp::Ordering;
 
-use super::Proof;
+use nalgebra::{DMatrix, DVector};
+
 use super::krawczyk::{Basis, Linearization};
+use super::{PASSING_WORK, Proof};
 use crate::interval::{Interval, Jet, Jets, Program, Switch, SwitchKind};
+use crate::optimize::Problem;
 use crate::optimize::vector::plus;
 use crate::optimize::verdict::finding::Place;
 use crate::optimize::verdict::spot::Spot;
@@ -17,6 +20,8 @@ use crate::optimize::verdict::spot::Spot;
 const MOST_NEWTON_STEPS: usize = 4;
 /// A stationary point further off than this share of a long move is not the spot's.
 const FAR: f64 = 1e-3;
+/// The error of a multiplier found by least squares, as a share of the largest that its kink allows.
+const MULTIPLIER_ERROR: f64 = 1e-12;
 
 pub fn prove(spot: Spot, work: u64) -> Option<Proof> {
     let Spot { problem, x, g, yardstick, standard, .. } = spot;
@@ -30,9 +35,13 @@ pub fn prove(spot: Spot, work: u64) -> Option<Proof> {
     let multipliers = system.jets.finish().len() + system.held.len();
 
     let mut centre = [x, &vec![0.0; multipliers]].concat();
+    if multipliers > 0 {
+        let (here, _) = system.linearize(&points(&centre))?;
+        centre.splice(n.., least_squares_multipliers(&here, n)?);
+    }
     let mut steps = 0;
     let (basis, at_centre) = loop {
-        let (here, _) = system.linearize(&centre.iter().copied().map(Interval::point).collect::<Vec<_>>())?;
+        let (here, _) = system.linearize(&points(&centre))?;
         let basis = Basis::new(&here)?;
         match basis.newton_step(&here).map(|step| plus(&centre, 1.0, &step)) {
             Some(next) if (0..n).any(|i| (next[i] - x[i]).abs() > FAR * yardstick.coarse[i]) => return None,
@@ -44,7 +53,8 @@ pub fn prove(spot: Spot, work: u64) -> Option<Proof> {
     let (_, normal_slopes) = system.linearize(&unknowns).filter(|(over_box, _)| basis.contracts(over_box))?;
 
     let (enclosure, lambdas) = unknowns.split_at(n);
-    let is_inside = |i: usize| problem.bounds.of(i).0 <= enclosure[i].low && enclosure[i].high <= problem.bounds.of(i).1;
+    let is_inside =
+        |i: usize| problem.bounds.of(i).0 <= enclosure[i].low && enclosure[i].high <= problem.bounds.of(i).1;
     (0..n).all(|i| system.held.contains(&i) || is_inside(i)).then_some(())?;
     let mut changes = Vec::new();
     for ((switch, &lambda), slope) in system.switches.iter().zip(lambdas).zip(normal_slopes) {
@@ -68,6 +78,27 @@ pub fn prove(spot: Spot, work: u64) -> Option<Proof> {
     Some(Proof { enclosure: enclosure.to_vec(), place, changes })
 }
 
+/// Whether the first-order conditions fail at every point that rounds to `x`. On a kink they ask for zero to lie
+/// between the gradients of its sides. `None` if the gradient cannot be enclosed.
+pub fn has_a_slope(problem: &Problem, x: &[f64]) -> Option<bool> {
+    let n = x.len();
+    let program = problem.objective.symbolic().filter(|formula| !Proof::is_beyond(formula, PASSING_WORK))?.program();
+    let mut system = System { program, jets: Jets::new(n), x, held: Vec::new(), switches: Vec::new() };
+    let mut unknowns: Vec<Interval> = x.iter().map(|&x| Interval::decimal(x)).collect();
+    program.run(&mut system.jets, &variables(unknowns.iter().copied()));
+    let switches = system.jets.finish().len();
+    if switches > 0 {
+        let (here, slopes) = system.linearize(&[unknowns.clone(), vec![Interval::ZERO; switches]].concat())?;
+        let around = |(lambda, slope): (f64, Interval)| Interval::around(lambda, MULTIPLIER_ERROR * slope.magnitude());
+        unknowns.extend(least_squares_multipliers(&here, n)?.into_iter().zip(slopes).map(around));
+    }
+    let (here, normal_slopes) = system.linearize(&unknowns)?;
+    system.switches.iter().all(|switch| switch.kind == SwitchKind::Kink).then_some(())?;
+    let mut normals = unknowns[n..].iter().zip(normal_slopes);
+    let tilts = normals.any(|(lambda, slope)| lambda.abs().low > slope.magnitude());
+    Some(tilts || here.values[..n].iter().any(|slope| !slope.contains(0.0)))
+}
+
 /// Whether f rises or falls on leaving a switch, if it does so on every side. Falling off an edge is a plain slope.
 fn change_off(switch: &Switch, lambda: Interval, slope: Interval) -> Option<Ordering> {
     let change = match switch.kind {
@@ -76,6 +107,17 @@ fn change_off(switch: &Switch, lambda: Interval, slope: Interval) -> Option<Orde
         SwitchKind::Edge => lambda.is_negative().then_some(Ordering::Greater),
     };
     change.filter(|change| change.is_ne())
+}
+
+/// Those that best balance the gradient, given the system with none.
+fn least_squares_multipliers(at: &Linearization, n: usize) -> Option<Vec<f64>> {
+    let normals = DMatrix::from_fn(n, at.values.len() - n, |i, k| at.jacobian[i][n + k].middle());
+    let gradient = DVector::from_fn(n, |i, _| at.values[i].middle());
+    Some(normals.tr_mul(&normals).lu().solve(&-normals.tr_mul(&gradient))?.data.into())
+}
+
+fn points(values: &[f64]) -> Vec<Interval> {
+    values.iter().copied().map(Interval::point).collect()
 }
 
 fn variables(ranges: impl Iterator<Item = Interval>) -> Vec<Jet> {

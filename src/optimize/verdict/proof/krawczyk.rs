@@ -33,8 +33,12 @@ impl Basis {
             scaled = scaled.map_with_location(|i, j, entry| entry * factors[i] * factors[j]);
             units.iter_mut().zip(factors).for_each(|(unit, factor)| *unit *= factor);
         }
-        let eigen = scaled.iter().all(|entry| entry.is_finite()).then(|| scaled.try_symmetric_eigen(f64::EPSILON, 100_000))??;
-        let columns = eigen.eigenvectors.map_with_location(|i, j, entry| entry * units[i] / eigen.eigenvalues[j].abs().sqrt());
+        let eigen = scaled
+            .iter()
+            .all(|entry| entry.is_finite())
+            .then(|| scaled.try_symmetric_eigen(f64::EPSILON, 100_000))??;
+        let columns =
+            eigen.eigenvectors.map_with_location(|i, j, entry| entry * units[i] / eigen.eigenvalues[j].abs().sqrt());
         let signs = eigen.eigenvalues.iter().map(|value| value.signum()).collect();
         columns.iter().all(|entry| entry.is_finite()).then_some(Self { columns, signs })
     }
@@ -57,7 +61,8 @@ impl Basis {
     pub fn trial_box(&self, centre: &[f64], at: &Linearization) -> Vec<Interval> {
         let reach = self.components(&at.values).into_iter().fold(Interval::ZERO, Interval::hull).magnitude();
         let offsets = Interval::new(-reach, reach) * 2.0;
-        let range = |(i, &x): (usize, &f64)| Interval::point(x) + self.columns.row(i).iter().map(|&v| offsets * v).sum();
+        let range =
+            |(i, &x): (usize, &f64)| Interval::point(x) + self.columns.row(i).iter().map(|&v| offsets * v).sum();
         centre.iter().enumerate().map(range).collect()
     }
 

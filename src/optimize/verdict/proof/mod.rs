@@ -7,12 +7,13 @@ use std::cmp::Ordering;
 
 use dashu_ratio::RBig;
 
+pub use kkt::has_a_slope;
+
 use super::finding::{Evidence, Finding, Place};
 use super::probes::vanishing;
 use super::spot::Spot;
 use crate::expr::Number;
-use crate::interval::{Interval, Jet, Jets};
-use crate::optimize::Problem;
+use crate::interval::Interval;
 use crate::optimize::symbolic::Symbolic;
 
 const MOST_VARIABLES: u64 = 40;
@@ -21,14 +22,6 @@ pub const PASSING_WORK: u64 = 200_000;
 pub const CLOSING_WORK: u64 = 6_000_000;
 /// Where values can no longer tell two points apart, they must still agree to this share of a long move.
 const ROUGHLY: f64 = 1e-4;
-
-/// Whether the gradient is certainly not zero at any point that rounds to `x`. `None` if it cannot be enclosed.
-pub fn has_a_slope(problem: &Problem, x: &[f64]) -> Option<bool> {
-    let formula = problem.objective.symbolic().filter(|formula| !Proof::is_beyond(formula, PASSING_WORK))?;
-    let point: Vec<Jet> = x.iter().enumerate().map(|(i, &x)| Jet::variable(i, Interval::decimal(x))).collect();
-    let f = formula.program().run(&mut Jets::smooth(), &point);
-    f.value.is_defined().then(|| (0..x.len()).any(|i| !f.slope(i).contains(0.0)))
-}
 
 /// A box with a stationary point in it.
 pub struct Proof {
@@ -42,7 +35,8 @@ impl Proof {
     /// Whether a proof by intervals would take more than this work.
     pub fn is_beyond(formula: &Symbolic, work: u64) -> bool {
         let n = formula.signature.dimension() as u64;
-        !(1..=MOST_VARIABLES).contains(&n) || formula.program().operations().saturating_mul((n + 2) * (n + 3) / 2) > work
+        !(1..=MOST_VARIABLES).contains(&n)
+            || formula.program().operations().saturating_mul((n + 2) * (n + 3) / 2) > work
     }
 
     /// By intervals, of a point that is not degenerate.
@@ -65,7 +59,8 @@ impl Proof {
         if !self.is_near(spot) {
             return None;
         }
-        let [falls, is_level, rises] = [Ordering::Less, Ordering::Equal, Ordering::Greater].map(|c| self.changes.contains(&c));
+        let [falls, is_level, rises] =
+            [Ordering::Less, Ordering::Equal, Ordering::Greater].map(|c| self.changes.contains(&c));
         let (evidence, lower) = (Evidence::Proved(Some(self.enclosure)), None);
         Some(match (falls, rises) {
             (true, true) => Finding::Saddle { evidence, lower },
@@ -90,7 +85,9 @@ impl Proof {
         // A coordinate that tends to zero has no digits of its own, and is measured by the way that it has come.
         let size = |i: usize| if self.enclosure[i].contains(0.0) { yardstick.fine[i] } else { own_size(i) };
         let there = Spot { x: &nearest, f: problem.objective.value(&nearest), ..spot };
-        is_within(&|i| standard.tolerance() * size(i)) && vanishing::is_self_similar(spot, there) && vanishing::leads_to(spot, there)
+        is_within(&|i| standard.tolerance() * size(i))
+            && vanishing::is_self_similar(spot, there)
+            && vanishing::leads_to(spot, there)
             || spot.is_final()
                 && is_within(&|i| ROUGHLY * yardstick.coarse[i])
                 && (f - there.f).abs() <= 4.0 * problem.noise(x, f, spot.g)
