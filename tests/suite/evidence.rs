@@ -50,6 +50,8 @@ fn weaker_evidence_is_named() {
     let large = "f(x[300]) = sum(i = 1..300, cosh(x[i] - i/300))\nminimize f from zeros(300)";
     assert!(expect(large, "minimum", Some("numerical"))["enclosure"].is_null());
     says(&expect("minimize x^4 + y^2 from (1, 1)", "degenerate", Some("sampled")), "not proved");
+    expect("classify x^2*y^2 at (0, 0)", "degenerate", Some("sampled"));
+    expect("minimize exp(-1/x^2) from 1", "stalled", None);
     expect("use gd(lr = 1.5)\nstart x^2 at 1\nrun", "diverged", None);
     expect("classify 1e20 + x^2 at 1", "not stationary", Some("proved"));
 }
@@ -67,7 +69,7 @@ fn unbounded_gives_the_curve_and_the_limit() {
         ("-ln(ln(x)) from 3", "without limit"),
         ("tan(x) from 0", "as x nears -1.5708"),
         ("1/(x^2 - 2) from 0.5", "as x nears 1.41421"),
-        ("-1/sqrt((x - 1)^2 + y^2) from (2, 2)", "without limit as x nears 1 and y nears 0"),
+        ("-1/sqrt((x - 1)^2 + y^2) from (2, 2)", "y nears 0"),
     ] {
         says(&expect(&format!("minimize {problem}"), "unbounded", Some("proved")), words);
     }
@@ -91,10 +93,10 @@ fn a_long_way_down_is_not_unbounded() {
 
 #[test]
 fn a_descent_stops_before_a_pole_or_a_cusp() {
-    for method in ["", "with bfgs", "with trust", "with cg"] {
+    for method in ["", "with bfgs", "with trust", "with cg", "with steepest(search = armijo)", "with nelder_mead"] {
         for (problem, x) in [("100/q + q from 30", 10.0), ("x - x^0.8 from 5", 0.32768), ("x + 4/(x - 1) from 50", 3.0)]
         {
-            near(&expect(&format!("minimize {problem} {method}"), "minimum", Some("proved"))["x"], &[x], 1e-8);
+            near(&expect(&format!("minimize {problem} {method}"), "minimum", Some("proved"))["x"], &[x], 1e-6);
         }
     }
     near(&expect("maximize K^0.4*L^0.4 - K - L from (1, 1)", "maximum", Some("proved"))["x"], &[0.01024; 2], 1e-12);

@@ -62,18 +62,18 @@ pub const GUIDES: &[Guide] = &[
     Guide {
         name: "verdicts",
         title: "Verdicts",
-        prose: "`run`, `minimize` and `fit` end with a status and its evidence. A run that fails to converge is a \
-                result, not an error.",
+        prose: "`run`, `minimize` and `fit` end with a status, and say whether it is proved, holds numerically, or rests \
+                on trying nearby points. A run that fails to converge is a result, not an error.",
         columns: ["status", "meaning"],
         rows: &[
             ["running, limit, interrupted", "no verdict yet; the run can go on"],
             ["minimum", "nothing is lower nearby; there may be a lower minimum elsewhere"],
-            ["degenerate", "stationary with a singular Hessian, and probing found nothing lower"],
+            ["degenerate", "nothing is lower nearby, but the Hessian is singular"],
             ["saddle, maximum", "stationary, but not a minimum; `maximum` is the success of `maximize`"],
-            ["unbounded", "the function keeps falling as the point runs away"],
+            ["unbounded", "the formula's limit along a line or curve shows that there is no minimum that way"],
             ["diverged, cycle", "the iterates blow up, or repeat"],
             ["undefined", "the step left the domain, or cannot be computed"],
-            ["stalled", "no progress is possible"],
+            ["stalled", "no progress is possible, or a rule is at its own fixed point"],
         ],
         examples: &["f(x, y) = x^2 - y^2\nuse newton\nstart f at (1, 1)\nrun"],
     },

@@ -92,23 +92,22 @@ impl<'a> Bench<'a> {
         site.f.is_finite() && is_finite(&site.x) && (is_finite(&site.g) || is_finite(&self.free_gradient(site)))
     }
 
-    /// If the way from `here` to `x` crosses a pole or a cusp that f rises to, the share of the way to it and the site
+    /// If the way from `here`, where the value is `f`, to `x` crosses a pole or a cusp that f rises to, the share of the way to it and the site
     /// just short of it. A minimum then lies before it, however low f is beyond.
-    pub fn barrier(&self, here: &Site, x: &[f64]) -> Option<(f64, Site)> {
+    pub fn barrier(&self, here: &[f64], f: f64, x: &[f64]) -> Option<(f64, Site)> {
         let objective = &self.problem.objective;
-        let sides = Some(objective.poles(&here.x)).filter(|sides| !sides.is_empty())?;
+        let sides = Some(objective.poles(here)).filter(|sides| !sides.is_empty())?;
         let is_beyond = |x: &[f64]| {
             objective.poles(x).iter().zip(&sides).any(|(now, before)| now * before.signum() < 0.0 && *before != 0.0)
         };
-        let way = is_beyond(x).then(|| minus(x, &here.x))?;
+        let way = is_beyond(x).then(|| minus(x, here))?;
         let (mut near, mut far) = (0.0_f64, 1.0_f64);
         while far - near > BARRIER_GAP * far && far > f64::MIN_POSITIVE {
             let middle = near.midpoint(far);
-            (near, far) = if is_beyond(&plus(&here.x, middle, &way)) { (near, middle) } else { (middle, far) };
+            (near, far) = if is_beyond(&plus(here, middle, &way)) { (near, middle) } else { (middle, far) };
         }
         let share = near * (1.0 - BARRIER_GAP);
-        Some((share, self.site(plus(&here.x, share, &way))))
-            .filter(|(_, site)| dot(&site.g, &way) > 0.0 || site.f > here.f)
+        Some((share, self.site(plus(here, share, &way)))).filter(|(_, site)| dot(&site.g, &way) > 0.0 || site.f > f)
     }
 
     /// The direction that `choose` picks when given the coordinates to keep still. Those that it would push through a

@@ -100,7 +100,10 @@ fn step(vertices: &mut [Vertex], bench: &mut Bench) {
         format!("c = {}, w = {} with f = {}", vector(&centre), vector(&worst.x), number(worst.f))
     });
     let mut attempt = |name: &str, reach: f64| {
-        let vertex = Vertex::at(bench, plus(&centre, reach, &away));
+        let mut vertex = Vertex::at(bench, plus(&centre, reach, &away));
+        if vertex.f < worst.f && bench.barrier(&worst.x, worst.f, &vertex.x).is_some() {
+            vertex.f = f64::INFINITY;
+        }
         let formula = fmt::from_fn(|f| write!(f, "p = c + {}*(c - w)", number(reach)));
         bench.note(name, formula, || format!("p = {} with f = {}", vector(&vertex.x), number(vertex.f)));
         bench.arrow(name, &worst.x, 1.0 + reach, &away);

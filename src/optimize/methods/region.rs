@@ -70,7 +70,8 @@ impl Region {
             let step = minus(&x, &here.x);
             let promised = -dot(&g, &step) - 0.5 * model.along(&step);
             let next = visit(bench, x);
-            let is_open = bench.is_usable(&next) && (next.f > here.f || bench.barrier(here, &next.x).is_none());
+            let is_open =
+                bench.is_usable(&next) && (next.f > here.f || bench.barrier(&here.x, here.f, &next.x).is_none());
             let achieved = if is_open { here.f - next.f } else { f64::NEG_INFINITY };
             let mut ratio = if promised > 0.0 { achieved / promised } else { -1.0 };
             if ratio < POOR && promised.abs().max(-achieved) <= bench.noise(here) {

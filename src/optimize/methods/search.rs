@@ -122,6 +122,7 @@ impl Ray<'_> {
             .map(|alpha| (self.point(alpha), alpha))
             .take_while(|(x, _)| *x != self.here.x && !interrupt::requested())
             .filter(|(x, _)| self.bench.value(x) <= self.here.f + c * self.promised(x))
+            .filter(|(x, _)| self.bench.barrier(&self.here.x, self.here.f, x).is_none())
             .map(|(x, alpha)| (self.bench.site(x), alpha))
             .find(|(site, _)| self.bench.is_usable(site))
     }
@@ -147,7 +148,7 @@ impl Ray<'_> {
                 || site.f <= low.f.min(origin.f) + self.bench.noise(self.here) && trial.slope < -origin.slope;
             if !self.bench.is_usable(&site) || !(is_lower || is_level()) {
                 bracket.high = Some(trial);
-            } else if let Some((share, wall)) = self.bench.barrier(self.here, &site.x) {
+            } else if let Some((share, wall)) = self.bench.barrier(&self.here.x, self.here.f, &site.x) {
                 bracket.high = Some(Trial { f: f64::INFINITY, ..self.trial(share * alpha, &wall) });
             } else if trial.slope.abs() <= -flatness * origin.slope {
                 return Some((site, alpha));

@@ -36,6 +36,8 @@ impl Spot<'_> {
     pub fn judged(self, earlier: Option<&[f64]>) -> Option<Finding> {
         let finding = self.finding()?;
         match finding {
+            // Over a stretch that is level to rounding error, f may be falling toward the gap.
+            Finding::FlatBottom { is_wide: true } if self.is_beside_a_gap(1.0) => Some(Finding::LevelOneWay),
             Finding::NoRise(lower) => Some(self.peak_or_saddle(lower)),
             // Probes cannot tell a level stretch from a slope below rounding error, but the formula can.
             Finding::Valley(Evidence::Sampled) => {
@@ -44,7 +46,7 @@ impl Spot<'_> {
             Finding::LevelOneWay | Finding::Constant | Finding::FlatBottom { is_wide: true } => {
                 Some(Escape::find(self, earlier, Unseen::MayFall).map_or(finding, Finding::Unbounded))
             }
-            Finding::Minimum(_, Evidence::Sampled) | Finding::FlatBottom { .. } if self.is_beside_a_gap() => None,
+            Finding::Minimum(_, Evidence::Sampled) | Finding::FlatBottom { .. } if self.is_beside_a_gap(1e-100) => None,
             _ => Some(finding),
         }
     }

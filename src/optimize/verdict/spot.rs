@@ -18,10 +18,10 @@ pub struct Spot<'a> {
 }
 
 impl<'a> Spot<'a> {
-    /// Whether a pole, or an edge that is not in the domain, is too near to tell from the point.
-    pub fn is_beside_a_gap(self) -> bool {
+    /// Whether a pole, or an edge that is not in the domain, lies within this share of a long move.
+    pub fn is_beside_a_gap(self, reach: f64) -> bool {
         let Spot { problem, x, yardstick, .. } = self;
-        let near = |i: usize| Interval::around(x[i], 4.0 * f64::EPSILON * x[i].abs() + 1e-100 * yardstick.coarse[i]);
+        let near = |i: usize| Interval::around(x[i], 4.0 * f64::EPSILON * x[i].abs() + reach * yardstick.coarse[i]);
         problem.has_a_gap_in(&(0..x.len()).map(near).collect::<Vec<_>>())
     }
 

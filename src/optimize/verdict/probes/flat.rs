@@ -4,7 +4,7 @@ use super::ray::{Change, Prober, deepest};
 use super::{nearby, vanishing};
 use crate::optimize::curvature::Curvature;
 use crate::optimize::curvature::{LEAST_SHIFT, Mode};
-use crate::optimize::vector::{add, axis, dot, largest, minus, norm, zip};
+use crate::optimize::vector::{add, axis, dot, largest, minus, norm, scattered, zip};
 use crate::optimize::verdict::finding::{Evidence, Finding, Place};
 use crate::optimize::verdict::newton::{DEFINITE, Model, Nearness};
 use crate::optimize::verdict::spot::Spot;
@@ -48,12 +48,19 @@ impl<'a> Stationary<'a> {
     pub fn classify(&self) -> Option<Finding> {
         let all_modes = self.model.curvature.modes();
         let is_regular = all_modes.as_ref().is_some_and(|modes| modes.iter().all(|mode| self.model.holds_along(mode)));
-        let modes = all_modes.or_else(|| self.some_modes())?;
+        let mut modes = all_modes.or_else(|| self.some_modes())?;
         let bend = match modes.iter().map(|mode| mode.curvature).fold(f64::INFINITY, f64::min) {
             softest if softest > DEFINITE && self.model.factor.is_some() && self.is_steady(&modes) => Bend::Up,
             softest if softest < NEGATIVE => Bend::Down,
             _ => Bend::Unclear,
         };
+        // Between several flat directions f may rise, though it is level along each, as `x^2 y^2` does.
+        let flat: Vec<&Mode> = modes.iter().filter(|mode| mode.curvature.abs() < FLAT).collect();
+        let mut mixture = vec![0.0; self.spot.x.len()];
+        for (mode, share) in flat.iter().zip(scattered(flat.len(), 0)).filter(|_| flat.len() > 1) {
+            add(&mut mixture, share * self.spot.long_move(&mode.direction), &mode.direction);
+        }
+        modes.extend(self.model.curvature.mode(&mixture));
         let rays: Vec<_> = modes.iter().map(|mode| [1.0, -1.0].map(|sign| self.probe(mode, sign, bend))).collect();
         let evidence = if is_regular { Evidence::Numerical } else { Evidence::Sampled };
         let has_a_rise = rays.as_flattened().iter().any(Change::is_up) || !self.held.is_empty();

@@ -7,7 +7,7 @@
 
 use std::cmp::Ordering;
 
-use nalgebra::{DMatrix, DVector};
+use nalgebra::DMatrix;
 
 use super::krawczyk::{Basis, Linearization};
 use super::{PASSING_WORK, Proof};
@@ -20,8 +20,8 @@ use crate::optimize::verdict::spot::Spot;
 const MOST_NEWTON_STEPS: usize = 4;
 /// A stationary point further off than this share of a long move is not the spot's.
 const FAR: f64 = 1e-3;
-/// The error of a multiplier found by least squares, as a share of the largest that its kink allows.
-const MULTIPLIER_ERROR: f64 = 1e-12;
+/// The relative error allowed for in a pseudoinverse.
+const INVERSE_ERROR: f64 = 1e-12;
 
 pub fn prove(spot: Spot, work: u64) -> Option<Proof> {
     let Spot { problem, x, g, yardstick, standard, .. } = spot;
@@ -37,7 +37,7 @@ pub fn prove(spot: Spot, work: u64) -> Option<Proof> {
     let mut centre = [x, &vec![0.0; multipliers]].concat();
     if multipliers > 0 {
         let (here, _) = system.linearize(&points(&centre))?;
-        centre.splice(n.., least_squares_multipliers(&here, n)?);
+        centre.splice(n.., least_squares_multipliers(&here, n)?.into_iter().map(Interval::middle));
     }
     let mut steps = 0;
     let (basis, at_centre) = loop {
@@ -88,9 +88,8 @@ pub fn has_a_slope(problem: &Problem, x: &[f64]) -> Option<bool> {
     program.run(&mut system.jets, &variables(unknowns.iter().copied()));
     let switches = system.jets.finish().len();
     if switches > 0 {
-        let (here, slopes) = system.linearize(&[unknowns.clone(), vec![Interval::ZERO; switches]].concat())?;
-        let around = |(lambda, slope): (f64, Interval)| Interval::around(lambda, MULTIPLIER_ERROR * slope.magnitude());
-        unknowns.extend(least_squares_multipliers(&here, n)?.into_iter().zip(slopes).map(around));
+        let (here, _) = system.linearize(&[unknowns.clone(), vec![Interval::ZERO; switches]].concat())?;
+        unknowns.extend(least_squares_multipliers(&here, n)?);
     }
     let (here, normal_slopes) = system.linearize(&unknowns)?;
     system.switches.iter().all(|switch| switch.kind == SwitchKind::Kink).then_some(())?;
@@ -110,10 +109,11 @@ fn change_off(switch: &Switch, lambda: Interval, slope: Interval) -> Option<Orde
 }
 
 /// Those that best balance the gradient, given the system with none.
-fn least_squares_multipliers(at: &Linearization, n: usize) -> Option<Vec<f64>> {
-    let normals = DMatrix::from_fn(n, at.values.len() - n, |i, k| at.jacobian[i][n + k].middle());
-    let gradient = DVector::from_fn(n, |i, _| at.values[i].middle());
-    Some(normals.tr_mul(&normals).lu().solve(&-normals.tr_mul(&gradient))?.data.into())
+fn least_squares_multipliers(at: &Linearization, n: usize) -> Option<Vec<Interval>> {
+    let normals = DMatrix::from_fn(at.values.len() - n, n, |k, i| at.jacobian[i][n + k].middle());
+    let pseudoinverse = (&normals * normals.transpose()).lu().solve(&normals)?;
+    let term = |(&weight, &slope): (&f64, &Interval)| -slope * Interval::around(weight, INVERSE_ERROR * weight.abs());
+    Some(pseudoinverse.row_iter().map(|row| row.iter().zip(&at.values).map(term).sum()).collect())
 }
 
 fn points(values: &[f64]) -> Vec<Interval> {
