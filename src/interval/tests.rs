@@ -86,8 +86,8 @@ fn jets_hold_the_exact_derivatives() {
         for i in 0..2 {
             let first = derivative(&formula, &Expr::named(names[i])).unwrap();
             holds(jet.slope(i), &at.apply(&first).unwrap());
-            for j in 0..2 {
-                holds(jet.curvature(i, j), &at.apply(&derivative(&first, &Expr::named(names[j])).unwrap()).unwrap());
+            for (j, name) in names.into_iter().enumerate() {
+                holds(jet.curvature(i, j), &at.apply(&derivative(&first, &Expr::named(name)).unwrap()).unwrap());
                 assert!(jet.curvature(i, j).width() < 1e-11, "{text}");
             }
         }

@@ -89,7 +89,7 @@ impl Problem {
             Interval::new(range.low.max(lower), range.high.min(upper))
         };
         let ranges: Vec<Interval> = ranges.iter().enumerate().map(within).collect();
-        let program = self.objective.symbolic().filter(|f| !f.formula.is_total()).map(|f| f.program());
+        let program = self.objective.symbolic().filter(|f| !f.as_written.is_total()).map(|f| f.program());
         program.is_some_and(|f| f.operations() <= MOST_ENCLOSED && !f.run(&mut Ranges, &ranges).is_defined())
     }
 

@@ -12,8 +12,7 @@ const MOST_VARIABLES: usize = 20;
 const MOST_OPERATIONS: u64 = 3000;
 
 pub struct Symbolic {
-    /// As the user wrote it.
-    pub formula: Expr,
+    pub as_written: Expr,
     pub signature: Signature,
     /// The same function, in the form that rounds least.
     pub stable: Expr,
@@ -29,9 +28,9 @@ pub struct Flat {
 }
 
 impl Symbolic {
-    pub fn new(formula: Expr, stable: Expr, signature: Signature) -> Self {
+    pub fn new(as_written: Expr, stable: Expr, signature: Signature) -> Self {
         let (program, flat, quadratic) = Default::default();
-        Self { formula, signature, stable, program, flat, quadratic }
+        Self { as_written, signature, stable, program, flat, quadratic }
     }
 
     pub fn program(&self) -> &Program {
@@ -55,7 +54,7 @@ impl Symbolic {
         let write_out =
             |part: Expr| part.as_fold().and_then(|fold| fold.unrolled(MOST_OPERATIONS as usize)).unwrap_or(part);
         // The ends of an inner sum may be known only once the outer one is written out.
-        let formula = (0..2).try_fold(self.formula.clone(), |formula, _| rewrite(&formula, |part| Ok(write_out(part))));
+        let formula = (0..2).try_fold(self.as_written.clone(), |formula, _| rewrite(&formula, |part| Ok(write_out(part))));
         let variables: Vec<Symbol> = (0..n).map(|i| Symbol::new(&self.signature.name(i))).collect();
         let point = self.signature.bind(&Value::vector(variables.iter().copied().map(Expr::symbol).collect())).ok()?;
         let formula = formula.ok().filter(|formula| !formula.has_fold())?;

@@ -218,6 +218,7 @@ impl Sub for Wide {
 impl Mul for Wide {
     type Output = Self;
 
+    #[expect(clippy::suspicious_arithmetic_impl)]
     fn mul(self, other: Self) -> Self {
         let correction = || self.head * other.tail + self.tail * other.total();
         Self::corrected(self.head * other.head, [self.tail, other.tail], correction)
@@ -227,6 +228,7 @@ impl Mul for Wide {
 impl Div for Wide {
     type Output = Self;
 
+    #[expect(clippy::suspicious_arithmetic_impl)]
     fn div(self, other: Self) -> Self {
         let quotient = self.head / other.head;
         Self::corrected(quotient, [self.tail, other.tail], || (self.tail + -quotient * other.tail) / other.total())

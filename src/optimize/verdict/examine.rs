@@ -121,7 +121,7 @@ impl Spot<'_> {
 
     /// A maximum needs all the evidence that a minimum of `-f` does.
     fn peak_or_saddle(self, lower: Vec<f64>) -> Finding {
-        let negated = self.problem.objective.symbolic().and_then(|f| Compiled::new(&-&f.formula, &f.signature).ok());
+        let negated = self.problem.objective.symbolic().and_then(|f| Compiled::new(&-&f.as_written, &f.signature).ok());
         let mirrored = negated.and_then(|negated| {
             let problem = &Problem { objective: Arc::new(negated), ..self.problem.clone() };
             Spot { problem, f: -self.f, g: &times(-1.0, self.g), ..self }.finding()

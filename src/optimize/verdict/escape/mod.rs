@@ -81,7 +81,7 @@ impl Escape {
     /// Toward a pole beside the spot.
     pub fn into_a_pole(spot: Spot) -> Option<Self> {
         let whole = Floor::whole(spot.problem)
-            .filter(|_| spot.problem.objective.symbolic().is_some_and(|f| !f.formula.is_total()))?;
+            .filter(|_| spot.problem.objective.symbolic().is_some_and(|f| !f.as_written.is_total()))?;
         let noise = 4.0 * spot.problem.noise(spot.x, spot.f, spot.g);
         let falls = |curve: Curve| Self::along(spot, &whole, &curve, noise).filter(|escape| escape.limit.is_none());
         guess::inward(spot).find_map(falls).or_else(|| pole::beside(spot))
