@@ -25,6 +25,6 @@ pub use factor::factor;
 pub use forms::{expand, simplify};
 pub use gradient::{gradient, hessian, jacobian};
 pub use precise::value;
-pub use solve::{Solutions, solve};
+pub use solve::{Solutions, solve, stationary_points};
 pub use taylor::taylor;
 pub use tidy::tidy;

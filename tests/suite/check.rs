@@ -509,3 +509,68 @@ fn a_malformed_derivation_says_what_is_missing() {
         assert!(run(script).error().contains(message), "{script}");
     }
 }
+
+#[test]
+fn a_counterexample_is_found_far_out_and_at_a_single_point() {
+    let false_ones = [
+        "floor(x) = floor(x + 1/10000) given x > 20",
+        "floor(x) + floor(y) = floor(x + y) given x > 20, y > 30",
+        "floor(x) = x => x > 0 given x > 20",
+        "sum(k = 1..n, k) != 1275",
+        "sum(k = 1..n, 1) = min(n, 5000)",
+        "(x^2 - 2)^2 + (y - x)^2 + (z - y)^2 > 0",
+        "x y z <= 0.037 given x + y + z = 1, x > 0, y > 0, z > 0",
+        "tanh(x^2 + 1000) >= 1",
+    ];
+    assert_all("differs", "", &false_ones);
+    // Floating point takes this for false.
+    assert_all("agrees", "", &["sum(k = 1..n, sin(pi k)) = 0"]);
+    assert_all("proved", "", &["abs(x) + abs(sin(x)) >= abs(x + sin(x)) given 0 < x < 1"]);
+    assert_all("proved", "", &["a x = 1 => x = 1/a given a > 20"]);
+}
+
+#[test]
+fn a_margin_that_is_running_out_does_not_agree() {
+    assert_all("undecided", "", &["sum(k = 1..n, 1/k) < 30"]);
+    assert_all("agrees", "", &["sum(k = 1..n, 1/k^2) < pi^2/6"]);
+}
+
+#[test]
+fn an_index_is_in_range() {
+    let inner = step("diff(sum(i = 1..n - 1, (x[i + 1] - x[i])^2), x[k]) = 4x[k] - 2x[k - 1] - 2x[k + 1]");
+    assert_eq!((&inner["verdict"], &inner["condition"]), (&json!("proved"), &json!("k >= 2 and k - n <= -1")));
+    assert_all("differs", "", &["sum(i = 1..n, x[i]^2) >= x[n + 1]^2", "if(k <= n, x[k], 0) = x[k]"]);
+}
+
+#[test]
+fn an_assumption_on_a_function_holds_everywhere_unless_it_names_a_point() {
+    assert_all("proved", "function f", &["f(y) > 0 given f > 0", "diff(f(x)^2, x) = 2k f(x)^2 given f' = k f"]);
+    assert_all(
+        "agrees",
+        "function f",
+        &["f'(-x) = -f'(x) given f(-t) = f(t)", "sum(i = 1..n, x[i]) > 0 given x[i] > 0"],
+    );
+    let false_ones = [
+        "f(x) >= f(c) given f'(c) = 0, f''(c) > 0",
+        "f(y) >= f(x) given f'(x) = 0",
+        "f(y) <= f(x) + f'(x)(y - x) + L/4 (y - x)^2 given f'' <= L",
+        "f(g(b)) >= f(g(a)) given f' >= 0, g' <= 0, b > a",
+        "diff(f(x)^2, x) = k f(x)^2 given f' = k f",
+    ];
+    assert_all("differs", "function f, g", &false_ones);
+}
+
+#[test]
+fn a_stationary_point_under_a_vanishing_root_is_listed() {
+    for (f, points) in [
+        ("x*sqrt(x^2 + y^2)", json!([[0.0, 0.0]])),
+        ("sqrt((x - 1)^4 + y^4)", json!([[1.0, 0.0]])),
+        ("x*sqrt(x*(1 - x))", json!([[0.0], [0.75]])),
+        ("sqrt(x^2 + y^2)", json!([])),
+        ("exp(100x - x^2)", json!([[50.0]])),
+    ] {
+        let listing = run(&format!("stationary {f}")).ok().last().clone();
+        let found: Value = listing["points"].as_array().unwrap().iter().map(|point| point["x"].clone()).collect();
+        assert_eq!((found, &listing["complete"]), (points, &json!(true)), "{f}");
+    }
+}

@@ -2,6 +2,7 @@
 
 mod calculus;
 mod check;
+mod claims;
 mod data;
 mod docs;
 mod experiments;

@@ -31,6 +31,17 @@ impl Assumed {
         self.0.iter().try_fold(formula.clone(), |formula, (part, value)| formula.replace_part(part, value))
     }
 
+    /// What is zero if a stand-in takes the values that are assumed of its function.
+    pub fn residuals(&self) -> Vec<Expr> {
+        self.0.iter().filter(|(part, _)| part.as_symbol().is_none()).map(|(part, value)| part - value).collect()
+    }
+
+    /// With the values of symbols alone put in.
+    pub fn apply_symbols(&self, formula: &Expr) -> Result<Expr> {
+        let mut symbols = self.0.iter().filter(|(part, _)| part.as_symbol().is_some());
+        symbols.try_fold(formula.clone(), |formula, (part, value)| formula.replace_part(part, value))
+    }
+
     /// Adds the values to a counterexample that was found without them.
     pub fn complete(&self, counterexample: &mut Counterexample) -> Result<()> {
         for (part, value) in self.0.iter().rev() {

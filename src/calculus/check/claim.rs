@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use super::assumed::Assumed;
-use super::sample::Instance;
-use super::trial::{Domains, Refutation, Trial, Until};
-use super::{Counterexample, Evidence, Judgement, Verdict, has_floats, proof, slip};
+use super::sample::{Demands, Instance};
+use super::trial::{Counted, Domains, Refutation, Trial, Until};
+use super::{Evidence, Judgement, Law, Minimizer, Premises, Verdict, has_floats, proof, slip};
+use crate::calculus::domain::as_comparison;
 use crate::calculus::expand;
 use crate::calculus::polynomial::Budget;
 use crate::calculus::sums::written_out;
@@ -16,6 +16,8 @@ use crate::expr::{Expr, Fold, Function, Substitution, Symbol, postorder};
 const MAX_UNROLLED_TERMS: usize = 200;
 const MAX_UNROLLED_BODY: u64 = 1000;
 const MAX_UNROLLING_WORK: usize = 3_000_000;
+/// The floating-point operations allowed for trying more and more terms.
+const MAX_COUNTING_WORK: u64 = 40_000_000;
 
 #[derive(Clone)]
 pub struct Claim {
@@ -26,9 +28,25 @@ pub struct Claim {
     pub given: Expr,
     /// Whether the test is that the sides agree to the digits typed.
     pub is_rounded: bool,
+    pub laws: Vec<Law>,
+    pub minimizer: Option<Minimizer>,
 }
 
 impl Claim {
+    pub fn equality(left: Expr, right: Expr, premises: &Premises) -> Self {
+        let Premises { given, laws, minimizer } = premises.clone();
+        Self { left, right, test: None, given, is_rounded: false, laws, minimizer }
+    }
+
+    /// A formula that is negative, or at least not positive, where the claim fails.
+    pub fn margin(&self) -> Option<Expr> {
+        Some(match self.test.as_ref().map(as_comparison) {
+            None => -(&self.left - &self.right).abs(),
+            Some(Some((Function::NotEqual, gap))) => gap.pow(2),
+            Some(comparison) => -comparison?.1,
+        })
+    }
+
     pub fn formulas(&self) -> Vec<&Expr> {
         [&self.left, &self.right].into_iter().chain(&self.test).collect()
     }
@@ -39,7 +57,8 @@ impl Claim {
 
     pub fn map(&self, mut change: impl FnMut(&Expr) -> Result<Expr>) -> Result<Self> {
         let test = self.test.as_ref().map(&mut change).transpose()?;
-        Ok(Self { left: change(&self.left)?, right: change(&self.right)?, given: change(&self.given)?, test, ..*self })
+        let (left, right, given) = (change(&self.left)?, change(&self.right)?, change(&self.given)?);
+        Ok(Self { left, right, given, test, ..self.clone() })
     }
 
     pub fn has_floats(&self) -> bool {
@@ -64,11 +83,11 @@ impl Claim {
     }
 
     pub fn judge(&self) -> Result<Judgement> {
-        let values = Assumed::new(&self.given, &[])?;
-        let mut claim = self.map(|formula| values.apply(formula))?;
+        let (given, values, demands) = Demands::of(&self.formulas(), &self.given, &self.laws, &[])?;
+        let mut claim = Self { given, ..self.clone() }.map(|formula| values.apply(formula))?;
         let ranges = claim.forward_ranges();
         claim.given = Expr::all([&claim.given].into_iter().chain(&ranges));
-        let mut judgement = claim.judge_as_stated()?;
+        let mut judgement = claim.judge_as_stated(&demands)?;
         if let Some(counterexample) = &mut judgement.counterexample {
             values.complete(counterexample)?;
         } else {
@@ -90,19 +109,21 @@ impl Claim {
         conditions.filter(|condition| self.given.is_one() || !proof::holds(condition, &self.given)).collect()
     }
 
-    fn judge_as_stated(&self) -> Result<Judgement> {
+    fn judge_as_stated(&self, demands: &Demands) -> Result<Judgement> {
         let is_total = self.given.is_one() && self.formulas().iter().all(|formula| formula.is_total());
         if is_total && self.left == self.right && self.test.is_none() && !self.has_floats() {
             return Ok(Verdict::Proved.into());
         }
-        let instances = Instance::all(&self.formulas(), &self.given)?;
+        let instances = Instance::all(&self.formulas(), &self.given, demands)?;
         let mut trials: Vec<Trial> = instances.iter().map(|instance| Trial::new(self, instance)).try_collect()?;
 
         // One point first: it exposes most slips before any algebra, and shows that the claim is about something.
         if let Some(refutation) = search(&mut trials, Until::FirstAgreement)? {
             return Ok(self.refuted(refutation, &instances));
         }
-        let is_proved = (is_total || trials.iter().any(|trial| trial.agreements > 0)) && self.is_proved();
+        // A function may well obey the assumptions though none of the stand-ins does.
+        let has_subject = is_total || !demands.is_empty() || trials.iter().any(|trial| trial.agreements > 0);
+        let is_proved = has_subject && self.is_proved();
         interrupt::check()?;
         let Domains { conditions, fails_at_isolated_point } =
             match trials.iter_mut().max_by_key(|trial| trial.agreements) {
@@ -116,27 +137,32 @@ impl Claim {
         if let Some(refutation) = search(&mut trials, Until::Exhausted)? {
             return Ok(self.refuted(refutation, &instances));
         }
-        if let Some(counterexample) = self.refute_with_more_terms()? {
-            return Ok(counterexample.into());
+        if let Some(refutation) = trials.iter_mut().find_map(|trial| trial.search_widely().transpose()) {
+            return Ok(self.refuted(refutation?, &instances));
+        }
+        let (mut terms, mut is_doubtful) = (None, false);
+        let known = trials.iter().flat_map(Trial::points_inside).collect_vec();
+        let unsized_instances = Instance::of_any_size(&self.formulas(), &self.given, demands)?;
+        for instance in &unsized_instances {
+            let work = MAX_COUNTING_WORK / unsized_instances.len() as u64;
+            match Trial::new(self, instance)?.search_counts(&known, work)? {
+                Some(Counted::Refuted(refutation)) => return Ok(refutation.counterexample.into()),
+                Some(Counted::Holds { largest, is_running_out }) => {
+                    (terms, is_doubtful) = (terms.max(Some(largest)), is_doubtful || is_running_out);
+                }
+                None => {}
+            }
         }
         let Some(fruitful) = trials.iter().find(|trial| trial.agreements > 0) else {
-            return Ok(Verdict::Undecided.into());
+            return Ok(Judgement { hint: demands.hint(&instances), ..Verdict::Undecided.into() });
         };
         if let Some(counterexample) = fruitful.refute_exactly() {
             return Ok(counterexample.into());
         }
         let points = trials.iter().map(|trial| trial.agreements).sum();
-        let evidence = Some(Evidence { points, is_precise: trials.iter().all(|trial| trial.is_precise) });
-        Ok(Judgement { conditions, evidence, ..Verdict::Agrees.into() })
-    }
-
-    fn refute_with_more_terms(&self) -> Result<Option<Counterexample>> {
-        for instance in Instance::further(&self.formulas(), &self.given)? {
-            if let Some(refutation) = Trial::new(self, &instance)?.search(Until::FirstAgreement)? {
-                return Ok(Some(refutation.counterexample));
-            }
-        }
-        Ok(None)
+        let evidence = Some(Evidence { points, terms, is_precise: trials.iter().all(|trial| trial.is_precise) });
+        let verdict = if is_doubtful { Verdict::Undecided } else { Verdict::Agrees };
+        Ok(Judgement { conditions, evidence, ..verdict.into() })
     }
 
     fn refuted(&self, Refutation { point, counterexample }: Refutation, instances: &[Instance]) -> Judgement {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::claim::Claim;
-use super::{Judgement, Verdict};
+use super::{Judgement, Premises, Verdict};
 use crate::diagnostic::Result;
 use crate::eval;
 use crate::expr::{Entries, Expr, Function, Shape, Value, read};
@@ -21,25 +21,25 @@ pub enum Comparison {
 }
 
 impl Comparison {
-    fn claim(&self, left: &Value, right: &Value, indexes: &[Expr], given: &Expr) -> Result<Claim> {
+    fn claim(&self, left: &Value, right: &Value, indexes: &[Expr], premises: &Premises) -> Result<Claim> {
         let (left, right) = (left.entry(indexes), right.entry(indexes));
         let test = match self {
             Self::Equal => None,
             Self::Within(tolerance) => Some((&left - &right).abs().with(Function::LessEqual, tolerance.entry(indexes))),
             Self::Relation(relation) => Some(read::relation(*relation, &left, &right)?),
         };
-        Ok(Claim { left, right, test, given: given.clone(), is_rounded: matches!(self, Self::Within(_)) })
+        Ok(Claim { test, is_rounded: matches!(self, Self::Within(_)), ..Claim::equality(left, right, premises) })
     }
 }
 
 /// A scalar goes with every entry of the other side.
-pub fn compare(left: &Value, right: &Value, comparison: &Comparison, given: &Expr) -> Result<Judgement> {
+pub fn compare(left: &Value, right: &Value, comparison: &Comparison, premises: &Premises) -> Result<Judgement> {
     let shape = if left.shape() == Shape::Scalar { right.shape() } else { left.shape() };
     if right.shape() != Shape::Scalar && right.shape().dimensions() != shape.dimensions() {
         let hint = Some(format!("{} cannot equal {}", left.shape(), right.shape()));
         return Ok(Judgement { hint, ..Verdict::Differs.into() });
     }
-    let claim_at = |indexes: &[Expr], given: &Expr| comparison.claim(left, right, indexes, given);
+    let claim_at = |indexes: &[Expr], premises: &Premises| comparison.claim(left, right, indexes, premises);
 
     let mut total = Judgement::from(Verdict::Proved);
     let is_listed = |value: &&Value| value.count() > 1 && matches!(value.entries(), Entries::Listed(_));
@@ -47,14 +47,14 @@ pub fn compare(left: &Value, right: &Value, comparison: &Comparison, given: &Exp
         (0..shape.count()).collect()
     } else {
         let (indexes, in_range) = general_entry(shape);
-        if !claim_at(&indexes, &Expr::all([given].into_iter().chain(&in_range)))?.is_proved() {
+        if !claim_at(&indexes, &premises.and(&in_range))?.is_proved() {
             total.verdict = Verdict::Agrees;
         }
         telling_positions(left, right, shape)
     };
     for position in positions {
         let entry = shape.indexes(position);
-        let mut judgement = claim_at(&entry.iter().map(|&index| index.into()).collect_vec(), given)?.judge()?;
+        let mut judgement = claim_at(&entry.iter().map(|&index| index.into()).collect_vec(), premises)?.judge()?;
         if !judgement.verdict.holds() {
             judgement.counterexample.iter_mut().for_each(|counterexample| counterexample.entry.clone_from(&entry));
             return Ok(judgement);

@@ -5,6 +5,7 @@ mod claim;
 mod condition;
 mod equation;
 mod identity;
+mod law;
 mod proof;
 mod sample;
 mod slip;
@@ -14,10 +15,34 @@ mod trial;
 
 use itertools::Itertools;
 
+pub use condition::conjuncts;
 pub use equation::same_solutions;
 pub use identity::{Comparison, compare};
+pub use law::Law;
 
 use crate::expr::{Contents, Expr, Node, Symbol, postorder};
+
+/// Where a descent on a formula in these variables ends, within their bounds and from a start.
+pub type Minimizer = fn(&Expr, &[Symbol], &[(f64, f64)], &[f64]) -> Option<Vec<f64>>;
+
+/// What a claim is judged under.
+#[derive(Clone)]
+pub struct Premises {
+    pub given: Expr,
+    pub laws: Vec<Law>,
+    /// It is passed in, since the methods are built on this module.
+    pub minimizer: Option<Minimizer>,
+}
+
+impl Premises {
+    pub fn none() -> Self {
+        Self { given: Expr::one(), laws: Vec::new(), minimizer: None }
+    }
+
+    pub fn and(&self, conditions: &[Expr]) -> Self {
+        Self { given: Expr::all([&self.given].into_iter().chain(conditions)), ..self.clone() }
+    }
+}
 
 /// From best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,7 +51,7 @@ pub enum Verdict {
     Proved,
     /// Not proved, but no difference was found.
     Agrees,
-    /// No point was found where both sides are defined.
+    /// No point was found where both sides are defined, or those found say little of the rest.
     Undecided,
     Differs,
 }
@@ -63,6 +88,8 @@ pub struct Evidence {
     /// False where floating-point numbers or very long sums limit the precision.
     pub is_precise: bool,
     pub points: usize,
+    /// The most terms that a sum of unknown length was tried with.
+    pub terms: Option<u64>,
 }
 
 #[derive(Clone, Debug)]
@@ -103,7 +130,7 @@ impl From<Counterexample> for Judgement {
 
 /// Whether exact algebra shows `expr` to be zero wherever it is defined.
 pub fn is_zero(expr: &Expr) -> bool {
-    let judgement = compare(&expr.clone().into(), &Expr::zero().into(), &Comparison::Equal, &Expr::one());
+    let judgement = compare(&expr.clone().into(), &Expr::zero().into(), &Comparison::Equal, &Premises::none());
     judgement.is_ok_and(|judgement| judgement.verdict == Verdict::Proved)
 }
 

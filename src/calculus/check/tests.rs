@@ -63,7 +63,7 @@ fn differ_on_a_grid(left: &Expr, right: &Expr) -> bool {
 }
 
 fn verdict(left: &Expr, right: &Expr) -> Verdict {
-    compare(&left.clone().into(), &right.clone().into(), &Comparison::Equal, &Expr::one()).unwrap().verdict
+    compare(&left.clone().into(), &right.clone().into(), &Comparison::Equal, &Premises::none()).unwrap().verdict
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod auxiliary;
 mod moves;
 mod roots;
 mod search;
+mod stationary;
 
 use std::cmp::Ordering;
 
@@ -20,6 +21,7 @@ use crate::diagnostic::{Error, Result};
 use crate::expr::{Expr, Substitution, Symbol};
 use auxiliary::Auxiliary;
 use search::{Case, Solver};
+pub use stationary::stationary_points;
 
 /// The work allowed for one system, and again for writing out its sums.
 const MAX_WORK: usize = 10_000_000;

@@ -4,29 +4,29 @@ use itertools::Itertools;
 
 use super::Step;
 use super::chain::Chain;
-use crate::calculus::check;
+use crate::calculus::check::{self, Premises};
 use crate::diagnostic::{Error, Locate, Result};
 use crate::expr::{Expr, Function, Symbol, read};
 use crate::syntax::{Ast, Connective, Node};
 use crate::workspace::Scope;
 
-pub fn judge(scope: &mut Scope, chain: &Chain, given: &Expr) -> Result<Vec<Step>> {
+pub fn judge(scope: &mut Scope, chain: &Chain, premises: &Premises) -> Result<Vec<Step>> {
     let equations: Vec<Expr> = chain.lines().map(|line| condition(scope, line)).try_collect()?;
     let unknowns = unknowns(chain, &equations)?;
     let step = |((before, after), (_, line)): ((&Expr, &Expr), &(_, Ast))| {
-        let judgement = check::same_solutions(before, after, &unknowns, given).at(line.span)?;
+        let judgement = check::same_solutions(before, after, &unknowns, premises).at(line.span)?;
         Ok(Step { judgement, worked: None })
     };
     equations.iter().tuple_windows().zip(&chain.links).map(step).collect()
 }
 
-/// Those that the chain names, or else the only symbol of its first line.
+/// Those that the chain names, or else the only symbol of the first line that keeps one: `x + 1 = x + 4` does not.
 fn unknowns(chain: &Chain, equations: &[Expr]) -> Result<Vec<Symbol>> {
     let occurs = |name: &str| equations.iter().any(|equation| equation.depends_on(Symbol::new(name)));
     if let Some((name, span)) = chain.unknowns.iter().find(|(name, _)| !occurs(name)) {
         return Err(Error::new(format!("`{name}` is in none of the equations")).at(*span));
     }
-    match equations[0].free_symbols() {
+    match equations.iter().map(Expr::free_symbols).find(|symbols| !symbols.is_empty()).unwrap_or_default() {
         _ if !chain.unknowns.is_empty() => Ok(chain.unknowns.iter().map(|(name, _)| Symbol::new(name)).collect()),
         [first, _, ..] => {
             let error = Error::new("it is not clear which variable these equations are to be solved for");

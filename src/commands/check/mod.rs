@@ -2,6 +2,8 @@
 
 mod chain;
 mod equations;
+mod indexes;
+mod premises;
 mod report;
 mod rounded;
 mod values;
@@ -10,8 +12,8 @@ use itertools::Itertools;
 
 use super::{Command, Context};
 use crate::calculus::check::Judgement;
-use crate::diagnostic::{Error, Result};
-use crate::expr::{Expr, Value};
+use crate::diagnostic::Result;
+use crate::expr::Value;
 use crate::syntax::{Arguments, Ast, Node};
 use crate::workspace::{Definition, Scope, Workspace};
 use chain::Chain;
@@ -26,13 +28,13 @@ pub const COMMANDS: &[Command] = &[Command {
     ],
     summary: "check a derivation line by line, and find the line that is wrong",
     help: "Each link of the chain gets its own verdict. `proved`: equal by exact algebra wherever both sides are defined. \
-           `agrees`: not proved, but equal in high precision at many points. `differs`: shown with a point, both values \
-           and the likely slip. `undecided`: no point was found where both sides are defined.\n\n\
+           `agrees`: not proved, but a search found no counterexample. `differs`: shown with a point, both values \
+           and the likely slip. `undecided`: the search could not tell, and says why.\n\n\
            `=` joins scalars, vectors, matrices and sums; `<`, `<=`, `>`, `>=` and `!=` work too. `~` holds to the digits \
            typed. `=>` joins equations that must have the same solutions `for` a variable; write several solutions with \
            `or`, and a system with `and` or as a list.\n\n\
-           `given` states assumptions. `function g` declares a function without a formula. In a block, each line after \
-           the first begins with `=`, `~` or `=>`. A script exits with status 1 if a check fails.",
+           `given` states assumptions. `function g` declares a function without a formula, and `given g'' >= 0` holds \
+           everywhere. In a block, each line after the first begins with `=`, `~` or `=>`. A script exits with status 1 if a check fails.",
     examples: &[
         "check diff(x^2 sin x, x) = 2x sin x + x^2 cos x = x(2 sin x + x cos x)",
         "check log(x^2) = 2 log(x) given x > 0",
@@ -58,14 +60,11 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     scope.tidies = false;
     chain.lines().for_each(|line| scope.free_variables_of(line));
     chain.lines().for_each(|line| bind_parameters(&mut scope, &context.workspace, line));
-    let given = Expr::all(equations::conditions(&mut scope, &chain.given)?);
-    if let Some(first) = chain.given.first().filter(|_| given.is_zero()) {
-        return Err(Error::new("this assumption never holds").hint(constants_hint(&scope)).at(first.span));
-    }
+    let (premises, everywhere) = premises::read(&mut scope, &context.workspace, &chain)?;
 
     let judge = if chain.is_of_equations() { equations::judge } else { values::judge };
-    let steps = judge(&mut scope, &chain, &given)?;
-    let output = report::output(&chain, &steps, &scope.constants);
+    let steps = judge(&mut scope, &chain, &premises)?;
+    let output = report::output(&chain, &steps, &everywhere, &scope.constants);
     if !steps.iter().all(|step| step.judgement.verdict.holds()) {
         context.mark_failed();
     }
@@ -86,12 +85,5 @@ fn bind_parameters(scope: &mut Scope, workspace: &Workspace, line: &Ast) {
         let Ok((_, mut signature)) = scope.mapping(&Ast::new(Node::Name(name.into()), line.span)) else { continue };
         signature.parameters.retain(|parameter| is_bare || workspace.get(parameter.name.name()).is_none());
         scope.bind_signature(&signature);
-    }
-}
-
-fn constants_hint(scope: &Scope) -> String {
-    match scope.constants.first() {
-        Some((name, value)) => format!("`{name}` is the constant {value}"),
-        None => "look at the direction of each inequality".into(),
     }
 }

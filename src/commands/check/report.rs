@@ -14,7 +14,7 @@ use crate::syntax::{Ast, Notation, Printer, Relation};
 /// A longer point is cut short in print.
 const MAX_COORDINATES: usize = 8;
 
-pub fn output(chain: &Chain, steps: &[Step], constants: &[(String, Value)]) -> Output {
+pub fn output(chain: &Chain, steps: &[Step], everywhere: &[Expr], constants: &[(String, Value)]) -> Output {
     let named = constants.iter().map(|(name, value)| (name.as_str(), value.to_string().into()));
     let mut output = Output::new("check")
         .field("ok", steps.iter().all(|step| step.judgement.verdict.holds()))
@@ -23,6 +23,9 @@ pub fn output(chain: &Chain, steps: &[Step], constants: &[(String, Value)]) -> O
         .table(marked_up(chain, steps));
     if !chain.given.is_empty() {
         output = output.line(listed(Text::new().faint("given "), chain.given.iter().map(|given| typed(given).into())));
+    }
+    if !everywhere.is_empty() {
+        output = output.line(Text::new().faint("taken to hold everywhere: ").plain(domain::in_words(everywhere)));
     }
     if !constants.is_empty() {
         let constants = constants.iter().map(|(name, value)| Text::new().plain(format!("{name} = ")).math(value));
@@ -71,9 +74,13 @@ fn remarks(link: Link, judgement: &Judgement) -> Vec<Text> {
     }
     match judgement.verdict {
         Verdict::Agrees => remarks.push(Text::new().faint(grounds(link, judgement.evidence))),
-        Verdict::Undecided => {
-            remarks.push("no point was found where this line and the one before are both defined".into())
-        }
+        Verdict::Undecided => remarks.push(match judgement.evidence.and_then(|evidence| evidence.terms) {
+            Some(terms) => {
+                format!("it holds up to {terms} terms, but its margin keeps shrinking and seems to run out later")
+                    .into()
+            }
+            None => "no point was found where this line and the one before are both defined".into(),
+        }),
         Verdict::Proved | Verdict::Differs => {}
     }
     remarks.extend(judgement.counterexample.iter().map(|counterexample| describe(link, counterexample)));
@@ -85,10 +92,11 @@ fn remarks(link: Link, judgement: &Judgement) -> Vec<Text> {
 fn grounds(link: Link, evidence: Option<Evidence>) -> String {
     match evidence {
         _ if link == Link::Relation(Relation::About) => "to the digits typed".into(),
-        Some(Evidence { points, is_precise }) => {
+        Some(Evidence { points, terms, is_precise }) => {
             let precision = if is_precise { "high precision" } else { "floating point" };
             let places = if points > 1 { format!(" at {points} points") } else { String::new() };
-            format!("not proved, but it holds in {precision}{places}")
+            let counts = terms.map_or_else(String::new, |terms| format!(", and was tried for counts up to {terms}"));
+            format!("not proved, but it holds in {precision}{places}{counts}")
         }
         None => "not proved, but it holds in the entries that were tried".into(),
     }

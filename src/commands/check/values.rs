@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::chain::{Chain, Link};
-use super::{Step, rounded};
-use crate::calculus::check::{self, Comparison, Judgement, Verdict};
+use super::{Step, indexes, rounded};
+use crate::calculus::check::{self, Comparison, Judgement, Premises, Verdict};
 use crate::calculus::{self, domain};
 use crate::diagnostic::{Locate, Result};
 use crate::expr::{Expr, Value};
@@ -20,26 +20,26 @@ struct Line<'a> {
     value: Value,
 }
 
-pub fn judge(scope: &mut Scope, chain: &Chain, given: &Expr) -> Result<Vec<Step>> {
+pub fn judge(scope: &mut Scope, chain: &Chain, premises: &Premises) -> Result<Vec<Step>> {
     let lines: Vec<Line> = chain.lines().map(|ast| scope.value(ast).map(|value| Line { ast, value })).try_collect()?;
     let links = lines.iter().tuple_windows().zip(&chain.links);
-    links.map(|((before, after), (link, _))| judge_link(scope, before, *link, after, given)).collect()
+    links.map(|((before, after), (link, _))| judge_link(scope, before, *link, after, premises)).collect()
 }
 
-fn judge_link(scope: &mut Scope, before: &Line, link: Link, after: &Line, given: &Expr) -> Result<Step> {
+fn judge_link(scope: &mut Scope, before: &Line, link: Link, after: &Line, premises: &Premises) -> Result<Step> {
     let comparison = match link {
         Link::Implies | Link::Relation(Relation::Equal) => Comparison::Equal,
         Link::Relation(Relation::About) => Comparison::Within(rounded::tolerance(scope, before.ast, after.ast)?),
         Link::Relation(relation) => Comparison::Relation(relation),
     };
-    let compare = |given: &Expr| check::compare(&before.value, &after.value, &comparison, given).at(after.ast.span);
-    let mut judgement = compare(given)?;
+    let compare =
+        |premises: &Premises| check::compare(&before.value, &after.value, &comparison, premises).at(after.ast.span);
+    let mut judgement = compare(premises)?;
     match judgement.verdict {
-        Verdict::Undecided => judgement.hint = fault(&before.value).or_else(|| fault(&after.value)),
+        Verdict::Undecided => judgement.hint = fault(&before.value).or_else(|| fault(&after.value)).or(judgement.hint),
         Verdict::Differs => {
-            // A derivative means nothing where its function is undefined, though its formula may have a value there.
-            let domain = [before, after].into_iter().flat_map(|line| differentiated_domain(scope, line.ast)).collect();
-            judgement = judged_within(domain, given, compare)?.unwrap_or(judgement);
+            let conditions = understood(scope, [before, after]);
+            judgement = judged_within(conditions, premises, compare)?.unwrap_or(judgement);
         }
         Verdict::Proved | Verdict::Agrees => {}
     }
@@ -55,27 +55,37 @@ fn fault(value: &Value) -> Option<String> {
 /// The verdict under further conditions, if there are some and they leave a point to judge at.
 fn judged_within(
     conditions: Vec<Expr>,
-    given: &Expr,
-    compare: impl Fn(&Expr) -> Result<Judgement>,
+    premises: &Premises,
+    compare: impl Fn(&Premises) -> Result<Judgement>,
 ) -> Result<Option<Judgement>> {
     if conditions.is_empty() {
         return Ok(None);
     }
-    let mut judgement = compare(&Expr::all([given].into_iter().chain(&conditions)))?;
+    let mut judgement = compare(&premises.and(&conditions))?;
     if judgement.verdict.holds() {
         judgement.conditions.extend(conditions);
     }
     Ok((judgement.verdict != Verdict::Undecided).then_some(judgement))
 }
 
-/// What the functions need that a line differentiates.
-fn differentiated_domain(scope: &mut Scope, ast: &Ast) -> Vec<Expr> {
+/// What goes without saying. A derivative means nothing where its function is undefined, though its formula may have a
+/// value there, and an index is one of those that the sums run over.
+fn understood(scope: &mut Scope, lines: [&Line; 2]) -> Vec<Expr> {
+    let derivatives = lines.iter().flat_map(|line| derivatives(line.ast)).collect_vec();
+    let mut scalar = |ast: &Ast| scope.scalar(ast).ok();
+    let targets = derivatives.iter().filter_map(|arguments| scalar(arguments.first()?)).collect_vec();
+    let variables = derivatives.iter().filter_map(|arguments| scalar(arguments.get(1)?)).collect_vec();
+    let sides = lines.iter().filter_map(|line| line.value.as_scalar()).cloned();
+    let in_range = indexes::in_range(&sides.chain(variables).chain(targets.iter().cloned()).collect_vec());
+    targets.iter().flat_map(domain::strict_requirements).chain(in_range).collect()
+}
+
+/// The arguments of each derivative that is a term or factor of a line.
+fn derivatives(ast: &Ast) -> Vec<&[Ast]> {
     match (&ast.node, ast.as_call()) {
-        (_, Some(("diff" | "grad" | "hess", [target, ..]))) => {
-            scope.scalar(target).map_or(Vec::new(), |f| domain::strict_requirements(&f))
-        }
+        (_, Some(("diff" | "grad" | "hess", arguments))) => vec![arguments],
         (Node::Sum(_) | Node::Product(_) | Node::Negate(_) | Node::List(_), _) => {
-            ast.children().into_iter().flat_map(|part| differentiated_domain(scope, part)).collect()
+            ast.children().into_iter().flat_map(derivatives).collect()
         }
         _ => Vec::new(),
     }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::calculus::{self, gradient, solve};
+use crate::calculus::{self, gradient, stationary_points};
 use crate::commands::{Command, Context};
 use crate::diagnostic::digits::number;
 use crate::diagnostic::{Error, Locate, Result, interrupt};
@@ -102,21 +102,20 @@ fn solved(formula: &Formula, problem: Option<&Problem>, limits: &[(f64, f64)]) -
     // `solve` wants plain unknowns, so each entry of a vector gets a symbol of its own.
     let unknowns = (0..signature.dimension()).map(|i| Symbol::new(&signature.name(i))).collect_vec();
     let flat = signature.bind(&Value::vector(unknowns.iter().copied().map(Expr::symbol).collect()))?;
-    let solutions = solve(&flat.apply_to(&gradient(body, signature)?)?.list()?, &unknowns)?;
-    let is_admissible = |x: &Vec<f64>| {
-        let is_inside = x.iter().zip(limits).all(|(x, &(lower, upper))| (lower..=upper).contains(x));
-        is_inside && problem.is_none_or(|problem| problem.objective.value(x).is_finite())
-    };
+    let slopes = flat.apply_to(&gradient(body, signature)?)?.list()?;
+    let (solutions, is_complete) = stationary_points(&flat.apply(body)?, &slopes, &unknowns)?;
+    let is_inside = |x: &Vec<f64>| x.iter().zip(limits).all(|(x, &(lower, upper))| (lower..=upper).contains(x));
+    let is_admissible =
+        |x: &Vec<f64>| is_inside(x) && problem.is_none_or(|problem| problem.objective.value(x).is_finite());
     let mut points = Vec::new();
     for coordinates in solutions.points {
         let family = members(&coordinates, &unknowns, limits);
         let point = Value::vector(coordinates);
         let x = eval::numbers(&point).ok();
         let judged = x.clone().map_or(family, |x| vec![x]);
-        if !judged.is_empty() && !judged.iter().any(is_admissible) {
-            if x.is_some() {
-                continue;
-            }
+        if x.as_ref().is_some_and(|x| !is_inside(x)) {
+            continue;
+        } else if x.is_none() && !judged.is_empty() && !judged.iter().any(is_admissible) {
             fail!("it is not known whether this family passes through the range");
         }
         let kind = |x: Vec<f64>| match body.is_constant() {
@@ -128,7 +127,7 @@ fn solved(formula: &Formula, problem: Option<&Problem>, limits: &[(f64, f64)]) -
         points.push(Point { exact: solutions.exact.then_some((point, value)), x, kinds });
     }
     interrupt::check()?;
-    Ok(Listing { points, notes: solutions.notes, is_complete: true })
+    Ok(Listing { points, notes: solutions.notes, is_complete })
 }
 
 /// Some of a family of points, with the unknowns that it leaves free spread over their ranges.

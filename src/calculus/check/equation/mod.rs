@@ -2,12 +2,11 @@
 
 mod search;
 
-use super::assumed::Assumed;
 use super::claim::Claim;
 use super::condition::{Linear, residual};
-use super::sample::Instance;
+use super::sample::{Demands, Instance};
 use super::slip::MAX_QUOTED_SIZE;
-use super::{Evidence, Judgement, Verdict, has_floats, proof};
+use super::{Evidence, Judgement, Premises, Verdict, has_floats, proof};
 use crate::calculus::domain::requirements;
 use crate::calculus::polynomial::{Atoms, Budget, Polynomial};
 use crate::calculus::tidy;
@@ -27,11 +26,11 @@ struct Step<'a> {
 }
 
 /// Each of the two is a condition on the `unknowns`. The other symbols are taken to be in general position.
-pub fn same_solutions(before: &Expr, after: &Expr, unknowns: &[Symbol], given: &Expr) -> Result<Judgement> {
-    let values = Assumed::new(given, unknowns)?;
+pub fn same_solutions(before: &Expr, after: &Expr, unknowns: &[Symbol], premises: &Premises) -> Result<Judgement> {
+    let (given, values, demands) = Demands::of(&[before, after], &premises.given, &premises.laws, unknowns)?;
     let step =
-        Step { before: values.apply(before)?, after: values.apply(after)?, given: values.apply(given)?, unknowns };
-    let mut judgement = step.judge()?;
+        Step { before: values.apply(before)?, after: values.apply(after)?, given: values.apply(&given)?, unknowns };
+    let mut judgement = step.judge(&demands)?;
     if let Some(counterexample) = &mut judgement.counterexample {
         values.complete(counterexample)?;
     }
@@ -39,13 +38,16 @@ pub fn same_solutions(before: &Expr, after: &Expr, unknowns: &[Symbol], given: &
 }
 
 impl Step<'_> {
-    fn judge(&self) -> Result<Judgement> {
+    fn judge(&self, demands: &Demands) -> Result<Judgement> {
         let Self { before, after, given, unknowns } = self;
-        let mut evidence = Evidence { points: 0, is_precise: true };
+        let mut evidence = Evidence { points: 0, terms: None, is_precise: true };
         let mut has_long_sums = false;
-        for instance in Instance::all(&[before, after], given)? {
-            let mut search = Search::new(self, &instance)?;
-            if let Some((point, finding)) = search.counterexample()? {
+        let instances = Instance::all(&[before, after], given, demands)?;
+        for instance in &instances {
+            let mut search = Search::new(self, instance)?;
+            if let Some((point, finding)) = search.counterexample()?
+                && instance.obeys_laws_at(&point)?
+            {
                 let hint = self.slip()?.or_else(|| search.cause(&point, finding).map(String::from));
                 return Ok(Judgement { hint, ..instance.counterexample(&point, finding).into() });
             }
@@ -53,7 +55,7 @@ impl Step<'_> {
             evidence.is_precise &= search.was_precise();
             has_long_sums |= search.has_long_sums();
         }
-        let is_proved = (evidence.points > 0 || has_long_sums)
+        let is_proved = (evidence.points > 0 || has_long_sums || !demands.is_empty())
             && !has_floats([before, after])
             && proof::equivalent(before, after, unknowns, given);
         interrupt::check()?;
@@ -62,7 +64,7 @@ impl Step<'_> {
         } else if evidence.points > 0 {
             Judgement { conditions: self.conditions(), evidence: Some(evidence), ..Verdict::Agrees.into() }
         } else {
-            Verdict::Undecided.into()
+            Judgement { hint: demands.hint(&instances), ..Verdict::Undecided.into() }
         })
     }
 
@@ -71,7 +73,7 @@ impl Step<'_> {
         let &[unknown] = self.unknowns else { return Ok(None) };
         let solution = |equation: &Expr| Some(Linear::of(&residual(equation)?, unknown)?.zero);
         let Some((left, right)) = solution(&self.before).zip(solution(&self.after)) else { return Ok(None) };
-        let claim = Claim { left: tidy(&left), right, test: None, given: self.given.clone(), is_rounded: false };
+        let claim = Claim::equality(tidy(&left), right, &Premises { given: self.given.clone(), ..Premises::none() });
         let is_solved = self.after.children().next().and_then(Expr::as_symbol) == Some(unknown);
         let hint = if is_solved && !claim.left.is_constant() { claim.judge()?.hint } else { None };
         let is_short = claim.left.tree_size() < MAX_QUOTED_SIZE;

@@ -4,7 +4,9 @@ use itertools::Itertools;
 
 use super::Step;
 use crate::calculus::check::condition::{alternatives, residuals};
-use crate::calculus::check::sample::{Instance, Probe, Survey, Thresholds, generic_points, polish, simple_points};
+use crate::calculus::check::sample::{
+    Instance, Probe, Survey, Thresholds, generic_points, generic_points_within, polish, simple_points,
+};
 use crate::calculus::check::trial::MAX_WORK;
 use crate::calculus::check::{Finding, has_floats, variables_of};
 use crate::calculus::derivative;
@@ -50,6 +52,8 @@ pub struct Search {
     given: Expr,
     unknowns: Vec<Symbol>,
     variables: Vec<Symbol>,
+    /// Generic points that meet the assumptions, which those near the origin may not.
+    assumed: Vec<Point>,
     evaluator: Evaluator,
     /// How many points had both lines defined.
     pub points: usize,
@@ -57,13 +61,16 @@ pub struct Search {
 
 impl Search {
     pub fn new(step: &Step, instance: &Instance) -> Result<Self> {
-        let (before, after, given) = (instance.of(&step.before)?, instance.of(&step.after)?, instance.of(&step.given)?);
+        let (before, after, given) =
+            (instance.of(&step.before)?, instance.of(&step.after)?, instance.assuming(&step.given)?);
         let variables = variables_of([&before, &after, &given]);
         let unknowns =
             variables.iter().copied().filter(|&variable| step.unknowns.contains(&Instance::origin(variable)));
         let mut evaluator = Evaluator::suited_to(&[&before, &after, &given], 2 * MAX_WORK);
         evaluator.arithmetic.bits = evaluator.arithmetic.bits.max(LEAST_BITS);
-        Ok(Self { before, after, given, unknowns: unknowns.collect(), variables, evaluator, points: 0 })
+        let mut assumed = if given.is_one() { Vec::new() } else { generic_points_within(&given, &variables)? };
+        assumed.truncate(SETTINGS);
+        Ok(Self { before, after, given, unknowns: unknowns.collect(), variables, assumed, evaluator, points: 0 })
     }
 
     /// For such sums floating point must do, once the high-precision work is used up.
@@ -82,7 +89,7 @@ impl Search {
         let has_others = self.unknowns.len() < variables.len();
         let simple_settings = || simple_points(&variables).filter(|_| has_others);
         let mut fruitful = 0;
-        for setting in generic_points(&variables).chain(simple_settings()) {
+        for setting in generic_points(&variables).chain(self.assumed.clone()).chain(simple_settings()) {
             let points = self.points;
             if let Some(generic) = self.differ_at(&setting)? {
                 self.evaluator.work = MAX_WORK;
@@ -129,7 +136,13 @@ impl Search {
         probes.sort_by_key(|probe| !probe.is_special());
         let plain = probes.iter().filter(|probe| survey.is_plain(probe));
         let mut readings = plain.filter_map(|probe| self.read(&survey, probe)).collect_vec();
-        for point in self.solutions_of_systems(setting).into_iter().chain([setting.clone()]) {
+        let in_setting = |point: &Point| {
+            let chosen =
+                point.iter().zip(setting).map(|(own, set)| if self.unknowns.contains(&own.0) { own } else { set });
+            chosen.cloned().collect()
+        };
+        let generic = [setting].into_iter().chain(&self.assumed).map(in_setting).collect_vec();
+        for point in self.solutions_of_systems(setting).into_iter().chain(generic) {
             readings.extend(self.truths(&point).map(|truths| (point, truths)));
         }
         Ok(readings)

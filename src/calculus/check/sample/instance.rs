@@ -3,91 +3,161 @@
 use dashu_ratio::RBig;
 use itertools::Itertools;
 
-use crate::calculus::check::{Counterexample, Finding, whole_symbols};
-use crate::calculus::derivative;
+use super::{Demands, stand_in, substitution};
+use crate::calculus::check::{Counterexample, Finding, Law, whole_symbols};
 use crate::calculus::polynomial::Budget;
 use crate::calculus::precise::{Point, Real};
 use crate::calculus::sums::written_out;
+use crate::calculus::{derivative, tidy};
 use crate::diagnostic::Result;
-use crate::expr::{Expr, Fold, Function, Node, Number, Substitution, Symbol, postorder, rewrite};
+use crate::expr::{Expr, Fold, Node, Number, Substitution, Symbol, postorder, rewrite};
 
 /// Sums up to this long are written out, so that their terms' thresholds and entries are seen.
 const MAX_UNROLLED_TERMS: usize = 12;
 const MAX_UNROLLED_BODY: u64 = 400;
 const MAX_UNROLLING_WORK: usize = 2_000_000;
-/// What is put for the symbols that count terms, in turn, until the assumptions have let [`TRIALS`] choices through.
+/// What is put for the symbols that count terms, in turn, until the assumptions have let enough choices through.
 const WHOLE_NUMBERS: [i64; 10] = [2, 3, 1, 5, 4, 8, 13, 21, 101, 1001];
-const TRIALS: usize = 4;
-/// How many more numbers of terms are tried briefly, and the largest of them.
-const MAX_FURTHER: usize = 16;
-const LARGEST_FURTHER: i64 = 200;
+/// How many choices are wanted if nothing is assumed of the functions, and if something is.
+const TRIALS: usize = stand_in::GENERIC;
+const LAWFUL_TRIALS: usize = 10;
+/// A stand-in is kept if it obeys a law for any of these values of the law's parameters.
+const PARAMETER_VALUES: [(i64, u64); 4] = [(10, 1), (1, 10), (1, 1), (-1, 1)];
+const MAX_PARAMETER_CHOICES: usize = 16;
+const MAX_OWN_COUNTS: usize = 16;
 
 /// One choice of stand-ins, after which only scalar symbols are free.
 pub struct Instance {
-    trial: usize,
     whole: Vec<(Symbol, Expr)>,
     /// Each unknown function or long vector as applied to plain symbols, with its formula in them.
     stand_ins: Vec<(Expr, Expr)>,
+    /// The laws that the stand-ins obey for some values of the other symbols only.
+    laws: Vec<Law>,
+}
+
+/// The whole numbers at and beside those in the formulas.
+pub fn own_counts(formulas: &[&Expr]) -> Vec<u64> {
+    let own =
+        postorder(formulas.iter().copied()).into_iter().filter_map(|part| part.as_number()?.abs().floor().to_i64());
+    own.flat_map(|n| [n as u64, n as u64 + 1]).filter(|&n| n > 0).unique().take(MAX_OWN_COUNTS).collect()
 }
 
 impl Instance {
     /// Several choices if there is anything to choose, and otherwise one.
-    pub fn all(formulas: &[&Expr], given: &Expr) -> Result<Vec<Self>> {
-        let formulas = [formulas, &[given]].concat();
-        let symbols = whole_symbols(&formulas);
-        let mut instances = Vec::new();
-        for start in 0..WHOLE_NUMBERS.len() {
-            let numbers = WHOLE_NUMBERS.iter().cycle().skip(start).map(|&n| Expr::integer(n));
-            let instance = Self::new(&formulas, symbols.iter().copied().zip(numbers).collect(), instances.len())?;
-            let is_only = symbols.is_empty() && instance.stand_ins.is_empty();
-            if is_only || !instance.of(given)?.is_zero() {
-                instances.push(instance);
+    pub fn all(formulas: &[&Expr], given: &Expr, demands: &Demands) -> Result<Vec<Self>> {
+        let symbols = whole_symbols(&[formulas, &[given]].concat());
+        let numbers = WHOLE_NUMBERS.into_iter().chain(own_counts(&[given]).into_iter().map(|n| n as i64)).collect_vec();
+        let mut counts = Vec::new();
+        for start in 0..if symbols.is_empty() { 1 } else { numbers.len() } {
+            let numbers = numbers.iter().cycle().skip(start).map(|&n| Expr::integer(n));
+            let whole = symbols.iter().copied().zip(numbers).collect_vec();
+            if symbols.is_empty() || !Substitution::from_iter(whole.iter().cloned()).apply(given)?.is_zero() {
+                counts.push(whole);
             }
-            if is_only || instances.len() == TRIALS {
+        }
+        Self::choose(formulas, given, demands, &counts)
+    }
+
+    /// Choices that leave the numbers of terms as symbols, if there are any.
+    pub fn of_any_size(formulas: &[&Expr], given: &Expr, demands: &Demands) -> Result<Vec<Self>> {
+        let has_count = !whole_symbols(&[formulas, &[given]].concat()).is_empty();
+        Self::choose(formulas, given, demands, &Vec::from_iter(has_count.then(Vec::new)))
+    }
+
+    fn choose(
+        formulas: &[&Expr],
+        given: &Expr,
+        demands: &Demands,
+        counts: &[Vec<(Symbol, Expr)>],
+    ) -> Result<Vec<Self>> {
+        let formulas = formulas.iter().copied().chain([given]).chain(demands.formulas()).collect_vec();
+        let wanted = if demands.laws.is_empty() { TRIALS } else { LAWFUL_TRIALS };
+        let (mut instances, mut seen) = (Vec::new(), Vec::new());
+        let mut rng = fastrand::Rng::with_seed(5);
+        for round in 0..if demands.is_empty() { TRIALS } else { 4 * stand_in::CHOICES } {
+            let Some(whole) = counts.iter().cycle().nth(instances.len()).filter(|_| instances.len() < wanted) else {
                 break;
+            };
+            let mut instance = Self { whole: whole.clone(), stand_ins: Vec::new(), laws: Vec::new() };
+            // Functions are first all of one kind, and then of different kinds by chance.
+            instance.choose_stand_ins(&formulas, || match round {
+                ..stand_in::CHOICES => round,
+                _ => rng.usize(..stand_in::CHOICES),
+            })?;
+            let key = (instance.whole.clone(), instance.stand_ins.clone());
+            if !seen.contains(&key) {
+                seen.push(key);
+                instances.extend(instance.meeting(demands)?);
             }
         }
         Ok(instances)
     }
 
-    /// Choices with other numbers of terms: those at and beside the formulas' own numbers, then the usual ones.
-    pub fn further(formulas: &[&Expr], given: &Expr) -> Result<Vec<Self>> {
-        let formulas = [formulas, &[given]].concat();
-        let symbols = whole_symbols(&formulas);
-        let own =
-            postorder(formulas.iter().copied()).into_iter().filter_map(|part| part.as_number()?.abs().floor().to_i64());
-        let numbers = own.flat_map(|n| [n, n.saturating_add(1)]).chain(WHOLE_NUMBERS);
-        let numbers = numbers.filter(|n| (1..=LARGEST_FURTHER).contains(n) && !WHOLE_NUMBERS[..TRIALS].contains(n));
-        let choices = numbers.unique().cartesian_product(&symbols).take(MAX_FURTHER).enumerate();
-        let instance = |(k, (number, chosen)): (usize, (i64, &Symbol))| {
-            let value = |symbol, usual| Expr::integer(if symbol == *chosen { number } else { usual });
-            let whole = symbols.iter().zip(WHOLE_NUMBERS.into_iter().cycle()).map(|(&s, usual)| (s, value(s, usual)));
-            Self::new(&formulas, whole.collect(), k % TRIALS)
-        };
-        choices.map(instance).collect()
-    }
-
-    fn new(formulas: &[&Expr], whole: Vec<(Symbol, Expr)>, trial: usize) -> Result<Self> {
-        let mut instance = Self { trial, whole, stand_ins: Vec::new() };
-        let unrolled: Vec<Expr> = formulas.iter().map(|formula| instance.unroll(formula)).try_collect()?;
-        instance.choose_stand_ins(&unrolled);
-        Ok(instance)
-    }
-
-    fn choose_stand_ins(&mut self, formulas: &[Expr]) {
-        for expr in postorder(formulas) {
+    fn choose_stand_ins(&mut self, formulas: &[&Expr], mut choice: impl FnMut() -> usize) -> Result<()> {
+        let unrolled: Vec<Expr> = formulas.iter().map(|formula| self.unroll(formula)).try_collect()?;
+        let is_taken = |symbol| formulas.iter().any(|formula| formula.depends_on(symbol));
+        for expr in postorder(&unrolled) {
             let Some(name) = name_of(expr).filter(|&name| self.stand_in(name).is_none()) else { continue };
             let (count, variety) = (expr.children().count(), self.stand_ins.len() as i64);
             if let Node::Unknown(_) = expr.node() {
-                let parameters = parameters(["u", "v", "w"], count);
-                let body = function(&parameters, self.trial, variety);
+                let parameters = parameters(["u", "v", "w"], count, is_taken);
+                let body = stand_in::function(&parameters, choice(), variety);
                 self.stand_ins.push((Expr::unknown(name, vec![0; count], parameters), body));
             } else if expr.children().any(|index| index.as_number().is_none()) {
-                let indexes = parameters(["i", "j", "k"], count);
-                let body = sequence(&indexes, self.trial, variety);
+                let indexes = parameters(["i", "j", "k"], count, is_taken);
+                let body = stand_in::sequence(&indexes, choice(), variety);
                 self.stand_ins.push((expr.with_children(indexes), body));
             }
         }
+        Ok(())
+    }
+
+    /// With its stand-ins moved to take the values that are assumed, unless they then break a law.
+    fn meeting(mut self, demands: &Demands) -> Result<Option<Self>> {
+        if !demands.residuals.is_empty() && !self.interpolate(demands)? {
+            return Ok(None);
+        }
+        for law in &demands.laws {
+            let law = law.with_whole_indexes().map(|condition| self.of(condition))?;
+            let parameters = law.parameters();
+            let values = PARAMETER_VALUES.map(|(above, below)| Expr::ratio(above, below));
+            let choices = parameters.iter().map(|&symbol| values.clone().map(|value| (symbol, value)));
+            let choices = choices.multi_cartesian_product().take(MAX_PARAMETER_CHOICES);
+            if !choices
+                .map(|choice| law.holds(&choice.into_iter().collect()))
+                .process_results(|mut all| all.contains(&true))?
+            {
+                return Ok(None);
+            }
+            self.laws.extend((!parameters.is_empty()).then_some(law));
+        }
+        Ok(Some(self))
+    }
+
+    fn interpolate(&mut self, demands: &Demands) -> Result<bool> {
+        let mut coefficients = Vec::new();
+        for (pattern, body) in &mut self.stand_ins {
+            let Node::Unknown(unknown) = pattern.node() else { continue };
+            let (correction, more) = stand_in::correction(unknown.name, &unknown.args, demands.degree());
+            *body = &*body + correction;
+            coefficients.extend(more);
+        }
+        let residuals: Vec<Expr> = demands.residuals.iter().map(|residual| self.of(residual)).try_collect()?;
+        let Some(values) = stand_in::interpolate(&residuals, &coefficients)? else { return Ok(false) };
+        for (_, body) in &mut self.stand_ins {
+            *body = tidy(&values.iter().fold(body.clone(), |body, (symbol, value)| body.replace(*symbol, value)));
+        }
+        Ok(true)
+    }
+
+    /// `given` with the stand-ins put in, and with a sample of what the laws ask of the other symbols.
+    pub fn assuming(&self, given: &Expr) -> Result<Expr> {
+        let conditions = [self.of(given)].into_iter().chain(self.laws.iter().map(Law::sampled));
+        conditions.process_results(|conditions| Expr::all(conditions))
+    }
+
+    pub fn obeys_laws_at(&self, point: &Point) -> Result<bool> {
+        self.laws.iter().map(|law| law.holds(&substitution(point))).process_results(|mut all| !all.contains(&false))
     }
 
     fn stand_in(&self, name: Symbol) -> Option<&(Expr, Expr)> {
@@ -136,39 +206,17 @@ fn coordinate(value: &Real) -> Expr {
     Number::Exact { value: value.clone(), decimal }.into()
 }
 
-fn parameters(names: [&str; 3], count: usize) -> Vec<Expr> {
+fn parameters(names: [&str; 3], count: usize, is_taken: impl Fn(Symbol) -> bool) -> Vec<Expr> {
     let name = |k: usize| names.get(k).map_or_else(|| format!("{}{}", names[0], k + 1), |name| name.to_string());
-    (0..count).map(|k| Expr::named(&name(k))).collect()
+    let free = (0..).map(|k| Symbol::new(&name(k))).filter(|&symbol| !is_taken(symbol));
+    free.take(count).map(Expr::symbol).collect()
 }
 
 /// That of an unknown function or a vector variable.
-fn name_of(expr: &Expr) -> Option<Symbol> {
+pub fn name_of(expr: &Expr) -> Option<Symbol> {
     match expr.node() {
         Node::Unknown(unknown) => Some(unknown.name),
         Node::Element { array, .. } if array.is_variable() => Some(array.name()),
         _ => None,
-    }
-}
-
-/// A cubic that is easy to work with by hand, then functions with no derivative that vanishes.
-fn function(parameters: &[Expr], trial: usize, variety: i64) -> Expr {
-    let weighted = |first: i64| Expr::sum(parameters.iter().zip(first..).map(|(parameter, weight)| parameter * weight));
-    let (u, v) = (weighted(1), weighted(variety + 2));
-    match trial {
-        0 => u.pow(3) - v,
-        1 => (u / 2).exp() + (v / 3).pow(2),
-        2 => u.apply(Function::Sin) * 3 + (-v / 5).exp() - 2,
-        _ => -(-u / 3).exp() - v.apply(Function::Cos) / 2,
-    }
-}
-
-/// The index itself, then entries of both signs, small ones, and irregular ones.
-fn sequence(indexes: &[Expr], trial: usize, variety: i64) -> Expr {
-    let i = Expr::sum(indexes.iter().zip(1..).map(|(index, weight)| index * weight)) + variety;
-    match trial {
-        0 => i,
-        1 => (i.pow(2) * 3 + i).with(Function::Mod, 7) - 3,
-        2 => (i + 1).recip(),
-        _ => i.apply(Function::Sin) * 2,
     }
 }

@@ -1,21 +1,26 @@
 //! Points at which to try a claim: simple ones, awkward ones, and those that its own formulas make special.
 
+mod demands;
 mod instance;
 mod probe;
+mod region;
 mod roots;
+mod stand_in;
 mod survey;
 
 use dashu_ratio::RBig;
 use itertools::Itertools;
 
 use crate::calculus::polynomial;
-pub use instance::Instance;
+pub use demands::Demands;
+pub use instance::{Instance, name_of, own_counts};
 pub use probe::Probe;
+pub use region::{generic_points_within, scatter};
 pub use roots::{polish, recognize};
-pub use survey::{Survey, Thresholds};
+pub use survey::{Survey, Thresholds, size};
 
 use crate::calculus::precise::{Point, Real};
-use crate::expr::Symbol;
+use crate::expr::{Expr, Number, Substitution, Symbol};
 
 const POSITIVE: [(i64, u64); 7] = [(1, 1), (2, 1), (3, 1), (5, 1), (4, 1), (1, 2), (7, 1)];
 const MIXED: [(i64, u64); 11] =
@@ -33,6 +38,15 @@ fn ratio((numerator, denominator): (i64, u64)) -> RBig {
 
 fn point(variables: &[Symbol], mut coordinate: impl FnMut(usize) -> RBig) -> Point {
     variables.iter().enumerate().map(|(k, &variable)| (variable, Real::Exact(coordinate(k)))).collect()
+}
+
+/// The plainest point within a relative `error` of one in floating point, or within its rounding.
+pub fn exact_point(variables: &[Symbol], coordinates: &[f64], error: f64) -> Point {
+    point(variables, |k| recognize(coordinates[k], error.max(2.0 * f64::EPSILON)))
+}
+
+pub fn substitution(point: &Point) -> Substitution {
+    point.iter().map(|(symbol, x)| (*symbol, Expr::number(Number::from(x.to_ratio())))).collect()
 }
 
 /// Points that are easy to try by hand, the easiest first.

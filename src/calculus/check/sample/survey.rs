@@ -14,7 +14,7 @@ use crate::calculus::domain::{as_comparison, requirements};
 use crate::calculus::precise::{Evaluator, Point, Real};
 use crate::diagnostic::{Result, interrupt};
 use crate::eval::Formulas;
-use crate::expr::{Expr, ExprMap, Function, Node, Signature, Symbol, postorder};
+use crate::expr::{Expr, ExprMap, Fold, Function, Node, Signature, Symbol, postorder};
 
 const MAX_GUARDS: usize = 100;
 /// The total size of the guards whose zeros may be sought, each counted once for each line and each term of its sums.
@@ -64,7 +64,7 @@ impl Guard {
     }
 
     fn new(formula: Expr, signature: &Signature) -> Option<Self> {
-        let size = Some(size(&formula)).filter(|&size| size <= MAX_SCANNED_SIZE)?;
+        let size = Some(size(&formula, None)).filter(|&size| size <= MAX_SCANNED_SIZE)?;
         Some(Self { compiled: Formulas::new(std::slice::from_ref(&formula), signature).ok()?, formula, size })
     }
 
@@ -169,7 +169,19 @@ impl Survey {
         None
     }
 
+    /// Zeros are sought from the origin outward, and again from where the domain begins if that is far from it.
     fn line(&mut self, base: &Probe) -> Result<Vec<Probe>> {
+        let mut probes = self.line_about(base, 0.0)?;
+        let nearest = probes.iter().find(|probe| !probe.is_special() && self.is_inside(probe)).map(Probe::x);
+        if let Some(centre) = nearest.filter(|x| x.abs() > 1.0 && !self.is_inside(&base.moved(0.0, Place::Between))) {
+            let more = self.line_about(base, centre)?;
+            let is_new = |probe: &Probe| self.is_inside(probe) && probes.iter().all(|known| known.x() != probe.x());
+            probes.extend(more.into_iter().filter(is_new).collect_vec());
+        }
+        Ok(probes)
+    }
+
+    fn line_about(&mut self, base: &Probe, centre: f64) -> Result<Vec<Probe>> {
         let (mut grid, mut edges, mut dips) = (grid(), Vec::new(), Vec::new());
         let moving = self.variables[base.along];
         for (k, guard) in self.guards.iter().enumerate().filter(|(_, guard)| guard.formula.depends_on(moving)) {
@@ -179,12 +191,12 @@ impl Survey {
             if self.scans > MAX_SCANS || self.scanned_size > MAX_SCANNED_SIZE {
                 break;
             }
-            let found = scan(|x| guard.along(base, x), &grid);
+            let found = scan(|x| guard.along(base, centre + x), &grid);
             // An outer guard may be defined only just beside the zero of an inner one.
             let beside = found.zeros.iter().flat_map(|x| [-1e-12, -1e-4, 1e-12, 1e-4].map(|offset| x + x * offset));
             grid = grid.into_iter().chain(beside).sorted_by(f64::total_cmp).dedup().collect();
-            edges.extend(found.zeros.into_iter().map(|x| Edge { x, guard: k }));
-            dips.extend(found.dips);
+            edges.extend(found.zeros.into_iter().map(|x| Edge { x: centre + x, guard: k }));
+            dips.extend(found.dips.into_iter().map(|x| centre + x));
         }
         Ok(base.spread(edges, dips))
     }
@@ -239,7 +251,7 @@ impl Survey {
 
     /// The point as floating point has it.
     pub fn rough_point(&self, probe: &Probe) -> Point {
-        super::point(&self.variables, |k| recognize(probe.coordinates[k], 2.0 * f64::EPSILON))
+        super::exact_point(&self.variables, &probe.coordinates, 0.0)
     }
 
     /// The point in high precision. An edge has none if its guard has no zero there after all.
@@ -272,17 +284,17 @@ impl Survey {
     }
 }
 
-/// The operations that one value takes, or more.
-fn size(formula: &Expr) -> u64 {
-    const GUESSED_TERMS: usize = 1000;
+/// The operations that one value takes, or more, if a sum of unknown length has so many `terms`.
+pub fn size(formula: &Expr, terms: Option<u64>) -> u64 {
+    const GUESSED_TERMS: u64 = 1000;
     if !formula.has_fold() {
         return postorder([formula]).len() as u64;
     }
     let mut sizes = ExprMap::<u64>::default();
     for expr in postorder([formula]) {
         let own = expr.children().fold(1, |total: u64, child| total.saturating_add(sizes[child]));
-        let terms = expr.as_fold().map_or(1, |fold| fold.domain.count().unwrap_or(GUESSED_TERMS));
-        sizes.insert(expr.clone(), own.saturating_mul(terms as u64));
+        let count = |fold: &Fold| fold.domain.count().map_or(terms.unwrap_or(GUESSED_TERMS), |count| count as u64);
+        sizes.insert(expr.clone(), own.saturating_mul(expr.as_fold().map_or(1, count)));
     }
     sizes[formula]
 }

@@ -1,17 +1,21 @@
 //! Trying a claim at points, with one choice of stand-ins.
 
+mod counts;
+mod descent;
 mod domains;
 mod reading;
 mod rough;
+mod screen;
 
+pub use counts::Counted;
 pub use domains::Domains;
 
 use super::claim::Claim;
-use super::sample::{Instance, Probe, Survey, Thresholds, extreme_points, generic_points, simple_points};
+use super::sample::{Instance, Probe, Survey, Thresholds, extreme_points, generic_points, simple_points, substitution};
 use super::{Counterexample, Finding, proof, variables_of};
 use crate::calculus::precise::{Evaluator, Found, Gap, MAX_BITS, Point, Real};
 use crate::diagnostic::{Result, interrupt};
-use crate::expr::{Expr, Function, Number, Substitution, Symbol};
+use crate::expr::{Expr, Function, Symbol};
 use reading::Reading;
 
 /// The high-precision work allowed for all points, and for one.
@@ -19,6 +23,8 @@ pub const MAX_WORK: usize = 150_000;
 const MAX_WORK_AT_A_POINT: usize = 50_000;
 /// A rounded formula is held to its digits only at the simplest points.
 const ROUNDED_POINTS: usize = 6;
+/// The ordinary points that are tried with sums too long for high precision.
+const MAX_ROUGH_POINTS: usize = 5;
 
 pub struct Refutation {
     pub point: Point,
@@ -54,13 +60,16 @@ pub struct Trial<'a> {
     /// Whether high precision has been given up, since the sums are too long for it.
     is_rough: bool,
     first_agreement: Option<(Point, Finding)>,
+    /// The points of agreement, in floating point.
+    inside: Vec<Vec<f64>>,
     pub agreements: usize,
     pub is_precise: bool,
 }
 
 impl<'a> Trial<'a> {
     pub fn new(original: &'a Claim, instance: &'a Instance) -> Result<Self> {
-        let claim = original.map(|formula| instance.of(formula))?;
+        let claim =
+            Claim { given: instance.assuming(&original.given)?, ..original.map(|formula| instance.of(formula))? };
         let formulas = [claim.formulas(), vec![&claim.given]].concat();
         let (variables, evaluator) = (variables_of(formulas.iter().copied()), Evaluator::suited_to(&formulas, 0));
         let is_precise = !claim.has_floats();
@@ -75,6 +84,7 @@ impl<'a> Trial<'a> {
             work: MAX_WORK,
             is_rough: false,
             first_agreement: None,
+            inside: Vec::new(),
             agreements: 0,
             is_precise,
         })
@@ -87,6 +97,7 @@ impl<'a> Trial<'a> {
     /// Looks for a counterexample: at ordinary points, then at and between thresholds, then at extreme points.
     pub fn search(&mut self, until: Until) -> Result<Option<Refutation>> {
         self.agreements = 0;
+        self.inside.clear();
         let variables = self.variables.clone();
         let doubt = if variables.is_empty() { Doubt::Zero } else { Doubt::Skip };
         let ordinary = simple_points(&variables).chain(generic_points(&variables).filter(|_| !variables.is_empty()));
@@ -113,6 +124,10 @@ impl<'a> Trial<'a> {
         extreme_points(&variables).find_map(|point| self.try_at(point, Doubt::Skip).transpose()).transpose()
     }
 
+    pub fn points_inside(&self) -> impl Iterator<Item = Vec<(Symbol, f64)>> {
+        self.inside.iter().map(|point| self.variables.iter().copied().zip(point.iter().copied()).collect())
+    }
+
     /// Each kind of point has an allowance, so that none crowds out the next.
     fn renew_allowance(&mut self) {
         self.work = self.work.max(MAX_WORK / 2);
@@ -120,10 +135,11 @@ impl<'a> Trial<'a> {
 
     /// Algebra can show a difference that is too small for any precision, as in `tanh(1000) = 1`.
     pub fn refute_exactly(&self) -> Option<Counterexample> {
-        let (point, values) = self.first_agreement.as_ref().filter(|_| self.claim.test.is_none())?;
-        let Claim { left, right, .. } = self.exactly_at(point)?;
-        proof::holds(&left.with(Function::NotEqual, right), &Expr::one())
-            .then(|| self.instance.counterexample(point, *values))
+        let (point, values) = self.first_agreement.as_ref().filter(|_| !self.claim.is_rounded)?;
+        let Claim { left, right, test, .. } = self.exactly_at(point)?;
+        let denial = test.map_or_else(|| left.with(Function::NotEqual, right), |test| test.choose(0, 1));
+        let is_refuted = proof::holds(&denial, &Expr::one()) && self.instance.obeys_laws_at(point).ok()?;
+        is_refuted.then(|| self.instance.counterexample(point, *values))
     }
 
     /// The claim about constants that it is at a point, if nothing in either is approximate.
@@ -146,15 +162,34 @@ impl<'a> Trial<'a> {
     fn try_at(&mut self, point: Point, doubt: Doubt) -> Result<Option<Refutation>> {
         let precise = if self.is_rough { Err(Gap::TooLong) } else { self.read(&point, doubt) };
         let reading = match precise {
-            Err(Gap::TooLong) if self.first_agreement.is_none() || self.is_rough => self.read_roughly(&point),
+            Err(Gap::TooLong) if self.first_agreement.is_none() || self.is_rough => {
+                (self.is_rough, self.is_precise) = (true, false);
+                (self.agreements < MAX_ROUGH_POINTS).then(|| self.read_roughly(&point)).flatten()
+            }
             reading => reading.ok(),
         };
+        self.conclude(point, reading)
+    }
+
+    /// In high precision, or if the sums are too long for that, in floating point where that is trusted.
+    fn confirm(&mut self, point: Point, trusts_floats: bool) -> Result<Option<Refutation>> {
+        let precise = if self.is_rough { Err(Gap::TooLong) } else { self.read(&point, Doubt::Skip) };
+        let reading = match precise {
+            Err(Gap::TooLong) if trusts_floats => self.read_roughly(&point),
+            reading => reading.ok(),
+        };
+        self.conclude(point, reading)
+    }
+
+    fn conclude(&mut self, point: Point, reading: Option<Reading>) -> Result<Option<Refutation>> {
         interrupt::check()?;
         let Some(Reading { holds, values }) = reading else { return Ok(None) };
         if !holds {
-            return Ok(Some(Refutation { counterexample: self.instance.counterexample(&point, values), point }));
+            let counterexample = self.instance.counterexample(&point, values);
+            return Ok(self.instance.obeys_laws_at(&point)?.then_some(Refutation { counterexample, point }));
         }
         self.agreements += 1;
+        self.inside.push(point.iter().map(|(_, x)| x.to_f64()).collect());
         self.first_agreement.get_or_insert((point, values));
         Ok(None)
     }
@@ -165,6 +200,11 @@ impl<'a> Trial<'a> {
             Err(Gap::Unresolved) => self.read_with(point, 3 * bits, doubt),
             reading => return reading,
         };
+        // Sides that no precision tells apart meet `<=`, as they would meet `=`.
+        let allows_tie = self.claim.test.as_ref().and_then(Expr::called) == Some(Function::LessEqual);
+        if doubt == Doubt::Skip && allows_tie && matches!(reading, Err(Gap::Unresolved)) {
+            return self.read_with(point, 3 * bits, Doubt::Zero).ok().filter(|tie| tie.holds).ok_or(Gap::Unresolved);
+        }
         // Taking a small value for zero must not be all that refutes a claim, or all that is known of one.
         let is_decisive = point.is_empty() || reading.as_ref().is_ok_and(|reading| !reading.holds);
         if doubt == Doubt::Skip || !is_decisive {
@@ -199,8 +239,4 @@ impl<'a> Trial<'a> {
         self.work -= allowed - self.evaluator.work;
         result
     }
-}
-
-fn substitution(point: &Point) -> Substitution {
-    point.iter().map(|(symbol, x)| (*symbol, Expr::number(Number::from(x.to_ratio())))).collect()
 }

@@ -1,31 +1,29 @@
 //! Floating point, for sums too long to be added in high precision.
 
-use super::{Reading, Trial, substitution};
+use super::{Reading, Trial};
 use crate::calculus::check::Finding;
+use crate::calculus::check::sample::substitution;
 use crate::calculus::precise::Point;
 use crate::diagnostic::stack::deeper;
 use crate::eval;
 use crate::expr::{Expr, ExprMap, Fold, Node};
 
-const MAX_POINTS: usize = 5;
 /// Far above the rounding error of a long sum, as a part of the size of its terms.
 const TOLERANCE: f64 = 1e-9;
 
 impl Trial<'_> {
-    pub(super) fn read_roughly(&mut self, point: &Point) -> Option<Reading> {
-        (self.is_rough, self.is_precise) = (true, false);
-        if self.agreements >= MAX_POINTS {
-            return None;
-        }
+    /// `None` also for an inequality whose sides are too close to order.
+    pub(super) fn read_roughly(&self, point: &Point) -> Option<Reading> {
         let point = substitution(point);
         let value = |formula: &Expr| eval::number(&point.apply(formula).ok()?).ok();
         value(&self.claim.given).filter(|&truth| truth != 0.0)?;
         let (before, after) = (value(&self.claim.left)?, value(&self.claim.right)?);
         let is_within = |scale: f64| (before - after).abs() <= TOLERANCE * scale;
         let scale = |side: &Expr| value(&magnitude(side, &mut ExprMap::default()));
+        let are_equal = is_within(before.abs()) || is_within(scale(&self.claim.left)? + scale(&self.claim.right)?);
         let holds = match &self.claim.test {
-            Some(test) => value(test)? != 0.0,
-            None => is_within(before.abs()) || is_within(scale(&self.claim.left)? + scale(&self.claim.right)?),
+            Some(test) => Some(value(test)? != 0.0).filter(|&holds| holds || !are_equal)?,
+            None => are_equal,
         };
         let difference = if holds { 0.0 } else { before - after };
         Some(Reading { holds, values: Finding::Values { before, after, difference } })
