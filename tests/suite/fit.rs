@@ -268,3 +268,46 @@ fn a_misspelt_column_is_pointed_out() {
     let outcome = run("data d = {x: 1..4, pres: [3, 1, 2, 2], y: [2, 3, 5, 8]}\nfit y = a*x + press on d").ok();
     assert!(outcome.last()["notes"].to_string().contains("the column `pres`"));
 }
+
+#[test]
+fn residuals_are_noise_or_a_pattern_or_too_few() {
+    for (columns, model, residuals) in [
+        ("x: 1..40, y: x^2 + randn(40, 1)", "a*x + b", "pattern"),
+        ("x: 1..7, y: x^2 + 0.01randn(7, 1)", "a*x + b", "pattern"),
+        ("x: 1..200, y: x + sin(1.6x) + 0.5randn(200, 1)", "a*x + b", "pattern"),
+        ("x: rand(100, 2), z: rand(100, 3), y: x + z^2 + 0.02randn(100, 1)", "a*x + b*z + c", "pattern"),
+        ("x: 1..40, y: x^2 + randn(40, 1)", "a*x^2 + b", "noise"),
+        ("x: 1..40, y: x^2/3", "a*x^n", "noise"),
+        ("x: linspace(0, 8, 500), y: exp(-x)*(1 + 0.1randn(500, 1))", "a*exp(-k*x)", "noise"),
+        ("x: 1..40, y: x + randn(40, 1) + if(x = 40, 500, 0)", "a*x + b on d with cauchy #", "noise"),
+        ("x: 1..5, y: x + randn(5, 1)", "a*x + b", "too few"),
+    ] {
+        let fit = run(&format!("data d = {{{columns}}}\nfit y = {model} on d")).ok().last().clone();
+        assert_eq!(fit["residuals"], residuals, "{columns}");
+        assert_eq!(fit["notes"].to_string().contains("follow a pattern"), residuals == "pattern", "{columns}");
+    }
+}
+
+#[test]
+fn modulated_waves_need_no_start() {
+    for (y, model, truth) in [
+        ("2cos(6x + 1.5sin(x))", "a*cos(w*x + b*sin(v*x))", &[2.0, 1.5, 1.0, 6.0][..]),
+        ("2sin(9x)*sin(1.3x + 1)", "a*sin(w*x)*sin(v*x + p)", &[2.0, 1.0, 1.3, 9.0]),
+    ] {
+        let data = format!("data d = {{x: linspace(0, 10, 100), y: {y} + 0.02randn(100, 1)}}");
+        let outcome = run(&format!("{data}\nfit y = {model} on d")).ok();
+        assert_eq!(outcome.last()["residuals"], "noise");
+        near(&field(&outcome, "value"), truth, 0.02);
+    }
+}
+
+#[test]
+fn a_robust_error_is_positive_and_has_hubers_correction() {
+    // By hand: the pulls are four of -0.33625 and one of 1.345, and their slopes four of 1 and one of 0.
+    let outcome = run("data d = {y: [1, 1, 1, 1, 100]}\nfit y = c on d with loss = huber, scale = 1").ok();
+    let variance = (4.0 * 0.33625f64.powi(2) + 1.345f64.powi(2)) / 4.0 / 0.64 / 5.0;
+    near(&field(&outcome, "stderr"), &[(1.0 + 0.2 * 0.16 / 0.64) * variance.sqrt()], 1e-8);
+    // Most rows are where the slope of Cauchy's loss falls.
+    let data = "data d = {x: [0.1 + if(i = 21, 100, 0) for i = 1..21], y: 2x + [if(i = 21, 0, 4(-1)^i) for i = 1..21]}";
+    assert!(numbers(&field(&run(&format!("{data}\nfit y = a*x on d with cauchy, scale = 1")).ok(), "stderr"))[0] > 0.0);
+}

@@ -7,7 +7,7 @@ use crate::commands::runs;
 use crate::diagnostic::digits::{DIGITS, number, rounded};
 use crate::expr::{Expr, Value};
 use crate::optimize::Status;
-use crate::optimize::fit::{Estimate, Fit, Parameter, Start};
+use crate::optimize::fit::{Estimate, Fit, Parameter, Residuals, Start};
 use crate::output::{Cell, Json, Math, Output, Table, Text, count};
 
 /// Past this many parameters, correlations are left to `fit correlation`.
@@ -37,6 +37,7 @@ pub(super) fn report(
         .field("undetermined", Json::list(undetermined.iter().copied()))
         .field("status", run.status().name())
         .field("message", run.verdict().message.as_str())
+        .field("residuals", estimate.residuals.name())
         .field("dof", uncertainty.freedom)
         .field("sd", uncertainty.residual_deviation())
         .field("chi2", regression.sigma.as_ref().map(|_| uncertainty.rss))
@@ -101,11 +102,25 @@ fn quality(estimate: &Estimate) -> String {
             parts.push(format!("R² = {}", number(r_squared)));
         }
     }
-    parts.join(", ")
+    match estimate.residuals {
+        Residuals::Noise => parts.join(", ") + "; no pattern in the residuals",
+        Residuals::TooFew if freedom > 0 => parts.join(", ") + "; too few rows to rule out a pattern",
+        _ => parts.join(", "),
+    }
 }
 
 fn warnings(estimate: &Estimate, undetermined: &[&str], start: Start) -> Vec<String> {
     let mut warnings = Vec::new();
+    if let Residuals::Pattern(input) = estimate.residuals {
+        let along = input.map_or_else(String::new, |input| format!(" along {input}"));
+        let cause = match estimate.regression.is_linear() {
+            true => "The model misses something",
+            false => "The model misses something, or a better fit needs a start with `from`",
+        };
+        warnings.push(format!(
+            "The residuals follow a pattern{along}, so the errors cannot be trusted. {cause}: look at `plot fit`."
+        ));
+    }
     match undetermined {
         [] => {}
         [one] => warnings.push(format!("The data cannot determine {one}: it can change without changing the fit.")),

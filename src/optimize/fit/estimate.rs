@@ -4,7 +4,7 @@ use itertools::{Itertools, izip};
 use nalgebra::DMatrix;
 use statrs::distribution::{ChiSquared, ContinuousCDF};
 
-use super::{Loss, Regression, Uncertainty};
+use super::{Loss, Regression, Residuals, Uncertainty};
 use crate::diagnostic::Result;
 use crate::expr::{Expr, Signature};
 use crate::optimize::vector::axis;
@@ -15,6 +15,7 @@ pub struct Estimate {
     pub values: Vec<f64>,
     pub uncertainty: Uncertainty,
     pub(super) r_squared: f64,
+    pub residuals: Residuals,
     /// The loss, if not the square, and the standard deviation of the noise that it assumed.
     pub robust: Option<(Loss, f64)>,
 }

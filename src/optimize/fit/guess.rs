@@ -89,7 +89,10 @@ impl<'a> Guesser<'a> {
         let sign = if self.random.f64() < 0.6 { 1.0 } else { -1.0 };
         let (low, high) = extent(term);
         match self.roles[place].kind {
-            Kind::Balance => self.balance(&zip(partner, term, |partner, term| -partner / term), low == high, sign),
+            Kind::Phase if self.random.bool() => sign * self.between(0.3, 10.0) / high.abs().max(low.abs()),
+            Kind::Balance | Kind::Phase => {
+                self.balance(&zip(partner, term, |partner, term| -partner / term), low == high, sign)
+            }
             Kind::Base => (sign * self.between(0.1, 3.0) / self.distance(partner)).exp() / high,
             _ if low == high => sign * self.between(0.2, 5.0) / high.abs(),
             Kind::Argument => sign * self.between(0.1, 4.0) / self.distance(term),
@@ -100,11 +103,15 @@ impl<'a> Guesser<'a> {
     /// The angle that a wave turns through over all the data: mostly that of a peak in the periodogram.
     fn whole_turn(&mut self, place: usize, term: &[f64]) -> f64 {
         let cycles = self.cycles[place].get_or_insert_with(|| periodogram::peaks(term, &self.residuals, self.all_rows));
-        let peak = cycles.get((self.random.f64().powi(2) * cycles.len() as f64) as usize).copied();
-        match (self.random.u8(..8), peak) {
-            (0..5, Some(cycles)) => TAU * cycles,
+        let mut peak = || cycles.get((self.random.f64().powi(2) * cycles.len() as f64) as usize).copied();
+        match (peak().zip(peak()), self.random.u8(..12)) {
+            (Some((cycles, _)), 0..5) => TAU * cycles,
             // A squared or rectified wave repeats twice in each turn.
-            (5, Some(cycles)) => PI * cycles,
+            (Some((cycles, _)), 5) => PI * cycles,
+            // Waves that multiply or modulate each other show as the sums and differences of their frequencies.
+            (Some((a, b)), 6) => PI * (a + b),
+            (Some((a, b)), 7) if a != b => PI * (a - b).abs(),
+            (Some((a, b)), 8 | 9) if a != b => TAU * (a - b).abs(),
             _ => TAU * self.between(0.2, 1.0 + term.len().min(80) as f64 / 4.0),
         }
     }

@@ -10,7 +10,7 @@ use crate::eval::Formulas;
 use crate::expr::{Expr, Function, Signature, Symbol};
 use crate::optimize::Run;
 use crate::optimize::minimize::minimize;
-use crate::optimize::vector::largest;
+use crate::optimize::vector::{largest, norm};
 
 /// The median size of normal noise, in standard deviations.
 const MEDIAN_SIZE: f64 = 0.674_489_750_196_081_7;
@@ -53,14 +53,25 @@ impl Loss {
         (self.of)(residual, &Expr::float(self.corner * scale))
     }
 
-    /// Huber's `sqrt(Σψ²/dof)/mean(ψ')`, for `ψ` the slope of the loss, which takes the place of the residuals' deviation.
-    pub(super) fn effective_deviation(self, scale: f64, residuals: &[f64], freedom: usize) -> Result<f64> {
+    /// `ψ`, half the slope of the loss, and its own slope, at each residual.
+    pub(super) fn pulls(self, scale: f64, residuals: &[f64]) -> Result<[Vec<f64>; 2]> {
         let r = Symbol::new("r");
-        let psi = derivative(&self.at_scale(&r.into(), scale), &r.into())?;
-        let formulas = [psi.pow(2), derivative(&psi, &r.into())?];
-        let values = Formulas::new(&formulas, &Signature::scalars([r]))?.at_many(&[residuals]);
-        let [squares, slopes] = [0, 1].map(|k| values[k].iter().sum::<f64>());
-        Ok((squares / freedom as f64).sqrt() / (slopes / residuals.len() as f64))
+        let psi = derivative(&self.at_scale(&r.into(), scale), &r.into())? / 2;
+        let formulas = [psi.clone(), derivative(&psi, &r.into())?];
+        let mut values = Formulas::new(&formulas, &Signature::scalars([r]))?.at_many(&[residuals]);
+        Ok([values.remove(0), values.remove(0)])
+    }
+
+    /// What takes the place of the residuals' deviation: Huber's `K sqrt(Σψ²/dof)/|mean(ψ')|`, with his correction
+    /// `K = 1 + (p/n) var(ψ')/mean(ψ')²` for few rows.
+    pub(super) fn effective_deviation(self, scale: f64, residuals: &[f64], freedom: usize) -> Result<f64> {
+        let [pulls, slopes] = self.pulls(scale, residuals)?;
+        let n = residuals.len() as f64;
+        let mean = slopes.iter().sum::<f64>() / n;
+        let variance = slopes.iter().map(|slope| (slope - mean).powi(2)).sum::<f64>() / n;
+        let correction = 1.0 + (1.0 - freedom as f64 / n) * variance / mean.powi(2);
+        // With every row past the corner of Huber's loss, nothing holds the estimates in place.
+        Ok(if mean == 0.0 { f64::INFINITY } else { correction * norm(&pulls) / (freedom as f64).sqrt() / mean.abs() })
     }
 }
 

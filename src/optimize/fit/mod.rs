@@ -1,5 +1,6 @@
 //! Fitting a model to data: a start, a run of `minimize` from it, and the errors of the estimates.
 
+mod continuation;
 mod estimate;
 mod factored;
 mod guess;
@@ -8,6 +9,7 @@ mod loss;
 mod periodogram;
 mod projection;
 mod regression;
+mod residuals;
 mod review;
 mod role;
 mod search;
@@ -19,6 +21,7 @@ mod units;
 pub use estimate::{Estimate, Parameter};
 pub use loss::{Loss, Robust};
 pub use regression::{Regression, Series};
+pub use residuals::Residuals;
 pub use start::Start;
 pub use uncertainty::Uncertainty;
 
@@ -95,8 +98,13 @@ fn fit_directly(regression: Regression, given: &[Option<f64>], robust: Option<Ro
     if let Some((loss, scale)) = robust {
         uncertainty.deviation = loss.effective_deviation(scale, &squares.residuals(&values), uncertainty.freedom)?;
     }
+    let tested = regression.sample(residuals::TESTED_ROWS, 0);
+    let left = tested.residuals(&values)?;
+    // A robust fit balances the pulls of its rows, so those are what should have no pattern.
+    let pulls = robust.map(|(loss, scale)| loss.pulls(scale, &left)).transpose()?;
+    let residuals = tested.examine(pulls.as_ref().map_or(&left, |[pulls, _]| pulls), residuals::LEVEL);
     let r_squared = 1.0 - uncertainty.rss / regression.variation();
-    let estimate = Estimate { regression, values, uncertainty, r_squared, robust };
+    let estimate = Estimate { regression, values, uncertainty, r_squared, residuals, robust };
     if let Some(verdict) = review::review(&run, &estimate) {
         run.conclude(verdict);
     }

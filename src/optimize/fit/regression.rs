@@ -92,15 +92,9 @@ impl Regression {
         weighted().map(|(weight, y)| weight * (y - sum / total).powi(2)).sum()
     }
 
-    /// Whether residuals are small beside the data, and those of neighbouring rows are no more alike than by chance,
-    /// to within so many standard deviations.
-    pub(super) fn is_noise(&self, residuals: &[f64], deviations: f64) -> bool {
-        let Some(input) = self.inputs.first() else { return true };
-        let in_order = (0..self.rows()).sorted_by(|&a, &b| input.values[a].total_cmp(&input.values[b]));
-        let likeness: f64 = in_order.map(|row| residuals[row]).tuple_windows().map(|(a, b)| a * b).sum();
-        let cost = vector::dot(residuals, residuals);
-        let chance = (deviations / (self.rows() as f64).sqrt()).min(deviations / 8.0);
-        likeness < chance * cost && cost < 0.3 * self.variation()
+    /// Each row's residual at a point.
+    pub(super) fn residuals(&self, point: &[f64]) -> Result<Vec<f64>> {
+        Ok(self.evaluate(&self.compile(&[self.residual()])?, point).remove(0))
     }
 
     /// The sum over the rows of a formula in the parameters and the series.
@@ -145,11 +139,14 @@ impl Regression {
         let mut rows = (0..count).map(|k| random.usize(k * total / count..(k + 1) * total / count)).collect_vec();
         let order = |a: &usize, b: &usize| self.observed.values[*a].total_cmp(&self.observed.values[*b]);
         rows.extend((0..total).k_smallest_by(extremes, order).chain((0..total).k_largest_by(extremes, order)));
-        let rows = rows.into_iter().sorted().dedup().collect_vec();
+        self.select(&rows.into_iter().sorted().dedup().collect_vec())
+    }
+
+    pub(super) fn select(&self, rows: &[usize]) -> Self {
         Self {
-            inputs: self.inputs.iter().map(|input| input.select(&rows)).collect(),
-            observed: self.observed.select(&rows),
-            sigma: self.sigma.as_ref().map(|sigma| sigma.select(&rows)),
+            inputs: self.inputs.iter().map(|input| input.select(rows)).collect(),
+            observed: self.observed.select(rows),
+            sigma: self.sigma.as_ref().map(|sigma| sigma.select(rows)),
             ..self.clone()
         }
     }

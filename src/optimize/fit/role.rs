@@ -13,6 +13,8 @@ use crate::expr::{Expr, ExprMap, Function, Node, Symbol, postorder};
 pub(super) enum Kind {
     /// The term is added to, or compared with, the partner.
     Balance,
+    /// The same within the argument of a sine, where a few radians matter however large the partner is.
+    Phase,
     /// The term is the argument of a function, or an exponent.
     Argument,
     /// The term is the argument of a sine or its kin.
@@ -67,6 +69,7 @@ fn follow(parameter: usize, nodes: &[&Expr], unknown: &[Symbol], regression: &Re
             let known = known.into_iter().cloned().collect_vec();
             let ending = match node.node() {
                 Node::Add(_) if known.is_empty() => None,
+                Node::Add(_) if is_angle(node, nodes) => Some((Kind::Phase, Expr::sum(known))),
                 Node::Add(_) => Some((Kind::Balance, Expr::sum(known))),
                 Node::Mul(_) => {
                     role.term = role.term * Expr::product(known);
@@ -100,6 +103,14 @@ fn follow(parameter: usize, nodes: &[&Expr], unknown: &[Symbol], regression: &Re
     }
     found.push(Role { guesses: usize::MAX, ..plain });
     found
+}
+
+/// Whether a sum, or a multiple of it, is the argument of a sine or its kin.
+fn is_angle(sum: &Expr, nodes: &[&Expr]) -> bool {
+    nodes.iter().any(|node| match node.node() {
+        Node::Call(Function::Sin | Function::Cos | Function::Tan, angle) => angle[0].factors().contains(sum),
+        _ => false,
+    })
 }
 
 /// The roles that belong together, such as the position and width of one peak, as places in `roles`.

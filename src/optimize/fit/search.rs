@@ -6,26 +6,35 @@ use itertools::Itertools;
 
 use super::guess::Guesser;
 use super::projection::{Projection, Solved};
-use super::{Regression, role, symmetry};
+use super::residuals::LEVEL;
+use super::role::Kind;
+use super::{Regression, continuation, role, symmetry};
 use crate::diagnostic::{Error, Result, interrupt};
 use crate::expr::{Expr, Node, rewrite};
-use crate::optimize::Problem;
+use crate::optimize::Objective;
 use crate::optimize::methods::{Choice, lm};
 
 /// The most nonlinear parameters that a start is found for.
 const MAX_SEARCHED: usize = 40;
 
-/// The rows that the search looks at: so many from all over, and so many of the highest and of the lowest.
-const SAMPLED_ROWS: usize = 300;
+/// The search looks at rows from all over, and at so many of the highest and of the lowest.
 const EXTREME_ROWS: usize = 10;
+
+/// The level of significance at which a pattern is worth a longer search.
+pub(super) const SUSPICION: f64 = 0.05;
+
+/// How many fits are carried from one stretch of the data to the next.
+const CARRIED: usize = 6;
 
 /// Points drawn for each parameter that is redrawn.
 const DRAWS: usize = 24;
 
-/// The search ends after this many rounds without gain, and sooner if the residuals look like noise.
+/// The search ends after this many rounds without gain: if the residuals follow a pattern, if they are only large, and
+/// if they are small noise.
+const PATIENCE_WITH_PATTERN: usize = 16;
 const PATIENCE: usize = 8;
 const PATIENCE_WITH_NOISE: usize = 2;
-const MOST_ROUNDS: usize = 24;
+const MOST_ROUNDS: usize = 32;
 
 /// Rough operations after which the search settles for what it has.
 const BUDGET: u64 = 4_000_000_000;
@@ -36,12 +45,22 @@ pub(super) enum Aim {
     Rest,
     /// The best fit of all. The given values are only tried first.
     Best,
+    /// The same on more rows.
+    Closer,
+}
+
+impl Aim {
+    pub fn rows(self) -> usize {
+        if self == Self::Closer { 2000 } else { 300 }
+    }
 }
 
 struct Search<'a> {
+    all: &'a Regression,
     sample: &'a Regression,
     projection: Arc<Projection>,
-    problem: Problem,
+    /// Made when they are first needed.
+    stretches: Option<Vec<Arc<Projection>>>,
     guesser: Guesser<'a>,
     best: Option<Arc<Solved>>,
     spent: u64,
@@ -49,8 +68,8 @@ struct Search<'a> {
 
 /// The best point found, or `None` if the model was undefined at all those tried.
 pub(super) fn search(regression: &Regression, given: &[Option<f64>], aim: Aim) -> Result<Option<Vec<f64>>> {
-    let sample = regression.sample(SAMPLED_ROWS.max(10 * given.len()), EXTREME_ROWS);
-    let sample = Regression { model: written_out(&sample.model)?, ..sample };
+    let all = Regression { model: written_out(&regression.model)?, ..regression.clone() };
+    let sample = all.sample(aim.rows().max(10 * given.len()), EXTREME_ROWS);
     let projection = Arc::new(Projection::new(&sample)?);
     let is_too_large = projection.nonlinear.len() > MAX_SEARCHED;
     if is_too_large || projection.nonlinear.is_empty() {
@@ -65,13 +84,12 @@ pub(super) fn search(regression: &Regression, given: &[Option<f64>], aim: Aim) -
     let groups = role::groups(&roles, &sample.parameters);
     let (open, pinned): (Vec<_>, Vec<_>) = (0..roles.len()).partition(|&place| given[roles[place].parameter].is_none());
     let guesser = Guesser::new(&sample, regression.rows(), roles)?;
-    let mut search =
-        Search { sample: &sample, problem: projection.problem()?, projection, guesser, best: None, spent: 0 };
+    let mut search = Search { all: &all, sample: &sample, projection, stretches: None, guesser, best: None, spent: 0 };
 
     let mut start = given.iter().map(|value| value.unwrap_or(1.0)).collect_vec();
     sample.bounds.project(&mut start);
     search.attempt(&start, &open, 2)?;
-    if aim == Aim::Best || pinned.is_empty() || search.best.is_none() {
+    if aim != Aim::Rest || pinned.is_empty() || search.best.is_none() {
         search.improve(&start, &groups)?;
     }
     let Some(best) = search.best else { return Ok(None) };
@@ -98,9 +116,11 @@ impl Search<'_> {
         let mut idle = 0;
         for _ in 0..MOST_ROUNDS {
             let before = self.cost();
-            let leaves_noise =
-                self.best.as_ref().is_some_and(|best| self.sample.is_noise(best.residuals.as_slice(), 1.5));
-            let patience = if leaves_noise { PATIENCE_WITH_NOISE } else { PATIENCE };
+            let patience = match self.best.as_ref().map(|best| best.residuals.as_slice()) {
+                Some(residuals) if self.sample.is_explained(residuals, SUSPICION) => PATIENCE_WITH_NOISE,
+                Some(residuals) if self.sample.has_pattern(residuals, LEVEL) => PATIENCE_WITH_PATTERN,
+                _ => PATIENCE,
+            };
             if idle >= patience || before <= exact || self.spent > BUDGET {
                 break;
             }
@@ -114,8 +134,14 @@ impl Search<'_> {
                 self.exchange(groups)?;
             }
             self.guesser.forget();
-            let is_lost = self.cost() > 0.1 * self.sample.variation();
-            self.attempt(start, &everything, if is_lost { 1 + idle / 2 } else { 1 })?;
+            let is_stuck = patience > PATIENCE_WITH_NOISE && self.cost() >= 0.99 * before;
+            match self.phase_input().filter(|_| is_stuck) {
+                Some(input) => {
+                    self.attempt(start, &everything, 1)?;
+                    self.lengthen(input, start, &everything)?;
+                }
+                None => self.attempt(start, &everything, if is_stuck { 1 + idle.min(PATIENCE) / 2 } else { 1 })?,
+            }
             idle = if self.cost() < 0.99 * before { 0 } else { idle + 1 };
         }
         Ok(())
@@ -140,6 +166,49 @@ impl Search<'_> {
 
     /// Redraws the roles at `places` many times, and descends from the most promising points.
     fn attempt(&mut self, base: &[f64], places: &[usize], effort: usize) -> Result<()> {
+        let starts = self.draw(&self.projection.clone(), base, places, effort, 2 * effort)?;
+        self.descend_from(&starts)
+    }
+
+    /// The input along which the model has a wave, if it has one.
+    fn phase_input(&self) -> Option<usize> {
+        let mut waves = self.guesser.roles.iter().filter(|role| role.kind == Kind::Frequency);
+        waves.find_map(|wave| self.all.inputs.iter().position(|input| wave.term.depends_on(input.name)))
+    }
+
+    /// Finds good fits to one of the shorter stretches of the data, and carries them to all of it.
+    fn lengthen(&mut self, input: usize, base: &[f64], places: &[usize]) -> Result<()> {
+        let stretches = self.stretches.take().map_or_else(|| continuation::stretches(self.all, input), Ok)?;
+        let mut carried: Vec<Vec<f64>> = Vec::new();
+        for stretch in &stretches[self.guesser.random.usize(..=stretches.len() / 4)..] {
+            if self.spent > BUDGET {
+                break;
+            }
+            // A short stretch leaves some parameters open, so variants and new points join at each length.
+            let count = if carried.is_empty() { 2 * CARRIED } else { 2 };
+            for leader in carried.iter().take(CARRIED / 2).filter_map(|point| stretch.solve(point)).collect_vec() {
+                let part = places.iter().copied().filter(|_| self.guesser.random.bool()).collect_vec();
+                carried.extend(self.draw(stretch, &leader.point, &part, 1, 1)?);
+            }
+            carried.extend(self.draw(stretch, base, places, 2, count)?);
+            let fits = carried.iter().map(|start| self.descend(stretch, start, 0.0));
+            let fits = fits.process_results(|fits| fits.flatten().sorted_by(|a, b| a.cost.total_cmp(&b.cost)))?;
+            let distinct = fits.dedup_by(|a, b| b.cost < 1.001 * a.cost).take(CARRIED);
+            carried = distinct.map(|fit| stretch.reduce(&fit.point)).collect();
+        }
+        self.stretches = Some(stretches);
+        self.descend_from(&carried)
+    }
+
+    /// The nonlinear parameters of the `count` best among many points with the roles at `places` redrawn.
+    fn draw(
+        &mut self,
+        projection: &Projection,
+        base: &[f64],
+        places: &[usize],
+        effort: usize,
+        count: usize,
+    ) -> Result<Vec<Vec<f64>>> {
         let (mut point, mut drawn) = (base.to_vec(), Vec::new());
         for _ in 0..(effort * DRAWS * places.len()).max(1) {
             interrupt::check()?;
@@ -147,12 +216,16 @@ impl Search<'_> {
                 break;
             }
             places.iter().for_each(|&place| self.guesser.redraw(place, &mut point));
-            let reduced = self.projection.reduce(&point);
-            drawn.extend(self.projection.solve(&reduced).map(|solved| (solved.cost, reduced)));
-            self.spent += self.problem.objective.cost();
+            let reduced = projection.reduce(&point);
+            drawn.extend(projection.solve(&reduced).map(|solved| (solved.cost, reduced)));
+            self.spent += projection.cost();
         }
-        for (_, start) in drawn.into_iter().k_smallest_by(2 * effort, |a, b| a.0.total_cmp(&b.0)) {
-            let found = self.descend(&start)?;
+        Ok(drawn.into_iter().k_smallest_by(count, |a, b| a.0.total_cmp(&b.0)).map(|(_, start)| start).collect())
+    }
+
+    fn descend_from(&mut self, starts: &[Vec<f64>]) -> Result<()> {
+        for start in starts {
+            let found = self.descend(&self.projection.clone(), start, self.cost())?;
             // An equal fit is an alias or a mirror image, and the earlier one is likelier to be the plain one.
             if found.as_ref().is_some_and(|found| found.cost < (1.0 - 1e-4) * self.cost()) {
                 self.best = found;
@@ -161,20 +234,23 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// Steps `lm` until it gains little, and gives up sooner when it is far behind the best.
-    fn descend(&mut self, start: &[f64]) -> Result<Option<Arc<Solved>>> {
-        let mut method = Choice::new(&lm::RECIPE).begin(&self.problem, start)?;
-        let mut cost = self.problem.objective.value(start);
+    /// Steps `lm` until it gains little, and gives up sooner when it is far behind the cost of a `rival`.
+    fn descend(&mut self, projection: &Arc<Projection>, start: &[f64], rival: f64) -> Result<Option<Arc<Solved>>> {
+        let mut cost = projection.value(start);
+        if !cost.is_finite() {
+            return Ok(None);
+        }
+        let mut method = Choice::new(&lm::RECIPE).begin(&projection.problem()?, start)?;
         for step in 0..100 {
             interrupt::check()?;
             let moved = method.advance(1).taken == 1;
             let before = std::mem::replace(&mut cost, method.slope().map_or(0.0, |(value, _)| value));
-            let enough = if cost > self.cost() { (cost - self.cost()) / 100.0 } else { 1e-7 * cost };
+            let enough = if cost > rival { (cost - rival) / 100.0 } else { 1e-7 * cost };
             self.spent += method.cost();
             if !moved || self.spent > BUDGET || step >= 3 && before - cost < enough {
                 break;
             }
         }
-        Ok(self.projection.solve(method.point()))
+        Ok(projection.solve(method.point()))
     }
 }

@@ -1,7 +1,8 @@
 //! Least squares from the user's start, from one that is found, or from the better of the two.
 
 use super::Regression;
-use super::search::{Aim, search};
+use super::residuals::{LEVEL, TESTED_ROWS};
+use super::search::{Aim, SUSPICION, search};
 use crate::diagnostic::{Error, Result, interrupt};
 use crate::optimize::methods::{Choice, lm};
 use crate::optimize::minimize::{Begin, minimize};
@@ -30,7 +31,7 @@ pub(super) fn least_squares(regression: &Regression, problem: &Problem, given: &
         descend(regression, problem, &start)
     };
     if given.iter().all(Option::is_none) {
-        return Ok((descend_from_search(Aim::Best)?, Start::Found));
+        return Ok((look_closer(descend_from_search(Aim::Best)?, regression, problem)?, Start::Found));
     }
     let run = match given.iter().copied().collect::<Option<Vec<_>>>() {
         Some(start) => descend(regression, problem, &start),
@@ -43,15 +44,35 @@ pub(super) fn least_squares(regression: &Regression, problem: &Problem, given: &
     }
 }
 
+/// Searches again on more rows, if all the rows show a pattern that the first search had too few to see.
+fn look_closer(run: Run, regression: &Regression, problem: &Problem) -> Result<Run> {
+    let shows_pattern = |rows: usize| {
+        let sample = regression.sample(rows, 0);
+        sample.residuals(run.point()).map(|residuals| sample.has_pattern(&residuals, LEVEL))
+    };
+    let rows = Aim::Best.rows();
+    if regression.is_linear() || regression.rows() <= rows || !shows_pattern(TESTED_ROWS)? || shows_pattern(rows)? {
+        return Ok(run);
+    }
+    let reached = run.point().iter().copied().map(Some).collect::<Vec<_>>();
+    let found = search(regression, &reached, Aim::Closer)?.and_then(|start| descend(regression, problem, &start).ok());
+    Ok(found.filter(|other| gain(&run, other, regression) > TELLING_GAIN).unwrap_or(run))
+}
+
+/// How much lower the other's sum of squares is, in units of the noise's variance.
+fn gain(run: &Run, other: &Run, regression: &Regression) -> f64 {
+    (run.f() - other.f()) / other.f() * regression.rows() as f64
+}
+
 /// Holds the run from the given start against a search, unless it has accounted for all the data.
 fn challenge(run: Run, regression: &Regression, problem: &Problem, given: &[Option<f64>]) -> Result<(Run, Start)> {
     let sample = regression.sample(500, 0);
     let residual = sample.compile(&[sample.residual()])?;
     let exact = sample.rounding() * (regression.rows() / sample.rows()) as f64;
     let leaves_noise =
-        |run: &Run| run.f() <= exact || sample.is_noise(&sample.evaluate(&residual, run.point())[0], 3.0);
+        |run: &Run, level| run.f() <= exact || sample.is_explained(&sample.evaluate(&residual, run.point())[0], level);
     let is_minimum = run.status() == Status::Minimum;
-    if run.status().is_stationary() && run.f() <= exact || is_minimum && leaves_noise(&run) {
+    if run.status().is_stationary() && run.f() <= exact || is_minimum && leaves_noise(&run, SUSPICION) {
         return Ok((run, Start::Given));
     }
     let promises = |start: &Vec<f64>| !is_minimum || problem.objective.value(start) < run.f();
@@ -59,11 +80,10 @@ fn challenge(run: Run, regression: &Regression, problem: &Problem, given: &[Opti
     let Some(Ok(other)) = found.map(|start| descend(regression, problem, &start)) else {
         return Ok((run, Start::Given));
     };
-    // The gain in units of the noise's variance. A start may be meant to pick one peak of two, so a minimum gives way
-    // only to a fit that accounts for all the data.
-    let gain = (run.f() - other.f()) / other.f() * regression.rows() as f64;
+    // A start may be meant to pick one peak of two, so a minimum gives way only to a fit that accounts for all the data.
+    let gain = gain(&run, &other, regression);
     Ok(match is_minimum {
-        true if gain > TELLING_GAIN && leaves_noise(&other) => (other, Start::Replaced),
+        true if gain > TELLING_GAIN && leaves_noise(&other, LEVEL) => (other, Start::Replaced),
         true if gain > TELLING_GAIN => {
             let share = other.f() / run.f();
             (run, Start::Outdone(share))
