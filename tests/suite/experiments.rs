@@ -125,3 +125,10 @@ fn mistakes_are_named() {
         assert!(outcome.error().contains(words), "{statement}: {}", outcome.error());
     }
 }
+
+#[test]
+fn the_order_tells_superlinear_from_sublinear() {
+    let table = |race: &str| run(&format!("compare {race}\ntable to \"t.csv\"")).ok().file("t.csv");
+    assert!(table("bfgs on rosenbrock from (-1.2, 1)").contains("> 1"));
+    assert!(table("gd(lr = 0.1) on x^4 from 1").contains("< 1"));
+}

@@ -54,6 +54,8 @@ pub enum Order {
     Finite,
     /// Each error is about the last to this power.
     Power(f64),
+    /// Faster and faster, but by no steady power.
+    Superlinear,
     /// The gradient shrinks by this factor each step.
     Linear(f64),
     Sublinear,
@@ -65,6 +67,7 @@ impl fmt::Display for Order {
             Self::Finite => f.write_str("finite"),
             Self::Power(order) => write!(f, "{order:.1}"),
             Self::Linear(factor) => write!(f, "1 (×{})", rounded(factor, 2 + (-(1.0 - factor).log10()) as usize)),
+            Self::Superlinear => f.write_str("> 1"),
             Self::Sublinear => f.write_str("< 1"),
         }
     }
@@ -102,7 +105,7 @@ fn order(rows: &[Sample], size: f64) -> Option<Order> {
     if landed && approach.last()?.grad_norm > 1e-3 * first.grad_norm {
         return Some(Order::Finite);
     }
-    power(approach, size).or_else(|| rate(approach))
+    power(approach, size).or_else(|| finish(approach)).or_else(|| rate(approach))
 }
 
 /// The slope of `ln eₖ₊₁` against `ln eₖ` over the last few distances `e` to the end, if they fall faster and faster.
@@ -118,16 +121,42 @@ fn power(rows: &[Sample], size: f64) -> Option<Order> {
     (before.len() > 1 && after[0] - before[0] < -3.0 && order > 1.15).then_some(Order::Power(order))
 }
 
+/// For a run that gained many digits: from the steps that its middle digits took, and those that its last ones did.
+/// A slow start, such as the way along a valley, then counts for nothing.
+fn finish(rows: &[Sample]) -> Option<Order> {
+    let (first, last) = (rows.first()?.grad_norm.ln(), rows.last()?.grad_norm.ln());
+    let third = Some((first - last) / 3.2).filter(|&third| third > 100f64.ln())?;
+    // When the gradient fell below a level for good.
+    let passed = |thirds: f64| {
+        let level = first - thirds * third;
+        let (before, after) = rows.iter().tuple_windows().filter(|(before, _)| before.grad_norm.ln() > level).last()?;
+        let share = (before.grad_norm.ln() - level) / (before.grad_norm / after.grad_norm).ln();
+        Some(before.t as f64 + share * (after.t - before.t) as f64)
+    };
+    let (earlier, later) = (passed(2.0)? - passed(1.0)?, passed(3.0)? - passed(2.0)?);
+    let factor = (-third / later).exp();
+    match later / earlier {
+        ..0.9 if factor < 0.3 => Some(Order::Superlinear),
+        ..1.5 => Some(Order::Linear(factor)),
+        _ => None,
+    }
+}
+
 /// From the largest gradient in each of the last three quarters of the run, which sees past an oscillation.
 fn rate(rows: &[Sample]) -> Option<Order> {
     let quarter = rows.last()?.t / 4;
-    let peak = |k: u64| {
-        let within = rows.iter().filter(|row| (k * quarter..(k + 1) * quarter).contains(&row.t));
-        within.map(|row| row.grad_norm.ln()).reduce(f64::max)
+    let peak = |from: u64, to: u64| {
+        rows.iter().filter(|row| (from..to).contains(&row.t)).map(|row| row.grad_norm.ln()).reduce(f64::max)
     };
-    let (earlier, later) = (peak(2)? - peak(1)?, peak(3)? - peak(2)?);
-    let is_falling = earlier < 0.0 && later < -1e-9 && rows.last()?.grad_norm.ln() < peak(3)? + 0.1 * later;
-    // Under a linear rate, the logarithm falls by as much in each quarter.
-    let is_steady = later < 0.7 * earlier || later < -3.0;
-    is_falling.then(|| if is_steady { Order::Linear((later / quarter as f64).exp()) } else { Order::Sublinear })
+    let [second, third, fourth] = [1, 2, 3].map(|k| peak(k * quarter, (k + 1) * quarter));
+    let (earlier, later) = (third? - second?, fourth? - third?);
+    let latest = peak(4 * quarter - quarter / 4, u64::MAX)? - fourth?;
+    if earlier >= 0.0 || later >= -1e-9 || rows.last()?.grad_norm.ln() >= fourth? + 0.1 * later {
+        return None;
+    }
+    // Under a linear rate the logarithm falls by as much in each quarter. Under a power of t it falls by less in each.
+    if later < 0.7 * earlier || later < -3.0 {
+        return (latest > 3.0 * later).then(|| Order::Linear((later / quarter as f64).exp()));
+    }
+    (latest > later && quarter >= 10).then_some(Order::Sublinear)
 }
