@@ -29,6 +29,6 @@ pub use gradient::{gradient, hessian, jacobian};
 pub use precise::evaluate as evaluate_precisely;
 pub use precise::value;
 pub use quadratic::{Quadratic, degree};
-pub use solve::{Solutions, solve};
+pub use solve::{Solutions, solve, stationary_points};
 pub use taylor::taylor;
 pub use tidy::tidy;

@@ -3,6 +3,7 @@
 mod calculus;
 mod check;
 mod constructed;
+mod claims;
 mod data;
 mod docs;
 mod evidence;
