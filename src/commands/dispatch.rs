@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{Command, Context, define};
 use crate::diagnostic::{Error, Result, closest};
-use crate::syntax::{Arguments, Meaning, Names, TokenKind};
+use crate::syntax::{Arguments, Meaning, Names, Token, TokenKind, foreign_function, greek_letter};
 use crate::workspace::Workspace;
 
 /// What other programs call our statements.
@@ -45,7 +45,8 @@ pub fn dispatch(context: &mut Context, mut arguments: Arguments) -> Result<()> {
 fn uses_word_as_value(workspace: &Workspace, arguments: Arguments) -> bool {
     let [word, next, ..] = arguments.tokens() else { return false };
     let touches = |symbols| next.is_any(symbols) && !next.spaced;
-    next.is_any(&["*", "·", "/", "^"])
+    next.is_any(&["*", "·", "/", "^", ".*", "./", ".^"])
+        || next.kind == TokenKind::Raised
         || touches(&[".", "'"])
         || match workspace.meaning(&word.text) {
             Meaning::Function => touches(&["("]),
@@ -58,25 +59,47 @@ fn uses_word_as_value(workspace: &Workspace, arguments: Arguments) -> bool {
 fn refuse_near_command(workspace: &Workspace, arguments: Arguments) -> Result<()> {
     let [word, rest @ ..] = arguments.tokens() else { return Ok(()) };
     let name = word.text.as_str();
-    let is_formula = rest.first().is_some_and(|next| next.kind == TokenKind::Symbol);
-    let is_variable =
-        || word.kind != TokenKind::Name || name.len() == 1 || name.ends_with(|c: char| c.is_ascii_digit());
+    let is_formula = rest.first().is_some_and(|next| matches!(next.kind, TokenKind::Symbol | TokenKind::Raised))
+        && !is_followed_by_operand(workspace, name, rest);
+    let is_variable = || word.kind != TokenKind::Name || name.trim_end_matches(|c: char| c.is_ascii_digit()).len() == 1;
     if is_formula || is_variable() || workspace.meaning(name) != Meaning::Unknown {
         return Ok(());
     }
     let synonym = SYNONYMS.iter().find(|(words, _)| words.contains(&name)).map(|&(_, ours)| ours);
     let near = || {
-        closest(name, super::all().map(Command::first_word))
-            .filter(|near| name.len() > 3 || near.eq_ignore_ascii_case(name))
+        closest(name, super::all().map(Command::first_word)).filter(|near| {
+            name.len() > 3 && !name.ends_with(|c: char| c.is_ascii_digit()) || near.eq_ignore_ascii_case(name)
+        })
     };
     let hint = match synonym.or_else(near) {
         Some(meant) => format!("did you mean `{meant}`?"),
         None if rest.iter().any(|token| token.is_any(&["from", "on"])) && workspace.optimizer(name).is_ok() => {
             format!("write `use {name}`, then `start f at POINT` and `run`")
         }
+        None if is_followed_by_operand(workspace, name, rest) => foreign_function(name)
+            .unwrap_or_else(|| format!("`help` lists the commands; for a product, write `{name}*...`")),
         None => return Ok(()),
     };
     Err(Error::new(format!("`{name}` is not a command")).hint(hint).at(word.span))
+}
+
+/// Whether a word stands as a command would, as in `tangent f` or `integrate -x^2`. A symbol such as `beta`, `k_B` or
+/// `xy` is a factor there.
+fn is_followed_by_operand(workspace: &Workspace, name: &str, rest: &[Token]) -> bool {
+    let Some(next) = rest.first().filter(|next| next.spaced) else { return false };
+    let stem = name.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
+    let is_word = match stem.chars().count() {
+        _ if greek_letter(stem).is_some() || ["not", "log", "xyz"].contains(&stem) => false,
+        2 => workspace.meaning(&next.text) == Meaning::Function && rest.get(1).is_none_or(|after| after.spaced),
+        letters => letters > 2,
+    };
+    let is_operand = match next.kind {
+        TokenKind::Name => next.is_name() && !next.is_any(&["and", "or", "in"]),
+        TokenKind::Symbol if next.is("-") => rest.get(1).is_some_and(|after| !after.spaced),
+        TokenKind::Symbol => next.is_any(&["[", "{", "|", "‖", "\\frac"]),
+        _ => true,
+    };
+    is_word && is_operand
 }
 
 /// Adds the forms of a command to an error about how it was typed.

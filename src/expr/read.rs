@@ -47,7 +47,7 @@ pub fn is_elementary(name: &str) -> bool {
 pub fn operation(node: &Node, operands: &[Expr]) -> Result<Expr> {
     let operated = |parts: &[(Operator, Ast)]| {
         let operate = |((operator, _), operand): (&(Operator, Ast), &Expr)| match operator {
-            Operator::Plus | Operator::Times | Operator::Dot => operand.clone(),
+            Operator::Plus | Operator::Times | Operator::Dot | Operator::EachTimes => operand.clone(),
             Operator::Minus => -operand,
             Operator::Over => operand.recip(),
         };
@@ -58,7 +58,7 @@ pub fn operation(node: &Node, operands: &[Expr]) -> Result<Expr> {
         Node::Negate(_) => -&operands[0],
         Node::Sum(terms) => Expr::sum(operated(terms)),
         Node::Product(factors) => Expr::product(operated(factors)),
-        Node::Power(..) => operands[0].pow(&operands[1]),
+        Node::Power(..) | Node::EachPower(..) => operands[0].pow(&operands[1]),
         Node::Abs(_) | Node::Norm(_) => operands[0].abs(),
         Node::Call { name, primes: 0, .. } => elementary(name, operands)?,
         Node::Compare(_, rest) => {

@@ -5,8 +5,7 @@ use std::fmt;
 use itertools::Itertools;
 
 use super::{Array, Entries, Expr, Shape, Substitution, Symbol, Value};
-use crate::diagnostic::Result;
-use crate::fail;
+use crate::diagnostic::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Parameter {
@@ -100,7 +99,14 @@ impl Signature {
         if point.count() != dimension || matches!(point.shape(), Shape::Matrix(..)) {
             let names = self.parameters.iter().join(", ");
             let numbers = if dimension == 1 { "number" } else { "numbers" };
-            fail!("a point for ({names}) has {dimension} {numbers}, but this is {}", point.shape());
+            let error =
+                Error::new(format!("a point for ({names}) has {dimension} {numbers}, but this is {}", point.shape()));
+            return Err(match (&self.parameters[..], point.shape()) {
+                ([Parameter { name, length: None }], Shape::Vector(n)) => {
+                    error.hint(format!("if `{name}` is a vector, give its length, as in `f({name}[{n}]) = ...`"))
+                }
+                _ => error,
+            });
         }
         let part = |(parameter, offset): (Parameter, usize)| {
             let value = match (parameter.length, point.entries()) {

@@ -8,6 +8,7 @@ use super::number::{self, grouped};
 use crate::diagnostic::Result;
 use crate::diagnostic::digits::{self, DIGITS, rounded};
 use crate::expr::print;
+use crate::syntax::latex_matrix;
 
 /// A longer vector or side of a matrix shows only its ends.
 const MOST_ENTRIES: usize = 10;
@@ -85,7 +86,7 @@ impl Math {
         let grid = ends(rows, MOST_ENTRIES).map(row).collect_vec();
         let latex = grid.iter().map(|row| row.iter().map(|entry| number::latex(entry)).join(" & ")).join(" \\\\ ");
         let terminal = if rows > 1 { print::bracketed(&grid) } else { format!("[[{}]]", grid.concat().join(", ")) };
-        Self::new(terminal, format!("\\begin{{bmatrix}} {latex} \\end{{bmatrix}}"))
+        Self::new(terminal, latex_matrix(&latex, grid.first().map_or(0, Vec::len)))
     }
 }
 

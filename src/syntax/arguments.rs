@@ -1,8 +1,8 @@
 //! The cursor through which a command reads its own arguments, so that no command needs a rule in the grammar.
 
+use super::grammar::expected;
 use super::names::Context;
-use super::parser::{Parser, expected};
-use super::{Ast, Names, Statement, Token, TokenKind, habit};
+use super::{Ast, Names, Statement, Token, TokenKind, habit, resolve};
 use crate::diagnostic::{Error, Result, Span};
 
 const THE_END: &str = "the end of the statement";
@@ -118,9 +118,8 @@ impl<'a> Arguments<'a> {
     /// An expression that also ends at any of these words or symbols outside brackets, such as `at`, `=` or `sigma`.
     pub fn expression_until(&mut self, names: &dyn Names, stops: &[&str]) -> Result<Ast> {
         let context = Context::new(names, self.whole.usage());
-        let mut parser = Parser::new(context, &self.line.tokens, self.position, stops, self.last_span());
-        let ast = parser.expression()?;
-        self.position = parser.position;
+        let (ast, end) = resolve::expression(&context, self.line, self.position, stops)?;
+        self.position = end;
         Ok(ast)
     }
 

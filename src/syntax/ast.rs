@@ -24,6 +24,8 @@ pub enum Node {
     /// Left to right. The first operator is `Times`.
     Product(Vec<(Operator, Ast)>),
     Power(Box<Ast>, Box<Ast>),
+    /// `A.^2`
+    EachPower(Box<Ast>, Box<Ast>),
     /// `f''(x)`. In `sum(i = 1..n, x[i])` the first argument is an equation with a range on its right.
     Call {
         name: String,
@@ -65,9 +67,12 @@ pub enum Operator {
     Plus,
     Minus,
     Times,
+    /// `/` or `./`
     Over,
     /// `·` or `×`: the same as `Times`, except that between two vectors it is refused.
     Dot,
+    /// `.*`
+    EachTimes,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,7 +97,7 @@ impl Operator {
     pub const ALL: [Operator; 4] = [Self::Plus, Self::Minus, Self::Times, Self::Over];
 
     pub fn symbol(self) -> &'static str {
-        ["+", "-", "*", "/", "*"][self as usize]
+        ["+", "-", "*", "/", "*", ".*"][self as usize]
     }
 }
 
@@ -107,6 +112,11 @@ impl Relation {
     pub fn latex(self) -> &'static str {
         ["=", "\\ne", "<", "\\le", ">", "\\ge", "\\approx"][self as usize]
     }
+}
+
+/// Whether this name, as an exponent without brackets, may be a transpose and what follows it: `x^T`, `x^TAx`.
+pub fn looks_transposed(exponent: &str) -> bool {
+    exponent.starts_with('T') && exponent.len() <= 4 && exponent.bytes().all(|b| b.is_ascii_alphabetic())
 }
 
 impl Connective {
@@ -190,7 +200,7 @@ impl Ast {
         match &self.node {
             Node::Number(_) | Node::Name(_) | Node::Column(_) | Node::Text(_) | Node::Field(..) => Vec::new(),
             Node::Negate(a) | Node::Prime(a) | Node::Abs(a) | Node::Norm(a) | Node::Not(a) => vec![a],
-            Node::Power(a, b) | Node::Range(a, b) | Node::At(a, b) => vec![a, b],
+            Node::Power(a, b) | Node::EachPower(a, b) | Node::Range(a, b) | Node::At(a, b) => vec![a, b],
             Node::Comprehension { body, over, .. } => vec![body, over],
             Node::Sum(parts) | Node::Product(parts) => parts.iter().map(|(_, part)| part).collect(),
             Node::Call { arguments: items, .. } | Node::List(items) | Node::Tuple(items) | Node::Logic(_, items) => {

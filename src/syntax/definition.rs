@@ -57,12 +57,7 @@ impl Arguments<'_> {
 
     /// Whether `name =`, `name +=` or `name(names) =` comes next, whatever the name otherwise means.
     pub fn is_definition(&self) -> bool {
-        match self.tokens() {
-            [name, ..] if name.kind != TokenKind::Name => false,
-            [_, open, rest @ ..] if open.is("(") => are_parameters_then_equals(rest),
-            [_, next, ..] => next.is_any(&["=", "+=", "-=", "*=", "/="]),
-            _ => false,
-        }
+        begins_definition(self.tokens())
     }
 
     /// A definition or update. The parameters are variables in its value.
@@ -78,6 +73,15 @@ impl Arguments<'_> {
             value = updated(Ast::name(&head.name, head.span), operator, value);
         }
         Ok(Assignment { head, value })
+    }
+}
+
+pub(super) fn begins_definition(tokens: &[Token]) -> bool {
+    match tokens {
+        [name, ..] if name.kind != TokenKind::Name => false,
+        [_, open, rest @ ..] if open.is("(") => are_parameters_then_equals(rest),
+        [_, next, ..] => next.is_any(&["=", "+=", "-=", "*=", "/="]),
+        _ => false,
     }
 }
 
@@ -102,9 +106,7 @@ fn updated(old: Ast, operator: Operator, change: Ast) -> Ast {
     let span = old.span.to(change.span);
     let node = match operator {
         Operator::Plus | Operator::Minus => Node::Sum(vec![(Operator::Plus, old), (operator, change)]),
-        Operator::Times | Operator::Over | Operator::Dot => {
-            Node::Product(vec![(Operator::Times, old), (operator, change)])
-        }
+        _ => Node::Product(vec![(Operator::Times, old), (operator, change)]),
     };
     Ast::new(node, span)
 }

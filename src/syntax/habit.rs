@@ -4,6 +4,7 @@ use super::{Token, TokenKind};
 use crate::diagnostic::Error;
 
 const NO_INTEGRALS: &str = "gradus has no integrals, but it can check one: `check diff(x^3/3, x) = x^2`";
+pub(super) const SUBSCRIPTS: &str = "write an entry as `x[i + 1]`, and a sum as `sum(i = 1..n, x[i])`";
 
 pub(super) fn is_import(line: &[Token]) -> bool {
     match line {
@@ -53,7 +54,7 @@ pub(super) fn is_library(name: &str) -> bool {
 }
 
 /// What to do in place of a function of another language.
-pub(super) fn function(name: &str) -> Option<String> {
+pub fn function(name: &str) -> Option<String> {
     let spelling = match name.to_lowercase().as_str() {
         "symbol" | "symbols" | "var" => return Some("symbols need no declaring: a name with no value is one".into()),
         "integrate" | "integral" | "int" => return Some(NO_INTEGRALS.into()),
@@ -82,6 +83,9 @@ pub(super) fn function(name: &str) -> Option<String> {
         "minimum" => "min(a, b)",
         "fabs" => "abs(x)",
         "lg" => "log10(x)",
+        word @ ("sine" | "cosine" | "tangent" | "secant" | "cotangent" | "exponential") => {
+            return Some(format!("did you mean `{}`?", if word == "cotangent" { "cot" } else { &word[..3] }));
+        }
         _ => return None,
     };
     Some(format!("write `{spelling}`"))
@@ -106,19 +110,23 @@ pub(super) fn token(token: &Token) -> Option<&'static str> {
         "/" => "a comment starts with `#`; write `floor(a/b)` to divide and round down",
         "!" => "write `prod(k = 1..n, k)` for a factorial, and `not` for a negation",
         "@" => "`*` is the matrix product, and a function is `f(x) = x^2`",
-        "." => "`*`, `/` and `^` already work element by element",
+        "." => "a decimal is `0.5`, and a product is `a*b`",
+        "≻" | "⪰" | "≺" | "⪯" => {
+            "for a symmetric matrix, compare `min(eigenvalues(A))` or `max(eigenvalues(A))` with 0"
+        }
         "&" => "write `and`",
         "?" => "write `if(condition, a, b)`, or `help` for help",
         ":" => "a range is `1..n`, and a function is `f(x) = x^2`",
         ";" => "a matrix is a list of rows: `[[1, 2], [3, 4]]`",
-        "∂" => "write `diff(f, x)`",
-        "_" => "write an entry as `x[i + 1]`, and a sum as `sum(i = 1..n, x[i])`",
+        "∂" | "\\partial" => "write `diff(f, x)`",
+        "_" => SUBSCRIPTS,
         "°" => "angles are in radians: write `30 pi/180`",
         "$" => "leave out the dollar signs",
         "'" => "text goes in double quotes",
         "∞" => "leave out a bound that is infinite",
         "∫" => NO_INTEGRALS,
         latex if latex.starts_with("\\int") => NO_INTEGRALS,
+        "\\frac" => "write `\\frac{a}{b}`",
         latex if latex.starts_with('\\') => {
             "of LaTeX, gradus reads `\\frac`, `\\sqrt`, functions, operators and Greek letters"
         }

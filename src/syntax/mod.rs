@@ -1,39 +1,42 @@
 //! Text to statements and trees with spans.
 //!
-//! [`tokens`] finds the words, [`statements`] groups them, and a command reads its own through [`Arguments`], which
-//! turns expressions into an [`Ast`]. What `f(x)` or `ax` means depends on what is defined, so reading takes [`Names`].
+//! [`tokens`] finds the words, [`statements`] groups them, and a command reads its own through [`Arguments`]. The
+//! grammar parses each expression, and `resolve` makes an [`Ast`] of it. What `f(x)` or `ax` means depends on what is
+//! defined, so that pass takes [`Names`].
 
 mod arguments;
 mod ast;
-mod call;
 mod definition;
-mod factor;
+mod extent;
+mod grammar;
 mod greek;
 mod habit;
 mod latex;
+mod leibniz;
 mod names;
-mod parser;
 mod print;
+mod resolve;
 mod setting;
+mod split;
 mod statement;
 mod template;
 #[cfg(test)]
 mod tests;
 mod token;
-mod typeset;
+mod usage;
 
 pub use arguments::Arguments;
-pub use ast::{Ast, Connective, Node, Operator, Relation};
+pub use ast::{Ast, Connective, Node, Operator, Relation, looks_transposed};
 pub use definition::{Assignment, Head, Parameter};
 pub use greek::{GREEK, greek_letter};
-pub use latex::{latex_name, latex_text};
-pub use names::{Meaning, Names, WithVariables};
+pub use habit::function as foreign_function;
+pub use latex::{latex_matrix, latex_name, latex_text};
+pub use names::{Meaning, Names, WithVariables, with_respelling};
 pub use print::{Notation, Printer};
 pub use setting::{Invocation, Setting};
 pub use statement::{Statement, is_incomplete, statements};
 pub use template::Piece;
-pub use token::{CLAUSE_WORDS, Token, TokenKind, tokens};
-pub use typeset::is_exponential;
+pub use token::{CLAUSE_WORDS, Token, TokenKind, is_accent, tokens};
 
 use crate::diagnostic::Result;
 

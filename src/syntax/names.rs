@@ -1,14 +1,16 @@
-//! What a name means to the reader: whether `a(b)` is a call or a product, and whether `ax` is one name or two.
+//! What a name means to the reader, which decides whether `a(b)` is a call or a product.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 
-use super::{Token, greek_letter};
-use crate::diagnostic::{Error, Result};
+use itertools::Itertools;
 
-/// Longer names are never taken for a run of variables.
-const LONGEST_RUN: usize = 24;
-pub(super) const FOLDS: &[&str] = &["sum", "prod", "mean"];
+use super::habit;
+use super::usage::Usage;
+use crate::diagnostic::Error;
+
+/// One expression gets notes on so many of its names.
+const MOST_NOTED: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Meaning {
@@ -39,6 +41,9 @@ pub trait Names {
     fn functions(&self) -> Vec<String> {
         Vec::new()
     }
+
+    /// Has the statement's result say how something was read.
+    fn remark(&self, _remark: String) {}
 }
 
 /// Other names, and some variables that shadow them.
@@ -56,204 +61,131 @@ impl Names for WithVariables<'_> {
     fn functions(&self) -> Vec<String> {
         self.0.functions()
     }
-}
 
-/// How one statement uses its names.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Usage {
-    /// Used with no round bracket after them.
-    alone: BTreeSet<String>,
-    /// Introduced by the statement itself: an index, a variable of differentiation, the name in `at x = 1`.
-    bound: BTreeSet<String>,
-    /// Those of them that are the index of a sum or a list.
-    indexes: BTreeSet<String>,
-    /// Whether the statement claims that things are equal.
-    is_claim: bool,
-}
-
-/// Where a bracket's entries introduce names.
-#[derive(Clone, Copy, PartialEq)]
-enum Binder {
-    None,
-    /// `name = ...`
-    Settings,
-    /// Bare names, once the first entry is over.
-    LaterNames,
-    Names,
-}
-
-impl Usage {
-    pub fn of<'a>(lines: impl Iterator<Item = &'a [Token]>) -> Self {
-        let mut usage = Self::default();
-        lines.for_each(|line| usage.scan(line));
-        usage
-    }
-
-    fn scan(&mut self, line: &[Token]) {
-        self.is_claim |= line.first().is_some_and(|word| word.is_any(&["check", "assert"]));
-        let (mut binder, mut outer) = (Binder::None, Vec::new());
-        for (i, token) in line.iter().enumerate() {
-            let after = |texts: &[&str]| i > 0 && line[i - 1].is_any(texts);
-            let before = |texts: &[&str]| line.get(i + 1).is_some_and(|next| next.is_any(texts));
-            if token.opens() {
-                outer.push(binder);
-                binder = match binder {
-                    _ if after(FOLDS) => Binder::Settings,
-                    _ if after(&["diff", "solve", "taylor"]) => Binder::LaterNames,
-                    Binder::Names if after(&[","]) => Binder::Names,
-                    _ => Binder::None,
-                };
-            } else if token.closes() {
-                binder = outer.pop().unwrap_or(Binder::None);
-            } else if token.is_any(&["at", "from", "over"]) && binder == Binder::None {
-                binder = Binder::Settings;
-            } else if token.is(",") && binder == Binder::LaterNames {
-                binder = Binder::Names;
-            } else if token.is_name() && !after(&["."]) {
-                let starts_entry = after(&["(", "[", ",", "at", "from", "over"]);
-                let is_bound = match binder {
-                    _ if after(&["for"]) => true,
-                    Binder::Names => starts_entry && before(&[",", ")", "]"]),
-                    _ => (binder == Binder::Settings || after(&["at"])) && starts_entry && before(&["=", "in"]),
-                };
-                if is_bound {
-                    self.bound.insert(token.text.clone());
-                }
-                let opens_sum = i >= 2 && line[i - 2].is_any(FOLDS);
-                if is_bound && !outer.is_empty() && (opens_sum || after(&["for"])) {
-                    self.indexes.insert(token.text.clone());
-                }
-                if !before(&["(", "'"]) && !self.alone.contains(&token.text) {
-                    self.alone.insert(token.text.clone());
-                }
-            }
-        }
+    fn remark(&self, remark: String) {
+        self.0.remark(remark);
     }
 }
 
 /// The names of a workspace as one statement sees them.
 pub(super) struct Context<'a> {
     pub names: &'a dyn Names,
-    usage: &'a Usage,
-    brought: OnceCell<BTreeSet<String>>,
+    pub usage: &'a Usage,
+    brought: OnceCell<Brought>,
+    /// How names were read, where there was another way.
+    readings: RefCell<Vec<String>>,
+}
+
+/// The variables that come with the names in a statement.
+#[derive(Default)]
+pub(super) struct Brought {
+    pub parameters: BTreeSet<String>,
+    pub columns: BTreeSet<String>,
+    /// The columns in lower case, which stands for one that the statement does not spell exactly.
+    pub lower_columns: BTreeSet<String>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(names: &'a dyn Names, usage: &'a Usage) -> Self {
-        Self { names, usage, brought: OnceCell::new() }
+        Self { names, usage, brought: OnceCell::new(), readings: RefCell::default() }
+    }
+
+    pub fn meaning(&self, name: &str) -> Meaning {
+        self.names.meaning(name)
+    }
+
+    pub fn brought(&self) -> &Brought {
+        self.brought.get_or_init(|| {
+            let mut brought = Brought::default();
+            for owner in &self.usage.alone {
+                let variables = self.names.variables_of(owner);
+                if variables.is_empty() || self.meaning(owner).is_function() {
+                    brought.parameters.extend(variables);
+                    continue;
+                }
+                let unspelled = variables.iter().filter(|column| !self.usage.alone.contains(*column));
+                brought.lower_columns.extend(unspelled.map(|column| column.to_lowercase()));
+                brought.columns.extend(variables);
+            }
+            brought
+        })
+    }
+
+    pub fn is_column(&self, name: &str) -> bool {
+        self.brought().columns.contains(name) || self.brought().lower_columns.contains(name)
     }
 
     /// Whether it is a column of a dataset, or a parameter of a function, that the statement names.
     pub fn is_brought(&self, name: &str) -> bool {
-        let all = || self.usage.alone.iter().flat_map(|owner| self.names.variables_of(owner)).collect();
-        self.brought.get_or_init(all).contains(name)
-    }
-
-    pub fn is_claim(&self) -> bool {
-        self.usage.is_claim
+        self.is_column(name) || self.brought().parameters.contains(name)
     }
 
     pub fn is_declared(&self, name: &str) -> bool {
         self.usage.bound.contains(name) || self.is_brought(name)
     }
 
+    /// Whether neither the workspace nor the statement gives it a meaning.
+    pub fn is_undefined(&self, name: &str) -> bool {
+        self.meaning(name) == Meaning::Unknown && !self.is_declared(name)
+    }
+
     pub fn is_variable(&self, name: &str) -> bool {
-        match self.names.meaning(name) {
+        match self.meaning(name) {
             Meaning::Variable => true,
             Meaning::Function | Meaning::Builtin => self.is_declared(name),
             Meaning::Constant | Meaning::Unknown => self.usage.alone.contains(name) || self.is_declared(name),
         }
     }
 
-    /// The `x` and `i` of an undefined `x_i`, or the `A`, `i` and `j` of `A_ij`, where those are indexes.
-    pub fn subscripted<'n>(&self, name: &'n str) -> Option<(&'n str, Vec<&'n str>)> {
-        let (base, subscript) = name.rsplit_once('_').filter(|(_, subscript)| subscript.is_ascii())?;
-        let are_indexes = |names: &Vec<&str>| names.iter().all(|name| self.usage.indexes.contains(*name));
-        let pair = (subscript.len() == 2).then(|| vec![&subscript[..1], &subscript[1..]]);
-        let indexes = [Some(vec![subscript]), pair].into_iter().flatten().find(are_indexes)?;
-        (!base.is_empty() && !self.is_declared(name)).then_some((base, indexes))
-    }
-
-    /// The factors of an undefined name that is really a product, such as `xy`.
-    pub fn factors<'n>(&self, name: &'n str) -> Result<Option<Vec<&'n str>>> {
-        if name.len() > LONGEST_RUN || !self.may_be_product(name) {
-            return Ok(None);
-        }
-        if let Some(run) = self.run_of_variables(name) {
-            return Ok(Some(run));
-        }
-        let (first, second) = name.split_at(1);
-        // `lr` is the learning rate even beside a radius, and `fx` is no call.
-        let may_split = name.len() == 2 && name != "lr" && !self.names.meaning(first).is_function();
-        if may_split && name.bytes().all(|b| b.is_ascii_alphabetic()) {
-            return Ok((self.is_variable(first) || self.is_variable(second)).then(|| vec![first, second]));
-        }
-        if let Some((a, x)) = self.run_together_coefficient(name) {
-            return Err(Error::new(format!("`{name}` is not defined: write `{a}*{x}`, or `{a}_{x}` for one name")));
-        }
-        match self.run_together_call(name) {
-            Some(spelling) => Err(Error::new(format!("`{name}` is not defined: write `{spelling}`"))),
-            None => Ok(None),
+    /// Keeps a phrase such as "`ax` as `a*x`" for [`Self::tell_readings`].
+    pub fn note_reading(&self, reading: String) {
+        let mut readings = self.readings.borrow_mut();
+        if readings.len() < MOST_NOTED && !readings.contains(&reading) {
+            readings.push(reading);
         }
     }
 
-    fn may_be_product(&self, name: &str) -> bool {
-        let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
-        let is_undefined = self.names.meaning(name) == Meaning::Unknown && !self.is_declared(name);
-        stem.len() > 1 && name.is_ascii() && greek_letter(stem).is_none() && is_undefined
-    }
-
-    /// Two or more variables that spell `name`.
-    fn run_of_variables<'n>(&self, name: &'n str) -> Option<Vec<&'n str>> {
-        let mut runs: Vec<Option<Vec<&str>>> = vec![Some(Vec::new())];
-        for end in 1..=name.len() {
-            let extend = |start: usize| {
-                let (run, last) = (runs[start].as_ref()?, &name[start..end]);
-                (last != name && self.is_variable(last) && !self.may_be_product(last))
-                    .then(|| [run.as_slice(), &[last]].concat())
-            };
-            runs.push((0..end).find_map(extend));
+    pub fn tell_readings(&self) {
+        let readings = self.readings.take();
+        if !readings.is_empty() {
+            self.names.remark(format!("read {}", readings.join("; ")));
         }
-        runs.pop().flatten()
-    }
-
-    /// `sin(2x)` for `sin2x`, and `x sin(x)` for `xsinx`.
-    fn run_together_call(&self, name: &str) -> Option<String> {
-        let is_operand = |text: &str| ["x", "y", "z", "theta"].contains(&text) || self.is_variable(text);
-        let is_multiple = |text: &str| is_operand(text.trim_start_matches(|c: char| c.is_ascii_digit()));
-        let mut cuts = (0..name.len()).flat_map(|start| (start + 2..=name.len()).rev().map(move |end| (start, end)));
-        cuts.find_map(|(start, end)| {
-            let (factor, function, argument) = (&name[..start], &name[start..end], &name[end..]);
-            let fits = self.names.meaning(function) == Meaning::Builtin && is_multiple(argument);
-            match factor {
-                "" if fits => Some(format!("{function}({argument})")),
-                _ if fits && is_operand(factor) => Some(format!("{factor} {function}({argument})")),
-                _ => None,
-            }
-        })
-    }
-
-    /// The two parts of `v0t` or `a_1x`.
-    fn run_together_coefficient<'n>(&self, name: &'n str) -> Option<(&'n str, &'n str)> {
-        let (coefficient, variable) = name.split_at(name.len() - 1);
-        let digits = coefficient.get(1..)?.trim_start_matches('_');
-        (digits.parse::<u8>().is_ok() && self.is_variable(variable)).then_some((coefficient, variable))
     }
 
     /// The error for `name(...)` where `name` is neither a function nor a factor.
     pub fn not_a_function(&self, name: &str) -> Error {
         let error = Error::new(format!("`{name}` is not a function"));
-        let mut cuts = name.char_indices().skip(1).take(LONGEST_RUN).map(|(i, _)| name.split_at(i));
-        if let Some((factor, function)) = cuts.find(|(a, f)| self.is_variable(a) && self.names.meaning(f).is_function())
-        {
+        let mut cuts = name.char_indices().skip(1).take(super::split::LONGEST).map(|(i, _)| name.split_at(i));
+        if let Some((factor, function)) = cuts.find(|(a, f)| self.is_variable(a) && self.meaning(f).is_function()) {
             return error.hint(format!("write `{factor} {function}(...)`"));
         }
-        if let Some(advice) = super::habit::function(name) {
-            return error.hint(advice);
+        match habit::function(name) {
+            Some(advice) => error.hint(advice),
+            None => {
+                let error = error.hint(format!("define it first, or write `{name}*(...)` for a product"));
+                with_respelling(error, name, self.names)
+            }
         }
-        let functions = self.names.functions();
-        error
-            .hint(format!("define it first, or write `{name}*(...)` for a product"))
-            .suggest(name, functions.iter().map(String::as_str))
+    }
+}
+
+/// Offers the function that `typed` is a slip for. Names of different functions are often one letter apart, as `rank`
+/// and `rand` are, so only letter case, a swap, or a letter dropped from inside a long name counts.
+pub fn with_respelling(error: Error, typed: &str, names: &dyn Names) -> Error {
+    let letters = |name: &str| name.to_lowercase().chars().collect_vec();
+    let typed = letters(typed);
+    let is_meant = |name: &String| {
+        let name = letters(name);
+        let same = name.iter().zip(&typed).take_while(|(a, b)| a == b).count();
+        match (&name[same..], &typed[same..]) {
+            ([], []) => true,
+            ([a, b, rest @ ..], [c, d, others @ ..]) if (a, b) == (d, c) && rest == others => name.len() > 2,
+            ([_, rest @ ..], others) => rest == others && name.len() >= 5 && same > 0 && !rest.is_empty(),
+            _ => false,
+        }
+    };
+    match names.functions().into_iter().find(is_meant) {
+        Some(name) => error.hint(format!("did you mean `{name}`?")),
+        None => error,
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use itertools::Itertools;
 
-use super::{Ast, Head, Node, Operator, latex, latex_name, latex_text};
+use super::{Ast, Head, Node, Operator, is_accent, latex, latex_name, latex_text};
 use crate::diagnostic::stack::deeper;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,12 +32,18 @@ enum Level {
 #[derive(Clone, Copy)]
 pub struct Printer<'a> {
     notation: Notation,
+    is_rule: bool,
     replace: &'a dyn Fn(&Ast) -> Option<String>,
 }
 
 impl<'a> Printer<'a> {
     pub fn new(notation: Notation) -> Self {
-        Self { notation, replace: &|_| None }
+        Self { notation, is_rule: false, replace: &|_| None }
+    }
+
+    /// LaTeX for a line of a rule, where the argument of `grad`, `hess` or `value` is a point of the objective `f`.
+    pub fn for_rule() -> Self {
+        Self { is_rule: true, ..Self::new(Notation::Latex) }
     }
 
     /// Prints the nodes that `replace` chooses as its text, such as a name as its value. A negative number or a
@@ -121,13 +127,8 @@ impl<'a> Printer<'a> {
             }
             Node::Product(factors) if self.is_latex() => (Level::Product, self.latex_product(factors)),
             Node::Product(factors) => (Level::Product, self.plain_product(factors)),
-            Node::Power(base, exponent) => {
-                let base = self.within(Level::Atom, base);
-                match self.notation {
-                    Notation::Plain => (Level::Power, format!("{base}^{}", self.within(Level::Atom, exponent))),
-                    Notation::Latex => (Level::Power, format!("{{{base}}}^{{{}}}", self.print(exponent))),
-                }
-            }
+            Node::Power(base, exponent) => self.power(base, self.either("^", ""), exponent),
+            Node::EachPower(base, exponent) => self.power(base, self.either(".^", "\\circ "), exponent),
             Node::Call { name, primes, arguments } => self.call(name, *primes, arguments),
             Node::Prime(inner) => atom(format!("{}'", self.within(Level::Atom, inner))),
             Node::Index(base, indexes) => {
@@ -174,7 +175,23 @@ impl<'a> Printer<'a> {
         }
     }
 
+    fn power(&self, base: &Ast, sign: &str, exponent: &Ast) -> (Level, String) {
+        let base = self.within(Level::Atom, base);
+        match self.notation {
+            Notation::Plain => (Level::Power, format!("{base}{sign}{}", self.within(Level::Atom, exponent))),
+            Notation::Latex => (Level::Power, format!("{{{base}}}^{{{sign}{}}}", self.print(exponent))),
+        }
+    }
+
     fn call(&self, name: &str, primes: usize, arguments: &[Ast]) -> (Level, String) {
+        let name = match name {
+            "grad" if self.is_rule => return (Level::Atom, format!("\\nabla f{}", self.round(&self.list(arguments)))),
+            "hess" if self.is_rule => {
+                return (Level::Atom, format!("\\nabla^{{2}} f{}", self.round(&self.list(arguments))));
+            }
+            "value" if self.is_rule => "f",
+            _ => name,
+        };
         if self.is_latex() && primes == 0 {
             return self.latex_call(name, arguments);
         }
@@ -187,7 +204,8 @@ impl<'a> Printer<'a> {
 
     /// The name of a column, in backquotes if it needs them.
     fn label(&self, name: &str) -> String {
-        let is_plain = name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+        let is_plain = name.starts_with(char::is_alphabetic)
+            && name.chars().all(|c| c.is_alphanumeric() || is_accent(c) || c == '_');
         if is_plain || self.is_latex() { self.name(name) } else { format!("`{name}`") }
     }
 
@@ -215,6 +233,8 @@ impl<'a> Printer<'a> {
                 let needs_dot = factor.trim_start_matches('{').starts_with(|c: char| c.is_ascii_digit() || c == '.');
                 text += if i == 0 {
                     ""
+                } else if *operator == Operator::EachTimes {
+                    " \\odot "
                 } else if needs_dot || factor.starts_with("\\frac") {
                     " \\cdot "
                 } else {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::names::Usage;
+use super::usage::Usage;
 use super::{Arguments, Ast, Names, Token, TokenKind, habit, tokens};
 use crate::diagnostic::{Error, Result, Span};
 
@@ -12,6 +12,7 @@ const MAX_BLOCK_NESTING: usize = 50;
 /// A line that ends in one of these goes on.
 const CONTINUING: &[&str] = &[
     "+", "-", "*", "·", "/", "^", ",", "=", "==", "!=", "<", ">", "<=", ">=", "=>", "~", "..", "+=", "-=", "*=", "/=",
+    ".*", "./", ".^",
 ];
 
 #[derive(Clone, Debug)]
@@ -64,10 +65,8 @@ impl Statement {
     }
 
     pub(super) fn usage(&self) -> &Usage {
-        self.usage.get_or_init(|| {
-            let lines = std::iter::once(self).chain(self.body.iter().flatten());
-            Usage::of(lines.map(|line| line.tokens.as_slice()))
-        })
+        self.usage
+            .get_or_init(|| Usage::of(&self.tokens, self.body.iter().flatten().map(|line| line.tokens.as_slice())))
     }
 
     fn opens_block(&self) -> bool {
@@ -193,7 +192,7 @@ fn is_end(line: &Statement) -> bool {
 
 fn check_closing(opening: Option<&Token>, closing: &Token) -> Result<()> {
     let message = match (opening.map(|token| token.text.as_str()), closing.text.as_str()) {
-        (Some("("), ")") | (Some("["), "]") | (Some("{"), "}") => return Ok(()),
+        (_, closing) if opening.and_then(Token::closer) == Some(closing) => return Ok(()),
         (Some(opening), closing) => format!("this `{closing}` does not match the `{opening}` that is open"),
         (None, closing) => format!("this `{closing}` closes no bracket"),
     };

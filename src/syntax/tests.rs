@@ -29,7 +29,7 @@ fn reads_textbook_notation() {
         ("3(x + 1)(x - 1)", "3*(x + 1)*(x - 1)"),
         ("2e + 2e3 x - 1e-3", "2*e + 2e3*x - 1e-3"),
         ("1/2 x^2", "(1/2)*x^2"),
-        ("axy + ax + xy^2 + xyx", "axy + a*x + x*y^2 + x*y*x"),
+        ("axy + ax + xy^2 + xyx", "a*x*y + a*x + x*y^2 + x*y*x"),
         ("x1x2 + x1 + x2", "x1*x2 + x1 + x2"),
         ("xi + lr + r", "xi + lr + r"),
         ("diff(ux^2, ux)", "diff(ux^2, ux)"),

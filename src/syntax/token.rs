@@ -1,15 +1,15 @@
-//! Text to tokens, with pasted and full-width characters replaced by their plain equivalents.
+//! Text to tokens, each with one plain spelling for the forms that the grammar allows.
 
 use pest::Parser;
 use unicode_normalization::UnicodeNormalization;
 
+use super::grammar::{Grammar, Rule};
 use super::greek::greek_name;
 use super::latex;
 use crate::diagnostic::Span;
 
-#[derive(pest_derive::Parser)]
-#[grammar = "../grammar/gradus.pest"]
-struct Grammar;
+/// Each opening bracket, with the one that closes it.
+const BRACKETS: [(&str, &str); 6] = [("(", ")"), ("[", "]"), ("{", "}"), ("⌊", "⌋"), ("⌈", "⌉"), ("⟨", "⟩")];
 
 /// The only reserved words.
 pub const CLAUSE_WORDS: &[&str] =
@@ -24,6 +24,8 @@ pub enum TokenKind {
     /// In backquotes.
     Column,
     Symbol,
+    /// An exponent in raised characters, such as `⁻¹`.
+    Raised,
     Comment,
     Newline,
     /// A quotation that the line ends in.
@@ -55,50 +57,43 @@ impl Token {
         self.kind == TokenKind::Name && !CLAUSE_WORDS.contains(&self.text.as_str())
     }
 
+    /// The bracket that closes this one.
+    pub(super) fn closer(&self) -> Option<&'static str> {
+        BRACKETS.iter().find(|(opening, _)| self.is(opening)).map(|&(_, closing)| closing)
+    }
+
     pub fn opens(&self) -> bool {
-        self.is_any(&["(", "[", "{"])
+        self.kind == TokenKind::Symbol && self.closer().is_some()
     }
 
     pub fn closes(&self) -> bool {
-        self.is_any(&[")", "]", "}"])
+        self.kind == TokenKind::Symbol && BRACKETS.iter().any(|(_, closing)| self.text == *closing)
     }
 }
 
-/// The tokens of any text. A pasted character that stands for several, such as `²`, gives them all its span.
+/// The tokens of any text.
 pub fn tokens(text: &str) -> Vec<Token> {
     let mut found: Vec<Token> = Vec::new();
-    for pair in Grammar::parse(Rule::text, text).into_iter().flatten() {
+    for pair in Grammar::parse(Rule::text, text).into_iter().flatten().flat_map(|text| text.into_inner()) {
         let (typed, span) = (pair.as_str(), Span::new(pair.as_span().start(), pair.as_span().end()));
-        let previous = found.last();
-        let spaced = previous.is_none_or(|last| last.span.end < span.start || last.kind == TokenKind::Newline);
-        let follows_digit = !spaced && previous.is_some_and(|last| last.kind == TokenKind::Number);
-        let token = |kind, text| Token { kind, text, span, spaced };
-        let spelled = |plain: &str| {
-            tokens(plain).into_iter().enumerate().map(move |(i, part)| Token { span, spaced: spaced && i == 0, ..part })
+        let spaced = found.last().is_none_or(|last| last.span.end < span.start || last.kind == TokenKind::Newline);
+        let (kind, text) = match pair.as_rule() {
+            Rule::number => (TokenKind::Number, plain(typed)),
+            // A command of LaTeX that is not known has no place in any statement, so the error comes where it stands.
+            Rule::name => plain_name(typed).map_or((TokenKind::Symbol, typed.into()), |name| (TokenKind::Name, name)),
+            Rule::and => (TokenKind::Name, "and".into()),
+            Rule::or => (TokenKind::Name, "or".into()),
+            Rule::within => (TokenKind::Name, "in".into()),
+            Rule::raised => (TokenKind::Raised, plain(typed)),
+            Rule::newline => (TokenKind::Newline, String::new()),
+            Rule::comment => (TokenKind::Comment, typed.into()),
+            Rule::string => (TokenKind::Text, unquoted(typed)),
+            Rule::column => (TokenKind::Column, unquoted(typed)),
+            Rule::unclosed => (TokenKind::Unclosed, typed.into()),
+            Rule::EOI => break,
+            rule => (TokenKind::Symbol, plain_sign(rule).map_or_else(|| plain(typed), String::from)),
         };
-        match pair.as_rule() {
-            Rule::number => found.push(token(TokenKind::Number, plain(typed))),
-            Rule::name if typed.starts_with('\\') => match latex::plain(typed) {
-                Some(plain) => found.extend(spelled(&plain)),
-                // It has no place in any statement, so the error comes where it stands.
-                None => found.push(token(TokenKind::Symbol, typed.into())),
-            },
-            Rule::name => found.push(token(TokenKind::Name, plain_name(typed))),
-            Rule::newline => found.push(token(TokenKind::Newline, String::new())),
-            Rule::comment => found.push(token(TokenKind::Comment, typed.into())),
-            Rule::string => found.push(token(TokenKind::Text, unquoted(typed))),
-            Rule::column => found.push(token(TokenKind::Column, unquoted(typed))),
-            Rule::unclosed => found.push(token(TokenKind::Unclosed, typed.into())),
-            Rule::superscript => found.extend(spelled(&format!("^({})", plain(typed)))),
-            // `1½` is not a product.
-            Rule::fraction if follows_digit => found.push(token(TokenKind::Symbol, typed.into())),
-            Rule::fraction => found.extend(spelled(&format!("({})", plain(typed)))),
-            Rule::symbol => match pasted_symbol(typed) {
-                Some(symbol) => found.extend(spelled(symbol)),
-                None => found.push(token(TokenKind::Symbol, plain(typed))),
-            },
-            _ => {}
-        }
+        found.push(Token { kind, text, span, spaced });
     }
     found
 }
@@ -110,77 +105,85 @@ fn unquoted(quoted: &str) -> String {
     inside.as_str().into()
 }
 
-fn plain(typed: &str) -> String {
+/// Full-width, raised and lowered characters as ordinary ones.
+pub(super) fn plain(typed: &str) -> String {
     if typed.is_ascii() {
         return typed.into();
     }
     let plain = typed.nfkc().map(|c| match c {
-        '−' | '–' | '—' | '‐' | '‒' => '-',
-        '×' | '⋅' | '∙' | '•' => '·',
-        '∗' | '⊙' => '*',
-        '÷' | '⁄' | '∕' => '/',
-        '′' | '’' | '‘' | 'ʹ' => '\'',
-        '∣' => '|',
-        'ˆ' => '^',
-        '≈' | '∼' => '~',
+        '−' | '‐'..='—' => '-',
+        '⁄' => '/',
         '、' => ',',
-        '【' => '[',
-        '】' => ']',
         _ => c,
     });
     plain.collect()
 }
 
-fn plain_name(typed: &str) -> String {
+/// Whether it is a mark over the letter before it, as in `x̄`.
+pub fn is_accent(c: char) -> bool {
+    unicode_normalization::char::is_combining_mark(c)
+}
+
+fn plain_name(typed: &str) -> Option<String> {
     if typed.bytes().all(|b| b.is_ascii_alphanumeric()) {
-        return typed.into();
+        return Some(typed.into());
     }
-    let mut name = String::new();
+    let mut typed = if typed.starts_with('\\') { latex::plain(typed)? } else { typed.into() };
     // These letters below the line are indexes, and would otherwise make `xᵢ` the Greek `xi`.
-    let mut typed = typed.to_string();
     if let Some(low) = typed.find(['ᵢ', 'ⱼ', 'ₖ', 'ₙ']) {
         typed.insert(low, '_');
     }
+    // An overline and a macron are the same bar.
+    let typed = typed.replace('\u{305}', "\u{304}");
+    let mut name = String::new();
     let mut letters = typed.nfkc().filter(|c| !matches!(c, '{' | '}')).peekable();
     while let Some(letter) = letters.next() {
-        match greek_name(letter) {
-            Some(spelled) => name.push_str(spelled),
-            None => name.push(letter),
-        }
-        if letter == 'Δ' && letters.peek().is_some_and(|next| next.is_alphabetic()) {
-            name.push('_');
+        let next = letters.peek().copied();
+        match letter {
+            '√' => name.push_str("sqrt"),
+            '∛' => name.push_str("cbrt"),
+            '∇' | '▽' => name.push_str("grad"),
+            '∑' => name.push_str("sum"),
+            '∏' => name.push_str("prod"),
+            'Δ' if next.is_some_and(char::is_alphabetic) => name.push_str("Delta_"),
+            _ if let Some(spelled) = greek_name(letter).filter(|_| !next.is_some_and(is_accent)) => {
+                name.push_str(spelled)
+            }
+            _ => name.push(letter),
         }
     }
-    if matches!(name.as_str(), "log_2" | "log_10") { name.replace('_', "") } else { name }
+    Some(if matches!(name.as_str(), "log_2" | "log_10") { name.replace('_', "") } else { name })
 }
 
-fn pasted_symbol(typed: &str) -> Option<&'static str> {
-    Some(match typed {
-        "**" => "^",
-        ":=" | "≔" => "=",
-        "&&" | "∧" => "and",
-        "∨" => "or",
-        "∈" => "in",
-        "≤" | "⩽" | "≦" => "<=",
-        "≥" | "⩾" | "≧" => ">=",
-        "≠" => "!=",
-        "<=>" | "⇒" | "⟹" | "⇔" | "⟺" => "=>",
-        "″" => "''",
-        "‴" => "'''",
-        "ᵀ" | "⊤" => "'",
-        "‖" | "∥" | "\\|" => "||",
-        "…" => "..",
-        "⌊" => "floor(",
-        "⌈" => "ceil(",
-        "⟨" => "dot(",
-        "⌋" | "⌉" | "⟩" => ")",
-        "\\{" => "{",
-        "\\}" => "}",
-        "√" => "sqrt",
-        "∛" => "cbrt",
-        "∇" | "▽" | "𝛁" | "𝛻" => "grad",
-        "∑" => "sum",
-        "∏" => "prod",
+fn plain_sign(rule: Rule) -> Option<&'static str> {
+    Some(match rule {
+        Rule::times => "*",
+        Rule::over => "/",
+        Rule::dot => "·",
+        Rule::each_times => ".*",
+        Rule::raise => "^",
+        Rule::prime => "'",
+        Rule::dots => "..",
+        Rule::equal => "=",
+        Rule::less_equal => "<=",
+        Rule::greater_equal => ">=",
+        Rule::not_equal => "!=",
+        Rule::about => "~",
+        Rule::implies => "=>",
+        Rule::frac => "\\frac",
+        Rule::infinity => "∞",
+        Rule::bar => "|",
+        Rule::double_bar => "‖",
+        Rule::left_square => "[",
+        Rule::right_square => "]",
+        Rule::left_brace => "{",
+        Rule::right_brace => "}",
+        Rule::left_floor => "⌊",
+        Rule::right_floor => "⌋",
+        Rule::left_ceiling => "⌈",
+        Rule::right_ceiling => "⌉",
+        Rule::left_angle => "⟨",
+        Rule::right_angle => "⟩",
         _ => return None,
     })
 }

@@ -29,7 +29,7 @@ use self::runs::Runs;
 use crate::data::Dataset;
 use crate::diagnostic::Result;
 use crate::expr::{Symbol, Value, read};
-use crate::syntax::{Assignment, Ast, Head, Meaning, Names};
+use crate::syntax::{Assignment, Ast, Head, Meaning, Names, Statement};
 
 const SHELVES: usize = 32;
 
@@ -39,6 +39,8 @@ pub struct Workspace {
     shelves: [Arc<Shelf>; SHELVES],
     /// How many definitions have been made.
     made: usize,
+    /// The names that were taken apart, each with the functions that have it.
+    split_names: Arc<BTreeMap<String, BTreeSet<String>>>,
     pub runs: Runs,
     pub fitted: Option<Arc<Fitted>>,
     pub experiments: experiments::Experiments,
@@ -77,11 +79,19 @@ pub enum Definition {
 pub struct Function {
     pub head: Head,
     pub body: Ast,
+    /// The definition, if it has names that were taken apart, such as `ax`. It is read again when one is defined.
+    source: Option<Statement>,
+}
+
+impl Function {
+    pub fn new(head: Head, body: Ast) -> Self {
+        Self { head, body, source: None }
+    }
 }
 
 impl From<Assignment> for Function {
     fn from(Assignment { head, value }: Assignment) -> Self {
-        Self { head, body: value }
+        Self::new(head, value)
     }
 }
 
@@ -122,6 +132,43 @@ impl Workspace {
         self.made += 1;
         let shelved = Shelved { definition, place: self.made, origin };
         Arc::make_mut(&mut self.shelves[shelf_of(name)]).insert(name.into(), Arc::new(shelved));
+        self.read_again(name);
+    }
+
+    /// Defines a function from `statement`, so that it can follow a later definition of a name that was split.
+    pub fn define_function(&mut self, Assignment { head, value }: Assignment, statement: &Statement) -> Arc<Function> {
+        let kept: BTreeSet<&str> = value.names().chain(head.parameter_names()).collect();
+        let names =
+            statement.arguments().tokens().iter().filter(|token| token.is_name()).map(|token| token.text.as_str());
+        let split = names.filter(|name| !kept.contains(name) && self.meaning(name) == Meaning::Unknown).collect_vec();
+        for name in &split {
+            Arc::make_mut(&mut self.split_names).entry(name.to_string()).or_default().insert(head.name.clone());
+        }
+        let function = Arc::new(Function { head, body: value, source: (!split.is_empty()).then(|| statement.clone()) });
+        self.define(&function.head.name, Definition::Function(function.clone()));
+        function
+    }
+
+    /// Reads again the functions in which `name` was once split, now that its meaning has changed.
+    fn read_again(&mut self, name: &str) {
+        for user in self.split_names.get(name).cloned().unwrap_or_default() {
+            let Some(&Shelved { definition: Definition::Function(ref old), place, .. }) = self.shelved(&user) else {
+                continue;
+            };
+            let Some(source) = old.source.clone() else { continue };
+            // The notes on its other names were given when it was defined.
+            match source.arguments().assignment(&Self { remarks: Remarks::default(), ..self.clone() }) {
+                Ok(Assignment { value, .. }) if value == old.body => {}
+                Ok(Assignment { head, value }) => {
+                    self.remarks.add(format!("`{name}` is in `{user}`, which now reads `{head} = {value}`"));
+                    let definition =
+                        Definition::Function(Arc::new(Function { head, body: value, source: Some(source) }));
+                    let shelved = Shelved { definition, place, origin: Origin::default() };
+                    Arc::make_mut(&mut self.shelves[shelf_of(&user)]).insert(user.into(), Arc::new(shelved));
+                }
+                Err(error) => self.remarks.add(format!("`{user}` does not use this `{name}`: {error}")),
+            }
+        }
     }
 
     pub fn define_constant(&mut self, name: &str, value: Value) {
@@ -136,7 +183,10 @@ impl Workspace {
     pub fn restore(&mut self, name: &str, definition: Option<Definition>) {
         match definition {
             Some(definition) => self.define(name, definition),
-            None => drop(Arc::make_mut(&mut self.shelves[shelf_of(name)]).remove(name)),
+            None => {
+                Arc::make_mut(&mut self.shelves[shelf_of(name)]).remove(name);
+                self.read_again(name);
+            }
         }
     }
 
@@ -200,8 +250,7 @@ impl Names for Workspace {
             Some(Definition::Function(function)) => parameters(&function.head),
             Some(Definition::Unknown(head)) => parameters(head),
             Some(Definition::Data(dataset)) => {
-                let columns = dataset.columns().iter().map(|column| lower::spelling(column.name()));
-                columns.flat_map(|name| [name.to_lowercase(), name]).collect()
+                dataset.columns().iter().map(|column| lower::spelling(column.name())).collect()
             }
             Some(Definition::Constant(_)) => Vec::new(),
             None => prelude::function(name).map_or_else(Vec::new, |function| parameters(&function.head)),
@@ -211,6 +260,10 @@ impl Names for Workspace {
     fn functions(&self) -> Vec<String> {
         let own = self.definitions().map(|(name, _)| name).filter(|name| self.meaning(name).is_function());
         own.map(String::from).chain(Sealed.functions()).collect()
+    }
+
+    fn remark(&self, remark: String) {
+        self.remarks.add(remark);
     }
 }
 

@@ -132,9 +132,9 @@ fn vectors_and_matrices() {
         ("inv([[1, 2], [2, 4]])", "singular"),
         ("inv(ones(20, 20)/3)", "singular"),
         ("eigenvalues([[0, 1], [-1, 0]])", "complex"),
-        ("[[1, 2], [3, 4]]^-1", "inv("),
+        ("[[1, 2], [3, 4]]^0.5", ".^"),
         ("grad(sum(i = 1..3, x[i]^2))", "f(x[3])"),
-        ("f(x) = x[1]", "f(x[3])"),
+        ("f(x) = x[1] + x[2]", "f(x[2])"),
         ("f(x) = a x'", "prime"),
     ]);
 }

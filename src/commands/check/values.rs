@@ -30,7 +30,10 @@ fn judge_link(scope: &mut Scope, before: &Line, link: Link, after: &Line, given:
     let comparison = match link {
         Link::Implies | Link::Relation(Relation::Equal) => Comparison::Equal,
         Link::Relation(Relation::About) => Comparison::Within(rounded::tolerance(scope, before.ast, after.ast)?),
-        Link::Relation(relation) => Comparison::Relation(relation),
+        Link::Relation(relation) => {
+            scope.require_order(relation, [before, after].map(|line| (line.ast, &line.value)))?;
+            Comparison::Relation(relation)
+        }
     };
     let compare = |given: &Expr| check::compare(&before.value, &after.value, &comparison, given).at(after.ast.span);
     let mut judgement = compare(given)?;

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::model::Spelling;
 use super::rows::Rows;
 use super::{estimates, report};
 use crate::commands::{Command, Context, solve};
@@ -13,7 +12,7 @@ use crate::diagnostic::{Error, Locate, Result, closest};
 use crate::expr::{Expr, Signature, Symbol};
 use crate::optimize::Bounds;
 use crate::optimize::fit::{self, Loss, Regression, Robust};
-use crate::syntax::{Arguments, Ast, Meaning, Names, Node, Setting, WithVariables};
+use crate::syntax::{Arguments, Ast, Meaning, Names, Node, Setting};
 use crate::workspace::fitted::Fitted;
 use crate::workspace::{Definition, Formula, Scope, Workspace};
 
@@ -94,7 +93,6 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
 
 impl<'a> Request<'a> {
     fn read(workspace: &Workspace, arguments: &mut Arguments<'a>) -> Result<Self> {
-        let tokens = arguments.tokens();
         // `y(x) = ...` is a habit from mathematics, and no product.
         let is_head = arguments.is_definition()
             && arguments.peek_word().is_some_and(|name| workspace.meaning(name) == Meaning::Unknown);
@@ -103,15 +101,14 @@ impl<'a> Request<'a> {
         } else {
             arguments.expression_until(workspace, &["=", "~"])?
         };
+        if let Some(derivative) = response.walk().find(|ast| matches!(ast.as_call(), Some(("diff", _)))) {
+            let hint = "for a differential equation, fit the formula of its solution";
+            return Err(Error::new("`fit` cannot differentiate the data").hint(hint).at(derivative.span));
+        }
         if !arguments.word("~") {
             arguments.expect("=")?;
         }
-        let left = &tokens[..if is_head { 1 } else { tokens.len() - arguments.tokens().len() }];
-        let spelling = Spelling::new(workspace, left, arguments.tokens());
-        let whole_names = spelling.whole_names();
-        let names = WithVariables(workspace, &whole_names);
-        let model = arguments.expression(&names)?;
-        spelling.doubts(&model.names().collect_vec()).into_iter().for_each(|doubt| workspace.remarks.add(doubt));
+        let model = arguments.expression(workspace)?;
         arguments.expect("on")?;
         let data = arguments.expression_until(workspace, &["sigma"])?;
         let mut request = Self { response, model, data, sigma: None, start: Vec::new(), bounds: None, robust: None };
@@ -123,7 +120,7 @@ impl<'a> Request<'a> {
                 request.start = arguments.settings(workspace)?;
             } else if request.bounds.is_none() && arguments.word("where") {
                 request.bounds = Some(*arguments);
-                arguments.expressions(&names)?;
+                arguments.expressions(workspace)?;
             } else if request.robust.is_none() && arguments.word("with") {
                 request.robust = Some(robust(workspace, arguments)?);
             } else {

@@ -3,7 +3,6 @@
 mod dataset;
 mod estimates;
 mod fit;
-mod model;
 mod report;
 mod rows;
 

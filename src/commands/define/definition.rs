@@ -1,7 +1,5 @@
 //! `a = 2`, `f(x) = x^2` and `a += 1`.
 
-use std::sync::Arc;
-
 use itertools::Itertools;
 
 use super::{echo, with_free_symbols};
@@ -9,7 +7,7 @@ use crate::commands::Context;
 use crate::diagnostic::{Error, Result};
 use crate::expr::{Shape, Symbol};
 use crate::output::{self, Json, Math, Output, Text, count};
-use crate::syntax::{Arguments, Assignment, Head, Meaning, Names, Notation, Printer, latex_name};
+use crate::syntax::{Arguments, Assignment, Head, Meaning, Names, Notation, Printer, Statement, latex_name};
 use crate::workspace::{Definition, Function, Workspace};
 
 pub fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
@@ -23,7 +21,7 @@ pub fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let assignment = arguments.assignment(workspace)?;
     arguments.finish_formula()?;
     let (output, free) = if head.parameters.is_some() {
-        function(workspace, assignment.into())
+        function(workspace, assignment, arguments.statement())
     } else {
         constant(workspace, assignment)
     }?;
@@ -38,11 +36,10 @@ pub fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
 /// The echo, and the free symbols.
 type Defined = (Output, Vec<Symbol>);
 
-fn function(workspace: &mut Workspace, function: Function) -> Result<Defined> {
-    let function = Arc::new(function);
-    let (Function { head, body }, definition) = (&*function, Definition::Function(function.clone()));
-    let line = describe(&head.name, &definition);
-    workspace.define(&head.name, definition);
+fn function(workspace: &mut Workspace, assignment: Assignment, statement: &Statement) -> Result<Defined> {
+    let function = workspace.define_function(assignment, statement);
+    let Function { head, body, .. } = &*function;
+    let line = describe(&head.name, &Definition::Function(function.clone()));
     let free = workspace.scope().examine(&function)?;
     Ok((Output::new("definition").field("text", format!("{head} = {body}")).line(line), free))
 }

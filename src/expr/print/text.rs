@@ -6,7 +6,7 @@ use super::layout::{Layout, Level, Over};
 use super::notation::Notation;
 use crate::diagnostic::stack::deeper;
 use crate::expr::{FoldKind, Function, Symbol};
-use crate::syntax::{CLAUSE_WORDS, greek_letter};
+use crate::syntax::{CLAUSE_WORDS, greek_letter, is_accent, looks_transposed};
 
 pub struct Text {
     textbook: bool,
@@ -27,7 +27,7 @@ impl Notation for Text {
 impl Text {
     pub fn name(&self, name: &str) -> String {
         let is_word = name.starts_with(|c: char| c.is_alphabetic() || c == '_')
-            && name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '.');
+            && name.chars().all(|c| c.is_alphanumeric() || is_accent(c) || c == '_' || c == '.');
         let (stem, suffix) = name.split_at(name.find(|c: char| !c.is_alphabetic()).unwrap_or(name.len()));
         match greek_letter(stem) {
             _ if !is_word || CLAUSE_WORDS.contains(&name) => format!("`{name}`"),
@@ -46,6 +46,9 @@ impl Text {
             Layout::Sum(terms) => self.sum(terms),
             Layout::Product(factors) => self.product(factors, "*"),
             Layout::Quotient(parts) => self.quotient(parts, "/"),
+            Layout::Power(parts) if matches!(&parts[1], Layout::Name(name) if looks_transposed(name)) => {
+                format!("{}^({})", self.within(&parts[0], Level::Atom), self.spell(&parts[1]))
+            }
             Layout::Power(parts) => parts.iter().map(|part| self.within(part, Level::Atom)).join("^"),
             Layout::Root(radicand) => format!("sqrt({})", self.spell(radicand)),
             Layout::Call(function, args) => format!("{}({})", function.name(), self.list(args)),

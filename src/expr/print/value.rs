@@ -9,6 +9,7 @@ use super::shared::{fresh_names, shared_parts};
 use super::{Style, name};
 use crate::diagnostic::Result;
 use crate::expr::{Entries, Expr, Shape, Value};
+use crate::syntax::latex_matrix;
 
 /// Shared parts are named once a formula has more parts than this.
 const LONG: u64 = 60;
@@ -118,7 +119,7 @@ impl Grid {
         let cells = self.rows.iter().map(|row| row.iter().map(&mut cell).collect_vec()).collect_vec();
         if style == Style::Latex {
             let rows = cells.iter().map(|row| row.join(" & ")).join(" \\\\ ");
-            return format!("\\begin{{bmatrix}} {rows} \\end{{bmatrix}}");
+            return latex_matrix(&rows, cells.first().map_or(0, Vec::len));
         }
         let line = format!("[{}]", cells.iter().flatten().join(", "));
         match self.shape {

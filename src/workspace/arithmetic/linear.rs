@@ -113,6 +113,7 @@ pub fn transpose(value: &Value) -> Result<Value> {
 pub fn operate(left: &Value, operator: Operator, right: &Value) -> Result<Value> {
     match operator {
         Operator::Over => Value::zip(&[left, right], |pair| Ok(&pair[0] / &pair[1])),
+        Operator::EachTimes => Value::zip(&[left, right], |pair| Ok(&pair[0] * &pair[1])),
         _ => multiply(left, right),
     }
 }

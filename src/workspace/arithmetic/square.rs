@@ -1,4 +1,4 @@
-//! Determinants and inverses: exact while they are small, and in floating point beyond that.
+//! Determinants, inverses and powers: exact while they are small, and in floating point beyond that.
 
 use itertools::Itertools;
 use nalgebra::DMatrix;
@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::compute::{self, is_constant};
 use super::rational::Rational;
+use super::{linear, vector};
 use crate::diagnostic::{Error, Result, interrupt};
 use crate::expr::{Expr, Shape, Value};
 use crate::{calculus, fail};
@@ -129,4 +130,17 @@ pub fn inverse(value: &Value) -> Result<Value> {
 /// rows or columns.
 fn is_sound(matrix: &DMatrix<f64>, inverse: &DMatrix<f64>) -> bool {
     inverse.transpose().component_mul(matrix).iter().all(|condition| condition.abs() * f64::EPSILON < 0.1)
+}
+
+/// The product of so many of a square matrix, or of its inverse, by repeated squaring.
+pub fn power(matrix: &Value, times: i64) -> Result<Value> {
+    if times == 0 {
+        return vector::identity(matrix.shape().dimensions()[0]);
+    }
+    let base = if times < 0 { inverse(matrix)? } else { matrix.clone() };
+    let times = times.unsigned_abs();
+    (0..times.ilog2()).rev().try_fold(base.clone(), |power, bit| {
+        let squared = linear::multiply(&power, &power)?;
+        if times >> bit & 1 == 1 { linear::multiply(&squared, &base) } else { Ok(squared) }
+    })
 }

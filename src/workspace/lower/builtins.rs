@@ -111,7 +111,7 @@ fn norm(arguments: &[Value]) -> Result<Value> {
 fn length(scope: &mut Scope, arguments: &[Ast]) -> Result<Value> {
     let length = match &arguments[0] {
         rows if scope.names_dataset(rows) => scope.dataset(rows)?.rows(),
-        value => scope.entries(value)?.shape().dimensions().first().copied().unwrap_or(1),
+        value => scope.entries("length", value)?.shape().dimensions().first().copied().unwrap_or(1),
     };
     Ok(Expr::from(length).into())
 }

@@ -6,8 +6,8 @@ use super::body::Lowered;
 use super::derivation::Derivation;
 use super::node::elementwise;
 use super::point::parts;
-use super::{Scope, builtins};
-use crate::diagnostic::Result;
+use super::{Scope, builtins, shapes};
+use crate::diagnostic::{Locate, Result};
 use crate::expr::{self, Expr, Parameter, Shape, Signature, Value, read};
 use crate::fail;
 use crate::syntax::{Ast, Node};
@@ -37,6 +37,12 @@ impl Scope<'_> {
             return special;
         }
         let values = self.values(arguments)?;
+        if shapes::OF_ARRAYS.contains(&name) && (values.len() == 1 || !["min", "max"].contains(&name)) {
+            let operands = arguments.iter().zip(&values).take(if name == "dot" { 2 } else { 1 });
+            for (operand, value) in operands {
+                self.require_shape(name, operand, value)?;
+            }
+        }
         if let Some(result) = self.hook.and_then(|hook| hook(name, &values)) {
             return result;
         }
@@ -56,7 +62,11 @@ impl Scope<'_> {
     }
 
     fn branch(&mut self, node: &Node, condition: &Ast, branches: [&Ast; 2]) -> Result<Value> {
-        let condition = self.value(condition)?;
+        let condition = match &condition.node {
+            // Here a comparison of a matrix can only be of its entries.
+            node @ Node::Compare(..) => elementwise(node, &self.values(condition.children())?).at(condition.span)?,
+            _ => self.value(condition)?,
+        };
         if let Some(truth) = condition.as_scalar().and_then(Expr::as_number) {
             return self.value(branches[usize::from(truth.is_zero())]);
         }

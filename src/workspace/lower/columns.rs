@@ -70,6 +70,10 @@ impl Scope<'_> {
         self.find_column(name).is_some()
     }
 
+    pub(super) fn is_column_in_any_case(&self, name: &str) -> bool {
+        self.frame.tables.iter().any(|table| table.dataset.column_in_any_case(name).is_some())
+    }
+
     pub(super) fn varies_by_row(&self, formula: &Expr) -> bool {
         let has = |table: &Table| table.used.iter().any(|&position| formula.depends_on(table.placeholder(position)));
         self.frame.tables.iter().any(has)
@@ -122,9 +126,14 @@ impl Scope<'_> {
         let spellings = dataset.columns().iter().map(|column| spelling(column.name())).collect();
         let depth = self.frame.tables.len();
         self.frame.tables.push(Table { dataset: dataset.clone(), spellings, used: BTreeSet::new(), depth });
-        let values = self.binding(|scope| scope.values(asts.iter().copied()));
+        let values = self.with_derivations(|scope| scope.values(asts.iter().copied()));
         let table = self.frame.tables.pop().expect("it was pushed above");
-        let values = values?;
+        let (values, derivations) = values?;
+        let is_cell = |symbol| table.used.iter().any(|&position| table.placeholder(position) == symbol);
+        let is_column = |symbol: Symbol| is_cell(symbol) || table.dataset.column_in_any_case(symbol.name()).is_some();
+        self.adopt_domains(derivations, |original| {
+            (!original.free_symbols().iter().copied().any(is_column)).then(|| original.clone())
+        });
         let mut uses = table.used.iter().map(|&position| (table.placeholder(position), position)).collect_vec();
 
         // A symbol may also come from a function or a symbolic constant, or differ from its column in letter case.

@@ -67,7 +67,18 @@ impl Scope<'_> {
         Ok((result?, met))
     }
 
-    /// Lowers the inside of a sum or an equation, whose derivatives will never be given a point from outside.
+    /// Keeps, of the derivatives inside a sum, only that their functions must have values. `whole` gives the formula
+    /// that says so for all the terms.
+    pub(super) fn adopt_domains(&mut self, derivations: Vec<Derivation>, whole: impl Fn(&Expr) -> Option<Expr>) {
+        let domain = |derivation: Derivation| {
+            let point: Substitution = derivation.point.into_iter().collect();
+            let original = whole(&point.apply(&derivation.original).ok().filter(|original| !original.is_total())?)?;
+            Some(Derivation { original, results: Vec::new(), point: Vec::new(), is_guarded: derivation.is_guarded })
+        };
+        self.adopt(derivations.into_iter().filter_map(domain));
+    }
+
+    /// Lowers the inside of an equation, whose derivatives will never be given a point from outside.
     pub(super) fn binding<T>(&mut self, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.with_derivations(lower).map(|(result, _)| result)
     }

@@ -15,10 +15,23 @@ use crate::workspace::arithmetic::{quoted, scalar, vector};
 /// The most rows of a Jacobian by a long vector, where they are not one formula in their index.
 const MAX_JACOBIAN_ROWS: usize = 200;
 
+/// As a formula, an equation is 1 or 0, and its derivative would be 0.
+fn refuse_equation(target: &Ast) -> Result<()> {
+    let Some((left, right)) = target.items().iter().find_map(Ast::as_equation) else { return Ok(()) };
+    let hint = format!("write `{left} - ({right})`, or differentiate both sides with a plain `diff`");
+    Err(Error::new("this takes a formula, not an equation").hint(hint).at(target.span))
+}
+
+fn data_has_no_derivative() -> Error {
+    let hint = "fit a formula to the column, then differentiate that; for a differential equation, fit its solution";
+    Error::new("a column of data has no derivative").hint(hint)
+}
+
 impl Scope<'_> {
     /// The arguments of `diff`: what to differentiate, and each variable with its order.
     pub fn differentiation(&mut self, arguments: &[Ast]) -> Result<(Value, Vec<(Value, usize)>)> {
         let [target, rest @ ..] = arguments else { fail!("write a derivative as `diff(EXPR, x)`") };
+        refuse_equation(target)?;
         if rest.is_empty() {
             let (value, signature) = self.mapping(target)?;
             self.imply(&signature);
@@ -35,7 +48,19 @@ impl Scope<'_> {
     }
 
     pub(super) fn diff(&mut self, arguments: &[Ast]) -> Result<Value> {
+        if let [equation, rest @ ..] = arguments
+            && let Some((left, right)) = equation.as_equation()
+        {
+            return self.implicit_derivative(equation, [left, right], rest);
+        }
         let (mut value, steps) = self.differentiation(arguments)?;
+        if let Some(cell) = value.as_scalar().filter(|cell| self.varies_by_row(cell))
+            && let Some((variable, _)) = steps.first()
+            && (self.varies_by_row(&variable.at(0)) || cell.as_symbol().is_some())
+            && !variable.free_symbols().into_iter().any(|symbol| cell.depends_on(symbol))
+        {
+            return Err(data_has_no_derivative());
+        }
         for (are_scalars, group) in &steps.into_iter().chunk_by(|(variable, _)| variable.shape() == Shape::Scalar) {
             if are_scalars {
                 value =
@@ -62,7 +87,7 @@ impl Scope<'_> {
         derive(self, value, &Signature { parameters: vec![parameter] })
     }
 
-    fn differentiated(&mut self, value: &Value, by: &[(Expr, usize)]) -> Result<Value> {
+    pub(super) fn differentiated(&mut self, value: &Value, by: &[(Expr, usize)]) -> Result<Value> {
         let is_variable = |symbol| by.iter().any(|(variable, _)| variable.depends_on(symbol));
         value.map_avoiding(is_variable, |original| {
             let original = &self.disguised(original);
@@ -94,6 +119,7 @@ impl Scope<'_> {
 
     /// The arguments of `grad`, `hess` or `jacobian`: what to differentiate, and its variables.
     pub fn operand(&mut self, arguments: &[Ast]) -> Result<(Value, Signature)> {
+        arguments.iter().take(1).try_for_each(refuse_equation)?;
         let (value, mut signature) = match arguments {
             [target] => self.mapping(target)?,
             [target, variables] => self.varying(target, &variables.items().iter().collect_vec(), |scope, values| {
@@ -190,6 +216,7 @@ impl Scope<'_> {
     /// `taylor(EXPR, x, x0, order)` or `taylor(f, point, order)`.
     pub(super) fn taylor(&mut self, arguments: &[Ast]) -> Result<Value> {
         let [target, variables @ .., centre, order] = arguments else { fail!("write `taylor(EXPR, x, x0, order)`") };
+        refuse_equation(target)?;
         let (point, order) = (self.value(centre)?, self.count(order)?);
         let (value, variables) = match variables {
             [named] => self.varying(target, &named.items().iter().collect_vec(), |scope, variables| {

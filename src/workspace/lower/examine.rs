@@ -8,11 +8,14 @@ use super::Scope;
 use super::body::Lowered;
 use crate::diagnostic::{Result, Span};
 use crate::expr::Symbol;
-use crate::syntax::{Ast, Names, Node};
+use crate::syntax::{Ast, Head, Names, Node};
 use crate::workspace::Function;
 
 /// A definition of more parts, with those of the functions that it calls, is not lowered until it is used.
 const MOST_EXAMINED: usize = 2000;
+
+/// So many parameters, and so many lengths, are tried for a hint.
+const MOST_GUESSES: usize = 4;
 
 impl Scope<'_> {
     /// The function's free symbols. It is no error yet if it only fails for want of a name that is still to be defined.
@@ -29,7 +32,14 @@ impl Scope<'_> {
         let awaited = self.awaited_names(function);
         if self.work <= MOST_EXAMINED {
             let is_at_fault = |&(_, span): &(&str, Span)| error.span.is_some_and(|fault| fault.to(span) == fault);
-            if self.found_cycle || !awaited.iter().any(is_at_fault) {
+            if self.found_cycle {
+                return Err(error);
+            }
+            let error = match self.with_vector_parameter(function) {
+                Some(head) => error.clone().hint(format!("if a vector is meant, give its length: `{head} = ...`")),
+                None => error.clone(),
+            };
+            if !awaited.iter().any(is_at_fault) {
                 return Err(error);
             }
             self.remark(format!("`{}` cannot be used yet: {}", function.head.name, error.message));
@@ -37,13 +47,38 @@ impl Scope<'_> {
         Ok(awaited.into_iter().map(|(name, _)| Symbol::new(name)).sorted().dedup().collect())
     }
 
+    /// The function's head with a length for a parameter, or for all of them, if that makes its body valid.
+    fn with_vector_parameter(&mut self, Function { head, body, .. }: &Function) -> Option<Head> {
+        let indexes = body.walk().filter_map(|ast| match &ast.node {
+            Node::Index(_, indexes) => indexes.first(),
+            Node::Range(_, last) => Some(&**last),
+            _ => None,
+        });
+        let highest = indexes.filter_map(|index| index.to_string().parse::<usize>().ok()).max();
+        let sizes = body.names().filter_map(|name| self.constant(name)?.shape().dimensions().pop());
+        let lengths = highest.into_iter().chain(sizes).chain([2]).unique().take(MOST_GUESSES).collect_vec();
+        let count = head.parameters.as_ref()?.len();
+        let choices = (0..count.min(MOST_GUESSES)).map(|only| only..only + 1).chain((count > 1).then_some(0..count));
+        choices.cartesian_product(lengths).find_map(|(chosen, length)| {
+            let mut head = head.clone();
+            for parameter in &mut head.parameters.as_mut()?[chosen] {
+                parameter.length.get_or_insert(Ast::new(Node::Number(length.to_string()), body.span));
+            }
+            let guess = Function::new(head, body.clone());
+            self.work = 0;
+            self.in_frame(false, |scope| scope.body(&guess, None)).ok().map(|_| guess.head)
+        })
+    }
+
     /// The names in a function's text that neither it nor the workspace gives a meaning.
-    fn awaited_names<'f>(&self, Function { head, body }: &'f Function) -> Vec<(&'f str, Span)> {
+    fn awaited_names<'f>(&self, Function { head, body, .. }: &'f Function) -> Vec<(&'f str, Span)> {
         let lengths = head.parameters.iter().flatten().filter_map(|parameter| parameter.length.as_ref());
         let nodes = lengths.chain([body]).flat_map(Ast::walk).collect_vec();
         let introduced = nodes.iter().flat_map(|ast| match &ast.node {
             Node::Comprehension { index, .. } => vec![index.clone()],
-            Node::Name(name) => self.workspace.variables_of(name),
+            Node::Name(name) => {
+                self.workspace.variables_of(name).into_iter().flat_map(|name| [name.to_lowercase(), name]).collect()
+            }
             _ => Vec::from_iter(ast.as_binding().map(|(index, _)| index.into())),
         });
         let bound: BTreeSet<String> = introduced.chain(head.parameter_names().map(String::from)).collect();

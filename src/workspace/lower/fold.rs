@@ -29,7 +29,10 @@ impl Scope<'_> {
     pub(super) fn fold(&mut self, kind: FoldKind, arguments: &[Ast]) -> Result<Value> {
         let (index, over, body) = match arguments {
             [Ast { node: Node::Comprehension { body, index, over }, .. }] => (index.as_str(), &**over, &**body),
-            [vector] => return linear::total(kind, &self.entries(vector)?).map(Value::from),
+            [vector] => {
+                return linear::total(kind, &self.entries(["sum", "prod", "mean"][kind as usize], vector)?)
+                    .map(Value::from);
+            }
             [first, body] => match first.as_binding() {
                 Some((index, over)) => (index, over, body),
                 None if self.names_dataset(first) => return self.fold_rows(kind, first, body),
@@ -50,7 +53,7 @@ impl Scope<'_> {
     }
 
     /// What is to be summed or counted. In a formula over rows, a column is only one cell.
-    pub(super) fn entries(&mut self, ast: &Ast) -> Result<Value> {
+    pub(super) fn entries(&mut self, function: &str, ast: &Ast) -> Result<Value> {
         let value = match &ast.node {
             // Here bars plainly mean each entry, so they need no remark.
             Node::Abs(inner) => self.value(inner)?.map(|entry| Ok(entry.abs()))?,
@@ -59,6 +62,9 @@ impl Scope<'_> {
         if value.as_scalar().is_some_and(|cell| self.varies_by_row(cell)) {
             let hint = format!("for all the rows, name the data again, as in `mean(d, {ast})` or `length(d)`");
             return Err(Error::new(format!("over the rows of the data, `{ast}` is a single number")).hint(hint));
+        }
+        if value.shape() == Shape::Scalar {
+            self.require_shape(function, ast, &value)?;
         }
         Ok(value)
     }
@@ -123,7 +129,7 @@ impl Scope<'_> {
         let index = self.fresh_index(name, [&first, &last], body);
         let outer_wish = std::mem::take(&mut self.frame.wants_numbered_terms);
         self.frame.ranges.push((index, first.clone(), last.clone()));
-        let general = self.binding(|scope| term(scope, index.into()));
+        let general = self.with_derivations(|scope| term(scope, index.into()));
         self.frame.ranges.pop();
         let wanted = self.frame.wants_numbered_terms;
         self.frame.wants_numbered_terms |= outer_wish;
@@ -132,7 +138,13 @@ impl Scope<'_> {
                 self.frame.wants_numbered_terms = outer_wish;
                 each(self, count)
             }
-            _ => general.map(|term| Terms::General(index, domain, term)),
+            _ => {
+                let (term, derivations) = general?;
+                self.adopt_domains(derivations, |original| {
+                    Some(Expr::fold(FoldKind::Sum, index, domain.clone(), original.clone()))
+                });
+                Ok(Terms::General(index, domain, term))
+            }
         }
     }
 

@@ -62,13 +62,23 @@ impl Scope<'_> {
         let free =
             value.as_scalar().and_then(Expr::as_symbol).filter(|symbol| !self.frame.parameters.contains(*symbol));
         if let Some(symbol) = free.filter(|symbol| name == Some(symbol.name()) && !at.is_empty()) {
+            let is_species = |name: &&str| name.starts_with(char::is_uppercase) && !["N", "T"].contains(name);
+            let is_index =
+                |name: &str| self.frame.introduced.iter().any(|(index, _)| index == name) && !self.is_shapeless(name);
+            if let Some(species) = indexes[0]
+                .as_name()
+                .filter(is_species)
+                .filter(|name| !is_index(name) && at[0].as_scalar().is_some_and(|at| !at.is_constant()))
+            {
+                return Err(super::node::concentration(species));
+            }
             let at = at.iter().map(scalar).collect::<Result<_>>()?;
             return Ok(Array::new(symbol, Vec::new(), Contents::Variable).element(at).into());
         }
         let dimensions = value.shape().dimensions();
         if at.is_empty() || at.len() > dimensions.len() {
             let error = Error::new(format!("`{base}` is {}, so it cannot take this index", value.shape()));
-            let hint = format!("declare a vector parameter as `f({base}[3])`, or write `*` for a product");
+            let hint = format!("declare a vector parameter as `f({base}[n])`, or write `*` for a product");
             return Err(if dimensions.is_empty() { error.hint(hint) } else { error });
         }
         for ((index, ast), &length) in at.iter().zip(indexes).zip(&dimensions) {

@@ -10,6 +10,7 @@ mod derivation;
 mod derive;
 mod examine;
 mod fold;
+mod implicit;
 mod index;
 mod labels;
 mod node;
@@ -17,6 +18,7 @@ mod opaque;
 mod point;
 mod product;
 mod rows;
+mod shapes;
 mod slope;
 mod solve;
 mod variables;
@@ -36,7 +38,7 @@ use super::{Definition, Fitted, Formula, Function, Origin, Workspace};
 use crate::diagnostic::{Error, Locate, Result};
 use crate::expr::{Expr, Shape, Signature, Symbol, Value};
 use crate::fail;
-use crate::syntax::{Ast, Head, Names};
+use crate::syntax::{Ast, Head, with_respelling};
 
 /// Sees each call in a rule first, with its arguments lowered. `inv(M)*v` arrives as `solve` of `M` and `v`.
 pub type Hook<'a> = &'a dyn Fn(&str, &[Value]) -> Option<Result<Value>>;
@@ -71,6 +73,8 @@ struct Frame {
     locals: FxHashMap<String, Value>,
     /// The parameters of the function whose body this is.
     parameters: Signature,
+    /// The variables that were freed with nothing to give them a shape.
+    shapeless: BTreeSet<String>,
     is_sealed: bool,
     /// The datasets whose columns are names, innermost last.
     tables: Vec<columns::Table>,
@@ -112,6 +116,7 @@ impl<'a> Scope<'a> {
 
     /// Gives a name a value, here but not inside the functions that are called.
     pub fn bind(&mut self, name: &str, value: impl Into<Value>) {
+        self.frame.shapeless.remove(name);
         self.frame.locals.insert(name.into(), value.into());
     }
 
@@ -122,12 +127,14 @@ impl<'a> Scope<'a> {
 
     /// Defines a function that sees the local names.
     pub fn bind_function(&mut self, head: Head, body: Ast) {
-        self.local_functions.insert(head.name.clone(), Rc::new(Function { head, body }));
+        self.local_functions.insert(head.name.clone(), Rc::new(Function::new(head, body)));
     }
 
     /// Makes a name a symbol, here and inside the functions that name a constant of that name.
     pub fn free(&mut self, name: &str) {
+        let is_shapeless = self.is_shapeless(name);
         self.free_as(name, self.variable(name));
+        self.frame.shapeless.extend(is_shapeless.then(|| name.into()));
     }
 
     fn free_as(&mut self, name: &str, variable: Value) {
@@ -145,7 +152,7 @@ impl<'a> Scope<'a> {
 
     /// Runs `lower`, then undoes what it bound or freed of these names.
     fn shadowing<T>(&mut self, names: &[&str], lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let freed = self.freed.clone();
+        let (freed, shapeless) = (self.freed.clone(), self.frame.shapeless.clone());
         let before: Vec<_> = names.iter().map(|&name| self.frame.locals.get(name).cloned()).collect();
         let (outer, tables) = (self.frame.introduced.len(), self.frame.tables.len());
         self.frame.introduced.extend(names.iter().map(|&name| (name.into(), tables)));
@@ -158,6 +165,7 @@ impl<'a> Scope<'a> {
                 None => drop(self.frame.locals.remove(name)),
             }
         }
+        self.frame.shapeless = shapeless;
         result
     }
 
@@ -217,9 +225,8 @@ impl<'a> Scope<'a> {
     pub fn function(&mut self, ast: &Ast) -> Result<Formula> {
         let (value, signature) = self.mapping(ast)?;
         if let Some(name) = ast.as_name().filter(|&name| name != "x" && self.is_undefined(name)) {
-            let functions = self.workspace.functions();
             let error = Error::new(format!("`{name}` is not defined")).hint(format!("define it as `{name}(x) = ...`"));
-            return Err(error.suggest(name, functions.iter().map(String::as_str)).at(ast.span));
+            return Err(with_respelling(error, name, self.workspace).at(ast.span));
         }
         Ok(Formula { name: ast.to_string(), body: scalar(&value).at(ast.span)?, signature })
     }

@@ -43,7 +43,18 @@ impl Scope<'_> {
             Node::Call { name, primes, arguments } => self.call(ast, name, *primes, arguments),
             Node::Prime(inner) => self.prime(inner),
             Node::Index(base, indexes) => self.index(base, indexes),
-            Node::Norm(inner) => linear::norm(&self.value(inner)?).map(Value::from),
+            Node::Norm(inner) => {
+                let value = self.value(inner)?;
+                self.require_shape("norm", inner, &value)?;
+                linear::norm(&value).map(Value::from)
+            }
+            Node::Compare(_, rest) => {
+                let (sides, values) = (ast.children(), self.values(ast.children())?);
+                for (i, (relation, _)) in rest.iter().enumerate() {
+                    self.require_order(*relation, [i, i + 1].map(|side| (sides[side], &values[side])))?;
+                }
+                elementwise(&ast.node, &values)
+            }
             Node::List(items) => self.list(items, vector::stacked),
             Node::Tuple(items) => self.list(items, vector::joined),
             Node::Range(first, last) => self.range(first, last),
@@ -58,6 +69,7 @@ impl Scope<'_> {
     /// Beside a square matrix, an undefined `I` is the identity.
     fn sum(&mut self, ast: &Ast) -> Result<Value> {
         let terms = self.values(ast.children())?;
+        ast.children().into_iter().try_for_each(|term| self.refuse_concentration(term))?;
         let order = terms.iter().find_map(|term| match term.shape() {
             Shape::Matrix(rows, columns) if rows == columns => Some(rows),
             _ => None,
@@ -69,6 +81,24 @@ impl Scope<'_> {
                 scope.bind("I", vector::identity(order)?);
                 scope.value(ast)
             }),
+        }
+    }
+
+    /// Chemists write `[S]` for a concentration, which would be a vector of one.
+    pub(super) fn refuse_concentration(&self, operand: &Ast) -> Result<()> {
+        let operand = if let Node::Power(base, _) = &operand.node { base } else { operand };
+        let Node::List(items) = &operand.node else { return Ok(()) };
+        let is_vector = |name: &str| {
+            self.frame.locals.get(name).or(self.constant(name)).is_some_and(|value| value.shape() != Shape::Scalar)
+        };
+        match &items[..] {
+            [only]
+                if let Some(name) =
+                    only.as_name().filter(|name| name.starts_with(char::is_uppercase) && !is_vector(name)) =>
+            {
+                Err(concentration(name).at(operand.span))
+            }
+            _ => Ok(()),
         }
     }
 
@@ -174,6 +204,11 @@ impl Scope<'_> {
         let values = self.values(items)?;
         if items.iter().any(|item| item.as_range().is_some()) { vector::joined(&values) } else { assemble(&values) }
     }
+}
+
+pub(super) fn concentration(name: &str) -> Error {
+    let hint = format!("write a concentration without them, as in `k*{name}`");
+    Error::new(format!("the brackets of `[{name}]` make a vector or an index")).hint(hint)
 }
 
 /// The operation of a node on scalars, or on each entry of vectors and matrices.

@@ -4,9 +4,9 @@ use itertools::Itertools;
 
 use super::Scope;
 use super::node::elementwise;
+use super::shapes::{declaration_hint, is_square};
 use crate::diagnostic::{Error, Locate, Result};
 use crate::expr::{Expr, Shape, Value};
-use crate::fail;
 use crate::syntax::{Ast, Node, Operator};
 use crate::workspace::arithmetic::compute::is_constant;
 use crate::workspace::arithmetic::{linear, square};
@@ -20,6 +20,7 @@ impl Scope<'_> {
         for (((_, name), (_, next)), value) in factors.iter().tuple_windows().zip(&values) {
             self.remark_on_false_call(name, value, next);
         }
+        factors.iter().try_for_each(|(_, factor)| self.refuse_concentration(factor))?;
         let vectors = values.iter().positions(|value| matches!(value.shape(), Shape::Vector(2..))).collect_vec();
         let is_plain = values.iter().all(|value| matches!(value.shape(), Shape::Scalar | Shape::Vector(_)));
         if let [first, .., last] = vectors[..]
@@ -50,6 +51,12 @@ impl Scope<'_> {
             _ => return,
         };
         let meant = match value.as_scalar() {
+            Some(formula)
+                if formula.as_symbol().is_some_and(|symbol| self.frame.parameters.contains(symbol))
+                    && number.parse::<u16>().is_ok() =>
+            {
+                format!("an entry of a vector parameter is `{name}[{number}]`")
+            }
             Some(formula) if formula.is_constant() || formula.as_symbol().is_some() => return,
             None if is_constant(value) || next.items().len() == 1 => format!("an entry is `{name}[{number}]`"),
             _ => format!("its value there is `{name} at {next}`"),
@@ -60,8 +67,9 @@ impl Scope<'_> {
     /// Where a rule multiplies by an inverse, which it need not form.
     fn position_of_solve(&self, factors: &[(Operator, Ast)]) -> Option<usize> {
         let is_inverse = |ast: &Ast| matches!(ast.as_call(), Some(("inv", [_])));
-        let is_solve =
-            |pair: &[(Operator, Ast)]| is_inverse(&pair[0].1) && pair.iter().all(|(op, _)| *op != Operator::Over);
+        let is_solve = |pair: &[(Operator, Ast)]| {
+            is_inverse(&pair[0].1) && pair.iter().all(|(op, _)| matches!(op, Operator::Times | Operator::Dot))
+        };
         self.hook.and_then(|_| factors.windows(2).position(is_solve))
     }
 
@@ -83,17 +91,36 @@ impl Scope<'_> {
 
     pub(super) fn power(&mut self, node: &Node, base: &Ast, exponent: &Ast) -> Result<Value> {
         let value = self.value(base)?;
-        if value.shape() != Shape::Scalar && exponent.as_name() == Some("T") && self.is_undefined("T") {
-            return linear::transpose(&value);
+        if exponent.as_name() == Some("T") && self.is_undefined("T") && !self.is_column_in_any_case("T") {
+            // `(1 + r)^T` can only be a power.
+            let is_number = |scalar: &Expr| scalar.terms().iter().any(Expr::is_constant);
+            match value.as_scalar() {
+                None => return linear::transpose(&value),
+                Some(scalar) if is_number(scalar) => {}
+                Some(_) => {
+                    let name = self.shapeless_in(base).or(base.names().next()).unwrap_or("x");
+                    let hint = format!("write `^(T)` for a power; to transpose `{name}`, {}", declaration_hint(name));
+                    return Err(Error::new(format!(
+                        "`^T` can be read two ways, since the size of `{name}` is not known"
+                    ))
+                    .hint(hint));
+                }
+            }
         }
         let operands = [value, self.value(exponent)?];
-        if matches!(operands[0].shape(), Shape::Matrix(rows, columns) if rows == columns) {
-            if operands[1].as_scalar().and_then(Expr::as_integer) == Some(-1) {
-                fail!("`^` works entry by entry: write `inv({base})` for the inverse, or `1/({base})` for reciprocals");
-            }
-            self.remark("`^` works entry by entry; the matrix product is `A*A`");
+        if !operands.iter().any(is_square) {
+            return elementwise(node, &operands);
         }
-        elementwise(node, &operands)
+        let Some(times) = operands[1].as_scalar().and_then(Expr::as_integer) else {
+            let hint = "write `.^` to work entry by entry";
+            return Err(
+                Error::new("with a square matrix, `^` is the matrix power, and needs a whole exponent").hint(hint)
+            );
+        };
+        if times > 1 {
+            self.remark("`^` of a square matrix is the matrix power; `.^` works entry by entry");
+        }
+        square::power(&operands[0], times)
     }
 
     pub(super) fn prime(&mut self, inner: &Ast) -> Result<Value> {
@@ -108,8 +135,10 @@ impl Scope<'_> {
         }
         let value = self.value(inner)?;
         if value.shape() == Shape::Scalar {
-            let hint =
-                format!("a prime differentiates a function's name or transposes a vector; write `diff({inner}, x)`");
+            let mut hint = format!("for a derivative, write `diff({inner}, x)`");
+            if let Some(name) = self.shapeless_in(inner) {
+                hint += &format!("; to transpose `{name}`, {}", declaration_hint(name));
+            }
             return Err(Error::new("a scalar cannot take a prime").hint(hint));
         }
         linear::transpose(&value)

@@ -1,0 +1,78 @@
+//! Running the grammar on an expression, and saying why it failed.
+
+use pest::Parser;
+use pest::error::{ErrorVariant, InputLocation};
+use pest::iterators::Pairs;
+
+use super::extent::{Extent, extent, too_deep};
+use super::{Token, TokenKind, habit};
+use crate::diagnostic::{Error, Result, Span};
+
+#[derive(pest_derive::Parser)]
+#[grammar = "../grammar/gradus.pest"]
+pub(super) struct Grammar;
+
+/// What the generated parser may need for one level of brackets, in a build that is not optimized.
+const STACK_PER_LEVEL: usize = 64 << 10;
+
+/// The error for a token, or for the end of the statement after `last`, where `wanted` should be.
+pub(super) fn expected(wanted: &str, found: Option<&Token>, last: Span) -> Error {
+    let Some(token) = found else {
+        return Error::new(format!("expected {wanted}, but the statement ends")).at(Span::new(last.end, last.end));
+    };
+    let reserved = if token.kind == TokenKind::Name && !token.is_name() { "the reserved word " } else { "" };
+    let quote = if token.kind == TokenKind::Text { "\"" } else { "" };
+    let visible = |c: char| if "'\\".contains(c) { c.to_string() } else { c.escape_debug().to_string() };
+    let text: String = token.text.chars().take(40).map(visible).collect();
+    let error = Error::new(format!("expected {wanted}, found {reserved}`{quote}{text}{quote}`")).at(token.span);
+    Error { hint: habit::token(token).map(String::from), ..error }
+}
+
+/// Parses `text`, which is that of `within`, and gives the number of tokens taken. It stops early at a token that
+/// cannot go on a whole expression, which is then the command's to explain. `next` comes after them all.
+pub(super) fn parse<'t>(
+    rule: Rule,
+    text: &'t str,
+    within: &Extent,
+    next: Option<&Token>,
+) -> Result<(Pairs<'t, Rule>, usize)> {
+    let tokens = within.tokens;
+    let (start, last) = (tokens[0].span.start, tokens[tokens.len() - 1].span);
+    let room = (within.depth + 2) * STACK_PER_LEVEL;
+    let run = |text| stacker::maybe_grow(room, 2 * room, || Grammar::parse(rule, text));
+    let error = match run(text) {
+        Ok(pairs) => return Ok((pairs, tokens.len())),
+        Err(error) => error,
+    };
+    let (InputLocation::Pos(place) | InputLocation::Span((place, _))) = error.location;
+    let ErrorVariant::ParsingError { positives, .. } = error.variant else { return Err(too_deep(last)) };
+    let taken = tokens.partition_point(|token| token.span.end <= start + place);
+    let found = tokens.get(taken).or(next);
+    let wanted = match extent(&tokens[..taken], &[], true)?.open {
+        _ if positives.contains(&Rule::negative) || taken == 0 => "a value".into(),
+        _ if !positives.contains(&Rule::raise) => wanted_word(&positives).into(),
+        Some(open) => match open.closer() {
+            Some(closer) => format!("`{closer}`"),
+            None if found.is_some_and(|found| habit::token(found).is_some()) => format!("`{}`", open.text),
+            None => {
+                let error = Error::new(format!("this `{}` is never closed", open.text)).at(open.span);
+                return Err(error.hint("`abs(...)` and `norm(...)` say the same as bars"));
+            }
+        },
+        None => match run(&text[..tokens[taken - 1].span.end - start]) {
+            Ok(pairs) => return Ok((pairs, taken)),
+            Err(_) => "an operator".into(),
+        },
+    };
+    Err(expected(&wanted, found, last))
+}
+
+/// What is missing where neither a value nor an operator is.
+fn wanted_word(positives: &[Rule]) -> &'static str {
+    match positives {
+        _ if positives.contains(&Rule::equal) => "`=`",
+        _ if positives.contains(&Rule::braces) => "`{`",
+        _ if positives.contains(&Rule::name) => "a name",
+        _ => "a value",
+    }
+}
