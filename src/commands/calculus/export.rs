@@ -1,5 +1,6 @@
 //! `export`
 
+use super::exponentials::without_overflow;
 use crate::calculus::{gradient, hessian};
 use crate::commands::{Command, Context};
 use crate::diagnostic::{Error, Locate, Result};
@@ -45,6 +46,10 @@ fn source(Formula { body, signature, .. }: &Formula, language: Language) -> Resu
     let (gradient, hessian) = (gradient(&body, signature)?, hessian(&body, signature)?);
     let functions =
         [("f", body.clone().into()), ("grad", guarded(&gradient, &body)?), ("hess", guarded(&hessian, &body)?)];
+    let functions: Vec<_> = functions
+        .iter()
+        .map(|(name, value)| value.map(without_overflow).map(|value| (*name, value)))
+        .collect::<Result<_>>()?;
     code::source(&functions, signature, language)
 }
 

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::Named;
 use super::language::{Identifiers, Language};
 use super::speller::Speller;
+use super::{LARGEST, Named};
 use crate::diagnostic::Result;
 use crate::diagnostic::stack::deeper;
 use crate::expr::print::Style;
@@ -168,6 +168,20 @@ impl Body {
         let (first, last) = fold.domain.ends();
         [&first, &last].into_iter().for_each(|end| self.prepare(end));
         self.hoist(&fold.body, &[fold.index], &mut ExprSet::default());
+        if matches!(fold.body.node(), Node::Unknown(mark) if mark.name.name() == LARGEST) {
+            let name = self.variable("largest", &format!("-{}", self.language.number("inf")));
+            self.repeat(fold.index, &first, &last, |body| {
+                for term in fold.body.children() {
+                    body.prepare(term);
+                    let term = body.real(term);
+                    body.statement(&format!(
+                        "{name} = {}({name}, {term})",
+                        body.language.pick("max", "fmax", "f64::max")
+                    ));
+                }
+            });
+            return name;
+        }
         let (stem, start, operator) = match fold.kind {
             FoldKind::Sum => ("total", "0.0", "+="),
             FoldKind::Product => ("product", "1.0", "*="),
@@ -186,7 +200,9 @@ impl Body {
         let i = self.identifiers.fresh(index.name());
         let header = match self.language {
             Language::Python => format!("for {i} in range({first}, {beyond})"),
-            Language::C => format!("for (long {i} = {first}; {i} < {beyond}; {i}++)"),
+            Language::C => format!("for (long long {i} = {first}; {i} < {beyond}; {i}++)"),
+            // A bare number would make the counter 32 bits wide.
+            Language::Rust if first.parse::<i64>().is_ok() => format!("for {i} in {first}_i64..{beyond}"),
             Language::Rust => format!("for {i} in {first}..{beyond}"),
         };
         self.block(&header, |body| {

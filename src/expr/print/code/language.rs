@@ -20,7 +20,8 @@ const RESERVED: &str = "abstract and as assert async auto await become bool box 
     global goto if impl import in inline int is lambda let long loop macro match mod move mut None nonlocal not or \
     override pass priv pub raise ref register restrict return self Self short signed sizeof static struct super switch \
     trait true True try type typedef typeof union unsafe unsized unsigned use virtual void volatile where while with \
-    yield _ f grad hess out math range round pow sqrt log fabs fmin fmax lround Some Ok Err NAN INFINITY HUGE_VAL M_PI M_E \
+    yield _ f grad hess out math range round pow sqrt log fabs fmax fmod isnan llround modulo minimum maximum OverflowError \
+    Some Ok Err NAN INFINITY HUGE_VAL M_PI M_E \
     linux unix";
 
 fn is_reserved(name: &str) -> bool {
@@ -42,15 +43,17 @@ impl Language {
         }
     }
 
-    /// Its name in the standard library, if it is there.
+    /// Its name in the standard library, if it is there and has gradus's values.
     pub(super) fn library_name(self, function: Function) -> Option<String> {
         const EVERYWHERE: &str =
             "exp log10 log2 sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh floor ceil";
         let name = match function.name() {
+            "exp" | "expm1" | "sinh" | "cosh" if self == Python => return None,
+            "asinh" | "acosh" if self == Rust => return None,
             "ln" => self.pick("log", "log", "ln"),
             "expm1" => self.pick("expm1", "expm1", "exp_m1"),
             "log1p" => self.pick("log1p", "log1p", "ln_1p"),
-            name @ ("abs" | "min" | "max") => return Some(self.pick("", "f", "f64::").to_string() + name),
+            name @ "abs" => return Some(self.pick("", "f", "f64::").to_string() + name),
             name @ ("erf" | "erfc") if self != Rust => name,
             name => EVERYWHERE.split(' ').find(|known| *known == name)?,
         };
@@ -73,7 +76,13 @@ impl Language {
 
 /// The name of a function that the generated file defines for itself.
 pub fn helper_name(function: Function) -> String {
-    if function == Function::Mod { "modulo".into() } else { function.name().into() }
+    let name = match function {
+        Function::Mod => "modulo",
+        Function::Min => "minimum",
+        Function::Max => "maximum",
+        _ => function.name(),
+    };
+    name.into()
 }
 
 /// Hands out names that are legal in all three languages and are not in use.
@@ -89,7 +98,7 @@ impl Identifiers {
         if !name.starts_with(|c: char| c.is_ascii_alphabetic()) {
             name.insert(0, 'v');
         }
-        if is_reserved(&name) || name == helper_name(Function::Mod) {
+        if is_reserved(&name) {
             name.push('_');
         }
         let stem = name.trim_end_matches(|c: char| c.is_ascii_digit()).to_string();

@@ -1,6 +1,7 @@
 //! Formulas as source files that need only their language's standard library.
 
 mod body;
+mod helpers;
 mod language;
 mod speller;
 
@@ -12,8 +13,8 @@ pub use language::Language;
 
 use crate::diagnostic::Result;
 use crate::expr::{
-    Array, Contents, Entries, Expr, Function, Node, Parameter, Shape, Signature, Symbol, Value, postorder, read,
-    rewrite,
+    Array, Contents, Entries, Expr, Fold, FoldKind, Function, Node, Parameter, Shape, Signature, Symbol, Value,
+    postorder, read, rewrite,
 };
 use crate::fail;
 use body::Body;
@@ -33,6 +34,17 @@ enum Visibility {
     Private,
 }
 
+/// Marks the term of a sum that is really a maximum. No one can type it.
+const LARGEST: &str = "largest term";
+
+/// The largest value of `term` over the domain of `fold`, as a formula that only [`source`] understands.
+pub fn largest(fold: &Fold, term: Expr) -> Expr {
+    if !term.depends_on(fold.index) {
+        return term;
+    }
+    Expr::fold(FoldKind::Sum, fold.index, fold.domain.clone(), Expr::unknown(Symbol::new(LARGEST), vec![0], vec![term]))
+}
+
 /// A file with one function of `signature` for each named value.
 pub fn source(functions: &[(&str, Value)], signature: &Signature, language: Language) -> Result<String> {
     let mut file = File { language, identifiers: Identifiers::default(), tables: Vec::new(), helpers: BTreeSet::new() };
@@ -48,6 +60,9 @@ pub fn source(functions: &[(&str, Value)], signature: &Signature, language: Lang
     // A definition uses only functions from earlier rows of the table, which must be declared first.
     while let Some(function) = file.helpers.pop_last() {
         helpers.push(file.helper(function)?);
+    }
+    if language == Language::Python && helpers.iter().chain(&definitions).any(|code| code.contains("pow(")) {
+        helpers.push(helpers::python_power());
     }
     let header = language.pick(
         "\"\"\"Written by gradus.\"\"\"\n\nimport math\n",
@@ -90,7 +105,9 @@ impl File {
     /// Programs count from 0, keep matrices flat, and take no odd roots of negative numbers.
     fn as_programs_do(&mut self, part: Expr, parameters: &[Named]) -> Result<Expr> {
         Ok(match part.node() {
-            Node::Unknown(unknown) => fail!("`{}` is only declared, so it has no code", unknown.name),
+            Node::Unknown(unknown) if unknown.name.name() != LARGEST => {
+                fail!("`{}` is only declared, so it has no code", unknown.name)
+            }
             Node::Number(number) if part.to_string().len() > LONGEST_NUMBER => Expr::float(number.to_f64()),
             Node::Pow(base, exponent)
                 if let Some(power) = exponent.as_number()
@@ -128,22 +145,15 @@ impl File {
         Ok(name)
     }
 
-    /// A function that the language lacks, in a form that does not overflow.
+    /// A function that the language lacks.
     fn helper(&mut self, function: Function) -> Result<String> {
+        if let Some(code) = helpers::code(function, self.language) {
+            return Ok(code);
+        }
         let symbols = &Function::parameters()[..function.arity()];
-        let formula = match function {
-            Function::Sigmoid => read::formula("exp(min(u, 0))/(1 + exp(-abs(u)))")?,
-            Function::Softplus => read::formula("max(u, 0) + log1p(exp(-abs(u)))")?,
-            Function::Sech => read::formula("2*exp(-abs(u))/(1 + exp(-2*abs(u)))")?,
-            Function::Sign => read::formula("if(u > 0, 1, if(u < 0, -1, 0))")?,
-            // Rust's standard library has no error function, but links the C library that does.
-            Function::Erf | Function::Erfc => {
-                return Ok(format!("unsafe extern \"C\" {{\n    safe fn {}(u: f64) -> f64;\n}}\n", function.name()));
-            }
-            _ => match function.definition(&symbols.iter().copied().map(Expr::from).collect_vec()) {
-                Some(definition) => definition,
-                None => fail!("`{}` cannot be exported", function.name()),
-            },
+        let definition = || function.definition(&symbols.iter().copied().map(Expr::from).collect_vec());
+        let Some(formula) = helpers::formula(function).map(read::formula).transpose()?.or_else(definition) else {
+            fail!("`{}` cannot be exported", function.name())
         };
         let parameters = symbols.iter().map(|&name| (Parameter { name, length: None }, name.to_string())).collect_vec();
         let value = self.translate(&formula.into(), &parameters)?;

@@ -31,6 +31,10 @@ impl Notation for Speller<'_> {
             Layout::Root(radicand) => format!("{}({})", language.library("sqrt"), self.spell(radicand)),
             Layout::Call(Function::If, args) => self.choice(&args[0], &self.spell(&args[1]), &self.spell(&args[2])),
             Layout::Chain(..) => self.choice(layout, &language.number("1"), &language.number("0")),
+            // Adding 0 turns -0 into 0, whose angle is pi and not -pi.
+            Layout::Call(Function::Atan2, args) => {
+                format!("{}({} + 0.0, {} + 0.0)", language.library("atan2"), self.spell(&args[0]), self.spell(&args[1]))
+            }
             Layout::Call(function, args) => {
                 let name = language.library_name(*function).unwrap_or_else(|| helper_name(*function));
                 format!("{name}({})", self.list(args))
@@ -47,7 +51,7 @@ impl Speller<'_> {
         match (small_whole, self.language) {
             (Some(n), Python) => format!("{}**{n}", self.within(base, Level::Atom)),
             (Some(n), Rust) => format!("f64::powi({}, {n})", self.spell(base)),
-            (_, language) => format!("{}({})", language.library(language.pick("pow", "pow", "powf")), self.list(parts)),
+            (_, language) => format!("{}({})", language.pick("pow", "pow", "f64::powf"), self.list(parts)),
         }
     }
 
@@ -71,7 +75,7 @@ impl Speller<'_> {
             return Integers.spell(layout);
         }
         let real = self.spell(layout);
-        self.language.pick(format!("round({real})"), format!("lround({real})"), format!("(f64::round({real}) as i64)"))
+        self.language.pick(format!("round({real})"), format!("llround({real})"), format!("(f64::round({real}) as i64)"))
     }
 
     fn is_whole(&self, layout: &Layout) -> bool {
