@@ -37,7 +37,7 @@ pub fn option_names(workspace: &Workspace, optimizer: &str) -> Vec<String> {
 pub(super) fn text(workspace: &Workspace, optimizer: &Optimizer) -> Option<String> {
     match optimizer {
         Optimizer::Rule(rule) => Some(workspace.rule(&rule.name)?.text),
-        Optimizer::Method(method) => Some(method.recipe.rule.into()),
+        Optimizer::Method(method) => Some(method.rule()),
     }
 }
 

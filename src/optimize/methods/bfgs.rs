@@ -13,7 +13,7 @@ const MOST_VARIABLES: usize = 3000;
 pub static RECIPE: Recipe = Recipe {
     name: "bfgs",
     summary: "quasi-Newton: learns the inverse Hessian from gradients",
-    rule: "d = -B*grad(theta)\nalpha = strong Wolfe search along d\ns = alpha*d\ny = grad(theta + s) - grad(theta)\n\
+    rule: "d = -B*grad(theta)\nalpha = {search} search along d\ns = alpha*d\ny = grad(theta + s) - grad(theta)\n\
            B = (I - s*y'/dot(s, y))*B*(I - y*s'/dot(s, y)) + s*s'/dot(s, y)\ntheta = theta + s",
     idea: "Keep an estimate B of the inverse Hessian, and after each step change it as little as possible \
            so that it explains the change in the gradient.",

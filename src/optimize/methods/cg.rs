@@ -12,8 +12,9 @@ use crate::optimize::vector::{dot, minus, plus, times};
 pub static RECIPE: Recipe = Recipe {
     name: "cg",
     summary: "nonlinear conjugate gradients",
-    rule: "g = grad(theta)\nbeta = max(0, dot(g, g - g_old)/dot(g_old, g_old))\nd = -g + beta*d\n\
-           alpha = strong Wolfe search along d\ntheta = theta + alpha*d",
+    rule: "g = grad(theta)\n[polak_ribiere] beta = max(0, dot(g, g - g_old)/dot(g_old, g_old))\n\
+           [fletcher_reeves] beta = dot(g, g)/dot(g_old, g_old)\nd = -g + beta*d\n\
+           alpha = {search} search along d\ntheta = theta + alpha*d",
     idea: "Mix the last direction into the new one, so that a step does not undo the steps before it. \
            It is momentum with both coefficients chosen anew at each step.",
     strengths: "It stores only three vectors. With exact searches it solves a quadratic in n variables in n steps.",

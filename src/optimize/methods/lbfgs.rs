@@ -13,7 +13,7 @@ pub static RECIPE: Recipe = Recipe {
     name: "lbfgs",
     summary: "BFGS that remembers only its last few steps",
     rule: "d = -B*grad(theta), with B built from the last steps s and changes y of the gradient\n\
-           alpha = strong Wolfe search along d\ntheta = theta + alpha*d",
+           alpha = {search} search along d\ntheta = theta + alpha*d",
     idea: "Never form the matrix of BFGS. Keep the last few steps and changes of the gradient, \
            and apply their updates to the gradient in two loops.",
     strengths: "Time and memory grow only in proportion to the number of variables.",

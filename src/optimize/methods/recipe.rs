@@ -12,7 +12,8 @@ pub struct Recipe {
     pub name: &'static str,
     /// One line, for the table of optimizers.
     pub summary: &'static str,
-    /// The step in symbols, one line of it to a line.
+    /// The step in symbols, one line of it to a line. `{search}` is the option of that name, and a line that begins
+    /// with `[word]` holds only if an option has that value.
     pub rule: &'static str,
     pub idea: &'static str,
     pub strengths: &'static str,
@@ -119,6 +120,20 @@ impl Choice {
     /// The options and their values, defaults included.
     pub fn settings(&self) -> impl Iterator<Item = (&'static str, Setting<'static>)> {
         self.recipe.options.iter().map(|knob| knob.name).zip(self.settings.iter().copied())
+    }
+
+    /// The step in symbols, with these options.
+    pub fn rule(&self) -> String {
+        let chosen = |line: &'static str| match line.strip_prefix('[').and_then(|line| line.split_once("] ")) {
+            Some((word, line)) => self.settings.contains(&Setting::Word(word)).then_some(line),
+            None => Some(line),
+        };
+        let search = match self.get("search") {
+            Some(Setting::Word("exact")) => "exact line",
+            Some(Setting::Word("armijo")) => "backtracking line",
+            _ => "strong Wolfe",
+        };
+        self.recipe.rule.lines().filter_map(chosen).join("\n").replace("{search}", search)
     }
 
     fn get(&self, option: &str) -> Option<Setting<'static>> {

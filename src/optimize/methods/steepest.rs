@@ -10,7 +10,7 @@ use crate::optimize::vector::times;
 pub static RECIPE: Recipe = Recipe {
     name: "steepest",
     summary: "gradient descent with a line search",
-    rule: "d = -grad(theta)\nalpha = line search along d\ntheta = theta + alpha*d",
+    rule: "d = -grad(theta)\nalpha = {search} search along d\ntheta = theta + alpha*d",
     idea: "Go straight downhill, and let a search choose how far. `exact` goes to the lowest point on the line, \
            `armijo` shrinks a first guess until f falls enough, and `wolfe` also asks that the slope has flattened.",
     strengths: "There is no rate to tune, and f falls at every step.",

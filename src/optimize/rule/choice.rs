@@ -23,9 +23,26 @@ const SYNONYMS: &[&[&str]] = &[
     &["batch", "batch_size"],
 ];
 
+/// Where one of those names means something else in PyTorch, Keras or optax: the rules, the name, and what to say.
+const FALSE_FRIENDS: &[(&[&str], &str, &str)] = &[
+    (
+        &["rmsprop", "rmsprop_inside"],
+        "alpha",
+        "PyTorch's `alpha` is the decay of the squares, `beta` here, while the α of many books is the rate, `lr`",
+    ),
+    (
+        &["rmsprop", "rmsprop_inside", "adadelta"],
+        "momentum",
+        "this rule has no velocity; the decay of its squares is `rho`",
+    ),
+    (&["momentum_ema"], "momentum", "the frameworks' `momentum` is that of `momentum_torch`; the decay here is `beta`"),
+];
+
 #[derive(Clone)]
 pub struct RuleChoice {
     pub name: String,
+    /// The name that its lines were defined under, which a preset keeps.
+    pub origin: String,
     pub source: Arc<dyn Source>,
     /// Each is a number or a formula in `t`.
     pub options: Vec<(Symbol, Expr)>,
@@ -83,6 +100,13 @@ impl RuleChoice {
     pub fn resolve(&self, option: &str) -> Result<&'static str> {
         let synonyms = SYNONYMS.iter().find(|group| group.contains(&option)).copied().unwrap_or_default();
         let own = |wanted: &&str| self.option_names().find(|name| name == wanted);
+        let is_false =
+            |(rules, name, _): &&(&[&str], &str, _)| *name == option && rules.contains(&self.origin.as_str());
+        if let Some((.., hint)) = FALSE_FRIENDS.iter().find(is_false).filter(|_| own(&option).is_none()) {
+            return Err(
+                Error::new(format!("for `{}`, the option `{option}` can be read two ways", self.name)).hint(*hint)
+            );
+        }
         [option].iter().chain(synonyms).find_map(own).ok_or_else(|| {
             let known = self.option_names().map(|name| format!("`{name}`")).join(", ");
             Error::new(format!("`{}` has no option `{option}`; its options are {known}", self.name))

@@ -57,6 +57,7 @@ impl Workspace {
         rule.check().at(head.span)?;
         let mut optimizer = Optimizer::Rule(RuleChoice {
             name: head.name.clone(),
+            origin: head.name.clone(),
             options: rule.options.iter().map(|name| (Symbol::new(name), Expr::zero())).collect(),
             source: Arc::new(rule),
             batching: Batching::default(),
