@@ -13,6 +13,8 @@ use crate::output::{Block, Output, Table, Text};
 use crate::syntax::Arguments;
 use crate::workspace::Workspace;
 
+type Confirm = Box<dyn FnMut(&str) -> bool + Send>;
+
 pub struct Context {
     pub workspace: Workspace,
     pub overrides: Overrides,
@@ -20,6 +22,8 @@ pub struct Context {
     pub echoes: bool,
     pub has_failed_check: bool,
     pub has_quit: bool,
+    /// Puts a question to the user, if there is one to ask.
+    pub confirm: Option<Confirm>,
     /// The texts being run, outermost first. After an error, the last is the one that it is in.
     pub(super) sources: Vec<Arc<Source>>,
     pub(super) loop_depth: usize,
@@ -49,6 +53,7 @@ impl Context {
             echoes: false,
             has_failed_check: false,
             has_quit: false,
+            confirm: None,
             sources: Vec::new(),
             loop_depth: 0,
             files: Files::default(),
@@ -131,6 +136,13 @@ impl Context {
     /// Writes a file, whole or not at all, and says so.
     pub fn write(&mut self, to: &Destination, bytes: &[u8]) -> Result<()> {
         interrupt::check()?;
+        if let Some(confirm) = &mut self.confirm
+            && self.files.holds_other_work(&to.path, bytes)
+            && !confirm(&format!("Replace {:?}?", to.path))
+        {
+            let error = Error::new(format!("\"{}\" was left as it is", to.path.display()));
+            return Err(error.hint("choose another name").at(to.span));
+        }
         self.files.write(&to.path, bytes).at(to.span)?;
         self.pending.survives_interrupt = true;
         let path = to.path.to_string_lossy();

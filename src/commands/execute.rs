@@ -40,8 +40,10 @@ impl Context {
 
     fn run_with(&mut self, source: Source, execute: fn(&mut Self, &Statement) -> Result<()>) -> Result<()> {
         let source = Arc::new(source);
-        if let Some(path) = &source.path {
-            self.files.protect(path);
+        match &source.path {
+            Some(path) => self.files.protect(path),
+            None if source.name == Source::PIPED => self.files.protect_text(&source.text),
+            None => {}
         }
         self.sources.push(source.clone());
         let mut read = 0;

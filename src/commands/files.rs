@@ -1,9 +1,13 @@
 //! The files that statements read and write.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::Source;
 use crate::diagnostic::{Error, Result, Span};
 use crate::fail;
 
@@ -16,25 +20,53 @@ pub struct Destination {
     pub span: Span,
 }
 
-/// Remembers what was read, so that nothing is written over it.
+/// Remembers what was read, so that nothing is written over it, and what was written, which may be replaced.
 #[derive(Default)]
 pub struct Files {
     read: Vec<PathBuf>,
+    /// The fingerprints of scripts that came through a pipe, whose files are known only by their text.
+    piped: Vec<u128>,
+    /// Each with the fingerprint of what was put in it.
+    written: BTreeMap<PathBuf, u128>,
 }
 
 impl Files {
+    pub fn protect_text(&mut self, script: &str) {
+        self.piped.push(xxh3_128(script.as_bytes()));
+    }
+
+    /// Whether writing `bytes` would lose something that this session did not put there, or that was edited since.
+    pub fn holds_other_work(&self, path: &Path, bytes: &[u8]) -> bool {
+        let Ok(path) = path.canonicalize() else { return path.is_symlink() };
+        let own = self.written.get(&path);
+        let may_be_harmless = own.is_some() || fs::metadata(&path).is_ok_and(|found| found.len() == bytes.len() as u64);
+        !(may_be_harmless
+            && path.is_file()
+            && fs::read(&path).is_ok_and(|old| old == bytes || own == Some(&xxh3_128(&old))))
+    }
+
+    fn is_piped_script(&self, path: &Path) -> bool {
+        let is_running = |script: Source| self.piped.contains(&xxh3_128(script.text.as_bytes()));
+        !self.piped.is_empty()
+            && path.is_file()
+            && fs::File::open(path).is_ok_and(|file| Source::read("", file).is_ok_and(is_running))
+    }
+
     pub fn protect(&mut self, path: &Path) {
         self.read.extend(path.canonicalize().ok().filter(|path| !self.read.contains(path)));
     }
 
-    pub fn release(&mut self, path: &Path) {
-        self.read.retain(|read| path.canonicalize().ok().as_ref() != Some(read));
+    /// Lets a file that has these contents be replaced, as if this session had written it.
+    pub fn adopt(&mut self, path: &Path, contents: &[u8]) {
+        let Ok(path) = path.canonicalize() else { return };
+        self.read.retain(|read| *read != path);
+        self.written.insert(path, xxh3_128(contents));
     }
 
     /// Fails if `path` cannot take a new file, so that a statement can stop before its work.
     pub fn check_writable(&self, path: &Path) -> Result<()> {
         let name = path.display();
-        if path.canonicalize().is_ok_and(|path| self.read.contains(&path)) {
+        if path.canonicalize().is_ok_and(|path| self.read.contains(&path)) || self.is_piped_script(path) {
             let error = Error::new(format!("\"{name}\" was read in this session, so it is not overwritten"));
             return Err(error.hint("choose another name"));
         }
@@ -49,9 +81,11 @@ impl Files {
     }
 
     /// Writes the whole file or leaves it as it was.
-    pub fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+    pub fn write(&mut self, path: &Path, bytes: &[u8]) -> Result<()> {
         self.check_writable(path)?;
-        replace(path, bytes).map_err(|error| failure("write", path, &error))
+        replace(path, bytes).map_err(|error| failure("write", path, &error))?;
+        self.adopt(path, bytes);
+        Ok(())
     }
 }
 

@@ -96,7 +96,9 @@ impl Journal {
     }
 
     pub fn script_for(&self, folder: &Path) -> String {
-        self.entries.iter().map(|entry| entry.text_for(folder) + "\n").collect()
+        super::saved::without_writing(
+            &self.entries.iter().map(|entry| entry.text_for(folder) + "\n").collect::<String>(),
+        )
     }
 
     pub fn transcript(&self) -> Result<&[Block]> {

@@ -19,6 +19,9 @@ pub struct Source {
 }
 
 impl Source {
+    /// The name of a script that comes through a pipe.
+    pub const PIPED: &str = "standard input";
+
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
         Self { name: name.into(), text: text.into(), path: None }
     }

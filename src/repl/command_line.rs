@@ -72,7 +72,7 @@ impl Options {
         let script = match &self.script {
             Some(path) if path != "-" => Some(Source::open(path)?),
             None if self.has_script() || self.wants_repl() => None,
-            _ => Some(Source::read("standard input", io::stdin())?),
+            _ => Some(Source::read(Source::PIPED, io::stdin())?),
         };
         let statements = (!self.execute.is_empty()).then(|| Source::new("-e", self.execute.join("\n")));
         Ok(script.into_iter().chain(statements).collect())
@@ -102,6 +102,10 @@ pub fn main() -> ! {
     }
     if options.wants_repl() && !session.has_quit() && !console.is_closed() {
         session.set_echo(false);
+        if io::stdin().is_terminal() {
+            let asked_on = console.clone();
+            session.set_confirmation(move |question| asked_on.without_progress(|| prompt::confirm(question)));
+        }
         status =
             prompt::run(&mut session, &console).inspect_err(|failure| console.report(failure)).map_or(ERROR, |()| 0);
     }

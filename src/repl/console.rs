@@ -81,6 +81,11 @@ impl Console {
         })
     }
 
+    pub fn without_progress<T>(&self, work: impl FnOnce() -> T) -> T {
+        let _hidden = self.hide_progress();
+        work()
+    }
+
     fn quiet_ticks(&self) -> MutexGuard<'_, u32> {
         self.quiet_ticks.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -50,6 +50,12 @@ pub fn run(session: &mut Session, console: &Console) -> Result<(), Failure> {
     Ok(())
 }
 
+/// Asks a question, and takes anything but a yes for a no.
+pub fn confirm(question: &str) -> bool {
+    let answer = editor().and_then(|mut editor| editor.readline(&format!("{question} [y/N] ")));
+    answer.is_ok_and(|answer| ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
+}
+
 fn editor() -> rustyline::Result<Editor> {
     let colour = if console::screen(std::io::stdout()).colour { ColorMode::Enabled } else { ColorMode::Disabled };
     let config = Config::builder()

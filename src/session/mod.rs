@@ -65,6 +65,11 @@ impl Session {
         self.context.echoes = echoes;
     }
 
+    /// From now on, `confirm` is asked before a file is replaced that this session did not write.
+    pub fn set_confirmation(&mut self, confirm: impl FnMut(&str) -> bool + Send + 'static) {
+        self.context.confirm = Some(Box::new(confirm));
+    }
+
     pub fn workspace(&self) -> &Workspace {
         &self.context.workspace
     }

@@ -110,7 +110,7 @@ fn ctrl_c_pauses_every_time_and_the_run_can_be_saved() {
     let saved = fs::read_to_string(folder.path().join("paused.grad")).unwrap();
     let paused = fs::read_to_string(folder.path().join("paused.csv")).unwrap();
     assert!(!saved.contains("10^15"), "{saved}");
-    assert_eq!(support::run(&saved).ok().file("paused.csv"), paused);
+    assert_eq!(support::run(&format!("{saved}table last 1 to \"paused.csv\"")).ok().file("paused.csv"), paused);
 }
 
 #[test]
@@ -139,7 +139,10 @@ fn a_paused_minimize_is_saved_at_its_step() {
     terminal.enter("table last 2 to \"paused.csv\"; save \"paused.grad\"");
     let [saved, paused] =
         ["paused.grad", "paused.csv"].map(|name| fs::read_to_string(folder.path().join(name)).unwrap());
-    assert!(support::run(&saved).ok().file("paused.csv") == paused, "{saved}");
+    assert!(
+        support::run(&format!("{saved}table last 2 to \"paused.csv\"")).ok().file("paused.csv") == paused,
+        "{saved}"
+    );
 }
 
 #[test]

@@ -12,7 +12,7 @@ pub const COMMAND: Command = Command {
     help: "The report has each statement with its results: typeset formulas, tables and plots, also the plots that \
            went to files. A comment on lines of its own becomes a paragraph, and one that starts with `##` a heading.\n\n\
            HTML is one file that needs no network. Markdown has its formulas between dollar signs, and its plots \
-           beside it as `FILE-figure-1.svg` and so on.",
+           beside it as `FILE-figure-1.svg` and so on, skipping the names of other files.",
     examples: &["## Newton's method\n# It solves a quadratic in one step.\nf(x) = x^2 - 2x\nuse newton\n\
                  start f at 5\nstep\ntable\nreport \"Lab 1\" to \"lab.html\""],
     words: &["to"],
@@ -30,17 +30,21 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     if blocks.is_empty() {
         return Err(Error::new("there is nothing to report yet").hint("put `report` at the end of the script"));
     }
-    let mut figures = Vec::new();
+    let (mut figures, mut names) = (Vec::new(), (1_u64..).map(|number| format!("{stem}-figure-{number}.svg")));
     let document = match to.extension.as_str() {
         "html" => html::render(&title, blocks)?,
         _ => markdown::render(&title, blocks, |svg| {
-            let name = format!("{stem}-figure-{}.svg", figures.len() + 1);
+            // Nobody named these files, so none may replace another's work.
+            let is_free =
+                |name: &String| !context.files.holds_other_work(&to.path.with_file_name(name), svg.as_bytes());
+            let name = names.find(is_free).unwrap_or_default();
             figures.push((Destination { path: to.path.with_file_name(&name), ..to.clone() }, svg));
             name
         })?,
     };
-    figures.iter().try_for_each(|(to, svg)| context.write(to, svg.as_bytes()))?;
+    // The document goes first, so that no figure is left behind if it may not be replaced.
     context.write(&to, document.as_bytes())?;
+    figures.iter().try_for_each(|(to, svg)| context.write(to, svg.as_bytes()))?;
     context.leave_unrecorded();
     Ok(())
 }

@@ -10,7 +10,7 @@ pub const COMMAND: Command = Command {
     summary: "write the statements that worked as a script",
     help: "Loading it, from any folder, brings back the definitions, rules and run exactly. Scripts that were loaded \
            are written out in it, values from `--set` are written in, and a run that Ctrl-C paused stops at the same \
-           step. Data files are named, not copied.\n\n\
+           step. Data files are named, not copied. Statements that wrote files are left out, so loading it writes no file.\n\n\
            At the prompt, `save` only adds to the end of an existing file, so earlier work is never lost. In a script it \
            replaces the file, unless the session has read it.",
     examples: &["f(x) = x^2\nuse gd(lr = 0.1)\nstart f at 1\nstep 3\nsave \"mine.grad\""],
@@ -34,11 +34,11 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
         && path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("grad"))
     {
         // Going on from a saved session only adds to its file, which loses nothing.
-        if !std::fs::read(&path).is_ok_and(|old| script.as_bytes().starts_with(&old)) {
+        let Some(old) = std::fs::read(&path).ok().filter(|old| script.as_bytes().starts_with(old)) else {
             let error = Error::new(format!("\"{}\" holds other work, so it is not overwritten", path.display()));
             return Err(error.hint("choose another name").at(arguments.span()));
-        }
-        context.files.release(&path);
+        };
+        context.files.adopt(&path, &old);
     }
     let to = context.file_to_write(arguments, &["grad"])?;
     arguments.finish()?;
