@@ -20,11 +20,15 @@ pub(super) fn expected(wanted: &str, found: Option<&Token>, last: Span) -> Error
     let Some(token) = found else {
         return Error::new(format!("expected {wanted}, but the statement ends")).at(Span::new(last.end, last.end));
     };
-    let reserved = if token.kind == TokenKind::Name && !token.is_name() { "the reserved word " } else { "" };
+    let kind = match token.kind {
+        TokenKind::Name if !token.is_name() => "the reserved word ",
+        TokenKind::Raised => "the exponent ",
+        _ => "",
+    };
     let quote = if token.kind == TokenKind::Text { "\"" } else { "" };
     let visible = |c: char| if "'\\".contains(c) { c.to_string() } else { c.escape_debug().to_string() };
     let text: String = token.text.chars().take(40).map(visible).collect();
-    let error = Error::new(format!("expected {wanted}, found {reserved}`{quote}{text}{quote}`")).at(token.span);
+    let error = Error::new(format!("expected {wanted}, found {kind}`{quote}{text}{quote}`")).at(token.span);
     Error { hint: habit::token(token).map(String::from), ..error }
 }
 
@@ -49,8 +53,13 @@ pub(super) fn parse<'t>(
     let taken = tokens.partition_point(|token| token.span.end <= start + place);
     let found = tokens.get(taken).or(next);
     let wanted = match extent(&tokens[..taken], &[], true)?.open {
+        _ if taken > 0 && tokens[taken - 1].is("at") => {
+            return Err(expected("a point", found, last).hint(habit::AT_IS_RESERVED));
+        }
         _ if positives.contains(&Rule::negative) || taken == 0 => "a value".into(),
-        _ if !positives.contains(&Rule::raise) => wanted_word(&positives).into(),
+        _ if !positives.contains(&Rule::raise) => {
+            return Err(Error { hint: None, ..expected(wanted_word(&positives), found, last) });
+        }
         Some(open) => match open.closer() {
             Some(closer) => format!("`{closer}`"),
             None if found.is_some_and(|found| habit::token(found).is_some()) => format!("`{}`", open.text),
@@ -71,7 +80,7 @@ pub(super) fn parse<'t>(
 fn wanted_word(positives: &[Rule]) -> &'static str {
     match positives {
         _ if positives.contains(&Rule::equal) => "`=`",
-        _ if positives.contains(&Rule::braces) => "`{`",
+        _ if positives.contains(&Rule::left_brace) => "`{`",
         _ if positives.contains(&Rule::name) => "a name",
         _ => "a value",
     }

@@ -4,6 +4,7 @@ use super::{Token, TokenKind};
 use crate::diagnostic::Error;
 
 const NO_INTEGRALS: &str = "gradus has no integrals, but it can check one: `check diff(x^3/3, x) = x^2`";
+pub(super) const AT_IS_RESERVED: &str = "`at` gives a point, as in `f at (1, 2)`; for a product, write `a*t`";
 pub(super) const SUBSCRIPTS: &str = "write an entry as `x[i + 1]`, and a sum as `sum(i = 1..n, x[i])`";
 
 pub(super) fn is_import(line: &[Token]) -> bool {
@@ -83,9 +84,8 @@ pub fn function(name: &str) -> Option<String> {
         "minimum" => "min(a, b)",
         "fabs" => "abs(x)",
         "lg" => "log10(x)",
-        word @ ("sine" | "cosine" | "tangent" | "secant" | "cotangent" | "exponential") => {
-            return Some(format!("did you mean `{}`?", if word == "cotangent" { "cot" } else { &word[..3] }));
-        }
+        "sine" => return Some("did you mean `sin`?".into()),
+        "cosine" => return Some("did you mean `cos`?".into()),
         _ => return None,
     };
     Some(format!("write `{spelling}`"))
@@ -121,6 +121,7 @@ pub(super) fn token(token: &Token) -> Option<&'static str> {
         "∂" | "\\partial" => "write `diff(f, x)`",
         "_" => SUBSCRIPTS,
         "°" => "angles are in radians: write `30 pi/180`",
+        "at" => AT_IS_RESERVED,
         "$" => "leave out the dollar signs",
         "'" => "text goes in double quotes",
         "∞" => "leave out a bound that is infinite",

@@ -16,6 +16,9 @@ const LONGEST_EXPONENT: usize = 12;
 /// The learning rate and the acidity, even beside a radius or a concentration.
 const ABBREVIATIONS: [&str; 2] = ["lr", "pH"];
 
+/// Functions of other programs that only look like a function of ours and its argument.
+const OTHER_FUNCTIONS: [&str; 6] = ["erfcx", "erfi", "sinc", "expm", "logm", "sqrtm"];
+
 #[derive(Clone, Copy, PartialEq)]
 enum Reading {
     /// One name, which nothing suggests is a product.
@@ -55,7 +58,10 @@ impl Context<'_> {
     pub fn factors<'t>(&self, tokens: &'t [Token], position: usize) -> Result<Option<Vec<&'t str>>> {
         let (name, rest) = (tokens[position].text.as_str(), &tokens[position + 1..]);
         let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
-        let is_simple = stem.len() < 2 || greek_letter(stem).is_some() || ABBREVIATIONS.contains(&name);
+        let is_simple = stem.len() < 2
+            || greek_letter(stem).is_some()
+            || ABBREVIATIONS.contains(&name)
+            || OTHER_FUNCTIONS.contains(&name);
         if is_simple || name.len() > LONGEST || !name.is_ascii() || !self.is_undefined(name) {
             return Ok(None);
         }
@@ -63,8 +69,18 @@ impl Context<'_> {
             return self.run_together_subscript(name).map_or(Ok(None), |(a, b)| Err(ambiguous(name, &[a, b])));
         }
         let factors = letters(name);
+        let is_called = rest.first().is_some_and(|next| next.is("(") && !next.spaced);
         let reading = match factors[..] {
             [first, "e"] if let Some(reading) = self.exponential(first, rest) => reading,
+            // `uv` and `yy'`
+            [_, _]
+                if !is_called
+                    && factors
+                        .iter()
+                        .all(|letter| self.meaning(letter) == Meaning::Function && !self.is_input(letter)) =>
+            {
+                Reading::Product
+            }
             [first, second] => self.pair(name, first, second),
             _ => self.run(name, &factors),
         };
@@ -77,7 +93,7 @@ impl Context<'_> {
             }
             reading => reading,
         };
-        let is_called = rest.first().is_some_and(|next| next.is("(") && !next.spaced);
+
         match reading {
             Reading::Product => {
                 self.note_reading(format!("`{name}` as `{}`", factors.join("*")));
@@ -122,13 +138,23 @@ impl Context<'_> {
         self.usage.bound.contains(letter) && !self.usage.operands.contains(letter)
     }
 
+    /// Whether it has the likes of `ax^2 + bx`, and not the components `ax`, `ay`, `bx` and `by`.
+    fn has_polynomial_in(&self, letter: &str) -> bool {
+        let (usage, others) = (self.usage, ["ax", "ay", "az"].iter().filter(|name| self.usage.alone.contains(**name)));
+        usage.raised.contains(&format!("a{letter}"))
+            && usage.alone.contains(&format!("b{letter}"))
+            && others.count() <= 1
+            && !usage.has_star
+    }
+
     fn pair(&self, name: &str, first: &str, second: &str) -> Reading {
         let is_against = |letter: &str| self.usage.compared.contains(&(name.into(), letter.into()));
         let is_doubtful =
             self.is_used(first) || self.is_used(second) || self.has_value(first) && self.has_value(second);
         let whole = if is_doubtful { Reading::Whole } else { Reading::Plain };
         let product_if = |condition: bool| if condition { Reading::Product } else { whole };
-        let is_variable = self.is_input(second) || is_usual_variable(second) && self.is_used(second);
+        let is_variable = self.is_input(second)
+            || is_usual_variable(second) && (self.is_used(second) || self.has_polynomial_in(second));
         match () {
             // `fx` is no call.
             _ if self.meaning(first).is_function() && !self.is_input(first) => whole,

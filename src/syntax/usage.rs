@@ -22,6 +22,8 @@ pub(super) struct Usage {
     pub operands: BTreeSet<String>,
     /// Written with a `*` beside them, or before their own last letter as in `kx x`.
     pub multiplied: BTreeSet<String>,
+    /// Two-letter names that have an exponent.
+    pub raised: BTreeSet<String>,
     /// Two-letter names with the letter that they are set against, as in `x - xc`, `T/Tc` and `Km + m`.
     pub compared: BTreeSet<(String, String)>,
     /// The left side of a `fit`.
@@ -108,6 +110,11 @@ impl Usage {
                     && (after(&["*"]) || before(&["*"]) || line.get(i + 1).is_some_and(is_letter_of))
                 {
                     add(&mut self.multiplied, token);
+                }
+                if token.text.len() == 2
+                    && line.get(i + 1).is_some_and(|next| next.is("^") || next.kind == TokenKind::Raised)
+                {
+                    add(&mut self.raised, token);
                 }
                 self.compared.extend(compared(line, i));
             }

@@ -35,6 +35,7 @@ const FALSE_FRIENDS: &[(&[&str], &str, &str)] = &[
         "momentum",
         "this rule has no velocity; the decay of its squares is `rho`",
     ),
+    (&["gd"], "momentum", "the frameworks' SGD with momentum is `momentum_torch`"),
     (&["momentum_ema"], "momentum", "the frameworks' `momentum` is that of `momentum_torch`; the decay here is `beta`"),
 ];
 
@@ -103,9 +104,7 @@ impl RuleChoice {
         let is_false =
             |(rules, name, _): &&(&[&str], &str, _)| *name == option && rules.contains(&self.origin.as_str());
         if let Some((.., hint)) = FALSE_FRIENDS.iter().find(is_false).filter(|_| own(&option).is_none()) {
-            return Err(
-                Error::new(format!("for `{}`, the option `{option}` can be read two ways", self.name)).hint(*hint)
-            );
+            return Err(Error::new(format!("`{}` has no option `{option}`", self.name)).hint(*hint));
         }
         [option].iter().chain(synonyms).find_map(own).ok_or_else(|| {
             let known = self.option_names().map(|name| format!("`{name}`")).join(", ");

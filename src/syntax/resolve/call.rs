@@ -4,6 +4,7 @@ use super::product::{Item, Run};
 use super::{bracketed, call, quotient};
 use crate::diagnostic::{Error, Result, Span};
 use crate::syntax::grammar::Rule;
+use crate::syntax::usage::FOLDS;
 use crate::syntax::{Ast, Meaning, Node, Operator, habit};
 
 /// The functions for which `f^-1` is the inverse.
@@ -60,8 +61,11 @@ impl Run<'_, '_> {
             Some(_) => Some(self.signed(Self::exponent)?),
             None => self.raised()?,
         };
-        let has_argument =
-            if is_own { self.sees_own_argument(function, primes, exponent.is_some())? } else { self.sees_operand() };
+        let has_argument = if is_own {
+            self.sees_own_argument(function, primes, exponent.is_some())?
+        } else {
+            self.sees_operand() || self.sees(Rule::negative)
+        };
         match exponent.as_ref().map(Ast::to_string).as_deref() {
             Some("2") if name == "grad" => (name, exponent) = ("hess".into(), None),
             Some("-1") if INVERTIBLE.contains(&name.as_str()) => (name, exponent) = (format!("a{name}"), None),
@@ -76,6 +80,7 @@ impl Run<'_, '_> {
         }
         let base = if has_argument {
             let node = self.applied(name, primes, start)?;
+            self.refuse_open_sum(function)?;
             self.since(start, node)
         } else {
             self.primed(Ast::new(Node::Name(name), start), primes)?
@@ -84,6 +89,17 @@ impl Run<'_, '_> {
             Some(exponent) => self.since(start, Node::Power(base.into(), exponent.into())),
             None => base,
         })
+    }
+
+    /// In `∑(y - m)²` and `∑ p log p`, a book's sum goes on past what a function would take.
+    fn refuse_open_sum(&self, function: &Item) -> Result<()> {
+        let is_sign =
+            FOLDS.contains(&function.text) && !function.pair.as_str().starts_with(|c: char| c.is_ascii_alphabetic());
+        if is_sign && (self.sees_operand() || self.sees(Rule::raise) || self.sees(Rule::raised)) {
+            let hint = format!("write `{}(...)`, with all of the term between the brackets", function.text);
+            return Err(Error::new("it is not clear how far this reaches").hint(hint).at(function.span));
+        }
+        Ok(())
     }
 
     /// The `n` of `sin^n(x)`, which does not take the bracket for itself.
@@ -104,6 +120,9 @@ impl Run<'_, '_> {
         let is_bracketed = next.is_bracket() && !(is_raised && next.spaced);
         if is_bracketed || next.is_number() && !is_raised {
             return Ok(true);
+        }
+        if is_raised && !next.is_bracket() {
+            return Ok(false);
         }
         let head = self.resolver.source.get(function.span.start..self.last.end).unwrap_or(function.text);
         if primes == 0 && !is_raised {
@@ -169,8 +188,8 @@ impl Run<'_, '_> {
                 let function = self.next()?;
                 vec![Ast::name(function.text, function.span)]
             }
-            _ if is_operator => vec![self.bare_argument()?],
-            _ => vec![self.bare_argument()?.ungrouped()],
+            _ if is_operator => vec![self.signed(Self::bare_argument)?],
+            _ => vec![self.signed(Self::bare_argument)?.ungrouped()],
         };
         if let Some(base) = self.base_of_logarithm(&name) {
             arguments.push(Ast::new(base, start));

@@ -3,7 +3,7 @@
 use super::product::{Item, Run};
 use crate::diagnostic::{Error, Locate, Result};
 use crate::syntax::grammar::Rule;
-use crate::syntax::{Ast, Meaning, Node, habit, leibniz};
+use crate::syntax::{Ast, Meaning, Node, greek_letter, habit, leibniz};
 
 /// With a subscript and then an operand, these are big operators: `\sum_i x_i`.
 const BIG_OPERATORS: &[&str] = &["sum", "prod", "Sigma", "Pi", "min", "max", "lim"];
@@ -43,6 +43,14 @@ impl Run<'_, '_> {
         let after_primes = self.items.iter().rev().find(|item| item.rule != Rule::prime);
         if after_primes.is_some_and(|item| item.rule == Rule::round) && !context.is_variable(name) {
             return Err(context.not_a_function(name).at(span));
+        }
+        // `laplacian f`, where it does not open the statement.
+        let is_word = name.len() > 3 && name.bytes().all(|b| b.is_ascii_alphabetic()) && greek_letter(name).is_none();
+        if let Some(next) = self
+            .ahead(0)
+            .filter(|next| is_word && next.rule == Rule::name && context.meaning(next.text) == Meaning::Function)
+        {
+            context.note_reading(format!("`{name} {}` as a product, since `{name}` is not a function", next.text));
         }
         Ok(Ast::name(name, span))
     }

@@ -1,5 +1,6 @@
 //! The operators between products, by their precedence.
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use pest::pratt_parser::{Assoc, Op, PrattParser};
@@ -8,7 +9,7 @@ use super::{Pair, Resolver, call};
 use crate::diagnostic::{Error, Result};
 use crate::syntax::grammar::Rule;
 use crate::syntax::usage::FOLDS;
-use crate::syntax::{Ast, Connective, Meaning, Node, Operator, Relation, Token};
+use crate::syntax::{Ast, Connective, Meaning, Node, Operator, Relation, Token, habit};
 
 /// From loosest to tightest.
 static PRECEDENCE: LazyLock<PrattParser<Rule>> = LazyLock::new(|| {
@@ -48,10 +49,11 @@ struct Operand {
 impl<'a> Resolver<'a> {
     /// Products with operators between them.
     pub(super) fn operators(&self, pairs: impl Iterator<Item = Pair<'a>>) -> Result<Ast> {
-        let pairs = self.with_claims_opened(pairs.filter(|pair| pair.as_rule() != Rule::EOI));
+        let pairs = self.with_claims_opened(pairs.filter(|pair| pair.as_rule() != Rule::EOI))?;
         if let [only] = &pairs[..] {
             return self.primary(only.clone());
         }
+        let (pairs, mut arguments) = self.without_negative_arguments(pairs);
         // The Pratt parser recurses on each prefix, and each point adds a level to the tree.
         let is_prefix = |pair: &Pair| matches!(pair.as_rule(), Rule::not | Rule::negative | Rule::positive);
         let prefixes = pairs.split(|pair| !is_prefix(pair)).map(<[_]>::len).max().unwrap_or(0);
@@ -63,7 +65,10 @@ impl<'a> Resolver<'a> {
         self.nested(prefixes + points, self.span(&pairs[0]), || {
             let closed = |ast| Operand { ast, is_open: false };
             let mut parser = PRECEDENCE
-                .map_primary(|pair| self.primary(pair).map(closed))
+                .map_primary(|pair| match arguments.remove(&pair.as_span().start()) {
+                    Some(rest) => self.product(pair, rest).map(closed),
+                    None => self.primary(pair).map(closed),
+                })
                 .map_prefix(|sign, operand| Ok(closed(self.prefixed(&sign, operand?.ast))))
                 .map_postfix(|body, settings| self.at_names(body?.ast, settings).map(closed))
                 .map_infix(|left, sign, right| self.joined(left?, sign.as_rule(), right?.ast, opens_fold));
@@ -73,7 +78,7 @@ impl<'a> Resolver<'a> {
 
     fn primary(&self, pair: Pair<'a>) -> Result<Ast> {
         match pair.as_rule() {
-            Rule::product | Rule::barred_product => self.product(pair),
+            Rule::product | Rule::barred_product => self.product(pair, Vec::new()),
             Rule::name => Ok(Ast::new(Node::Name(self.name(&pair, "a value")?), self.span(&pair))),
             Rule::operation => self.operation(pair),
             _ => self.operators(pair.into_inner()),
@@ -173,10 +178,48 @@ impl<'a> Resolver<'a> {
         Ok(Ast::new(Node::AtNames(body.into(), values), span))
     }
 
+    /// In `exp -x`, what the grammar takes for a subtraction is the rest of a product. Gives the other pairs, and the
+    /// rest of each such product by its start.
+    fn without_negative_arguments(&self, pairs: Vec<Pair<'a>>) -> (Vec<Pair<'a>>, BTreeMap<usize, Vec<Pair<'a>>>) {
+        let is_sign = |minus: &Pair| {
+            let [name, minus, next, ..] = &self.tokens[self.position(minus) - 1..] else { return false };
+            let is_function = || {
+                name.is_name()
+                    && self.context.meaning(&name.text) == Meaning::Builtin
+                    && !self.context.is_declared(&name.text)
+            };
+            !next.spaced && (minus.spaced || name.is("sqrt")) && is_function()
+        };
+        let (mut kept, mut rests, mut pairs): (Vec<Pair>, BTreeMap<_, Vec<_>>, _) =
+            (Vec::new(), BTreeMap::new(), pairs.into_iter().peekable());
+        let is_product = |pair: &Pair| matches!(pair.as_rule(), Rule::product | Rule::barred_product);
+        while let Some(pair) = pairs.next() {
+            if pair.as_rule() == Rule::minus
+                && let Some(product) = kept.last().filter(|last| is_product(last) && is_sign(&pair))
+                && let Some(argument) = pairs.next_if(is_product)
+            {
+                rests
+                    .entry(product.as_span().start())
+                    .or_default()
+                    .extend([pair].into_iter().chain(argument.into_inner()));
+            } else {
+                kept.push(pair);
+            }
+        }
+        (kept, rests)
+    }
+
     /// The pairs, with each `at p = 3` that is a comparison taken apart into its operators.
-    fn with_claims_opened(&self, pairs: impl Iterator<Item = Pair<'a>>) -> Vec<Pair<'a>> {
+    fn with_claims_opened(&self, pairs: impl Iterator<Item = Pair<'a>>) -> Result<Vec<Pair<'a>>> {
         let (mut opened, mut side): (Vec<Pair>, _) = (Vec::new(), 0);
         for pair in pairs {
+            if matches!(pair.as_rule(), Rule::at | Rule::settings)
+                && let [before, at, ..] = &self.tokens[self.position(&pair) - 1..]
+                && !at.spaced
+                && !before.closes()
+            {
+                return Err(Error::new("this `at` can be read two ways").hint(habit::AT_IS_RESERVED).at(at.span));
+            }
             if pair.as_rule() == Rule::settings && self.is_compared(&opened[side], &pair) {
                 let mut parts = pair.into_inner();
                 opened.extend(parts.next());
@@ -189,7 +232,7 @@ impl<'a> Resolver<'a> {
             }
             opened.push(pair);
         }
-        opened
+        Ok(opened)
     }
 
     /// Tells `check f at p = 3`, which compares the value at the point `p` with 3, from `x^2 at x = 3`.

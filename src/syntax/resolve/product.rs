@@ -59,10 +59,10 @@ pub(super) struct Run<'r, 'a> {
 }
 
 impl<'a> Resolver<'a> {
-    pub(super) fn product(&self, pair: Pair<'a>) -> Result<Ast> {
+    pub(super) fn product(&self, pair: Pair<'a>, rest: Vec<Pair<'a>>) -> Result<Ast> {
         let last = self.span(&pair);
-        let mut run =
-            Run { resolver: self, items: pair.into_inner().rev().map(|pair| self.item(pair)).collect(), last };
+        let items = pair.into_inner().chain(rest).rev().map(|pair| self.item(pair)).collect();
+        let mut run = Run { resolver: self, items, last };
         let product = run.product()?;
         if run.items.is_empty() { Ok(product) } else { Err(run.expected("an operator")) }
     }
@@ -70,7 +70,8 @@ impl<'a> Resolver<'a> {
     pub(super) fn item(&self, pair: Pair<'a>) -> Item<'a> {
         let (position, span) = (self.position(&pair), self.span(&pair));
         let token = &self.tokens[position];
-        Item { rule: pair.as_rule(), pair, text: &token.text, span, position, spaced: token.spaced, is_letter: false }
+        let rule = if pair.as_rule() == Rule::minus { Rule::negative } else { pair.as_rule() };
+        Item { rule, pair, text: &token.text, span, position, spaced: token.spaced, is_letter: false }
     }
 }
 

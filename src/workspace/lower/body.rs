@@ -29,13 +29,14 @@ pub(super) struct Lowered {
     pub signature: Signature,
     pub value: Value,
     pub derivations: Vec<Derivation>,
+    pub doubt: Option<String>,
     constants: Constants,
 }
 
 impl Lowered {
     /// For a function that has no text of its own.
     fn plain(signature: Signature, body: Expr) -> Self {
-        Self { signature, value: body.into(), derivations: Vec::new(), constants: Constants::new() }
+        Self { signature, value: body.into(), derivations: Vec::new(), doubt: None, constants: Constants::new() }
     }
 }
 
@@ -63,6 +64,7 @@ impl Scope<'_> {
     pub(super) fn in_own_parameters(&mut self, name: &str) -> Result<Value> {
         let lowered = self.lowered(name, None)?;
         self.inherit_constants(name, &lowered);
+        lowered.doubt.iter().for_each(|doubt| self.remark(doubt));
         self.imply(&lowered.signature);
         self.adopt(lowered.derivations.iter().cloned());
         Ok(lowered.value.clone())
@@ -117,8 +119,8 @@ impl Scope<'_> {
         }
         self.frame.parameters = signature.clone();
         let value = self.value(&function.body)?;
-        let Frame { derivations, constants, .. } = std::mem::take(&mut self.frame);
-        Ok(Lowered { signature, value, derivations, constants })
+        let Frame { derivations, doubt, constants, .. } = std::mem::take(&mut self.frame);
+        Ok(Lowered { signature, value, derivations, doubt, constants })
     }
 
     pub(super) fn lowered(&mut self, name: &str, shapes: Option<Vec<Shape>>) -> Result<Rc<Lowered>> {

@@ -100,6 +100,9 @@ impl Scope<'_> {
         let passed = lowered.signature.parameters.iter().copied().zip(values).collect_vec();
         let bindings = || passed.iter().map(|(parameter, value)| (parameter.name, value.clone())).collect();
         if passed.iter().all(|(parameter, value)| parameter.shape() == value.shape()) {
+            if arguments.iter().any(|argument| self.shapeless_in(argument).is_some()) {
+                lowered.doubt.iter().for_each(|doubt| self.remark(doubt));
+            }
             return self.substituted(formula, derivations, bindings());
         }
         // A vector stands in place of a scalar. The body is read with that vector, or else applied to each entry.

@@ -42,7 +42,7 @@ impl Scope<'_> {
             if !awaited.iter().any(is_at_fault) {
                 return Err(error);
             }
-            self.remark(format!("`{}` cannot be used yet: {}", function.head.name, error.message));
+            self.remark(format!("`{}` cannot be used yet: {error}", function.head.name));
         }
         Ok(awaited.into_iter().map(|(name, _)| Symbol::new(name)).sorted().dedup().collect())
     }

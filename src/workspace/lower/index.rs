@@ -3,14 +3,18 @@
 use itertools::Itertools;
 
 use super::Scope;
+use super::node::concentration;
 use crate::diagnostic::{Error, Locate, Result};
-use crate::expr::{Array, Contents, Domain, Expr, Shape, Symbol, Value};
+use crate::expr::{Array, Contents, Domain, Expr, Function, Shape, Symbol, Value};
 use crate::fail;
 use crate::syntax::Ast;
 use crate::workspace::arithmetic::{compute, scalar, vector};
 
 /// How many of the enclosing sums are searched for an index out of range. Evaluation finds the rest.
 const DEEPEST_CHECKED: usize = 4;
+
+/// The letters that books count with.
+const COUNTERS: &[&str] = &["i", "j", "k", "l", "m", "n", "t", "N", "T"];
 
 impl Scope<'_> {
     pub(super) fn range(&mut self, first: &Ast, last: &Ast) -> Result<Value> {
@@ -62,17 +66,8 @@ impl Scope<'_> {
         let free =
             value.as_scalar().and_then(Expr::as_symbol).filter(|symbol| !self.frame.parameters.contains(*symbol));
         if let Some(symbol) = free.filter(|symbol| name == Some(symbol.name()) && !at.is_empty()) {
-            let is_species = |name: &&str| name.starts_with(char::is_uppercase) && !["N", "T"].contains(name);
-            let is_index =
-                |name: &str| self.frame.introduced.iter().any(|(index, _)| index == name) && !self.is_shapeless(name);
-            if let Some(species) = indexes[0]
-                .as_name()
-                .filter(is_species)
-                .filter(|name| !is_index(name) && at[0].as_scalar().is_some_and(|at| !at.is_constant()))
-            {
-                return Err(super::node::concentration(species));
-            }
-            let at = at.iter().map(scalar).collect::<Result<_>>()?;
+            let at: Vec<Expr> = at.iter().map(scalar).collect::<Result<_>>()?;
+            self.require_index(base, &indexes[0], &at[0])?;
             return Ok(Array::new(symbol, Vec::new(), Contents::Variable).element(at).into());
         }
         let dimensions = value.shape().dimensions();
@@ -87,6 +82,27 @@ impl Scope<'_> {
         self.frame.wants_numbered_terms |=
             compute::is_written_out(&value) && at.iter().any(|index| !index.free_symbols().is_empty());
         vector::select(&value, &at)
+    }
+
+    /// An undefined name may be a vector, but `k[A]` and `R0[1 + α T]` are products in books.
+    fn require_index(&self, base: &Ast, ast: &Ast, index: &Expr) -> Result<()> {
+        let counts = |symbol: &Symbol| {
+            let letter = symbol.name().trim_end_matches(|c: char| c.is_ascii_digit());
+            COUNTERS.contains(&letter) || self.frame.ranges.iter().any(|(index, ..)| index == symbol)
+        };
+        let is_real = |part: &Expr| {
+            let is_fraction = part.as_number().is_some() && part.as_integer().is_none() && part == index;
+            is_fraction || part.as_call(Function::Exp).is_some() || part.as_call(Function::Ln).is_some()
+        };
+        match ast.as_name() {
+            _ if index.free_symbols().iter().all(counts) && !index.has_part(is_real) => Ok(()),
+            Some(name) if name.starts_with(char::is_uppercase) => Err(concentration(name)),
+            Some(_) => Ok(()),
+            None => {
+                let hint = format!("write `{base}*({ast})` for a product, or define `{base}` as a vector");
+                Err(Error::new(format!("`{base}[{ast}]` can be read two ways")).hint(hint))
+            }
+        }
     }
 
     /// Fails if the index leaves `1..=length` at or next to the ends of the enclosing sums.

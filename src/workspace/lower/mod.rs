@@ -75,6 +75,8 @@ struct Frame {
     parameters: Signature,
     /// The variables that were freed with nothing to give them a shape.
     shapeless: BTreeSet<String>,
+    /// What to say if a parameter that is used like a vector stays a symbol.
+    doubt: Option<String>,
     is_sealed: bool,
     /// The datasets whose columns are names, innermost last.
     tables: Vec<columns::Table>,

@@ -135,8 +135,11 @@ impl Scope<'_> {
         }
         let value = self.value(inner)?;
         if value.shape() == Shape::Scalar {
-            let mut hint = format!("for a derivative, write `diff({inner}, x)`");
-            if let Some(name) = self.shapeless_in(inner) {
+            let mut hint = format!(
+                "for a derivative, write `diff({inner}, {})`",
+                if inner.as_name() == Some("x") { "t" } else { "x" }
+            );
+            if let Some(name) = self.shapeless_in(inner).or(inner.as_name()) {
                 hint += &format!("; to transpose `{name}`, {}", declaration_hint(name));
             }
             return Err(Error::new("a scalar cannot take a prime").hint(hint));

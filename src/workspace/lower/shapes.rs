@@ -31,10 +31,15 @@ impl Scope<'_> {
 
     /// A name that `ast` does arithmetic on, and whose shape is not known.
     pub(super) fn shapeless_in<'t>(&self, ast: &'t Ast) -> Option<&'t str> {
-        let mut pending = vec![ast];
+        self.operands(ast).into_iter().find(|name| self.is_shapeless(name) && !self.is_column_in_any_case(name))
+    }
+
+    /// The names that `ast` does arithmetic on, so that it would be a vector if one of them were.
+    fn operands<'t>(&self, ast: &'t Ast) -> Vec<&'t str> {
+        let (mut pending, mut names) = (vec![ast], Vec::new());
         while let Some(ast) = pending.pop() {
             match &ast.node {
-                Node::Name(name) if self.is_shapeless(name) && !self.is_column_in_any_case(name) => return Some(name),
+                Node::Name(name) => names.push(name.as_str()),
                 Node::Sum(_) | Node::Product(_) | Node::Negate(_) | Node::Abs(_) => {
                     pending.extend(ast.children().into_iter().rev())
                 }
@@ -43,29 +48,33 @@ impl Scope<'_> {
                 _ => {}
             }
         }
-        None
+        names
     }
 
-    /// Fails if `function` is taken of `operand` as of a vector or matrix, and it holds a name that may be one.
-    pub(super) fn require_shape(&self, function: &str, operand: &Ast, value: &Value) -> Result<()> {
-        let unknown = if value.shape() == Shape::Scalar {
-            self.shapeless_in(operand)
-        } else {
-            self.multiplied_by_matrix(operand)
-        };
-        let Some(name) = unknown else { return Ok(()) };
-        let problem = format!("`{function}` is for vectors and matrices, and the size of `{name}` is not known");
-        Err(Error::new(problem).hint(declaration_hint(name)).at(operand.span))
+    /// Fails if `function` is taken of `operand` as of a vector or matrix, and it holds a name that may be one. A
+    /// parameter is let through, since a call may give it a vector.
+    pub(super) fn require_shape(&mut self, function: &str, operand: &Ast, value: &Value) -> Result<()> {
+        let suspect = if value.shape() == Shape::Scalar { Some(operand) } else { self.multiplied_by_matrix(operand) };
+        let Some(suspect) = suspect else { return Ok(()) };
+        if let Some(name) = self.shapeless_in(suspect) {
+            let problem = format!("`{function}` is for vectors and matrices, and the size of `{name}` is not known");
+            return Err(Error::new(problem).hint(declaration_hint(name)).at(operand.span));
+        }
+        let is_scalar_parameter =
+            |name: &&str| self.frame.parameters.parameters.iter().any(|p| p.name.name() == *name && p.length.is_none());
+        let doubt = self.operands(suspect).into_iter().find(is_scalar_parameter).map(|name| {
+            format!("`{function}` takes the parameter `{name}` as a number; for a vector, give its length, as in `f({name}[2]) = ...`")
+        });
+        self.frame.doubt = self.frame.doubt.take().or(doubt);
+        Ok(())
     }
 
-    /// The `x` of `A*x`, where only `A` is known. Books put a number before its matrix, or give it a Greek letter.
-    fn multiplied_by_matrix<'t>(&self, ast: &'t Ast) -> Option<&'t str> {
+    /// The `x` of `A*x`, where `A` is a matrix. Books put a number before its matrix, or give it a Greek letter.
+    fn multiplied_by_matrix<'t>(&self, ast: &'t Ast) -> Option<&'t Ast> {
         let Node::Product(factors) = &ast.node else { return None };
         let [.., (_, matrix), (operator, last)] = &factors[..] else { return None };
         let is_matrix = matches!(self.constant(matrix.as_name()?)?.shape(), Shape::Matrix(..));
-        last.as_name().filter(|name| {
-            is_matrix && operator.symbol() == "*" && greek_letter(name).is_none() && self.is_shapeless(name)
-        })
+        (is_matrix && operator.symbol() == "*" && greek_letter(last.as_name()?).is_none()).then_some(last)
     }
 
     /// Fails if a square matrix is ordered, which may mean its entries or its definiteness.
