@@ -89,7 +89,7 @@ fn is_followed_by_operand(workspace: &Workspace, name: &str, rest: &[Token]) -> 
     let Some(next) = rest.first().filter(|next| next.spaced) else { return false };
     let stem = name.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
     let is_word = match stem.chars().count() {
-        _ if greek_letter(stem).is_some() || ["not", "log", "xyz"].contains(&stem) => false,
+        _ if greek_letter(stem).is_some() || ["not", "log", "sum", "prod", "xyz"].contains(&stem) => false,
         2 => workspace.meaning(&next.text) == Meaning::Function && rest.get(1).is_none_or(|after| after.spaced),
         letters => letters > 2,
     };

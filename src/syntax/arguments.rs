@@ -117,8 +117,13 @@ impl<'a> Arguments<'a> {
 
     /// An expression that also ends at any of these words or symbols outside brackets, such as `at`, `=` or `sigma`.
     pub fn expression_until(&mut self, names: &dyn Names, stops: &[&str]) -> Result<Ast> {
-        let context = Context::new(names, self.whole.usage());
-        let (ast, end) = resolve::expression(&context, self.line, self.position, stops)?;
+        let read = |names: &dyn Names| {
+            resolve::expression(&Context::new(names, self.whole.usage()), self.line, self.position, stops)
+        };
+        let (ast, end) = match &self.line.memo {
+            Some(memo) => memo.read(self.position, stops, names, read)?,
+            None => read(names)?,
+        };
         self.position = end;
         Ok(ast)
     }

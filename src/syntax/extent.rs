@@ -25,6 +25,9 @@ pub(super) fn extent<'t>(tokens: &'t [Token], stops: &[&str], is_command: bool) 
     let (mut wants_operand, mut has_point, mut length) = (true, false, 0);
     let is_setting = |i: usize| matches!(&tokens[i..], [name, equals, ..] if name.is_name() && equals.is("="));
     for (i, token) in tokens.iter().enumerate() {
+        if token.kind == TokenKind::Unclosed {
+            return Err(Error::new("this quotation is never closed").at(token.span));
+        }
         let is_clause = token.kind == TokenKind::Name && !token.is_name();
         if open.is_empty() {
             let goes_on = match token.text.as_str() {

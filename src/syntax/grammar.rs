@@ -15,6 +15,10 @@ pub(super) struct Grammar;
 /// What the generated parser may need for one level of brackets, in a build that is not optimized.
 const STACK_PER_LEVEL: usize = 64 << 10;
 
+/// Where the grammar has tried one of these, it has just read an operand.
+const AFTER_OPERAND: [Rule; 6] =
+    [Rule::raise, Rule::bar, Rule::double_bar, Rule::right_round, Rule::right_brace, Rule::EOI];
+
 /// The error for a token, or for the end of the statement after `last`, where `wanted` should be.
 pub(super) fn expected(wanted: &str, found: Option<&Token>, last: Span) -> Error {
     let Some(token) = found else {
@@ -57,7 +61,7 @@ pub(super) fn parse<'t>(
             return Err(expected("a point", found, last).hint(habit::AT_IS_RESERVED));
         }
         _ if positives.contains(&Rule::negative) || taken == 0 => "a value".into(),
-        _ if !positives.contains(&Rule::raise) => {
+        _ if !positives.iter().any(|rule| AFTER_OPERAND.contains(rule)) => {
             return Err(Error { hint: None, ..expected(wanted_word(&positives), found, last) });
         }
         Some(open) => match open.closer() {

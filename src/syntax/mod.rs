@@ -13,8 +13,11 @@ mod greek;
 mod habit;
 mod latex;
 mod leibniz;
+mod memo;
 mod names;
 mod print;
+#[cfg(test)]
+mod properties;
 mod resolve;
 mod setting;
 mod split;

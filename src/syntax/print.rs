@@ -178,6 +178,10 @@ impl<'a> Printer<'a> {
     fn power(&self, base: &Ast, sign: &str, exponent: &Ast) -> (Level, String) {
         let base = self.within(Level::Atom, base);
         match self.notation {
+            // After a function's name, a prime or an index would apply to the whole power.
+            Notation::Plain if matches!(exponent.node, Node::Prime(_) | Node::Index(..)) => {
+                (Level::Power, format!("{base}{sign}({})", self.print(exponent)))
+            }
             Notation::Plain => (Level::Power, format!("{base}{sign}{}", self.within(Level::Atom, exponent))),
             Notation::Latex => (Level::Power, format!("{{{base}}}^{{{sign}{}}}", self.print(exponent))),
         }

@@ -84,7 +84,10 @@ impl Context<'_> {
             [first, second] => self.pair(name, first, second),
             _ => self.run(name, &factors),
         };
-        let follows_letter = position > 0 && !tokens[position].spaced && tokens[position - 1].is_name();
+        let follows_letter = position > 0
+            && !tokens[position].spaced
+            && tokens[position - 1].is_name()
+            && !self.meaning(&tokens[position - 1].text).is_function();
         let reading = match reading {
             Reading::Product if self.usage.multiplied.contains(name) => self.beside_star(&factors),
             // Whoever writes `2πrh` leaves out every sign.
@@ -176,8 +179,9 @@ impl Context<'_> {
             _ if second.len() > 1 && !self.is_used(first) => product_if(is_variable && is_axis(&second[..1])),
             _ if is_variable => {
                 let has_named_twin = || {
-                    let twins = self.usage.multiplied.iter().filter(|twin| twin.len() == 2 && twin.ends_with(second));
-                    twins.filter(|twin| *twin != name).any(|twin| self.is_undefined(twin))
+                    let mut twins = ('A'..='Z').chain('a'..='z').map(|first| format!("{first}{second}"));
+                    self.usage.has_star
+                        && twins.any(|twin| self.usage.multiplied.contains(&twin) && self.is_undefined(&twin))
                 };
                 let may_be_name = !self.is_known(first)
                     && !self.usage.multiplied.contains(name)

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use super::memo::Memo;
 use super::usage::Usage;
 use super::{Arguments, Ast, Names, Token, TokenKind, habit, tokens};
 use crate::diagnostic::{Error, Result, Span};
@@ -24,12 +25,14 @@ pub struct Statement {
     pub(super) tokens: Vec<Token>,
     pub(super) source: Arc<str>,
     usage: OnceLock<Usage>,
+    /// For a statement in a loop.
+    pub(super) memo: Option<Arc<Memo>>,
 }
 
 impl Statement {
     fn new(source: &Arc<str>, mut tokens: Vec<Token>, span: Span) -> Self {
         habit::respell_constraints(&mut tokens);
-        Self { span, body: None, tokens, source: source.clone(), usage: OnceLock::new() }
+        Self { span, body: None, tokens, source: source.clone(), usage: OnceLock::new(), memo: None }
     }
 
     /// A stretch of a text taken as one statement, whatever is in it.
@@ -140,7 +143,8 @@ impl Splitter {
             if is_end(&line) {
                 return Ok(Statement { span: header.span.to(line.span), body: Some(body), ..header });
             }
-            body.push(self.with_body(line, depth + 1)?);
+            let memo = (depth > 0 || header.tokens.iter().any(|word| word.is("for"))).then(Arc::default);
+            body.push(self.with_body(Statement { memo, ..line }, depth + 1)?);
         }
         Err(self.unfinished(format!("this `{}` block has no `end`", header.tokens[0].text), header.span))
     }

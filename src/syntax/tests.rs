@@ -1,12 +1,12 @@
 use super::*;
 
-struct Textbook;
+pub(super) struct Textbook;
 
 impl Names for Textbook {
     fn meaning(&self, name: &str) -> Meaning {
         match name {
             "sin" | "cos" | "ln" | "sqrt" | "exp" | "grad" | "hess" | "diff" | "sum" | "norm" | "max" | "floor"
-            | "dot" | "if" => Meaning::Builtin,
+            | "dot" | "if" | "abs" | "ceil" | "asin" | "acos" | "log" => Meaning::Builtin,
             "f" => Meaning::Function,
             "e" | "pi" | "p" => Meaning::Constant,
             "x" | "y" => Meaning::Variable,
@@ -60,6 +60,11 @@ fn reads_textbook_notation() {
         ("2[1 + x]^2 - exp[-x] + [x + 1][y - 1]", "2*(1 + x)^2 - exp(-x) + (x + 1)*(y - 1)"),
         ("[p x - y]'[p x - y] + 2[-1] + [x]*[x1..x2]", "(p*x - y)'*(p*x - y) + 2*[-1] + [x]*[x1..x2]"),
         ("[x + 1]", "[x + 1]"),
+        ("exp -x^2 + sin ½x", "exp(-x^2) + sin((1/2)*x)"),
+        ("2.*p + 1./p + 2.^p + p ⊙ p", "2.*p + 1/p + 2.^p + p.*p"),
+        ("p^\\top p + fᵀ + x^T + x^(T)", "p'*p + transpose(f) + x^T + x^(T)"),
+        ("nx̄ + \\hat{\\theta} + \\bar{y}_1", "n*x̄ + θ̂ + ȳ_1"),
+        ("3f^2 f' + f f' + f^2 x", "3*f^2*f' + f*f' + f^2*x"),
         ("max{0, 1 - x} + \\max\\{x, y\\} + ⌊x/2⌋ + ⟨x, y⟩", "max(0, 1 - x) + max(x, y) + floor(x/2) + dot(x, y)"),
         (
             "||x - y||_2^2 + p‖x‖₁ + \\|x\\|_{\\infty} + ||x|| y",
@@ -107,6 +112,14 @@ fn refusals_offer_the_spelling() {
         ("x^2 if x > 0 else 0", "`if(condition, a, b)`"),
         ("[1 2]", "comma"),
         ("5!", "factorial"),
+        ("x + * y", "expected a value, found `*`"),
+        ("(x + 1; y)", "expected `)`, found `;`"),
+        ("2|x + 1", "never closed"),
+        ("\\frac{x}", "expected `{`"),
+        ("f' x", "`f'*...`"),
+        ("v + 2at - 1", "`a*t`"),
+        ("x^TAx", "`^T Ax`"),
+        ("∑(x - 1)²", "`sum(...)`"),
     ] {
         assert!(echo(typed).starts_with("error") && echo(typed).contains(offered), "{typed}: {}", echo(typed));
     }
@@ -119,6 +132,23 @@ fn nesting_is_limited_but_generous() {
         [("(", ")"), ("-", ""), ("sin ", ""), ("x^", ""), ("", "'"), ("", " at 1"), ("|", "|"), ("not ", "")]
     {
         assert!(echo(&format!("{}x{}", before.repeat(3000), after.repeat(3000))).contains("limit"), "{before}x{after}");
+    }
+}
+
+/// With an alternative tried twice at each level, this would take 2^60 steps.
+#[test]
+fn a_mistake_deep_inside_is_found_without_backtracking() {
+    for (before, after) in [
+        ("x[", "]"),
+        ("2|(", ")|"),
+        ("(x at y = 1, z = ", ")"),
+        ("\\frac{1}{", "}"),
+        ("{a: ", "}"),
+        ("[x for i = ", "]"),
+        ("(x in ", ")"),
+    ] {
+        let text = format!("{}x + * y{}", before.repeat(60), after.repeat(60));
+        assert!(echo(&text).contains("found `*`"), "{before}: {}", echo(&text));
     }
 }
 

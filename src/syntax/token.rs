@@ -162,7 +162,7 @@ fn plain_sign(rule: Rule) -> Option<&'static str> {
         Rule::dot => "·",
         Rule::each_times => ".*",
         Rule::raise => "^",
-        Rule::prime => "'",
+        Rule::prime | Rule::transposed => "'",
         Rule::dots => "..",
         Rule::equal => "=",
         Rule::less_equal => "<=",

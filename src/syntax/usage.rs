@@ -39,6 +39,8 @@ enum Binder {
     None,
     /// `name = ...`
     Settings,
+    /// `name = ...` or `name in ...`, in the first entry.
+    Index,
     /// Bare names, once the first entry is over.
     LaterNames,
     Names,
@@ -78,7 +80,7 @@ impl Usage {
                 outer.push(binder);
                 binder = match binder {
                     _ if is_definition && i == 1 => Binder::Names,
-                    _ if after(FOLDS) => Binder::Settings,
+                    _ if after(FOLDS) => Binder::Index,
                     _ if after(CALCULUS) => Binder::LaterNames,
                     Binder::Names if after(&[","]) => Binder::Names,
                     _ => Binder::None,
@@ -89,12 +91,15 @@ impl Usage {
                 binder = Binder::Settings;
             } else if token.is(",") && binder == Binder::LaterNames {
                 binder = Binder::Names;
+            } else if token.is(",") && binder == Binder::Index {
+                binder = Binder::None;
             } else if token.is_name() && !after(&["."]) {
                 let starts_entry = after(&["(", "[", ",", "at", "from", "over"]);
                 let is_bound = match binder {
                     _ if after(&["for"]) => true,
                     Binder::Names if starts_entry && (before(&[",", ")", "]"]) || i + 1 == line.len()) => true,
-                    _ => (binder == Binder::Settings || after(&["at"])) && starts_entry && before(&["=", "in"]),
+                    Binder::Index if after(&["("]) => before(&["=", "in"]),
+                    _ => (binder == Binder::Settings || after(&["at"])) && starts_entry && before(&["="]),
                 };
                 add(if is_bound { &mut self.bound } else { &mut self.operands }, token);
                 let opens_sum = i >= 2 && line[i - 2].is_any(FOLDS);
@@ -133,7 +138,9 @@ fn compared(line: &[Token], i: usize) -> Option<(String, String)> {
         |token: &Token| token.is_any(&["+", "-", ",", "="]) || token.kind == TokenKind::Name && !token.is_name();
     let starts = i == 0 || line[i - 1].opens() || parts(&line[i - 1]);
     let ends = rest.first().is_none_or(|next| next.closes() || parts(next));
-    let is_capital = name.starts_with(|c: char| c.is_ascii_uppercase());
-    let is_pair = sign.is("/") || starts && ends && (sign.is("-") || sign.is("+") && is_capital);
+    // `x + kx` and `a + ab` are everyday algebra.
+    let is_added_subscript =
+        name.starts_with(|c: char| c.is_ascii_uppercase()) || name.ends_with(letter) && !"xyzt".contains(letter);
+    let is_pair = sign.is("/") || starts && ends && (sign.is("-") || sign.is("+") && is_added_subscript);
     is_pair.then(|| (name.clone(), letter.clone()))
 }

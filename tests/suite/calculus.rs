@@ -378,3 +378,61 @@ fn an_exported_hessian_is_zero_on_a_flat_branch() {
     let Some(printed) = output(&outcome, "python3", &["-c", main]) else { return eprintln!("no toolchain for .py") };
     near(&serde_json::from_str(&printed).unwrap(), &[0.0, 0.375], 0.0);
 }
+
+/// Each formula, a point where a plain translation overflows or differs, and the value and slope in `x` there.
+const EDGES: &[(&str, [f64; 2], [f64; 2])] = &[
+    ("ln(exp(x) + exp(y))", [800.0, 1.0], [800.0, 1.0]),
+    ("ln(sum(i = 1..50, exp(i x + y)))", [100.0, 1.0], [5001.0, 50.0]),
+    ("exp(x)/(exp(x) + exp(y))", [900.0, 900.0], [0.5, 0.25]),
+    ("coth(x) + y", [800.0, 1.0], [2.0, 0.0]),
+    ("y/cosh(x) + 1/(1 + 2^x) + y", [2000.0, 1.0], [1.0, f64::INFINITY]),
+    ("atan2(-y, x)", [-1.0, 0.0], [std::f64::consts::PI, 0.0]),
+    ("mod(x, 3) + mod(y, 3)", [1e17, -1.0], [3.0, 1.0]),
+    ("max(x, y) + min(y, x)", [f64::NAN, 1.0], [f64::NAN, f64::INFINITY]),
+    ("sum(i = 49999..50000, sum(j = 49999..i, if(i j > 2000000000, x, y)))", [1.0, 0.0], [3.0, 3.0]),
+];
+
+/// `program` gives what the exported file prints for a point: the value, then the slope. An infinite slope is not compared.
+fn check_edges(extension: &str, program: impl Fn(&Outcome, [f64; 2]) -> Option<String>) {
+    for (formula, point, wanted) in EDGES {
+        let outcome = run(&format!("f(x, y) = {formula}\nexport f to \"f.{extension}\"")).ok();
+        let Some(printed) = program(&outcome, *point) else { return eprintln!("no toolchain for .{extension}") };
+        let got: Vec<f64> = printed.split_whitespace().map(|word| word.parse().unwrap()).collect();
+        let agrees = |(got, wanted): (&f64, &f64)| {
+            wanted.is_infinite() || (got - wanted).abs() < 1e-12 || got.is_nan() && wanted.is_nan()
+        };
+        assert!(got.len() == 2 && got.iter().zip(wanted).all(agrees), "{formula} in .{extension}: {printed}");
+    }
+}
+
+#[test]
+fn exported_code_has_the_same_values_at_the_edges() {
+    check_edges("py", |outcome, [x, y]| {
+        let main = format!("import f; p = float('{x}'), float('{y}'); print(f.f(*p), f.grad(*p)[0])");
+        output(outcome, "python3", &["-c", &main])
+    });
+    check_edges("c", |outcome, [x, y]| {
+        let main = format!(
+            "#include <stdio.h>\n#include \"f.c\"\n#define NaN NAN\n\
+             int main(void) {{ double g[2]; grad({x:?}, {y:?}, g); printf(\"%.17g %.17g\", f({x:?}, {y:?}), g[0]); }}"
+        );
+        std::fs::write(outcome.folder.path().join("main.c"), main).unwrap();
+        output(outcome, "cc", &["-std=c99", "main.c", "-o", "main", "-lm"])?;
+        output(outcome, outcome.folder.path().join("main"), &[])
+    });
+    check_edges("rs", |outcome, point| {
+        let point = format!("{:?}, {:?}", point[0], point[1]).replace("NaN", "f64::NAN");
+        let main = format!("mod f;\nfn main() {{ println!(\"{{}} {{}}\", f::f({point}), f::grad({point})[0]); }}");
+        std::fs::write(outcome.folder.path().join("main.rs"), main).unwrap();
+        output(outcome, "rustc", &["--edition=2021", "-Dwarnings", "main.rs", "-o", "main"])?;
+        output(outcome, outcome.folder.path().join("main"), &[])
+    });
+}
+
+#[test]
+fn latex_has_room_for_more_than_ten_columns() {
+    for matrix in ["eye(11)", "[[a + i j for i = 1..11] for j = 1..2]"] {
+        let outcome = run(&format!("latex {matrix}")).ok();
+        assert!(outcome.last()["text"].as_str().unwrap().starts_with(r"\left[\begin{array}{ccccccccccc} "));
+    }
+}

@@ -3,25 +3,7 @@
 use fastrand::Rng;
 use itertools::Itertools;
 
-use crate::support::{Script, near, numbers, run};
-
-/// Each script's last value.
-#[track_caller]
-fn values(cases: &[(&str, &[f64])]) {
-    for (script, wanted) in cases {
-        println!("{script}");
-        near(&run(script).ok().last()["value"], wanted, 1e-11);
-    }
-}
-
-/// Each script's error, with its hint, has these words in it.
-#[track_caller]
-fn refusals(cases: &[(&str, &str)]) {
-    for (script, words) in cases {
-        let outcome = Script::new(script).human();
-        assert!(outcome.status == 2 && outcome.stderr.contains(words), "{script:.200}: {}", outcome.stderr);
-    }
-}
+use crate::support::{Script, near, numbers, refusals, run, values};
 
 #[test]
 fn constants_and_functions() {

@@ -159,6 +159,24 @@ fn a_saved_session_can_grow_but_not_lose_text() {
 }
 
 #[test]
+fn the_prompt_asks_before_replacing_what_it_did_not_write() {
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("f.py");
+    let mut terminal = Terminal::open(&folder, &[], &[]);
+    for (answer, is_replaced) in [("", false), ("no", false), ("y", true)] {
+        fs::write(&path, "mine").unwrap();
+        terminal.enter("export x^2 to \"f.py\"");
+        terminal.wait_for("[y/N]");
+        terminal.expect(answer, if is_replaced { "wrote" } else { "left as it is" });
+        assert_eq!(fs::read_to_string(&path).unwrap() != "mine", is_replaced);
+    }
+    terminal.expect("export x^3 to \"f.py\"", "wrote");
+    fs::write(&path, "edited since").unwrap();
+    terminal.enter("export x^4 to \"f.py\"");
+    terminal.wait_for("[y/N]");
+}
+
+#[test]
 fn history_lasts_and_an_unwritable_one_is_only_mentioned() {
     let folder = TempDir::new().unwrap();
     Terminal::open(&folder, &[], &[]).expect("6*7", "42");

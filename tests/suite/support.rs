@@ -138,3 +138,21 @@ pub fn near(json: &Value, wanted: &[f64], tolerance: f64) {
     let close = |(a, b): (&f64, &f64)| a == b || (a - b).abs() <= tolerance * if *b == 0.0 { 1.0 } else { b.abs() };
     assert!(got.len() == wanted.len() && got.iter().zip(wanted).all(close), "got {got:?}, wanted {wanted:?}");
 }
+
+/// Each script's last value.
+#[track_caller]
+pub fn values(cases: &[(&str, &[f64])]) {
+    for (script, wanted) in cases {
+        println!("{script}");
+        near(&run(script).ok().last()["value"], wanted, 1e-11);
+    }
+}
+
+/// Each script's error, with its hint, has these words in it.
+#[track_caller]
+pub fn refusals(cases: &[(&str, &str)]) {
+    for (script, words) in cases {
+        let outcome = Script::new(script).human();
+        assert!(outcome.status == 2 && outcome.stderr.contains(words), "{script:.200}: {}", outcome.stderr);
+    }
+}

@@ -62,7 +62,7 @@ impl Run<'_, '_> {
             None => self.raised()?,
         };
         let has_argument = if is_own {
-            self.sees_own_argument(function, primes, exponent.is_some())?
+            self.sees_own_argument(function, primes + usize::from(may_be_order), exponent.is_some() && !may_be_order)?
         } else {
             self.sees_operand() || self.sees(Rule::negative)
         };
@@ -86,7 +86,7 @@ impl Run<'_, '_> {
             self.primed(Ast::new(Node::Name(name), start), primes)?
         };
         Ok(match exponent {
-            Some(exponent) => self.since(start, Node::Power(base.into(), exponent.into())),
+            Some(exponent) => self.since(start, Node::Power(base.into(), exponent.ungrouped().into())),
             None => base,
         })
     }
@@ -109,14 +109,23 @@ impl Run<'_, '_> {
             let item = self.next()?;
             return Ok(Ast::new(Node::Name(self.resolver.name(&item.pair, "a value")?), item.span));
         }
-        self.nested(Self::atom)
+        let exponent = self.nested(Self::atom)?;
+        if exponent.as_name().is_some() && self.sees_tight(Rule::index) { self.indexed(exponent) } else { Ok(exponent) }
     }
 
     /// A function of the user's also stands for its formula, so what follows it may be a factor, as in `3y^2 y'`.
     fn sees_own_argument(&self, function: &Item, primes: usize, is_raised: bool) -> Result<bool> {
-        let Some(next) = self.ahead(0).filter(|next| next.is_operand() && !self.sees_function()) else {
+        let Some(next) = self.ahead(0).filter(|next| next.is_operand() && next.rule != Rule::string) else {
             return Ok(false);
         };
+        if self.sees_function() {
+            if primes == 0 && !is_raised && self.ahead(1).is_some_and(Item::is_operand) {
+                self.resolver
+                    .context
+                    .note_reading(format!("`{} {}` as a product, not a call of `{0}`", function.text, next.text));
+            }
+            return Ok(false);
+        }
         let is_bracketed = next.is_bracket() && !(is_raised && next.spaced);
         if is_bracketed || next.is_number() && !is_raised {
             return Ok(true);
@@ -152,7 +161,7 @@ impl Run<'_, '_> {
         };
         let exponent = Ast::new(quotient(Ast::new(Node::Number("1".into()), index.span), index), brackets.span);
         let radicand = self.atom()?;
-        Ok(self.since(start, Node::Power(radicand.into(), exponent.into())))
+        Ok(self.since(start, Node::Power(radicand.ungrouped().into(), exponent.into())))
     }
 
     /// `f^(n)(x)`, from its argument on.

@@ -6,7 +6,6 @@ mod name;
 mod operators;
 mod product;
 
-use std::borrow::Cow;
 use std::cell::Cell;
 
 use super::extent::{MAX_NESTING, extent, too_deep};
@@ -23,6 +22,9 @@ const COMMAND_LIKE: &[&str] = &["diff", "grad", "hess", "jacobian", "simplify", 
 
 /// The commands that show another statement's result in their own way, and so read it as it would be read alone.
 const PREFIXES: &[&str] = &["explain", "latex"];
+
+/// So many tokens on each side of the last one are searched first.
+const NEAR: usize = 8;
 
 /// These are not reserved: they are operators where they mean nothing else.
 const WORD_OPERATORS: &[&str] = &["and", "or", "not", "in"];
@@ -71,14 +73,18 @@ fn is_typed_as_command(context: &Context, tokens: &[Token]) -> bool {
     }
 }
 
-/// The text of the tokens. A word such as `in` that the user has defined is put in capitals, so that the grammar takes
-/// it for a name. Spellings are always read from the tokens.
-fn text_for_grammar<'s>(context: &Context, source: &'s str, tokens: &[Token]) -> Cow<'s, str> {
+/// The text of the tokens, with blanks for the comments and line ends between them. A word such as `in` that the user
+/// has defined is put in capitals, so that the grammar takes it for a name. Spellings are always read from the tokens.
+fn text_for_grammar(context: &Context, source: &str, tokens: &[Token]) -> String {
     let start = tokens[0].span.start;
-    let mut text = Cow::from(&source[start..tokens[tokens.len() - 1].span.end]);
-    let words = tokens.iter().filter(|token| token.kind == TokenKind::Name && token.is_any(WORD_OPERATORS));
-    for Token { span, .. } in words.filter(|word| context.meaning(&word.text) != Meaning::Unknown) {
-        text.to_mut()[span.start - start..span.end - start].make_ascii_uppercase();
+    let mut text = String::with_capacity(tokens[tokens.len() - 1].span.end - start);
+    for token @ Token { span, kind, .. } in tokens {
+        text.extend(std::iter::repeat_n(' ', span.start - start - text.len()));
+        text += &source[span.start..span.end];
+        if *kind == TokenKind::Name && token.is_any(WORD_OPERATORS) && context.meaning(&token.text) != Meaning::Unknown
+        {
+            text[span.start - start..].make_ascii_uppercase();
+        }
     }
     text
 }
@@ -90,13 +96,23 @@ struct Resolver<'a> {
     /// The place of everything, where the text stands in for characters such as `ⁿ⁺¹`.
     place: Option<Span>,
     depth: Cell<usize>,
+    /// The position that was looked up last. The next is nearly always close to it.
+    latest: Cell<usize>,
     /// Whether this is inside `d[...]`, where `in [1, 3]` may well mean a set.
     is_in_index: Cell<bool>,
 }
 
 impl<'a> Resolver<'a> {
     fn new(context: &'a Context, source: &'a str, tokens: &'a [Token], place: Option<Span>) -> Self {
-        Self { context, source, tokens, place, depth: Cell::new(0), is_in_index: Cell::new(false) }
+        Self {
+            context,
+            source,
+            tokens,
+            place,
+            depth: Cell::new(0),
+            latest: Cell::new(0),
+            is_in_index: Cell::new(false),
+        }
     }
 
     /// Reads the plain spelling of what was typed at `place`.
@@ -122,7 +138,12 @@ impl<'a> Resolver<'a> {
     /// Of the pair's first token.
     fn position(&self, pair: &Pair) -> usize {
         let start = self.tokens[0].span.start + pair.as_span().start();
-        self.tokens.partition_point(|token| token.span.end <= start).min(self.tokens.len() - 1)
+        let is_before = |token: &Token| token.span.end <= start;
+        let near = self.latest.get().saturating_sub(NEAR)..(self.latest.get() + NEAR).min(self.tokens.len());
+        let is_near = self.tokens[near.start].span.start <= start && !is_before(&self.tokens[near.end - 1]);
+        let range = if is_near { near } else { 0..self.tokens.len() };
+        self.latest.set((range.start + self.tokens[range].partition_point(is_before)).min(self.tokens.len() - 1));
+        self.latest.get()
     }
 
     fn token(&self, pair: &Pair) -> &'a Token {
@@ -154,7 +175,7 @@ fn call(name: &str, arguments: Vec<Ast>) -> Node {
 }
 
 fn quotient(above: Ast, below: Ast) -> Node {
-    Node::Product(vec![(Operator::Times, above), (Operator::Over, below)])
+    Node::Product(vec![(Operator::Times, above.ungrouped()), (Operator::Over, below.ungrouped())])
 }
 
 /// A sum of one term, which is a name that keeps its brackets: the `(T)` of `x^(T)`.

@@ -30,6 +30,9 @@ impl Run<'_, '_> {
         if item.is_letter || context.meaning(name) != Meaning::Unknown {
             return Ok(Ast::name(name, span));
         }
+        if name == "not" && !context.is_declared(name) {
+            return Err(Error::new("`not` goes before a whole condition").hint("write `(not a = b)`").at(span));
+        }
         self.refuse_foreign(&item).at(span)?;
         if let Some(factors) = context.factors(resolver.tokens, item.position).at(span)? {
             let letter = |(i, text)| Item { text, spaced: i == 0, is_letter: true, ..item.clone() };
@@ -73,9 +76,6 @@ impl Run<'_, '_> {
         };
         if is_big_operator || self.sees_tight(Rule::braces) {
             return Err(Error::new("gradus does not read this notation").hint(habit::SUBSCRIPTS));
-        }
-        if name == "not" {
-            return Err(Error::new("`not` goes before a whole condition").hint("write `(not a = b)`"));
         }
         let lower = name.to_lowercase();
         if self.sees_tight(Rule::index) && context.meaning(&lower) == Meaning::Builtin {

@@ -36,6 +36,7 @@ impl Item<'_> {
                 | negative
                 | positive
                 | prime
+                | transposed
                 | field
                 | order
         )
@@ -156,10 +157,17 @@ impl<'a> Run<'_, 'a> {
             return factors.remove(0).1;
         }
         let start = factors[0].1.span;
-        self.since(
-            start,
-            Node::Product(factors.into_iter().map(|(operator, factor)| (operator, factor.ungrouped())).collect()),
-        )
+        let mut factors: Vec<_> =
+            factors.into_iter().map(|(operator, factor)| (operator, factor.ungrouped())).collect();
+        // The echo brackets a leading quotient, and `(a/b)*c` must read back as `a/b*c`.
+        if factors[1].0 != Operator::Over
+            && let Node::Product(first) = &mut factors[0].1.node
+            && matches!(first[..], [_, (Operator::Over, _)])
+        {
+            let quotient = std::mem::take(first);
+            factors.splice(..1, quotient);
+        }
+        self.since(start, Node::Product(factors))
     }
 
     /// A number is no factor in `x 2`, `(x + 1)2` or `1½`, which have more likely lost a comma or a sign.
@@ -241,13 +249,24 @@ impl<'a> Run<'_, 'a> {
     }
 
     /// With the primes and indexes that follow it.
-    fn indexed(&mut self, base: Ast) -> Result<Ast> {
+    pub fn indexed(&mut self, base: Ast) -> Result<Ast> {
         let may_index = !matches!(base.node, Node::Number(_) | Node::Prime(_)) && !base.is_group();
+        let is_function = base.as_name().is_some_and(|name| {
+            self.resolver.context.meaning(name).is_function() && !self.resolver.context.is_declared(name)
+        });
         let longer = match self.primes() {
+            0 if self.take(Rule::transposed).is_some() => match base.node {
+                // A prime there would be a derivative.
+                Node::Name(_) | Node::Prime(_) if is_function || base.as_name().is_none() => {
+                    self.since(base.span, super::call("transpose", vec![base]))
+                }
+                _ => self.primed(base, 1)?,
+            },
             0 if may_index && self.sees_tight(Rule::index) => {
                 let (brackets, outer) = (self.next()?, self.resolver.is_in_index.replace(true));
                 let indexes = self.resolver.entries(brackets.pair)?;
                 self.resolver.is_in_index.set(outer);
+                let base = if is_function { bracketed(base) } else { base };
                 self.since(base.span, Node::Index(base.into(), indexes))
             }
             0 => return Ok(base),
