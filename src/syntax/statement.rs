@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::names::Usage;
+use super::memo::Memo;
+use super::usage::Usage;
 use super::{Arguments, Ast, Names, Token, TokenKind, habit, tokens};
 use crate::diagnostic::{Error, Result, Span};
 
@@ -12,6 +13,7 @@ const MAX_BLOCK_NESTING: usize = 50;
 /// A line that ends in one of these goes on.
 const CONTINUING: &[&str] = &[
     "+", "-", "*", "·", "/", "^", ",", "=", "==", "!=", "<", ">", "<=", ">=", "=>", "~", "..", "+=", "-=", "*=", "/=",
+    ".*", "./", ".^",
 ];
 
 #[derive(Clone, Debug)]
@@ -23,12 +25,14 @@ pub struct Statement {
     pub(super) tokens: Vec<Token>,
     pub(super) source: Arc<str>,
     usage: OnceLock<Usage>,
+    /// For a statement in a loop.
+    pub(super) memo: Option<Arc<Memo>>,
 }
 
 impl Statement {
     fn new(source: &Arc<str>, mut tokens: Vec<Token>, span: Span) -> Self {
         habit::respell_constraints(&mut tokens);
-        Self { span, body: None, tokens, source: source.clone(), usage: OnceLock::new() }
+        Self { span, body: None, tokens, source: source.clone(), usage: OnceLock::new(), memo: None }
     }
 
     /// A stretch of a text taken as one statement, whatever is in it.
@@ -64,10 +68,8 @@ impl Statement {
     }
 
     pub(super) fn usage(&self) -> &Usage {
-        self.usage.get_or_init(|| {
-            let lines = std::iter::once(self).chain(self.body.iter().flatten());
-            Usage::of(lines.map(|line| line.tokens.as_slice()))
-        })
+        self.usage
+            .get_or_init(|| Usage::of(&self.tokens, self.body.iter().flatten().map(|line| line.tokens.as_slice())))
     }
 
     fn opens_block(&self) -> bool {
@@ -141,7 +143,8 @@ impl Splitter {
             if is_end(&line) {
                 return Ok(Statement { span: header.span.to(line.span), body: Some(body), ..header });
             }
-            body.push(self.with_body(line, depth + 1)?);
+            let memo = (depth > 0 || header.tokens.iter().any(|word| word.is("for"))).then(Arc::default);
+            body.push(self.with_body(Statement { memo, ..line }, depth + 1)?);
         }
         Err(self.unfinished(format!("this `{}` block has no `end`", header.tokens[0].text), header.span))
     }
@@ -193,7 +196,7 @@ fn is_end(line: &Statement) -> bool {
 
 fn check_closing(opening: Option<&Token>, closing: &Token) -> Result<()> {
     let message = match (opening.map(|token| token.text.as_str()), closing.text.as_str()) {
-        (Some("("), ")") | (Some("["), "]") | (Some("{"), "}") => return Ok(()),
+        (_, closing) if opening.and_then(Token::closer) == Some(closing) => return Ok(()),
         (Some(opening), closing) => format!("this `{closing}` does not match the `{opening}` that is open"),
         (None, closing) => format!("this `{closing}` closes no bracket"),
     };

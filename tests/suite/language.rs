@@ -3,25 +3,7 @@
 use fastrand::Rng;
 use itertools::Itertools;
 
-use crate::support::{Script, near, numbers, run};
-
-/// Each script's last value.
-#[track_caller]
-fn values(cases: &[(&str, &[f64])]) {
-    for (script, wanted) in cases {
-        println!("{script}");
-        near(&run(script).ok().last()["value"], wanted, 1e-11);
-    }
-}
-
-/// Each script's error, with its hint, has these words in it.
-#[track_caller]
-fn refusals(cases: &[(&str, &str)]) {
-    for (script, words) in cases {
-        let outcome = Script::new(script).human();
-        assert!(outcome.status == 2 && outcome.stderr.contains(words), "{script:.200}: {}", outcome.stderr);
-    }
-}
+use crate::support::{Script, near, numbers, refusals, run, values};
 
 #[test]
 fn constants_and_functions() {
@@ -132,9 +114,9 @@ fn vectors_and_matrices() {
         ("inv([[1, 2], [2, 4]])", "singular"),
         ("inv(ones(20, 20)/3)", "singular"),
         ("eigenvalues([[0, 1], [-1, 0]])", "complex"),
-        ("[[1, 2], [3, 4]]^-1", "inv("),
+        ("[[1, 2], [3, 4]]^0.5", ".^"),
         ("grad(sum(i = 1..3, x[i]^2))", "f(x[3])"),
-        ("f(x) = x[1]", "f(x[3])"),
+        ("f(x) = x[1] + x[2]", "f(x[2])"),
         ("f(x) = a x'", "prime"),
     ]);
 }

@@ -110,7 +110,7 @@ fn ctrl_c_pauses_every_time_and_the_run_can_be_saved() {
     let saved = fs::read_to_string(folder.path().join("paused.grad")).unwrap();
     let paused = fs::read_to_string(folder.path().join("paused.csv")).unwrap();
     assert!(!saved.contains("10^15"), "{saved}");
-    assert_eq!(support::run(&saved).ok().file("paused.csv"), paused);
+    assert_eq!(support::run(&format!("{saved}table last 1 to \"paused.csv\"")).ok().file("paused.csv"), paused);
 }
 
 #[test]
@@ -139,7 +139,10 @@ fn a_paused_minimize_is_saved_at_its_step() {
     terminal.enter("table last 2 to \"paused.csv\"; save \"paused.grad\"");
     let [saved, paused] =
         ["paused.grad", "paused.csv"].map(|name| fs::read_to_string(folder.path().join(name)).unwrap());
-    assert!(support::run(&saved).ok().file("paused.csv") == paused, "{saved}");
+    assert!(
+        support::run(&format!("{saved}table last 2 to \"paused.csv\"")).ok().file("paused.csv") == paused,
+        "{saved}"
+    );
 }
 
 #[test]
@@ -153,6 +156,24 @@ fn a_saved_session_can_grow_but_not_lose_text() {
     }
     Terminal::open(&folder, &[], &[]).expect("c = 3; save \"s.grad\"", "holds other work");
     assert!(fs::read_to_string(&path).unwrap().starts_with("a = 1"));
+}
+
+#[test]
+fn the_prompt_asks_before_replacing_what_it_did_not_write() {
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("f.py");
+    let mut terminal = Terminal::open(&folder, &[], &[]);
+    for (answer, is_replaced) in [("", false), ("no", false), ("y", true)] {
+        fs::write(&path, "mine").unwrap();
+        terminal.enter("export x^2 to \"f.py\"");
+        terminal.wait_for("[y/N]");
+        terminal.expect(answer, if is_replaced { "wrote" } else { "left as it is" });
+        assert_eq!(fs::read_to_string(&path).unwrap() != "mine", is_replaced);
+    }
+    terminal.expect("export x^3 to \"f.py\"", "wrote");
+    fs::write(&path, "edited since").unwrap();
+    terminal.enter("export x^4 to \"f.py\"");
+    terminal.wait_for("[y/N]");
 }
 
 #[test]
