@@ -54,7 +54,8 @@ impl Symbolic {
         let write_out =
             |part: Expr| part.as_fold().and_then(|fold| fold.unrolled(MOST_OPERATIONS as usize)).unwrap_or(part);
         // The ends of an inner sum may be known only once the outer one is written out.
-        let formula = (0..2).try_fold(self.as_written.clone(), |formula, _| rewrite(&formula, |part| Ok(write_out(part))));
+        let formula =
+            (0..2).try_fold(self.as_written.clone(), |formula, _| rewrite(&formula, |part| Ok(write_out(part))));
         let variables: Vec<Symbol> = (0..n).map(|i| Symbol::new(&self.signature.name(i))).collect();
         let point = self.signature.bind(&Value::vector(variables.iter().copied().map(Expr::symbol).collect())).ok()?;
         let formula = formula.ok().filter(|formula| !formula.has_fold())?;

@@ -2,8 +2,8 @@
 
 mod calculus;
 mod check;
-mod constructed;
 mod claims;
+mod constructed;
 mod data;
 mod docs;
 mod evidence;

@@ -6,8 +6,8 @@ use nalgebra::DMatrix;
 use crate::commands::runs;
 use crate::diagnostic::digits::{DIGITS, number, rounded};
 use crate::expr::{Expr, Value};
-use crate::optimize::Status;
 use crate::optimize::fit::{Estimate, Fit, Parameter, Residuals, Start};
+use crate::optimize::{Evidence, Status};
 use crate::output::{Cell, Json, Math, Output, Table, Text, count};
 
 /// Past this many parameters, correlations are left to `fit correlation`.
@@ -38,6 +38,8 @@ pub(super) fn report(
         .field("status", run.status().name())
         .field("message", run.verdict().message.as_str())
         .field("residuals", estimate.residuals.name())
+        .field("evidence", run.verdict().evidence.as_ref().map(Evidence::name))
+        .field("methods", Json::list(fit.route.methods.clone()))
         .field("dof", uncertainty.freedom)
         .field("sd", uncertainty.residual_deviation())
         .field("chi2", regression.sigma.as_ref().map(|_| uncertainty.rss))
@@ -158,7 +160,7 @@ fn warnings(estimate: &Estimate, undetermined: &[&str], start: Start) -> Vec<Str
 fn verdict(Fit { estimate, run, start, route, .. }: &Fit, undetermined: &[&str]) -> Text {
     let origin =
         if matches!(start, Start::Found | Start::Replaced) { "a start found by search" } else { "the given start" };
-    let route = format!("{} ({}) from {origin}", count(route.steps, "step"), route.methods.join(", "));
+    let route = format!("{} from {origin}", count(route.steps, "step"));
     let status = runs::status_text(run.status());
     match run.status() {
         Status::Minimum if estimate.regression.is_linear() && estimate.robust.is_none() => {

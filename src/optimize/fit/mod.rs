@@ -29,7 +29,7 @@ use itertools::Itertools;
 use units::Units;
 
 use super::methods::{Choice, trust};
-use super::{Run, Verdict};
+use super::{Evidence, Run, Verdict};
 use crate::diagnostic::{Result, interrupt};
 use crate::expr::Expr;
 use crate::fail;
@@ -65,9 +65,6 @@ pub fn fit(regression: Regression, given: &[Option<f64>], robust: Option<Robust>
             _ => interrupt::check()?,
         }
     }
-    if let Some(verdict) = review::out_of_range(&best.run, &best.estimate) {
-        best.run.conclude(verdict);
-    }
     Ok(best)
 }
 
@@ -75,7 +72,11 @@ pub fn fit(regression: Regression, given: &[Option<f64>], robust: Option<Robust>
 fn fit_in(units: &Units, regression: &Regression, given: &[Option<f64>], robust: Option<Robust>) -> Result<Fit> {
     let robust = robust.map(|robust| units.robust(robust, regression));
     let fit = fit_directly(units.regression(regression)?, &units.start(given), robust)?;
-    Ok(Fit { estimate: units.restore(fit.estimate, regression), ..fit })
+    let mut fit = Fit { estimate: units.restore(fit.estimate, regression), ..fit };
+    if let Some(verdict) = review::out_of_range(&fit.run, &fit.estimate) {
+        fit.run.conclude(verdict);
+    }
+    Ok(fit)
 }
 
 fn fit_directly(regression: Regression, given: &[Option<f64>], robust: Option<Robust>) -> Result<Fit> {
@@ -124,7 +125,9 @@ impl Fit {
         let problem = self.run.problem().clone().within(later.estimate.regression.bounds.clone());
         let method = Choice::new(&trust::RECIPE).begin(&problem, &later.estimate.values)?;
         let mut run = Run::start(problem, method)?;
-        run.conclude(Verdict::new(later.run.status(), later.run.verdict().message.clone()));
+        // A box in other units is no proof in these.
+        let evidence = later.run.verdict().evidence.clone().map(Evidence::without_enclosure);
+        run.conclude(Verdict { evidence, lower: None, ..later.run.verdict().clone() });
         let methods = self.route.methods.into_iter().chain(later.route.methods).dedup().collect();
         let route = Route { steps: self.route.steps + later.route.steps, methods };
         Ok(Self { estimate: later.estimate, run, route, ..self })

@@ -6,7 +6,8 @@ use super::{Estimate, Regression};
 use crate::diagnostic::interrupt;
 use crate::optimize::methods::{Choice, lm};
 use crate::optimize::vector::is_finite;
-use crate::optimize::{Problem, Run, Status, Verdict};
+use crate::optimize::verdict::unbounded_beyond;
+use crate::optimize::{Evidence, Problem, Run, Status, Verdict};
 
 /// Profiles are followed for so many parameters, the least certain first.
 const MOST_PROFILED: usize = 8;
@@ -19,10 +20,13 @@ const DEAR: u64 = 1_000_000;
 /// A parameter this large, or this small, is about to overflow.
 const OUT_OF_RANGE: f64 = 1e280;
 
-/// A verdict that says why, if a fit stopped short because a parameter is as large or small as numbers get.
+/// A verdict that says why, if a parameter is as large or small as numbers get, or is lost on leaving the run's units.
 pub(super) fn out_of_range(run: &Run, estimate: &Estimate) -> Option<Verdict> {
-    let is_extreme = |value: &f64| *value != 0.0 && !(OUT_OF_RANGE.recip()..OUT_OF_RANGE).contains(&value.abs());
-    let j = estimate.values.iter().position(is_extreme).filter(|_| !run.status().is_stationary())?;
+    let is_extreme = |value: f64| value != 0.0 && !(OUT_OF_RANGE.recip()..OUT_OF_RANGE).contains(&value.abs());
+    let is_out = |(&value, in_run): (&f64, &f64)| {
+        is_extreme(value) && !run.status().is_stationary() || in_run.is_normal() && !value.is_normal()
+    };
+    let j = estimate.values.iter().zip(run.point()).position(is_out)?;
     let message = format!(
         "{} is at the end of the range of floating point, and a better fit may lie beyond it. Measure the input from \
          a nearer origin, as in `exp(b*(x - 2000))`, or change its unit.",
@@ -51,16 +55,24 @@ pub(super) fn review(run: &Run, estimate: &Estimate) -> Option<Verdict> {
     let doubt = |j: usize| errors[j] / x[j].abs();
     let suspects = (0..x.len()).filter(|&j| !is_linear && x[j] != 0.0);
     let mut suspects = suspects.k_largest_by(MOST_PROFILED, |&i, &j| doubt(i).total_cmp(&doubt(j)));
-    if let Some((j, end)) = suspects.find_map(|j| Some((j, escape(run, j, regression)?))) {
+    if let Some((j, end, further)) = suspects.find_map(|j| escape(run, j, regression)) {
         let name = problem.objective.name(j);
-        let message = format!(
-            "No minimum this way: the fit keeps improving as {name} runs to {end}, and is now within rounding error \
-             of its limit. Fit the simpler model that this one tends to, or bound {name}."
-        );
-        return Some(Verdict::new(Status::Unbounded, message));
+        let advice = format!("Fit the simpler model that this one tends to, or bound {name}.");
+        return Some(match unbounded_beyond(problem, x, &further) {
+            Some(proved) => {
+                let message = format!("No minimum this way: the fit keeps improving as {name} runs to {end}. {advice}");
+                Verdict { message, ..proved }
+            }
+            None => Verdict::new(
+                Status::Stalled,
+                format!(
+                    "No verdict: the fit is still improving, by less than rounding error, as {name} runs to {end}. {advice}"
+                ),
+            ),
+        });
     }
     if run.status() == Status::Unbounded && !is_determined {
-        return Some(Verdict::new(Status::Degenerate, "The fit is exact, and other values fit as well."));
+        return Some(sampled(Status::Degenerate, "The fit is exact, and other values fit as well."));
     }
     // The Hessian squares the Jacobian's condition, so it can look singular in a fit as plain as a cubic in the year.
     let (f, g) = problem.slope(x);
@@ -68,18 +80,26 @@ pub(super) fn review(run: &Run, estimate: &Estimate) -> Option<Verdict> {
     let is_settled = is_linear || gain <= 1e-6 * f + 4.0 * problem.noise(x, f, &g);
     let evidence =
         "Stationary, the residuals depend on every combination of the parameters, and probing found nothing lower.";
-    (run.status() == Status::Degenerate && is_determined && is_settled).then(|| Verdict::new(Status::Minimum, evidence))
+    (run.status() == Status::Degenerate && is_determined && is_settled).then(|| sampled(Status::Minimum, evidence))
+}
+
+fn sampled(status: Status, message: &str) -> Verdict {
+    Verdict { evidence: Some(Evidence::Sampled), ..Verdict::new(status, message) }
 }
 
 /// Where parameter `j` is running to, if anywhere: to infinity, or to a zero at which the model is undefined.
-fn escape(run: &Run, j: usize, regression: &Regression) -> Option<&'static str> {
+/// With the best fit one rung further on.
+fn escape(run: &Run, j: usize, regression: &Regression) -> Option<(usize, &'static str, Vec<f64>)> {
+    let (problem, x) = (run.problem(), run.point());
     let runs = |factor| runs_off(run, j, factor, regression) == Some(true);
-    let mut at_zero = run.point().to_vec();
+    let mut at_zero = x.to_vec();
     at_zero[j] = 0.0;
-    if runs(RUNG) {
-        return Some(if run.point()[j] < 0.0 { "-infinity" } else { "+infinity" });
-    }
-    (!is_finite(&run.problem().slope(&at_zero).1) && runs(RUNG.recip())).then_some("0")
+    let (end, factor) = match runs(RUNG) {
+        true => (if x[j] < 0.0 { "-infinity" } else { "+infinity" }, RUNG),
+        false if !is_finite(&problem.slope(&at_zero).1) && runs(RUNG.recip()) => ("0", RUNG.recip()),
+        false => return None,
+    };
+    Some((j, end, refitted(problem, x, j, factor)?))
 }
 
 /// Whether the fit, with the other parameters refitted, is no worse for parameter `j` times `factor`, and creeps up

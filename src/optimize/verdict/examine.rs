@@ -17,6 +17,13 @@ pub fn examine(problem: &Problem, x: &[f64], yardstick: &Yardstick, standard: St
     Some(Spot { problem, x, f, g: &g, yardstick, standard }.judged(None)?.verdict(problem, x))
 }
 
+/// The verdict `unbounded`, if the formula bears it out on a curve from `x` through a point `further` on.
+pub fn unbounded_beyond(problem: &Problem, x: &[f64], further: &[f64]) -> Option<Verdict> {
+    let ((f, g), yardstick) = (problem.slope(further), &Yardstick::new(further, [x]));
+    let spot = Spot { problem, x: further, f, g: &g, yardstick, standard: Standard::Final };
+    Some(Finding::Unbounded(Escape::find(spot, Some(x), Unseen::MayFall)?).verdict(problem, further))
+}
+
 impl Verdict {
     /// With a proof that was too long to try while searching, if there is one.
     pub fn proved(self, problem: &Problem, x: &[f64], yardstick: &Yardstick) -> Self {

@@ -22,6 +22,10 @@ impl Evidence {
         }
     }
 
+    pub fn without_enclosure(self) -> Self {
+        if self.enclosure().is_some() { Self::Proved(None) } else { self }
+    }
+
     pub fn enclosure(&self) -> Option<&[Interval]> {
         if let Self::Proved(enclosure) = self { enclosure.as_deref() } else { None }
     }

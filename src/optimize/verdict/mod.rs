@@ -16,7 +16,7 @@ mod yardstick;
 
 use std::fmt;
 
-pub use examine::examine;
+pub use examine::{examine, unbounded_beyond};
 pub use finding::Evidence;
 pub use judge::{Ending, Judge};
 pub use proof::has_a_slope;
