@@ -10,7 +10,8 @@ pub const COMMAND: Command = Command {
     summary: "write the statements that worked as a script",
     help: "Loading it, from any folder, brings back the definitions, rules and run exactly. Scripts that were loaded \
            are written out in it, values from `--set` are written in, and a run that Ctrl-C paused stops at the same \
-           step. Data files are named, not copied. Statements that wrote files are left out, so loading it writes no file.\n\n\
+           step. Data files are named, not copied. Statements that wrote files are left out, \
+           so loading it writes no file.\n\n\
            At the prompt, `save` only adds to the end of an existing file, so earlier work is never lost. In a script it \
            replaces the file, unless the session has read it.",
     examples: &["f(x) = x^2\nuse gd(lr = 0.1)\nstart f at 1\nstep 3\nsave \"mine.grad\""],

@@ -17,7 +17,8 @@ pub const COMMAND: Command = Command {
     help: "The choice holds for every later `start`. In mid-run, the next step goes on from the current point with \
            fresh state, and the rule's `t` starts again at 1.\n\n\
            A rule's option may be a formula in the step number `t`. `eta` and `alpha` are accepted for `lr`, and \
-           `gamma` for `beta`, except where PyTorch, Keras or optax mean something else by the name. Every rule also takes `batch`, `shuffle` and `seed`. `help optimizers` compares them all.",
+           `gamma` for `beta`, except where PyTorch, Keras or optax mean something else by the name. \
+           Every rule also takes `batch`, `shuffle` and `seed`. `help optimizers` compares them all.",
     examples: &["use adam(lr = 0.1)", "use gd(lr = 0.1/(1 + 0.01t))", "use momentum(lr = cosine_decay(t, 0.1, 500))"],
     words: &[],
     run,

@@ -123,7 +123,7 @@ impl<'a> Resolver<'a> {
             grammar::parse(Rule::formula, text, &within, None).ok().filter(|(_, taken)| *taken == tokens.len())
         };
         let Some((pairs, _)) = read() else {
-            return Err(Error::new(format!("`{text}` is not a formula")).at(place));
+            return Err(Error::new(format!("`{text:.40}` is not a formula")).at(place));
         };
         let resolver =
             Resolver { depth: self.depth.clone(), ..Resolver::new(self.context, text, &tokens, Some(place)) };

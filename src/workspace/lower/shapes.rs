@@ -63,7 +63,10 @@ impl Scope<'_> {
         let is_scalar_parameter =
             |name: &&str| self.frame.parameters.parameters.iter().any(|p| p.name.name() == *name && p.length.is_none());
         let doubt = self.operands(suspect).into_iter().find(is_scalar_parameter).map(|name| {
-            format!("`{function}` takes the parameter `{name}` as a number; for a vector, give its length, as in `f({name}[2]) = ...`")
+            format!(
+                "`{function}` takes the parameter `{name}` as a number; \
+                 for a vector, give its length, as in `f({name}[2]) = ...`"
+            )
         });
         self.frame.doubt = self.frame.doubt.take().or(doubt);
         Ok(())
@@ -95,7 +98,8 @@ impl Scope<'_> {
             (smaller, larger) => format!("{larger} - ({smaller})"),
         };
         let hint = format!(
-            "for `{matrix} {definite} 0`, write `min(eigenvalues({matrix})) {sign} 0`; for every entry, write `min({matrix}) {sign} 0`"
+            "for `{matrix} {definite} 0`, write `min(eigenvalues({matrix})) {sign} 0`; \
+             for every entry, write `min({matrix}) {sign} 0`"
         );
         let error = Error::new(format!("for a matrix, `{}` can be read two ways", relation.symbol()));
         Err(error.hint(hint).at(smaller.0.span.to(larger.0.span)))

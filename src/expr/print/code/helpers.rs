@@ -57,6 +57,7 @@ pub fn python_power() -> String {
 /// Python raises an error where a part overflows, though the whole may be finite, as `x/cosh(x)` is.
 fn saturating(name: &str, parameters: &str, limit: &str) -> String {
     format!(
-        "def {name}({parameters}):\n    try:\n        return math.{name}({parameters})\n    except OverflowError:\n        return {limit}\n"
+        "def {name}({parameters}):\n    try:\n        return math.{name}({parameters})\n    \
+         except OverflowError:\n        return {limit}\n"
     )
 }
