@@ -177,3 +177,59 @@ fn half_a_row_is_no_index() {
     assert_eq!(first_of(Expr::named("i")), Ok(40.0));
     assert!(first_of((Expr::named("i") + 1) / 2).is_err());
 }
+
+/// Forty operations on three numbers, each on earlier results. They round alike in every evaluator.
+fn random_gates(circuit: &mut Circuit, inputs: [Wire; 3], seed: u64) -> Wire {
+    let exact = [Function::Abs, Function::Max, Function::Less, Function::If, Function::Floor].map(Op::Call);
+    let ops = [&[Op::Add, Op::Sub, Op::Mul, Op::Add, Op::Mul, Op::Div, Op::Neg, Op::GuardedMul][..], &exact].concat();
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut wires = [&inputs[..], &[circuit.constant(0.3), circuit.constant(-2.0)]].concat();
+    for _ in 0..40 {
+        let op = *random.choice(&ops).unwrap();
+        let operands: Vec<Wire> = (0..op.arity()).map(|_| *random.choice(&wires).unwrap()).collect();
+        wires.push(circuit.apply(op, &operands));
+    }
+    wires[wires.len() - 4..].iter().fold(inputs[0], |sum, &wire| circuit.add(sum, wire))
+}
+
+#[test]
+fn random_circuits_agree_in_scalars_lanes_and_native_code() {
+    const ROWS: usize = 300;
+    let mut random = fastrand::Rng::with_seed(0);
+    let columns: [Vec<f64>; 3] = std::array::from_fn(|_| (0..ROWS).map(|_| 4.0 * random.f64() - 2.0).collect());
+    for seed in 0..60 {
+        let mut circuit = Circuit::default();
+        let inputs = [0, 1, 2].map(|position| circuit.input(0, position));
+        let result = random_gates(&mut circuit, inputs, seed);
+        let scalars = circuit.tape(&[Circuit::output(0, 0, result)]);
+        let native = Native::compile(&scalars, 3);
+
+        let mut circuit = Circuit::default();
+        let last = circuit.whole(ROWS);
+        let scope = circuit.open(Scope::TOP, Circuit::ONE, last, ROWS as f64);
+        let row = circuit.counter(scope);
+        let inputs = [0, 1, 2].map(|slice| circuit.load(Place::given(slice), row));
+        let value = random_gates(&mut circuit, inputs, seed);
+        let mut lanes = [Vec::new()];
+        let slices = columns.each_ref().map(Vec::as_slice);
+        circuit.tape(&[Effect::Push { scope, stream: 0, value }]).run_in_doubles(&slices, &mut [], &mut lanes);
+
+        for (row, &in_lanes) in lanes[0].iter().enumerate() {
+            let mut compiled = slices.map(|column| column[row]);
+            let mut interpreted = compiled.to_vec();
+            scalars.repeat_in_doubles(&mut interpreted, 1);
+            assert!(in_lanes == interpreted[0] || same_bits(in_lanes, interpreted[0]), "seed {seed}, row {row}");
+            native.iter().for_each(|native| native.repeat(&mut compiled, 1));
+            assert!(native.is_none() || same_bits(compiled[0], interpreted[0]), "seed {seed}, row {row}");
+        }
+    }
+}
+
+#[test]
+fn a_tape_that_would_read_past_its_registers_is_not_valid() {
+    let tape = straight_line(Op::Mul);
+    assert!(tape.is_valid() && !Tape { scalars: tape.scalars - 1, ..tape.clone() }.is_valid());
+    let mut unwritten = Tape { blocks: 1, ..tape };
+    unwritten.top.body.push(tape::Step::Push { stream: 0, value: tape::Register::Block(0) });
+    assert!(!unwritten.is_valid());
+}

@@ -44,6 +44,8 @@ const FORMS: &[(Truth, &str)] = &[
     (Truth::Valley, "(v - u^2)^2"),
     (Truth::Valley, "exp(u) - u"),
     (Truth::Valley, "abs(u)"),
+    (Truth::Valley, "((u + 20)/(v + 10) - 2)^2"),
+    (Truth::Valley, "(v - sin(u))^2"),
     (Truth::Saddle, "u^2 - v^2"),
     (Truth::Saddle, "u^2 - v^2/1000000"),
     (Truth::Saddle, "u^2 + v^3"),
@@ -63,6 +65,7 @@ const FORMS: &[(Truth, &str)] = &[
     (Truth::Slope, "cosh(u) + ln(1 + exp(v))"),
     (Truth::Slope, "(v - u^2)^2 + u"),
     (Truth::Slope, "abs(u) + v"),
+    (Truth::Slope, "abs(u) + exp(v)"),
 ];
 
 /// Cosines and sines that are fractions.

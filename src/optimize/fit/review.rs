@@ -45,7 +45,7 @@ pub(super) fn review(run: &Run, estimate: &Estimate) -> Option<Verdict> {
         Status::Minimum => errors.contains(&f64::INFINITY),
         Status::Degenerate => is_determined || problem.objective.cost() <= DEAR,
         // What is left of an exact fit is rounding error, which may fall in any direction.
-        Status::Unbounded => run.f() <= regression.rounding(),
+        Status::Unbounded | Status::Stalled => run.f() <= regression.rounding(),
         _ => false,
     };
     if !in_doubt || problem.objective.has_kinks() {
@@ -71,7 +71,7 @@ pub(super) fn review(run: &Run, estimate: &Estimate) -> Option<Verdict> {
             ),
         });
     }
-    if run.status() == Status::Unbounded && !is_determined {
+    if !run.status().is_stationary() && !is_determined {
         return Some(sampled(Status::Degenerate, "The fit is exact, and other values fit as well."));
     }
     // The Hessian squares the Jacobian's condition, so it can look singular in a fit as plain as a cubic in the year.

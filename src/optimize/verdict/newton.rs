@@ -5,6 +5,7 @@
 
 use nalgebra::DVector;
 
+use super::proof::Enclosed;
 use super::spot::Spot;
 use crate::optimize::curvature::{Curvature, Factor, Mode, SMALL};
 use crate::optimize::vector::{dot, minus, plus, scattered, zip};
@@ -40,9 +41,12 @@ pub enum Nearness {
     HalfTheDigits,
 }
 
-/// The Hessian, without the coordinates that are pressed against a bound; those; and the rounding error of f.
-pub fn free_curvature(Spot { problem, x, f, g, .. }: Spot) -> (Curvature, Vec<usize>, f64) {
-    let (mut curvature, rounding) = (Curvature::at(&problem.objective, x, g), problem.noise(x, f, &[]));
+/// The Hessian without the coordinates that are pressed against a bound, and those.
+pub fn without_held(
+    Spot { problem, x, g, .. }: Spot,
+    mut curvature: Curvature,
+    rounding: f64,
+) -> (Curvature, Vec<usize>) {
     let mut held = problem.bounds.held(x, g);
     if !held.is_empty() {
         // A slope too slight to matter does not count: the curvature decides.
@@ -52,7 +56,7 @@ pub fn free_curvature(Spot { problem, x, f, g, .. }: Spot) -> (Curvature, Vec<us
         held.retain(|&i| is_fixed(i) || presses(i));
     }
     curvature.hold(&held);
-    (curvature, held, rounding)
+    (curvature, held)
 }
 
 impl<'a> Model<'a> {
@@ -123,8 +127,12 @@ impl<'a> Model<'a> {
         // Kantorovich's condition, with the Jacobian's own rounding error.
         let change = (squares.jacobian(&plus(&zero, 1.0, &last_digits)).1 - &jacobian).abs()
             + 16.0 * f64::EPSILON * jacobian.abs();
-        let is_near =
-            (0..x.len()).all(|i| (x[i] - zero[i]).abs() <= standard.tolerance() * yardstick.fine[i].min(zero[i].abs()));
+        // The residuals' own rounding error must not be able to move the zero either.
+        let blur = Enclosed::at(problem, &zero)?.value().width().sqrt();
+        let is_near = (0..x.len()).all(|i| {
+            let allowed = standard.tolerance() * yardstick.fine[i].min(zero[i].abs());
+            (x[i] - zero[i]).abs() + blur * inverse.row(i).norm() <= allowed
+        });
         let vanishes = residuals.iter().zip(&rounding).all(|(residual, rounding)| residual.abs() <= *rounding);
         Some(is_near && vanishes && (change * inverse.abs()).norm() < 0.01)
     }

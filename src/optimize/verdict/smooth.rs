@@ -1,11 +1,13 @@
 //! A point away from any kink: the second-derivative test, and probes where that does not tell.
 
 use super::finding::{Evidence, Finding, Place};
-use super::newton::{Model, Nearness, free_curvature};
+use super::newton::{Model, Nearness, without_held};
 use super::probes::flat::Stationary;
 use super::probes::{corner, jump, vanishing};
+use super::proof::Enclosed;
 use super::spot::Spot;
 use super::yardstick::HALF_PRECISE;
+use crate::optimize::curvature::{Curvature, Matrix};
 use crate::optimize::vector::times;
 
 /// `prove` is tried first, if the point is stationary.
@@ -24,17 +26,31 @@ fn examine_in_place(
     spot: Spot,
     prove: impl FnOnce() -> Option<Option<Finding>>,
 ) -> Option<(Finding, Option<Vec<f64>>)> {
-    let (curvature, held, rounding) = free_curvature(spot);
+    let Spot { problem, x, f, g, .. } = spot;
+    let rounding = problem.noise(x, f, &[]);
+    let (curvature, held) = without_held(spot, Curvature::at(&problem.objective, x, g), rounding);
     let model = Model::new(spot, &curvature, rounding)?;
     if let Some(proved) = prove() {
         return Some((proved?, None));
     }
+    let is_minimum = model.is_a_minimum() || model.is_a_simple_zero() == Some(true);
+    match (!is_minimum).then(|| Enclosed::at(problem, x)?.hessian_without_noise()).flatten() {
+        None => judge(&model, &held, is_minimum),
+        Some(hessian) => {
+            let (curvature, held) = without_held(spot, Curvature::new(Matrix::Dense(hessian), x, g), rounding);
+            judge(&Model { curvature: &curvature, factor: curvature.factor(0.0), ..model }, &held, false)
+        }
+    }
+}
+
+fn judge(model: &Model, held: &[usize], is_minimum: bool) -> Option<(Finding, Option<Vec<f64>>)> {
+    let (spot, curvature) = (model.spot, model.curvature);
     let objective = &spot.problem.objective;
     let is_cornered = (objective.has_roots() || objective.has_kinks()) && spot.is_on_a_bound();
-    let stationary = Stationary::new(&model, &held);
+    let stationary = Stationary::new(model, held);
     let finding = match stationary.inward_fall() {
         Some(lower) => Finding::Crease(lower),
-        None if !model.is_a_minimum() && model.is_a_simple_zero() != Some(true) => stationary.classify()?,
+        None if !is_minimum => stationary.classify()?,
         None => Finding::Minimum(Place::Interior, if is_cornered { Evidence::Sampled } else { Evidence::Numerical }),
     };
     let share = match model.nearness {
@@ -43,12 +59,12 @@ fn examine_in_place(
         Nearness::ShortStep | Nearness::Exhausted => spot.standard.tolerance(),
         _ => return None,
     };
-    let zero = (!model.gains_nothing).then(|| vanishing::limit(spot, &curvature, &model.step, share)).flatten();
+    let zero = (!model.gains_nothing).then(|| vanishing::limit(spot, curvature, &model.step, share)).flatten();
     if finding.lower().is_some() {
         return Some((finding, zero));
     }
     // Derivatives show neither a fall between the axes of a corner, nor a jump at the end of the step.
-    let fall = is_cornered.then(|| corner::way_down(spot, model.margin, Some(&curvature))).flatten();
+    let fall = is_cornered.then(|| corner::way_down(spot, model.margin, Some(curvature))).flatten();
     // In a quartic bottom Newton's step goes a third of the way.
     let jump = || jump::unattained(spot, &times(if finding.is_flat() { 3.0 } else { 1.0 }, &model.step));
     Some((fall.map(Finding::Corner).or_else(jump).unwrap_or(finding), zero))

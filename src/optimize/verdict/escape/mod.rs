@@ -48,7 +48,7 @@ pub enum Destination {
 pub enum Unseen {
     /// The method can do no more, and probes have not found a level valley.
     MayFall,
-    /// It may be level. A ray that just misses the floor of a level valley also nears a limit that it never reaches.
+    /// It may be level. A slanting ray that just misses the floor of a level valley also nears a limit that it never reaches.
     IsLevel,
 }
 
@@ -72,7 +72,7 @@ impl Escape {
             escapes.find(|escape| match escape.limit {
                 None => true,
                 Some(limit) if f - limit > noise => unseen == Unseen::MayFall || is_followed(escape),
-                Some(_) => unseen == Unseen::MayFall || floor.is_a_curve(),
+                Some(_) => unseen == Unseen::MayFall || floor.is_a_curve() || escape.destinations.len() == 1,
             })
         };
         on(&whole).or_else(|| spot.is_final().then(|| Floor::all(spot).find_map(|floor| on(&floor)))?)

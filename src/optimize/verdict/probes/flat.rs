@@ -7,6 +7,7 @@ use crate::optimize::curvature::{LEAST_SHIFT, Mode};
 use crate::optimize::vector::{add, axis, dot, largest, minus, norm, scattered, zip};
 use crate::optimize::verdict::finding::{Evidence, Finding, Place};
 use crate::optimize::verdict::newton::{DEFINITE, Model, Nearness};
+use crate::optimize::verdict::proof::Enclosed;
 use crate::optimize::verdict::spot::Spot;
 use crate::optimize::verdict::yardstick::HALF_PRECISE;
 
@@ -106,8 +107,13 @@ impl<'a> Stationary<'a> {
         let only = |kinds: [Change; 2]| rays.as_flattened().iter().all(|change| kinds.contains(change));
         let rises = rays.as_flattened().iter().all(|change| change.is_up() || *change == Change::Bound);
         // Without kinks, only rounding can make a function level over a stretch and not everywhere.
-        let is_analytic = !self.spot.problem.objective.has_kinks();
-        let is_one_sided = |ray: &[Change; 2]| ray.iter().any(Change::is_up) && ray.contains(&Change::Level);
+        let Spot { problem, x, g, .. } = self.spot;
+        let is_analytic =
+            !problem.objective.has_kinks() || Enclosed::at(problem, x).is_some_and(|f| f.has_underflowed(g));
+        let is_one_sided = |ray: &[Change; 2]| {
+            ray.iter().any(Change::is_up)
+                && (ray.contains(&Change::Level) || ray.contains(&Change::FarUp) && ray.contains(&Change::Lost))
+        };
         if only([Change::Up, Change::Bound]) && (bend == Bend::Up || any(Change::Bound)) {
             Some(Finding::Minimum(Place::Interior, Evidence::Sampled))
         } else if any(Change::Edge) || bend == Bend::Down {

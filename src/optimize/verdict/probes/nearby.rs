@@ -39,7 +39,7 @@ fn half_widths(prober: &Prober, radius: f64) -> Vec<f64> {
     let target = (felt.iter().map(|(_, change)| change.ln()).sum::<f64>() / felt.len() as f64).exp();
     for (i, _) in felt.into_iter().filter(|_| target > prober.margin) {
         // The doublings or halvings that reach the target, found one bit at a time.
-        for doublings in [8, 4, 2, 1] {
+        for doublings in [16, 8, 4, 2, 1] {
             widths[i] *= 2.0_f64.powi(if change(i, widths[i]) < target { doublings } else { -doublings });
         }
     }

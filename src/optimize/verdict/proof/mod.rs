@@ -2,12 +2,14 @@
 
 mod kkt;
 mod krawczyk;
+mod rounding;
 
 use std::cmp::Ordering;
 
 use dashu_ratio::RBig;
 
 pub use kkt::has_a_slope;
+pub use rounding::Enclosed;
 
 use super::finding::{Evidence, Finding, Place};
 use super::probes::vanishing;
