@@ -18,6 +18,26 @@
 //! assert_eq!(results[0]["steps"][0]["verdict"], "proved");
 //! # Ok::<(), gradus::Error>(())
 //! ```
+//!
+//! A [`Search`] adds bounds and a choice of optimizer, and a [`Run`] steps with its state in view.
+//!
+//! ```
+//! use gradus::{ErrorKind, Function, Status};
+//!
+//! let f = Function::new("f(x, y) = x^2 + 10(y - 1)^2")?;
+//! assert_eq!(f.hessian(&[0.0, 0.0])?, [[2.0, 0.0], [0.0, 20.0]]);
+//!
+//! let solution = f.search()?.bound("y", ..=0.5)?.optimizer("bfgs")?.minimize(&[1.0, 0.0])?;
+//! assert_eq!((solution.status, solution.x[1]), (Status::Minimum, 0.5));
+//!
+//! let mut run = f.search()?.optimizer("adam(lr = 0.1, beta1 = 0.5)")?.start(&[1.0, 0.0])?;
+//! run.step(3);
+//! run.back(2)?;
+//! assert_eq!((run.t(), run.state("m")), (1, Some(vec![1.0, -10.0])));
+//!
+//! assert_eq!(Function::new("f(x) = x + * 2").err().map(|error| error.kind), Some(ErrorKind::Syntax));
+//! # Ok::<(), gradus::Error>(())
+//! ```
 
 // Each module imports only those above it. The blank lines keep rustfmt from sorting them.
 mod diagnostic;
@@ -44,13 +64,13 @@ mod commands;
 
 mod session;
 
-mod function;
+mod library;
 
 mod repl;
 
-use diagnostic::fail;
-pub use diagnostic::{Error, Span};
-pub use function::{Function, Solution};
+pub use diagnostic::{Error, ErrorKind, Span};
+use diagnostic::{fail, past_limit};
+pub use library::{Function, Run, Search, Solution};
 pub use optimize::Status;
 #[doc(hidden)]
 pub use repl::main;

@@ -8,7 +8,7 @@ use super::tidy::Tidier;
 use crate::diagnostic::stack::deeper;
 use crate::diagnostic::{Result, interrupt};
 use crate::expr::{Expr, ExprMap, MAX_NODES};
-use crate::fail;
+use crate::past_limit;
 
 /// The most times that one statement differentiates a formula.
 const MAX_ORDER: usize = 1000;
@@ -25,7 +25,7 @@ pub fn derivative(expr: &Expr, by: &Expr) -> Result<Expr> {
 /// The derivative for people, by each variable in turn as many times as its order says.
 pub fn diff(expr: &Expr, by: &[(Expr, usize)]) -> Result<Expr> {
     if by.iter().map(|(_, order)| *order).fold(0, usize::saturating_add) > MAX_ORDER {
-        fail!("this derivative is past the limit of order {MAX_ORDER}");
+        past_limit!("this derivative is past the limit of order {MAX_ORDER}");
     }
     let (mut result, mut tidier) = (expr.clone(), Tidier::new());
     let allowed = expr.tree_size().saturating_mul(10).saturating_add(MAX_GROWTH).min(MAX_PARTS as u64) as usize;
@@ -60,7 +60,7 @@ impl Differentiator {
         }
         self.parts += expr.children().count().max(1);
         if self.parts > self.limit {
-            fail!("this derivative is past the limit of {} parts", self.limit);
+            past_limit!("this derivative is past the limit of {} parts", self.limit);
         }
         interrupt::check()?;
         let result = deeper(|| self.follow(step(expr, &self.by)?.1))?;

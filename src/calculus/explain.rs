@@ -7,7 +7,7 @@ use super::rules::{Link, Rule, Step, Variable, step};
 use crate::diagnostic::{Result, interrupt};
 use crate::expr::print::pending_derivative;
 use crate::expr::{Expr, ExprMap, Fold, Function, Node, Symbol};
-use crate::fail;
+use crate::past_limit;
 
 /// The most numbers, names and operations in a formula whose derivative is explained.
 const MAX_EXPLAINED: u64 = 1000;
@@ -43,7 +43,7 @@ impl Reason {
 /// The working from the derivative of `expr` to `answer`, which is its tidied form.
 pub fn explain(expr: &Expr, by: &Expr, answer: &Expr) -> Result<Vec<Line>> {
     if expr.tree_size() > MAX_EXPLAINED {
-        fail!("this formula is past the limit of {MAX_EXPLAINED} parts for `explain`");
+        past_limit!("this formula is past the limit of {MAX_EXPLAINED} parts for `explain`");
     }
     let mut working = Working { by: Variable::new(by)?, taken: ExprMap::default(), pending: vec![expr.clone()] };
     let mut lines = Vec::new();

@@ -9,7 +9,7 @@ use super::sums::{is_affordable, is_plainer_written_out, term_by_term, written_o
 use super::tidy::Tidier;
 use crate::diagnostic::{Error, Result};
 use crate::expr::{Expr, Node, Substitution, Symbol};
-use crate::fail;
+use crate::past_limit;
 
 const MAX_TAYLOR_ORDER: usize = 100;
 /// The work allowed for writing out sums, and again for sorting the coefficients into terms.
@@ -18,7 +18,7 @@ const MAX_WORK: usize = 5_000_000;
 /// The polynomial in each `variable - centre`, in rising powers.
 pub fn taylor(expr: &Expr, about: &[(Expr, Expr)], order: usize) -> Result<Expr> {
     if order > MAX_TAYLOR_ORDER {
-        fail!("order {order} is past the limit of {MAX_TAYLOR_ORDER} for a Taylor polynomial");
+        past_limit!("order {order} is past the limit of {MAX_TAYLOR_ORDER} for a Taylor polynomial");
     }
     // A long sum stays a sum, unless its general term has no series while each of its terms has one.
     let budget = Budget::new(MAX_WORK);

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{Command, Context, define};
-use crate::diagnostic::{Error, Result, closest};
+use crate::diagnostic::{Error, ErrorKind, Result, closest};
 use crate::syntax::{Arguments, Meaning, Names, Token, TokenKind, foreign_function, greek_letter};
 use crate::workspace::Workspace;
 
@@ -104,7 +104,7 @@ fn is_followed_by_operand(workspace: &Workspace, name: &str, rest: &[Token]) -> 
 
 /// Adds the forms of a command to an error about how it was typed.
 fn with_usage(error: Error, command: &Command) -> Error {
-    if !error.message.starts_with("expected") || error.hint.is_some() {
+    if error.kind != ErrorKind::Syntax || error.hint.is_some() {
         return error;
     }
     let forms = super::all().filter(|other| other.name.starts_with(command.name)).flat_map(|other| other.usage);

@@ -11,9 +11,9 @@ use super::dispatch::dispatch;
 use super::journal::Entry;
 use super::{Context, Source, comments};
 use crate::diagnostic::{Error, Locate, Result, interrupt, progress};
-use crate::fail;
 use crate::output::{Block, Json, Output, Text};
 use crate::syntax::{self, Statement};
+use crate::{fail, past_limit};
 
 const MAX_LOAD_NESTING: usize = 50;
 
@@ -33,7 +33,7 @@ impl Context {
             fail!("\"{}\" is already being run, so it would load itself without end", source.name);
         }
         if self.sources.len() > MAX_LOAD_NESTING {
-            fail!("scripts load one another deeper than the limit of {MAX_LOAD_NESTING} levels");
+            past_limit!("scripts load one another deeper than the limit of {MAX_LOAD_NESTING} levels");
         }
         self.run_with(source, Self::execute_part)
     }

@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::Result;
-use crate::fail;
 use crate::output::Block;
+use crate::past_limit;
 
 /// Past this many statements and results, only `report` fails; nothing more is kept for it.
 const MAX_REPORT_BLOCKS: usize = 100_000;
@@ -103,7 +103,9 @@ impl Journal {
 
     pub fn transcript(&self) -> Result<&[Block]> {
         if self.transcript.len() > MAX_REPORT_BLOCKS {
-            fail!("the session is longer than the limit of {MAX_REPORT_BLOCKS} lines, tables and plots for a report");
+            past_limit!(
+                "the session is longer than the limit of {MAX_REPORT_BLOCKS} lines, tables and plots for a report"
+            );
         }
         Ok(&self.transcript)
     }

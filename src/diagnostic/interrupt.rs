@@ -1,10 +1,11 @@
 //! Ctrl-C, as a flag that long loops poll.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use super::{Error, Result};
+use super::{Error, ErrorKind, Result};
 
 /// In operations: about a millisecond.
 const LEAST_LONG_WORK: usize = 4_000_000;
@@ -28,7 +29,7 @@ pub fn requested() -> bool {
 
 /// Fails once an interrupt is requested. Cheap enough for inner loops.
 pub fn check() -> Result<()> {
-    if requested() { Err(Error::new("interrupted")) } else { Ok(()) }
+    if requested() { Err(Error::new("interrupted").of_kind(ErrorKind::Interrupted)) } else { Ok(()) }
 }
 
 /// Whether an evaluation, which has no way to fail, should stop where it is. If so, [`has_abandoned`] tells of it.
@@ -43,6 +44,16 @@ pub fn abandon() -> bool {
 /// Whether the numbers computed since Ctrl-C may be meaningless.
 pub fn has_abandoned() -> bool {
     ABANDONED.load(Ordering::Relaxed)
+}
+
+/// What `make` gave the first time. A failure that may be due to Ctrl-C is not remembered.
+pub fn once<T>(cell: &OnceLock<Option<T>>, make: impl FnOnce() -> Option<T>) -> Option<&T> {
+    if let Some(known) = cell.get() {
+        return known.as_ref();
+    }
+    let made = make();
+    let is_in_doubt = made.is_none() && requested() || has_abandoned();
+    if is_in_doubt { None } else { cell.get_or_init(|| made).as_ref() }
 }
 
 /// Runs work in which no evaluation is abandoned.

@@ -29,15 +29,35 @@ impl Span {
 
 /// What went wrong, where, and what to type instead.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Error {
+    pub kind: ErrorKind,
     pub message: String,
     pub span: Option<Span>,
     pub hint: Option<String>,
+    /// Whether the message already says in which function it arose.
+    pub(crate) names_its_function: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The text does not have the form of a statement.
+    Syntax,
+    /// It has, but what it asks for makes no sense or cannot be done.
+    Mistake,
+    /// It is past a limit on size or work.
+    Limit,
+    Interrupted,
 }
 
 impl Error {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), span: None, hint: None }
+        Self { kind: ErrorKind::Mistake, message: message.into(), span: None, hint: None, names_its_function: false }
+    }
+
+    pub(crate) fn of_kind(self, kind: ErrorKind) -> Self {
+        Self { kind, ..self }
     }
 
     /// Places the error, unless code nearer to the cause already has.
@@ -87,6 +107,14 @@ macro_rules! fail {
     };
 }
 pub(crate) use fail;
+
+/// As [`fail`], for input that is past a limit.
+macro_rules! past_limit {
+    ($($message:tt)*) => {
+        return Err($crate::diagnostic::Error::new(format!($($message)*)).of_kind($crate::diagnostic::ErrorKind::Limit))
+    };
+}
+pub(crate) use past_limit;
 
 /// The candidate that `typed` is most likely a slip for. Ties go to the earliest.
 pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {

@@ -7,6 +7,18 @@ pub fn without_cancellation(expr: &Expr) -> Option<Expr> {
     let magnifies =
         |factor: &Expr| factor.is_divisor() && !factor.is_constant() || factor.called() == Some(Function::Exp);
     match expr.node() {
+        Node::Call(Function::Ln, args) if let Some(u) = excess_over_one(&args[0]) => Some(u.apply(Function::Log1p)),
+        // Compound interest, `(1 + r/n)^n`. Further from 1 the base may be negative.
+        Node::Pow(base, exponent)
+            if let Some(u) = excess_over_one(base)
+                && is_compounded(expr) =>
+        {
+            Some(
+                u.pow(2)
+                    .with(Function::Less, Expr::ratio(1, 4))
+                    .choose((exponent * u.apply(Function::Log1p)).exp(), expr),
+            )
+        }
         Node::Call(Function::Ln, args) => Some(logarithm(&complemented(&args[0]))),
         Node::Pow(base, exponent) if exponent.has_minus_sign() || exponent.as_integer().is_none() => {
             Some(complemented(base).pow(exponent))
@@ -14,6 +26,18 @@ pub fn without_cancellation(expr: &Expr) -> Option<Expr> {
         Node::Mul(factors) if factors.iter().any(magnifies) => Some(complemented(expr)),
         _ => None,
     }
+}
+
+/// The `u` of `1 + u`, if it is a quotient or a multiple of a variable, and so may be tiny.
+fn excess_over_one(sum: &Expr) -> Option<Expr> {
+    let [u, one] = sum.terms() else { return None };
+    (one.is_one() && u.factors().iter().any(|factor| factor.is_divisor() || factor.as_symbol().is_some()))
+        .then(|| u.clone())
+}
+
+/// Whether it is a power whose base and exponent change together.
+pub fn is_compounded(expr: &Expr) -> bool {
+    matches!(expr.node(), Node::Pow(base, exponent) if exponent.free_symbols().iter().any(|&symbol| base.depends_on(symbol)))
 }
 
 /// The logarithm of a density needs no exponential.

@@ -7,7 +7,7 @@ use super::fault::{fault, outside_domain};
 use super::{Builder, Circuit, Effect, Place, Scope, Tape, stabilize};
 use crate::diagnostic::{Error, Result, interrupt};
 use crate::expr::{Entries, Expr, Signature, Value};
-use crate::fail;
+use crate::{fail, past_limit};
 
 /// A guess at how many points [`Formulas::at_many`] is given.
 const USUAL_POINTS: f64 = 1000.0;
@@ -117,7 +117,7 @@ pub fn unchecked_numbers(value: &Value) -> Result<Vec<f64>> {
         return Err(no_value(symbol));
     }
     if value.count() > Value::MAX_ENTRIES {
-        fail!("{} is past the limit of {} entries", value.shape(), Value::MAX_ENTRIES);
+        past_limit!("{} is past the limit of {} entries", value.shape(), Value::MAX_ENTRIES);
     }
     match value.entries() {
         Entries::Array(array) => return Ok(array.floats().unwrap_or_default().to_vec()),

@@ -23,6 +23,7 @@ mod stable;
 mod tape;
 #[cfg(test)]
 mod tests;
+mod validate;
 mod wide;
 
 pub use build::{Batch, Binding, Builder};

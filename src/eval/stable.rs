@@ -1,15 +1,16 @@
 //! Rewrites that neither overflow nor cancel.
 
-use super::complement::without_cancellation;
+use super::complement::{is_compounded, without_cancellation};
 use crate::diagnostic::Result;
 use crate::expr::{Expr, Function, Node, Number, rewrite};
 
 /// The same function, in the form that doubles compute best.
 pub fn stabilize(expr: &Expr) -> Result<Expr> {
     let expr = in_logistic_form(expr)?;
-    let may_cancel =
-        |function| matches!(function, Function::Erf | Function::Erfc | Function::Cos) || is_logistic(function);
-    if !expr.has_part(|part| part.called().is_some_and(may_cancel)) {
+    let may_cancel = |function| {
+        matches!(function, Function::Erf | Function::Erfc | Function::Cos | Function::Ln) || is_logistic(function)
+    };
+    if !expr.has_part(|part| part.called().is_some_and(may_cancel) || is_compounded(part)) {
         return Ok(expr);
     }
     rewrite(&expr, |part| Ok(without_cancellation(&part).unwrap_or(part)))

@@ -54,9 +54,10 @@ fn operands(step: &Step) -> (Vec<Register>, Vec<BlockId>) {
             (scalars.chain([Scalar(inner.first), Scalar(inner.last)]).collect(), blocks.collect())
         }
         Step::ApplyLanes { out, operands, .. } => (operands.into(), vec![out]),
-        Step::Combine { out, start, ref terms } => {
-            (terms.iter().flat_map(|&(weight, block)| [Scalar(weight), Block(block)]).chain([start]).collect(), vec![out])
-        }
+        Step::Combine { out, start, ref terms } => (
+            terms.iter().flat_map(|&(weight, block)| [Scalar(weight), Block(block)]).chain([start]).collect(),
+            vec![out],
+        ),
         Step::Blend { out, blend: Blend { weight, factors: [a, b], decay, old } } => {
             (vec![Scalar(weight), a, b, Scalar(decay), Block(old)], vec![out])
         }
@@ -64,7 +65,9 @@ fn operands(step: &Step) -> (Vec<Register>, Vec<BlockId>) {
         Step::LoadLanes { out, indexes, .. } => (vec![of(indexes)], vec![out]),
         Step::WriteLanes { indexes, value, .. } => (vec![of(indexes), Block(value)], vec![]),
         Step::Columns { first, ref tables, .. } => (vec![Scalar(first)], tables.iter().map(|&(out, _)| out).collect()),
-        Step::Sum { weight, ref terms } => (terms.iter().map(|&(term, _)| term).chain(weight).map(Block).collect(), vec![]),
+        Step::Sum { weight, ref terms } => {
+            (terms.iter().map(|&(term, _)| term).chain(weight).map(Block).collect(), vec![])
+        }
         Step::Collect { total, term, .. } => (vec![Scalar(total), Block(term)], vec![]),
         Step::Accumulate { total, term, .. } => (vec![term], vec![total]),
     }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{Domain, Expr, ExprMap, Fold, Function, MAX_NODES, Node, Symbol, Value};
 use crate::diagnostic::stack::deeper;
 use crate::diagnostic::{Result, interrupt};
-use crate::fail;
+use crate::past_limit;
 
 /// Scalars for symbols, and vectors or matrices for vector variables.
 #[derive(Clone, Default)]
@@ -105,7 +105,7 @@ impl<'a> Pass<'a> {
     fn count_part(&mut self) -> Result<()> {
         match &mut self.parts_left {
             None => Ok(()),
-            Some(0) => fail!("this formula is past the limit of {MAX_NODES} distinct parts"),
+            Some(0) => past_limit!("this formula is past the limit of {MAX_NODES} distinct parts"),
             Some(left) => {
                 *left -= 1;
                 interrupt::check()

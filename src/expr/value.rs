@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Array, Contents, Expr, Function, Node, Substitution, Symbol};
 use crate::diagnostic::{Result, interrupt};
-use crate::fail;
+use crate::{fail, past_limit};
 
 #[derive(Clone, Debug)]
 pub struct Value {
@@ -64,7 +64,7 @@ impl Shape {
     /// Fails if it has too many entries to write out as formulas.
     pub fn check_listed(self) -> Result<()> {
         if self.count() > Value::MAX_LISTED {
-            fail!("{self} is past the limit of {} entries written out", Value::MAX_LISTED);
+            past_limit!("{self} is past the limit of {} entries written out", Value::MAX_LISTED);
         }
         Ok(())
     }

@@ -108,6 +108,15 @@ impl Asymptotics {
             (Function::Erfc, Some(_)) if grows && term.order.power.is_positive() => {
                 term.times(term).times(Term::bounded(-Interval::ONE)).exp().into()
             }
+            // In `sinh/cosh` the side from which the limit is neared would cancel.
+            (Function::Tanh, _) => {
+                let two = Self::constant(Interval::point(2.0));
+                Self::mul(&two, &self.call(Function::Sigmoid, &Self::mul(&two, &u))).plus(-Interval::ONE)
+            }
+            (Function::Coth, _) => {
+                let tanh = self.call(Function::Tanh, &u);
+                self.power(&tanh, Exponent::whole(-1))
+            }
             (Function::Exp | Function::Atan | Function::Erf | Function::Erfc, _) => Asymptotic::UNKNOWN,
             _ => Formulas::of(function).definition().run(self, &[u]),
         }

@@ -4,7 +4,7 @@ use std::sync::{LazyLock, OnceLock};
 
 use super::{Interval, Program, Ranges};
 use crate::calculus::derivative;
-use crate::diagnostic::interrupt;
+use crate::diagnostic::interrupt::once;
 use crate::expr::{Enclosure, Expr, Function, Number, Parity, Signature};
 
 /// A fixed exponent.
@@ -78,7 +78,7 @@ impl Interval {
 
     /// The first or second derivative of such a function.
     pub(super) fn derivative(self, function: Function, order: usize) -> Self {
-        Formulas::of(function).derivative(order).run(&mut Ranges, &[self])
+        Formulas::of(function).derivative(order).map_or(Self::UNDEFINED, |program| program.run(&mut Ranges, &[self]))
     }
 }
 
@@ -104,7 +104,7 @@ fn wave(f: fn(f64) -> f64, crest: f64, u: Interval) -> Interval {
 pub(super) struct Formulas {
     function: Function,
     definition: OnceLock<Program>,
-    derivatives: [OnceLock<Program>; 2],
+    derivatives: [OnceLock<Option<Program>>; 2],
 }
 
 impl Formulas {
@@ -117,18 +117,19 @@ impl Formulas {
     }
 
     pub fn definition(&self) -> &Program {
-        self.definition.get_or_init(|| compile(self.function.reduction(&[Function::parameters()[0].into()])))
+        let reduction = || self.function.reduction(&[Function::parameters()[0].into()]);
+        self.definition.get_or_init(|| compile(&reduction().expect("a test encloses every function in the table")))
     }
 
-    fn derivative(&self, order: usize) -> &Program {
-        self.derivatives[order - 1].get_or_init(|| {
-            let (first, u) = (self.function.partial_formula(0), Function::parameters()[0].into());
-            compile(if order == 1 { Some(first.clone()) } else { interrupt::shielded(|| derivative(first, &u)).ok() })
+    /// `None` on Ctrl-C.
+    fn derivative(&self, order: usize) -> Option<&Program> {
+        once(&self.derivatives[order - 1], || match (self.function.partial_formula(0), order) {
+            (first, 1) => Some(compile(first)),
+            (first, _) => derivative(first, &Function::parameters()[0].into()).ok().as_ref().map(compile),
         })
     }
 }
 
-fn compile(formula: Option<Expr>) -> Program {
-    let signature = Signature::scalars([Function::parameters()[0]]);
-    Program::new(&formula.expect("a test encloses every function in the table"), &signature)
+fn compile(formula: &Expr) -> Program {
+    Program::new(formula, &Signature::scalars([Function::parameters()[0]]))
 }

@@ -122,14 +122,16 @@ fn limits_are_right_or_unknown() {
         ("1 + t^9*exp(-t)", 1.0, Some(Ordering::Greater)),
         ("ln(1 + exp(-t))", 0.0, Some(Ordering::Greater)),
         ("(sigmoid(t) - 1)^2", 0.0, Some(Ordering::Greater)),
-        ("tanh(t) + erf(t)", 2.0, Some(Ordering::Less)),
+        ("tanh(-t)", -1.0, Some(Ordering::Greater)),
+        ("coth(t)", 1.0, Some(Ordering::Greater)),
+        ("erf(t)", 1.0, Some(Ordering::Less)),
         ("atan(t)", std::f64::consts::FRAC_PI_2, Some(Ordering::Less)),
         ("max(0, 1 - t)", 0.0, Some(Ordering::Equal)),
         ("sin(t)/t", 0.0, None),
     ] {
         let found = limit(text);
         let is_right = matches!(found, Limit::Finite(value, from) if value.contains(wanted) && from == side);
-        assert!(is_right || found == Limit::Unknown && text.starts_with("tanh"), "{text}: {found:?}");
+        assert!(is_right, "{text}: {found:?}");
     }
     for text in ["sqrt(t^2 + 1) - t", "t*sin(t)", "exp(t + 1/t) - exp(t)", "sqrt(-t)", "(t + 1)^2 - t^2 - 3*t"] {
         assert_eq!(limit(text), Limit::Unknown, "{text}");

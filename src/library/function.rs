@@ -3,30 +3,19 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use crate::calculus;
+use super::search::{Search, Solution, check_length};
 use crate::diagnostic::Result;
-use crate::expr::{Expr, Shape, Value};
-use crate::fail;
-use crate::optimize::minimize::minimize;
-use crate::optimize::{Compiled, Objective, Problem, Sense, Status};
+use crate::expr::Expr;
+use crate::optimize::objective::Hessian;
+use crate::optimize::{Compiled, Objective, Sense};
 use crate::syntax::{self, Ast};
 use crate::workspace::{self, Definition, Formula, Workspace};
+use crate::{calculus, fail, past_limit};
 
 /// A real function of named variables. It prints as its formula.
 pub struct Function {
     formula: Formula,
     compiled: OnceLock<Arc<Compiled>>,
-}
-
-/// Where [`Function::minimize`] stopped, and what kind of point that is.
-#[derive(Clone, Debug)]
-pub struct Solution {
-    pub x: Vec<f64>,
-    pub f: f64,
-    /// Only [`Status::Minimum`] claims a minimum, and that a local one.
-    pub status: Status,
-    /// The evidence for the status, in a sentence or two.
-    pub message: String,
 }
 
 impl Function {
@@ -58,7 +47,8 @@ impl Function {
 
     /// The value at a flat point. Outside the domain, the error names the operation and its argument.
     pub fn value(&self, x: &[f64]) -> Result<f64> {
-        let compiled = self.compiled(x)?;
+        check_length(&self.formula.signature, x)?;
+        let compiled = self.compiled()?;
         match compiled.value(x) {
             value if value.is_finite() => Ok(value),
             value => fail!("{}", compiled.fault(x).unwrap_or_else(|| format!("the value is {value}"))),
@@ -68,25 +58,28 @@ impl Function {
     /// The gradient at a flat point.
     pub fn gradient(&self, x: &[f64]) -> Result<Vec<f64>> {
         self.value(x)?;
-        Ok(Problem::new(self.compiled(x)?).slope(x).1)
+        Ok(self.compiled()?.slope(x).1)
+    }
+
+    /// The Hessian at a flat point, by rows.
+    pub fn hessian(&self, x: &[f64]) -> Result<Vec<Vec<f64>>> {
+        self.value(x)?;
+        let hessian = (x.len() <= Hessian::LARGEST_DENSE).then(|| self.compiled().ok()?.hessian(x)).flatten();
+        let Some(hessian) = hessian else { past_limit!("this Hessian is too large to write out") };
+        Ok(hessian.into_dense().row_iter().map(|row| row.iter().copied().collect()).collect())
     }
 
     /// Looks for a local minimum from `start`, as the statement `minimize` does. Failing to find one is a result.
     pub fn minimize(&self, start: &[f64]) -> Result<Solution> {
-        let run = minimize(Problem::new(self.compiled(start)?), start, None)?;
-        Ok(Solution {
-            x: run.point().to_vec(),
-            f: run.f(),
-            status: run.status(),
-            message: run.verdict().message.clone(),
-        })
+        self.search()?.minimize(start)
     }
 
-    /// The compiled form, for use at a point that has the right length.
-    fn compiled(&self, x: &[f64]) -> Result<Arc<Compiled>> {
-        if x.len() != self.formula.signature.dimension() {
-            self.formula.signature.bind(&Value::floats(Shape::Vector(x.len()), x.to_vec()))?;
-        }
+    /// For bounds, a choice of optimizer, or stepping.
+    pub fn search(&self) -> Result<Search> {
+        self.compiled().map(Search::new)
+    }
+
+    fn compiled(&self) -> Result<Arc<Compiled>> {
         let compiled = self.compiled.get().cloned().map_or_else(|| self.formula.compile(Sense::Minimize), Ok)?;
         Ok(self.compiled.get_or_init(|| compiled).clone())
     }

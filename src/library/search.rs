@@ -46,7 +46,8 @@ impl Search {
     /// always included.
     pub fn bound(mut self, variable: &str, range: impl RangeBounds<f64>) -> Result<Self> {
         let signature = self.compiled.signature();
-        let Some((parameter, offset)) = signature.offsets().find(|(parameter, _)| parameter.name.name() == variable) else {
+        let Some((parameter, offset)) = signature.offsets().find(|(parameter, _)| parameter.name.name() == variable)
+        else {
             fail!("the function has no variable `{variable}`");
         };
         let end = |bound: Bound<&f64>, open: f64| match bound {

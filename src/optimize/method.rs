@@ -6,6 +6,8 @@ use std::ops::Add;
 
 use itertools::Itertools;
 
+use super::methods::Recipe;
+
 /// An optimizer in mid-run: its problem, its point and its state.
 ///
 /// A clone must step to the very same bits, however the steps are split between calls of [`Method::advance`],
@@ -17,6 +19,11 @@ pub trait Method: Any + Send + Sync + CloneMethod {
     /// The name with its options, such as `adam(lr = 0.1)`.
     fn label(&self) -> String {
         self.name()
+    }
+
+    /// What it was made from, if it is a descent method.
+    fn recipe(&self) -> Option<&'static Recipe> {
+        None
     }
 
     fn point(&self) -> &[f64];

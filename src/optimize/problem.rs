@@ -93,12 +93,13 @@ impl Problem {
         program.is_some_and(|f| f.operations() <= MOST_ENCLOSED && !f.run(&mut Ranges, &ranges).is_defined())
     }
 
-    /// Whether the formula shows that no kink, jump or edge passes through a box.
-    pub fn is_smooth_in(&self, ranges: &[Interval]) -> bool {
-        let program = self.objective.symbolic().map(|f| f.program()).filter(|f| f.operations() <= MOST_ENCLOSED / 20);
+    /// Whether the formula shows that no kink, jump or edge passes through a box. `None` if that is long work.
+    pub fn is_smooth_in(&self, ranges: impl Iterator<Item = Interval>) -> Option<bool> {
+        let program =
+            self.objective.symbolic().map(|f| f.program()).filter(|f| f.operations() <= MOST_ENCLOSED / 20)?;
         // The derivatives do not matter, so every coordinate can be the same variable.
-        let point = || ranges.iter().map(|&range| Jet::variable(0, range)).collect::<Vec<_>>();
-        program.is_some_and(|f| f.run(&mut Jets::smooth(), &point()).value.is_defined())
+        let point: Vec<Jet> = ranges.map(|range| Jet::variable(0, range)).collect();
+        Some(program.run(&mut Jets::smooth(), &point).value.is_defined())
     }
 
     /// The arguments of the kinks and their Jacobian, unless that dense matrix could be huge.

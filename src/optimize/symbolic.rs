@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use crate::calculus::Quadratic;
-use crate::diagnostic::interrupt;
+use crate::diagnostic::interrupt::once;
 use crate::expr::{Expr, Signature, Symbol, Value, rewrite};
 use crate::interval::Program;
 
@@ -38,12 +38,11 @@ impl Symbolic {
     }
 
     pub fn flat(&self) -> Option<&Flat> {
-        self.flat.get_or_init(|| interrupt::shielded(|| self.flatten())).as_ref()
+        once(&self.flat, || self.flatten())
     }
 
     pub fn quadratic(&self) -> Option<&Quadratic> {
-        let read = || self.flat().and_then(|flat| Quadratic::new(&flat.formula, &flat.variables));
-        self.quadratic.get_or_init(|| interrupt::shielded(read)).as_ref()
+        once(&self.quadratic, || self.flat().and_then(|flat| Quadratic::new(&flat.formula, &flat.variables)))
     }
 
     fn flatten(&self) -> Option<Flat> {

@@ -2,13 +2,15 @@
 //! a guard, so this comes first.
 
 use super::{Token, TokenKind};
-use crate::diagnostic::{Error, Result, Span};
+use crate::diagnostic::{Error, ErrorKind, Result, Span};
 
 /// Levels of brackets, signs, powers and calls in one expression.
 pub(super) const MAX_NESTING: usize = 1000;
 
 pub(super) fn too_deep(span: Span) -> Error {
-    Error::new(format!("the expression nests deeper than the limit of {MAX_NESTING} levels")).at(span)
+    Error::new(format!("the expression nests deeper than the limit of {MAX_NESTING} levels"))
+        .of_kind(ErrorKind::Limit)
+        .at(span)
 }
 
 pub(super) struct Extent<'t> {

@@ -6,7 +6,7 @@ use pest::iterators::Pairs;
 
 use super::extent::{Extent, extent, too_deep};
 use super::{Token, TokenKind, habit};
-use crate::diagnostic::{Error, Result, Span};
+use crate::diagnostic::{Error, ErrorKind, Result, Span};
 
 #[derive(pest_derive::Parser)]
 #[grammar = "../grammar/gradus.pest"]
@@ -22,7 +22,9 @@ const AFTER_OPERAND: [Rule; 6] =
 /// The error for a token, or for the end of the statement after `last`, where `wanted` should be.
 pub(super) fn expected(wanted: &str, found: Option<&Token>, last: Span) -> Error {
     let Some(token) = found else {
-        return Error::new(format!("expected {wanted}, but the statement ends")).at(Span::new(last.end, last.end));
+        return Error::new(format!("expected {wanted}, but the statement ends"))
+            .of_kind(ErrorKind::Syntax)
+            .at(Span::new(last.end, last.end));
     };
     let kind = match token.kind {
         TokenKind::Name if !token.is_name() => "the reserved word ",
@@ -32,7 +34,9 @@ pub(super) fn expected(wanted: &str, found: Option<&Token>, last: Span) -> Error
     let quote = if token.kind == TokenKind::Text { "\"" } else { "" };
     let visible = |c: char| if "'\\".contains(c) { c.to_string() } else { c.escape_debug().to_string() };
     let text: String = token.text.chars().take(40).map(visible).collect();
-    let error = Error::new(format!("expected {wanted}, found {kind}`{quote}{text}{quote}`")).at(token.span);
+    let error = Error::new(format!("expected {wanted}, found {kind}`{quote}{text}{quote}`"))
+        .of_kind(ErrorKind::Syntax)
+        .at(token.span);
     Error { hint: habit::token(token).map(String::from), ..error }
 }
 

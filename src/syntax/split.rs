@@ -16,8 +16,9 @@ const LONGEST_EXPONENT: usize = 12;
 /// The learning rate and the acidity, even beside a radius or a concentration.
 const ABBREVIATIONS: [&str; 2] = ["lr", "pH"];
 
-/// Functions of other programs that only look like a function of ours and its argument.
-const OTHER_FUNCTIONS: [&str; 6] = ["erfcx", "erfi", "sinc", "expm", "logm", "sqrtm"];
+/// Functions of other programs and of other countries' books, which are neither products nor factors.
+pub(super) const OTHER_FUNCTIONS: [&str; 12] =
+    ["erfcx", "erfi", "sinc", "expm", "logm", "sqrtm", "lg", "tg", "ctg", "cotg", "arctg", "arcctg"];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Reading {
@@ -66,7 +67,16 @@ impl Context<'_> {
             return Ok(None);
         }
         if name.contains('_') {
+            // `C_1e^x`
+            if let Some(first) = name.strip_suffix('e').filter(|first| first.ends_with(|c: char| c.is_ascii_digit()))
+                && self.exponential(first, rest) == Some(Reading::Product)
+            {
+                return Ok(Some(self.noted_product(name, vec![first, "e"])));
+            }
             return self.run_together_subscript(name).map_or(Ok(None), |(a, b)| Err(ambiguous(name, &[a, b])));
+        }
+        if let Some(letter) = name.strip_prefix("pi").filter(|letter| letter.len() == 1 && self.is_input(letter)) {
+            return Err(Error::new(format!("`{name}` is not defined: write `pi {letter}` for a product")));
         }
         let factors = letters(name);
         let is_called = rest.first().is_some_and(|next| next.is("(") && !next.spaced);
@@ -98,10 +108,7 @@ impl Context<'_> {
         };
 
         match reading {
-            Reading::Product => {
-                self.note_reading(format!("`{name}` as `{}`", factors.join("*")));
-                return Ok(Some(factors));
-            }
+            Reading::Product => return Ok(Some(self.noted_product(name, factors))),
             _ if is_called => {}
             _ if let Some(spelling) = self.run_together_call(name) => {
                 return Err(Error::new(format!("`{name}` is not defined: write `{spelling}`")));
@@ -114,6 +121,11 @@ impl Context<'_> {
             _ => {}
         }
         Ok(None)
+    }
+
+    fn noted_product<'t>(&self, name: &str, factors: Vec<&'t str>) -> Vec<&'t str> {
+        self.note_reading(format!("`{name}` as `{}`", factors.join("*")));
+        factors
     }
 
     /// A parameter, an index, a column, or a variable of differentiation.

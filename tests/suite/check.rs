@@ -360,6 +360,9 @@ fn equations_with_other_solutions_differ() {
             "sin(x) = 0 => cos(x) = 1",
             "abs(x) = x => x = 0",
             "-2x < 4 => x < -2",
+            "a x > 2 => x > 2/a",
+            "a c x < b => x < b/(a c) given b > 0",
+            "sqrt(x) = a => x = a^2",
             "x + y = 3, x - y = 1 => x = 1, y = 2",
             "x^2 + y^2 = 2 and x = y => x = 1 and y = 1",
             "x = 1e-20 => x = 0",
@@ -553,6 +556,8 @@ fn an_assumption_on_a_function_holds_everywhere_unless_it_names_a_point() {
     let false_ones = [
         "f(x) >= f(c) given f'(c) = 0, f''(c) > 0",
         "f(y) >= f(x) given f'(x) = 0",
+        "f(x) >= 0 given f'' > 0, f(0) = 1",
+        "f(1) > f(0) given f'(0) > 0, f'(1) > 0",
         "f(y) <= f(x) + f'(x)(y - x) + L/4 (y - x)^2 given f'' <= L",
         "f(g(b)) >= f(g(a)) given f' >= 0, g' <= 0, b > a",
         "diff(f(x)^2, x) = k f(x)^2 given f' = k f",

@@ -110,6 +110,27 @@ fn a_maximum_needs_as_much_evidence_as_a_minimum() {
 }
 
 #[test]
+fn second_derivatives_say_nothing_across_a_bound_a_jump_or_an_overflow() {
+    let status = |script: &str| run(script).ok().last()["status"].clone();
+    for (script, wanted) in [
+        ("minimize x^2 + y^2 + 3x y from (0, 0) where x >= 0, y >= 0", "minimum"),
+        ("minimize x*y from (0, 0) where x >= 0, y >= 0", "degenerate"),
+        ("classify x^2 + floor(x) at 0", "saddle"),
+        ("minimize (x - 100)^2 + if(x < 100, 0, 50) from 150", "stalled"),
+        ("classify |x - 1| + |x - 2| at 1", "degenerate"),
+        ("classify ln(exp(x) + exp(y)) at (800, 799)", "not stationary"),
+        ("classify p^700*(1 - p)^1300 at 0.35", "stalled"),
+        ("minimize |x - 2| + tanh(y) from (1, 1)", "unbounded"),
+        ("minimize (x - 2)^2 + tanh(y) from (1, 1)", "unbounded"),
+        ("minimize y + sqrt(9 - x^2 - y^2) from (2, 1)", "minimum"),
+        ("minimize x^2 + sqrt(9 - x^2 - y^2) from (2, 2)", "minimum"),
+    ] {
+        assert_eq!(status(script), wanted, "{script}");
+    }
+    assert_ne!(status("minimize 2x^2 + 0.5cos(x*y) from (1.5, 1)"), "degenerate");
+}
+
+#[test]
 fn a_rule_is_told_of_its_own_fixed_point() {
     for (rule, x) in [("max(theta - lr*grad(theta), 0)", 0.0), ("theta - lr*grad(theta) - lr*theta", -2.0 / 3.0)] {
         let script = format!("optimizer mine(lr = 0.1)\ntheta = {rule}\nend\nuse mine\nstart (x + 1)^2 at 3\nrun");
@@ -132,6 +153,8 @@ fn a_value_survives_its_parts() {
         ("ln(P(x + 50) - P(x))", 40.0, -804.608_442_013_753_8, -40.024_968_847_207_26),
         ("ln(exp(-x^2) + x^2*exp(-2x^2))", 30.0, -900.0, -60.0),
         ("ln(1 - x^40/(1 + x^40))", 1e10, -400.0 * 10.0_f64.ln(), -4e-9),
+        ("(x/1000)^110", 1100.0, 1.1_f64.powi(110), 0.1 * 1.1_f64.powi(110)),
+        ("(1 + 1/x)^x + x/1e17", 1e17, 1.0_f64.exp() + 1.0, 1e-17),
         ("ln(prod(i = 1..5000, x))", 0.5, 5000.0 * 0.5_f64.ln(), 10_000.0),
     ] {
         let outcome = run(&format!("{normal}f(x) = {formula}\nf({at})\nuse gd\nstart f at {at}")).ok();

@@ -174,12 +174,12 @@ fn a_parameter_that_runs_away_is_no_minimum() {
     for (y, model) in [
         ("2, 4.1, 6.3, 8.2, 10.9", "a*(1 - exp(-x/b)) on d where b > 0"),
         ("2, 4.1, 6.3, 8.2, 10.9", "a*(1 - exp(-k*x)) on d where k > 0"),
-        ("1, 2, 3, 4, 5", "a*(1 - exp(-x/b)) on d"),
         ("1, 2, 3, 4, 5", "a*x/(b + x) on d"),
         ("3, 3, 3, 3, 3", "a*exp(-x/b) on d"),
     ] {
         assert_eq!(fit_to(y, model)["status"], "unbounded", "{model}");
     }
+    assert!(fit_to("1, 2, 3, 4, 5", "a*(1 - exp(-x/b)) on d")["message"].as_str().unwrap().contains("b runs to"));
     assert_eq!(fit_to("3, 3, 3, 3, 3", "a*exp(-k*x) on d")["status"], "minimum");
     assert_eq!(fit_to("1, 3, 2, 5, 4", "a + b*(x + 2000) + c*(x + 2000)^2 + g*(x + 2000)^3 on d")["status"], "minimum");
 }
@@ -274,6 +274,9 @@ fn residuals_are_noise_or_a_pattern_or_too_few() {
     for (columns, model, residuals) in [
         ("x: 1..40, y: x^2 + randn(40, 1)", "a*x + b", "pattern"),
         ("x: 1..7, y: x^2 + 0.01randn(7, 1)", "a*x + b", "pattern"),
+        ("x: 1..12, y: 2^x", "a*x + b", "pattern"),
+        ("x: 1..12, y: 10x/(1 + x)", "a*x + b", "pattern"),
+        ("x: -10..10, y: 5 + 2x + 0.1randn(21, 1)", "a*x", "pattern"),
         ("x: 1..200, y: x + sin(1.6x) + 0.5randn(200, 1)", "a*x + b", "pattern"),
         ("x: rand(100, 2), z: rand(100, 3), y: x + z^2 + 0.02randn(100, 1)", "a*x + b*z + c", "pattern"),
         ("x: 1..40, y: x^2 + randn(40, 1)", "a*x^2 + b", "noise"),

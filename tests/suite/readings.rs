@@ -23,6 +23,7 @@ fn formulas_from_books_are_echoed_as_they_are_meant() {
         ("loss(w, b) = (wx + b - y)²", "(w*x + b - y)^2"),
         ("ll(λ) = n ln λ - nλx̄", "n*ln(lambda) - n*lambda*x̄"),
         ("conic(x, y) = ax^2 + bxy + cy^2", "a*x^2 + b*x*y + c*y^2"),
+        ("y(x) = C_1e^x + C_2e^{-2x}", "C_1*e^x + C_2*e^(-2*x)"),
         ("sq(x) = x^2 + 2xh + h^2", "x^2 + 2*x*h + h^2"),
         ("words(x, m, a, s, r, t) = mass + rate + xmax + dx + tax", "mass + rate + xmax + dx + tax"),
     ];
@@ -38,6 +39,9 @@ fn formulas_from_books_are_echoed_as_they_are_meant() {
 fn letters_that_fit_both_habits_are_refused() {
     refusals(&[
         ("U(h) = mgh", "`m*g*h`"),
+        ("C(r) = 2pir", "`pi r`"),
+        ("f(x) = lg x", "`lg` is not a function"),
+        ("f(x) = 1/√2π x", "two ways"),
         ("diff(exp(-kt), k)", "`k*t`"),
         ("area(r) = 2πr² + 2πrh", "`r*h`"),
         ("f(x, y) = (x - cx)^2 + y", "`c_x`"),

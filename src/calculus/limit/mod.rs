@@ -19,7 +19,7 @@ use super::sums::{is_affordable, written_out};
 use super::tidy::tidy;
 use crate::diagnostic::{Error, Result};
 use crate::expr::{Expr, Number, Substitution, Value, postorder};
-use crate::fail;
+use crate::{fail, past_limit};
 
 /// The most distinct parts of a formula whose derivative is read off its series.
 const MAX_PARTS: usize = 20_000;
@@ -51,7 +51,7 @@ pub fn derivative_at(expr: &Expr, by: &[Expr], point: &Point) -> Result<Slope> {
         }
     }
     if postorder([expr]).len() > MAX_PARTS {
-        fail!(
+        past_limit!(
             "the derivative here must be found as a limit, and this formula is past the limit of {MAX_PARTS} parts for that"
         );
     }

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use crate::diagnostic::{Result, interrupt};
-use crate::fail;
+use crate::past_limit;
 
 /// One unit is about one product of two small terms, a tenth of a microsecond.
 #[derive(Debug)]
@@ -21,7 +21,7 @@ impl Budget {
     pub fn spend(&self, work: usize) -> Result<()> {
         self.spent.set(self.spent.get().saturating_add(work));
         if self.spent.get() > self.limit {
-            fail!("this needs more than the limit of {} steps of exact algebra", self.limit);
+            past_limit!("this needs more than the limit of {} steps of exact algebra", self.limit);
         }
         interrupt::check()
     }

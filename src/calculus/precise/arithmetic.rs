@@ -16,7 +16,7 @@ const ROUNDING: RoundingMode = RoundingMode::None;
 /// The low bits of a result that are not trusted.
 const SLACK: f64 = 4.0;
 /// `exp` of more than 2^this is out of reach.
-const LARGEST_EXPONENT: f64 = 24.0;
+const LARGEST_EXPONENT: f64 = 28.0;
 /// Even leniently, a value is taken for zero only if it is known to be below 2^this.
 const NEGLIGIBLE: f64 = -30.0;
 

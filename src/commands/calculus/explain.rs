@@ -8,8 +8,8 @@ use crate::commands::{Command, Context};
 use crate::diagnostic::{Error, Locate, Result};
 use crate::expr::print::{self, Style, pending_derivative};
 use crate::expr::{Entries, Expr, Shape, Signature, Value};
-use crate::fail;
 use crate::output::{Json, Output, Text};
+use crate::past_limit;
 use crate::syntax::{Arguments, Ast, Node};
 use crate::workspace::Scope;
 
@@ -146,7 +146,7 @@ impl Solution {
     fn lines(&mut self, expr: &Expr, variable: &Expr, answer: &Expr) -> Result<Vec<Line>> {
         self.derivatives += 1;
         if self.derivatives > MAX_DERIVATIVES {
-            fail!("this is past the limit of {MAX_DERIVATIVES} derivatives in one `explain`");
+            past_limit!("this is past the limit of {MAX_DERIVATIVES} derivatives in one `explain`");
         }
         explain(expr, variable, answer)
     }

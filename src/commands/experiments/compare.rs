@@ -9,10 +9,10 @@ use super::trial::Trial;
 use super::{rate, standings};
 use crate::commands::{Command, Context, runs};
 use crate::diagnostic::{Error, Locate, Result};
-use crate::fail;
 use crate::optimize::Optimizer;
 use crate::optimize::vector::norm;
 use crate::output::Table;
+use crate::past_limit;
 use crate::syntax::{Arguments, Invocation, Setting};
 use crate::workspace::Workspace;
 use crate::workspace::experiments::{Comparison, Entrant, Latest};
@@ -50,7 +50,7 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let destination = context.destination(arguments, Table::FORMATS)?;
     arguments.finish()?;
     if invocations.len().saturating_mul(seeds) > MOST_RUNS {
-        fail!("a comparison is limited to {MOST_RUNS} runs; `sweep` takes more");
+        past_limit!("a comparison is limited to {MOST_RUNS} runs; `sweep` takes more");
     }
 
     let choose = |invocation: &Invocation| choose(workspace, invocation, &trial, &start).at(invocation.span);

@@ -9,11 +9,11 @@ use super::trial::Trial;
 use crate::commands::{Command, Context, runs};
 use crate::diagnostic::{Error, Locate, Result};
 use crate::expr::Shape;
-use crate::fail;
 use crate::optimize::Optimizer;
 use crate::optimize::rule::Outcomes;
 use crate::output::figure::Scale;
 use crate::output::{Table, count, grouped};
+use crate::past_limit;
 use crate::syntax::{Arguments, Ast, Invocation, Setting};
 use crate::workspace::experiments::{Design, Factor, Latest, Sweep};
 use crate::workspace::{Formula, Workspace};
@@ -55,7 +55,11 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     arguments.finish()?;
     let design = Design { factors: [options, starts.factors].concat(), ..starts };
     if design.count() > MOST_RUNS || design.count() * trial.problem.dimension() > MOST_NUMBERS {
-        fail!("a sweep is limited to {} runs, and to {} coordinates in all", grouped(MOST_RUNS), grouped(MOST_NUMBERS));
+        past_limit!(
+            "a sweep is limited to {} runs, and to {} coordinates in all",
+            grouped(MOST_RUNS),
+            grouped(MOST_NUMBERS)
+        );
     }
     // A start outside the domain is a result within a grid, but an error if there is no other.
     let first =

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::commands::journal::Entry;
 use crate::commands::{Command, Context};
-use crate::diagnostic::{Error, Locate, Result, progress};
+use crate::diagnostic::{Error, ErrorKind, Locate, Result, progress};
 use crate::expr::print::{self, Style};
 use crate::expr::{Shape, Value};
 use crate::syntax::{Arguments, Statement};
@@ -37,7 +37,9 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
         return Err(Error::new("`for` needs a list or a range").at(list.span).hint("write `[0.1, 0.01]` or `1..10`"));
     };
     if length > MAX_ROUNDS {
-        return Err(Error::new(format!("this loop is past the limit of {MAX_ROUNDS} rounds")).at(list.span));
+        return Err(Error::new(format!("this loop is past the limit of {MAX_ROUNDS} rounds"))
+            .of_kind(ErrorKind::Limit)
+            .at(list.span));
     }
     let body = arguments.body().unwrap_or_default();
 

@@ -2,11 +2,11 @@
 
 use crate::commands::{Command, Context, runs};
 use crate::diagnostic::{Error, Locate, Result, Span};
-use crate::fail;
 use crate::optimize::minimize::starts::{Basin, spread, survey};
 use crate::optimize::minimize::{Begin, Tally, minimize_counting};
 use crate::optimize::{Bounds, Optimizer, Problem, Sense, Status};
 use crate::output::{Cell, Json, Math, Output, Table, Text, count};
+use crate::past_limit;
 use crate::syntax::Arguments;
 use crate::workspace::{Formula, Workspace};
 
@@ -144,7 +144,7 @@ fn run(context: &mut Context, arguments: &mut Arguments, sense: Sense) -> Result
 fn ranges(problem: &Problem, starts: usize) -> Result<Vec<(f64, f64)>> {
     let most = MOST_STARTS.min(MOST_START_NUMBERS / problem.dimension().max(1));
     if !(1..=most).contains(&starts) {
-        fail!("the number of starts must be from 1 to the limit of {most}");
+        past_limit!("the number of starts must be from 1 to the limit of {most}");
     }
     let range = |i| match problem.bounds.of(i) {
         (lower, upper) if (upper - lower).is_finite() => Ok((lower, upper)),

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::calculus::{self, gradient, stationary_points};
 use crate::commands::{Command, Context};
 use crate::diagnostic::digits::number;
-use crate::diagnostic::{Error, Locate, Result, interrupt};
+use crate::diagnostic::{Error, ErrorKind, Locate, Result, interrupt};
 use crate::eval::{self, Formulas};
 use crate::expr::print::{self, Style};
 use crate::expr::{Expr, Signature, Symbol, Value};
@@ -65,7 +65,8 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
         return Err(error.hint("give a function, as in `stationary x^3 - 3x`").at(function.span));
     }
     if signature.dimension() > MOST_VARIABLES {
-        let error = Error::new(format!("`stationary` is limited to {MOST_VARIABLES} variables"));
+        let error =
+            Error::new(format!("`stationary` is limited to {MOST_VARIABLES} variables")).of_kind(ErrorKind::Limit);
         return Err(error.hint("`minimize` takes any number").at(function.span));
     }
 

@@ -6,7 +6,7 @@ use crate::eval::loops::MAX_TERMS;
 use crate::eval::op::Reduction;
 use crate::eval::{Circuit, Op, Place, Scope, Wire};
 use crate::expr::{Domain, Expr, Fold, FoldKind, Function, Rows, Symbol};
-use crate::fail;
+use crate::past_limit;
 
 /// A fold is written out if it has at most this many terms, and at most [`MOST_PARTS`] parts then.
 const MOST_TERMS: u64 = 32;
@@ -121,7 +121,7 @@ impl Builder<'_> {
         let typical = circuit.extent(count).map(|(least, most)| (least + most).max(0.0) / 2.0);
         let trips = batch.as_ref().map(|batch| batch.size as f64).or(known).or(typical).unwrap_or(MOST_TERMS as f64);
         if trips * circuit.passes(outer) > MAX_TERMS {
-            fail!("this sum is past the limit of {MAX_TERMS:e} terms");
+            past_limit!("this sum is past the limit of {MAX_TERMS:e} terms");
         }
         let scope = circuit.open(outer, first, last, trips);
         let counter = circuit.counter(scope);

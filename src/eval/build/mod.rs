@@ -5,6 +5,7 @@ mod exponentials;
 mod folds;
 mod store;
 
+use dashu_ratio::RBig;
 use rustc_hash::FxHashMap;
 
 pub use folds::Batch;
@@ -13,7 +14,7 @@ use super::{Circuit, Op, Place, Scope, Wire, stabilize};
 use crate::diagnostic::stack::deeper;
 use crate::diagnostic::{Error, Result, interrupt};
 use crate::expr::{Expr, ExprMap, Function, Node, Number, Signature, Symbol};
-use crate::fail;
+use crate::{fail, past_limit};
 
 /// The most gates that the formulas of one circuit may take.
 const MAX_GATES: usize = 5_000_000;
@@ -104,7 +105,7 @@ impl<'a> Builder<'a> {
 
     pub fn build(&mut self, expr: &Expr) -> Result<Wire> {
         if let Node::Number(number) = expr.node() {
-            return Ok(self.circuit.constant(number.to_f64()));
+            return Ok(self.number(number));
         }
         let level = self.frames.iter().rposition(|frame| frame.index.is_none_or(|(index, _)| expr.depends_on(index)));
         let level = level.unwrap_or(0);
@@ -114,12 +115,23 @@ impl<'a> Builder<'a> {
         if self.limited {
             interrupt::check()?;
             if self.circuit.size() > MAX_GATES {
-                fail!("this formula is past the limit of {MAX_GATES} operations");
+                past_limit!("this formula is past the limit of {MAX_GATES} operations");
             }
         }
         let wire = deeper(|| self.node(expr))?;
         self.frames[level].built.insert(expr.clone(), wire);
         Ok(wire)
+    }
+
+    /// One that does not fit in a double, as in `(x/1000)^110`, is a product of some that do.
+    fn number(&mut self, number: &Number) -> Wire {
+        let value = number.to_f64();
+        if value.is_normal() || number.is_zero() || number.exact().is_none() {
+            return self.circuit.constant(value);
+        }
+        let power = if value.is_infinite() { 1000 } else { -1000 };
+        let rest = self.number(&(number * &Number::from(RBig::from(2).pow(-power))));
+        self.circuit.scale(2.0_f64.powi(power as i32), rest)
     }
 
     fn all<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) -> Result<Vec<Wire>> {

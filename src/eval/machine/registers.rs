@@ -1,8 +1,7 @@
 //! The registers of a running tape. Decoding a step would otherwise cost more than doing it, so access is unchecked.
 //!
-//! It is sound because of what the scheduler and the allocator guarantee of every tape: register numbers are below the
-//! tape's counts, a block is written before it is read, at the width that it is read at, and no step writes a block
-//! that it reads through another reference.
+//! It is sound because every tape is validated as it is made (see `Tape::is_valid`), and the memory that a block views
+//! is borrowed for the whole run.
 
 use std::cell::{Cell, UnsafeCell};
 use std::mem::MaybeUninit;

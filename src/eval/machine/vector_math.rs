@@ -24,6 +24,10 @@ pub fn apply(function: Function, input: &[f64], output: &mut [f64]) -> bool {
             run(simd::log, input, output);
             finish(input, output, |u, logarithm| if u >= f64::MIN_POSITIVE { logarithm } else { f64::NAN });
         }
+        Function::Log1p => {
+            run(simd::log1p, input, output);
+            finish(input, output, |u, logarithm| if u > -1.0 && logarithm.is_finite() { logarithm } else { f64::NAN });
+        }
         Function::Sigmoid => {
             exponential(input, output, |u| -u);
             finish(input, output, |_, e| 1.0 / (1.0 + e));

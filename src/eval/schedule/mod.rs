@@ -56,7 +56,7 @@ impl Circuit {
         let tasks: Vec<Task> = effects.iter().copied().map(Task::Effect).collect();
         let constants = scheduler.number_constants(&tasks);
         let mut top = scheduler.pass(Scope::TOP, &tasks);
-        Tape {
+        let tape = Tape {
             blocks: allocate::allocate(&mut top.body),
             abandonable: top.cost >= Tape::DEAR as f64,
             top,
@@ -64,7 +64,9 @@ impl Circuit {
             scalars: scheduler.scalars.len(),
             tables: self.tables.clone(),
             arch: pulp::Arch::new(),
-        }
+        };
+        assert!(tape.is_valid(), "the scheduler has made a tape that is not safe to run");
+        tape
     }
 }
 

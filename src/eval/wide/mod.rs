@@ -25,7 +25,9 @@ impl Tape {
             let mut slices: Vec<&mut [f64]> = buffers.iter_mut().map(Vec::as_mut_slice).collect();
             let mut pushed = vec![Vec::new(); streams.len()];
             if Interpreter::new(self, inputs, &mut slices, &mut pushed, may_cut_short).run() {
-                outputs.iter_mut().zip(slices).for_each(|(output, slice)| output.copy_from_slice(slice));
+                // A point that rounding puts on the edge of the domain stays there, as it does for the value alone.
+                let pairs = outputs.iter_mut().flat_map(|output| output.iter_mut()).zip(buffers.into_iter().flatten());
+                pairs.filter(|(_, wide)| !wide.is_nan()).for_each(|(number, wide)| *number = wide);
                 return streams.swap_with_slice(&mut pushed);
             }
             if !are_finite(&slices, &pushed) {

@@ -5,11 +5,11 @@ use itertools::Itertools;
 use super::rows::{Columns, RowIndexes};
 use super::{PENDING, Style, number};
 use crate::diagnostic::stack::deeper;
-use crate::diagnostic::{Error, Result, interrupt};
+use crate::diagnostic::{Error, ErrorKind, Result, interrupt};
 use crate::expr::{
     Array, Domain, Entries, Expr, ExprMap, Fold, FoldKind, Function, Node, Number, Shape, Symbol, Unknown, Value,
 };
-use crate::fail;
+use crate::past_limit;
 
 /// The most numbers, names and operations in one printed result.
 pub const MAX_PARTS: usize = 2_000_000;
@@ -92,6 +92,7 @@ impl Layout {
 
 pub fn too_long() -> Error {
     Error::new(format!("written out, this result is past the limit of {MAX_PARTS} parts for printing"))
+        .of_kind(ErrorKind::Limit)
         .hint("ask for its value at a point with `at`")
 }
 
@@ -118,7 +119,7 @@ impl Arranger {
     /// Fails if a limit has left something out.
     pub fn check(&self) -> Result<()> {
         if self.too_deep {
-            fail!("this formula is nested past the limit of {MAX_DEPTH} levels for printing");
+            past_limit!("this formula is nested past the limit of {MAX_DEPTH} levels for printing");
         }
         if self.parts_left == 0 {
             return Err(too_long());

@@ -22,7 +22,8 @@ use tapes::{Inputs, POINT, Tapes};
 
 use super::objective::{Hessian, Objective, Seam, Squares};
 use super::symbolic::Symbolic;
-use crate::diagnostic::{Result, interrupt};
+use crate::diagnostic::Result;
+use crate::diagnostic::interrupt::once;
 use crate::eval::{self, Builder, Circuit};
 use crate::expr::{Expr, Shape, Signature, Value};
 
@@ -74,16 +75,6 @@ impl Compiled {
 /// Whether `part` has one of the variables in it.
 fn varies(part: &Expr, signature: &Signature) -> bool {
     part.free_symbols().iter().any(|&symbol| signature.contains(symbol))
-}
-
-/// What `make` gave the first time. A failure that may be due to Ctrl-C is not remembered.
-fn once<T>(cell: &OnceLock<Option<T>>, make: impl FnOnce() -> Option<T>) -> Option<&T> {
-    if let Some(known) = cell.get() {
-        return known.as_ref();
-    }
-    let made = make();
-    let is_in_doubt = made.is_none() && interrupt::requested() || interrupt::has_abandoned();
-    if is_in_doubt { None } else { cell.get_or_init(|| made).as_ref() }
 }
 
 impl Objective for Compiled {

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::hessian::Assembly;
-use super::once;
+use crate::diagnostic::interrupt::once;
 use crate::eval::{Adjoint, Circuit, Effect, Op, Place, Scope, Tape, Wire};
 use crate::optimize::objective::Hessian;
 

@@ -32,7 +32,7 @@ use super::methods::{Choice, trust};
 use super::{Evidence, Run, Verdict};
 use crate::diagnostic::{Result, interrupt};
 use crate::expr::Expr;
-use crate::fail;
+use crate::{fail, past_limit};
 
 const MAX_PARAMETERS: usize = 500;
 
@@ -54,7 +54,7 @@ pub struct Route {
 /// `given` has a starting value for any of the parameters. Ctrl-C is an error, since half a fit has no meaningful errors.
 pub fn fit(regression: Regression, given: &[Option<f64>], robust: Option<Robust>) -> Result<Fit> {
     if given.len() > MAX_PARAMETERS {
-        fail!("the model has {} parameters, more than the limit of {MAX_PARAMETERS}", given.len());
+        past_limit!("the model has {} parameters, more than the limit of {MAX_PARAMETERS}", given.len());
     }
     let units = Units::for_observations(&regression);
     let mut best = fit_in(&units, &regression, given, robust)?;

@@ -108,14 +108,15 @@ fn near_replicates(places: &[f64], residuals: &[f64], observed: &[f64]) -> Optio
 }
 
 /// Ramsey's test: Student's t for each orthogonal polynomial in turn. Its variance is the larger of the usual one and
-/// that of MacKinnon and White (HC3), which holds for uneven noise.
+/// that of MacKinnon and White (HC3), which holds for uneven noise. In a short table the higher degrees of a smooth
+/// misfit would pass for its variance, so the lower ones are tested once more when those have been taken out.
 fn trends(places: &[f64], residuals: &[f64], freedom: usize) -> Vec<f64> {
     let (n, (low, high)) = (places.len(), extent(places));
     let centred = places.iter().map(|x| (x - low) / (high - low) - 0.5).collect_vec();
-    let (mut basis, mut next) = (Vec::<Vec<f64>>::new(), vec![1.0; n]);
+    let (mut basis, mut next) = (Vec::<(Vec<f64>, f64)>::new(), vec![1.0; n]);
     let (mut left, mut leverage, mut chances) = (residuals.to_vec(), vec![0.0; n], Vec::new());
     for degree in 0..=HIGHEST_DEGREE {
-        for earlier in basis.iter().rev().take(2) {
+        for (earlier, _) in basis.iter().rev().take(2) {
             let overlap = dot(earlier, &next);
             add(&mut next, -overlap, earlier);
         }
@@ -126,14 +127,18 @@ fn trends(places: &[f64], residuals: &[f64], freedom: usize) -> Vec<f64> {
         let coefficient = dot(&polynomial, &left);
         add(&mut left, -coefficient, &polynomial);
         leverage.iter_mut().zip(&polynomial).for_each(|(h, q)| *h += q * q);
-        let uneven: f64 = izip!(&polynomial, &left, &leverage).map(|(q, e, h)| (q * e / (1.0 - h)).powi(2)).sum();
-        let t = coefficient.abs() / uneven.max(dot(&left, &left) / student.freedom()).sqrt();
-        // A row that a polynomial fits by itself is an outlier, and no trend.
-        if degree > 0 && !t.is_nan() && leverage.iter().all(|&h| h < 1.0 - 1e-6) {
-            chances.push(2.0 * student.sf(t.min(1e100)));
-        }
         next = zip(&polynomial, &centred, |q, x| q * x);
-        basis.push(polynomial);
+        basis.push((polynomial, coefficient));
+        // A row that a polynomial fits by itself is an outlier, and no trend.
+        if leverage.iter().any(|&h| h >= 1.0 - 1e-6) {
+            break;
+        }
+        let first = if degree == HIGHEST_DEGREE.min(freedom / 2) { 0 } else { degree };
+        for (polynomial, coefficient) in &basis[first..] {
+            let uneven: f64 = izip!(polynomial, &left, &leverage).map(|(q, e, h)| (q * e / (1.0 - h)).powi(2)).sum();
+            let t = coefficient.abs() / uneven.max(dot(&left, &left) / student.freedom()).sqrt();
+            chances.extend((!t.is_nan()).then(|| 2.0 * student.sf(t.min(1e100))));
+        }
     }
     chances
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use itertools::izip;
 
-use super::Choice;
 use super::bench::{Bench, Site, vector};
+use super::{Choice, Recipe};
 use crate::diagnostic::{Result, interrupt};
 use crate::optimize::vector::{minus, norm};
 use crate::optimize::{Account, Advance, Evaluations, Halt, Method, Problem};
@@ -113,6 +113,10 @@ impl<S: Strategy> Method for Descent<S> {
 
     fn label(&self) -> String {
         self.choice.label()
+    }
+
+    fn recipe(&self) -> Option<&'static Recipe> {
+        Some(self.choice.recipe)
     }
 
     fn point(&self) -> &[f64] {

@@ -23,6 +23,13 @@ pub struct Recipe {
     pub(super) build: Build,
 }
 
+impl Recipe {
+    /// Whether `method` was made from it.
+    pub fn made(&'static self, method: &dyn Method) -> bool {
+        method.recipe().is_some_and(|recipe| std::ptr::eq(recipe, self))
+    }
+}
+
 type Build = fn(&Choice, &Problem, &[f64]) -> Result<Box<dyn Method>>;
 
 /// An option of a method.

@@ -44,7 +44,7 @@ impl<'a> Attempt<'a> {
     fn opening_limit(&self) -> u64 {
         match self.run.problem().objective.has_kinks() {
             true => STEPS_AMONG_KINKS,
-            false if self.run.method().name() == lm::RECIPE.name => self.step_limit().min(STEPS_OF_LM),
+            false if lm::RECIPE.made(self.run.method()) => self.step_limit().min(STEPS_OF_LM),
             false => self.step_limit(),
         }
     }

@@ -32,7 +32,7 @@ impl Attempt<'_> {
         }
         let mut remedies =
             Remedies { methods: self.spare_methods().into_iter(), slides: MOST_SLIDES, prods: MOST_PRODS };
-        let is_polished = self.run.method().label() == newton_damped::RECIPE.name;
+        let is_polished = newton_damped::RECIPE.made(self.run.method());
         let ending = if is_polished || !self.is_improvable(&ending) { ending } else { self.polish() };
         self.conclude(ending);
         let mut is_gaining = true;
@@ -54,7 +54,7 @@ impl Attempt<'_> {
 
     /// Where a Hessian is dear, a method that has come to rest is polished only if the verdict finds fault.
     fn needs_no_polish(&mut self, ending: &Ending) -> bool {
-        let is_newton = self.run.method().label() == newton_damped::RECIPE.name;
+        let is_newton = newton_damped::RECIPE.made(self.run.method());
         if is_newton || !matches!(ending, Ending::Halted(_)) || self.run.problem().hessian_cost() <= DEAR {
             return false;
         }

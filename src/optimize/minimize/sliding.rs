@@ -3,13 +3,16 @@
 use super::attempt::Attempt;
 use crate::optimize::methods::{Choice, newton_damped};
 use crate::optimize::slide::Slide;
-use crate::optimize::vector::times;
+use crate::optimize::vector::{minus, plus, times};
 use crate::optimize::verdict::{Ending, Standard, examine};
 use crate::optimize::{Problem, Run};
 
 /// How near the seam must be, as a share of each coordinate's coarse size.
 const REACH: f64 = 1e-6;
 const MOST_STEPS: u64 = 100;
+/// The share of a slide that is kept each time its end turns out to be unusable.
+const RETREAT: f64 = 0.9;
+const MOST_RETREATS: i32 = 30;
 const REASON: &str = "the best point along the edge, jump or kink that it was on";
 
 impl Attempt<'_> {
@@ -53,11 +56,7 @@ impl Attempt<'_> {
         let mut run = Run::start(along, newton).ok()?;
         run.run(Some(MOST_STEPS), None).ok()?;
         // The pivot fails where the seam turns to run along it. The next slide goes on from before, with another.
-        loop {
-            if let Some(foot) = on_seam(run.point()) {
-                return Some(foot);
-            }
-            run.back(1).ok()?;
-        }
+        let way = minus(run.point(), &others);
+        (0..MOST_RETREATS).find_map(|k| on_seam(&plus(run.point(), RETREAT.powi(k) - 1.0, &way)))
     }
 }

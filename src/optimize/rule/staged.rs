@@ -9,9 +9,9 @@ use super::{Pass, Stage, Work, fused, linear};
 use crate::diagnostic::Result;
 use crate::eval::{Binding, Builder, Circuit, Place, Tape};
 use crate::expr::{Entries, Shape, Symbol, Value};
-use crate::fail;
 use crate::optimize::objective::Hessian;
 use crate::optimize::vector::is_finite;
+use crate::past_limit;
 
 /// The slices that the tapes read: the state, and what the calls have returned.
 const STATE: usize = 0;
@@ -79,7 +79,7 @@ impl Staged {
                 },
             };
             if operands.iter().map(|operand| operand.shape()).chain([*shape]).any(is_too_large) {
-                fail!("this rule holds a full matrix, which is limited to {} variables", Hessian::LARGEST_DENSE);
+                past_limit!("this rule holds a full matrix, which is limited to {} variables", Hessian::LARGEST_DENSE);
             }
             let operands = match operands[..] {
                 [point] if bare_name(point) == Some(layout.slots[0].name) => None,
@@ -191,7 +191,7 @@ fn bind_formula(builder: &mut Builder, name: Symbol, value: &Value) -> Result<()
             builder.bind(name, Binding::Formula(index, value.entry(&[index.into()])));
         }
         (shape, _) if shape.count() > Value::MAX_LISTED => {
-            fail!("{shape} is past the limit of {} entries in a rule", Value::MAX_LISTED)
+            past_limit!("{shape} is past the limit of {} entries in a rule", Value::MAX_LISTED)
         }
         (shape, _) => {
             let wires = fused::wires(builder, value)?;

@@ -9,7 +9,7 @@ use crate::diagnostic::{Error, Result};
 use crate::eval::unchecked_numbers;
 use crate::expr::{self, Expr, Number, Shape, Substitution, Symbol, Value};
 use crate::syntax::Ast;
-use crate::{calculus, fail};
+use crate::{calculus, past_limit};
 
 /// Exact arithmetic redoes the whole run, so it is for the first steps of a small one.
 const MAX_EXACT_STEPS: u64 = 100;
@@ -96,7 +96,7 @@ impl RuleMethod {
     pub(super) fn known_exactly(&self) -> Result<Substitution> {
         let (plan, start) = (&self.shared.plan, &self.shared.start);
         if self.taken >= MAX_EXACT_STEPS || start.len() > MAX_EXACT_VARIABLES {
-            fail!("`exact` is limited to {MAX_EXACT_STEPS} steps and {MAX_EXACT_VARIABLES} variables");
+            past_limit!("`exact` is limited to {MAX_EXACT_STEPS} steps and {MAX_EXACT_VARIABLES} variables");
         }
         let mut oracle = self.oracle.clone();
         let mut known = self.choice().at_step(1);

@@ -9,7 +9,7 @@ use super::trace::follow;
 use super::{Plan, RuleChoice, Stage, Work, Written};
 use crate::diagnostic::{Error, Result};
 use crate::expr::{self, Expr, Substitution, Symbol, Value};
-use crate::{eval, fail};
+use crate::{eval, past_limit};
 
 const MAX_UNROLLED: usize = 100;
 
@@ -26,7 +26,7 @@ impl RuleChoice {
             return Err(error.suggest(name, names));
         }
         if steps > MAX_UNROLLED {
-            fail!("unrolling is limited to {MAX_UNROLLED} steps");
+            past_limit!("unrolling is limited to {MAX_UNROLLED} steps");
         }
         let slot = plan.slots.iter().position(|slot| slot.name.name() == name);
         let last = plan.lines.iter().rfind(|line| assigned(line) && line.assignment.head.name == name);

@@ -133,7 +133,8 @@ impl Judge<'_> {
     pub(super) fn examine(&self, standard: Standard) -> Option<Verdict> {
         let finding = self.at_spot(standard, |spot| spot.judged(self.earlier()))?;
         let is_clear_of_rounding = matches!(finding.evidence(), Some(Evidence::Proved(_) | Evidence::Numerical));
-        (is_clear_of_rounding || !self.is_swamped()).then(|| self.verdict(finding))
+        (is_clear_of_rounding || !self.is_swamped() && !(finding.is_flat() && self.has_run_off()))
+            .then(|| self.verdict(finding))
     }
 
     /// Whether the run has come to where the rounding error of f rivals all that it has gained.
@@ -142,6 +143,16 @@ impl Judge<'_> {
         let gain = (origin.f(problem) - self.f).abs();
         let noise = problem.noise(self.method.point(), self.f, &[]);
         SWAMPED * noise > gain && noise > SWAMPED * problem.noise(&origin.x, origin.f(problem), &[])
+    }
+
+    /// Whether a descent has been led so far out that a level stretch there says nothing, unless f can be no lower.
+    fn has_run_off(&self) -> bool {
+        let (problem, x) = (self.problem, self.method.point());
+        let is_least = || {
+            let is_nonnegative = problem.objective.symbolic().is_some_and(|f| f.as_written.sign().is_nonnegative());
+            is_nonnegative && self.f <= f64::EPSILON * self.trail.origin.f(problem)
+        };
+        self.method.descends() && largest(x) > SWAMPED * largest(&self.trail.origin.x).max(1.0) && !is_least()
     }
 
     /// For a run that could go on.
@@ -233,8 +244,8 @@ impl Judge<'_> {
         let downhill = problem.bounds.along(x, -1e-9 * largest(&yardstick.coarse) / largest(&g), &g);
         let advice = match is_finite(&downhill).then(|| problem.objective.fault(&downhill)).flatten() {
             Some(fault) => format!(
-                "The point is on the edge of the domain: just beyond it, {fault}. State the edge as a bound, or \
-                 change variables."
+                "The point is on the edge of the domain: just beyond it, {fault}. If the edge itself is outside, the best \
+                 value is only approached. Otherwise state the edge as a bound, or change variables."
             ),
             None if self.method.descends() => "Try another method or start, or rescale the variables.".into(),
             None => "Take a larger rate, or let it decay more slowly.".into(),

@@ -26,6 +26,7 @@ pub use yardstick::{Standard, Yardstick};
 use super::Sense;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Status {
     Running,
     Limit,

@@ -7,6 +7,7 @@ use super::probes::{corner, jump, vanishing};
 use super::proof::Enclosed;
 use super::spot::Spot;
 use super::yardstick::HALF_PRECISE;
+use crate::interval::Interval;
 use crate::optimize::curvature::{Curvature, Matrix};
 use crate::optimize::vector::times;
 
@@ -33,7 +34,9 @@ fn examine_in_place(
     if let Some(proved) = prove() {
         return Some((proved?, None));
     }
-    let is_minimum = model.is_a_minimum() || model.is_a_simple_zero() == Some(true);
+    let reach = || x.iter().zip(&model.step).map(|(&x, step)| Interval::around(x, 2.0 * step.abs()).widened());
+    let is_smooth = !problem.objective.has_kinks() || problem.is_smooth_in(reach()) != Some(false);
+    let is_minimum = is_smooth && (model.is_a_minimum() || model.is_a_simple_zero() == Some(true));
     match (!is_minimum).then(|| Enclosed::at(problem, x)?.hessian_without_noise()).flatten() {
         None => judge(&model, &held, is_minimum),
         Some(hessian) => {

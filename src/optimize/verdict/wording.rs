@@ -16,10 +16,10 @@ impl Finding {
     pub fn verdict(self, problem: &Problem, x: &[f64]) -> Verdict {
         let (goal, opposite) =
             problem.sense.pick((Status::Minimum, Status::Maximum), (Status::Maximum, Status::Minimum));
-        let (lower, falls) = problem.sense.pick(("lower", "falls"), ("higher", "rises"));
+        let (lower, higher, falls) = problem.sense.pick(("lower", "higher", "falls"), ("higher", "lower", "rises"));
         let beaten = self.lower().map(|point| format!("f is {lower} at {}", listed_apart(point, x)));
         let leave =
-            beaten.as_ref().map_or("Start a little to one side.".into(), |beaten| format!("{beaten}. Start there."));
+            beaten.as_ref().map_or(String::new(), |beaten| format!("{beaten}, so a search can go on from there."));
         let beaten = beaten.unwrap_or_default();
         let sure = self.evidence().map_or(String::new(), |evidence| how_sure(&evidence, x));
         let (status, message) = match &self {
@@ -30,8 +30,8 @@ impl Finding {
             Self::FlatBottom { .. } => (
                 Status::Degenerate,
                 format!(
-                    "Nothing nearby is {lower}, but the Hessian is singular: f is flatter than a parabola, so few digits \
-                     of the point matter. {sure}"
+                    "Nothing nearby is {lower}, but the Hessian is singular to within rounding error, so few digits of the \
+                     point matter. {sure}"
                 ),
             ),
             Self::Valley(_) => (
@@ -41,16 +41,11 @@ impl Finding {
                      Fix a variable to pick one."
                 ),
             ),
-            Self::Peak { .. } => {
-                (opposite, format!("A local {opposite}: no move from here makes f worse. {sure} {leave}"))
-            }
-            Self::Saddle { .. } => {
-                let shape = if x.len() == 1 { "An inflection" } else { "A saddle" };
-                (
-                    Status::Saddle,
-                    format!("{shape}: f is stationary, but rises one way and falls another. {sure} {leave}"),
-                )
-            }
+            Self::Peak { .. } => (opposite, format!("A local {opposite}: no point nearby is {higher}. {sure} {leave}")),
+            Self::Saddle { .. } => (
+                Status::Saddle,
+                format!("Neither a minimum nor a maximum: f rises one way and falls another. {sure} {leave}"),
+            ),
             Self::Unbounded(escape) => (Status::Unbounded, unbounded(problem, escape)),
             Self::NoRise(_) => (Status::Stalled, format!("Not a {goal}, and the kind of point is unclear: {leave}")),
             Self::LevelOneWay => (
@@ -82,7 +77,7 @@ impl Finding {
                 ),
             ),
         };
-        Verdict { status, evidence: self.evidence(), message, lower: self.lower().cloned() }
+        Verdict { status, evidence: self.evidence(), message: message.trim_end().into(), lower: self.lower().cloned() }
     }
 }
 

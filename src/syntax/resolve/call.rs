@@ -213,9 +213,15 @@ impl Run<'_, '_> {
 
     /// The product after a function's name, up to the next function's.
     fn bare_argument(&mut self) -> Result<Ast> {
+        let sign = self.last;
         let mut factors = vec![(Operator::Times, self.power()?)];
         while self.sees_factor_after(&factors[factors.len() - 1].1) && !self.sees_function() {
             factors.push((Operator::Times, self.power()?));
+        }
+        // In print, a bar shows how far a root reaches.
+        if factors.len() > 1 && self.resolver.source.get(sign.start..sign.end) == Some("√") {
+            let error = Error::new("this root can be read two ways: put what is under it in brackets");
+            return Err(error.hint("write `√(2) x` or `√(2x)`").at(sign.to(self.last)));
         }
         Ok(self.chain(factors))
     }

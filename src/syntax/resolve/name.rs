@@ -3,6 +3,7 @@
 use super::product::{Item, Run};
 use crate::diagnostic::{Error, Locate, Result};
 use crate::syntax::grammar::Rule;
+use crate::syntax::split::OTHER_FUNCTIONS;
 use crate::syntax::{Ast, Meaning, Node, greek_letter, habit, leibniz};
 
 /// With a subscript and then an operand, these are big operators: `\sum_i x_i`.
@@ -63,6 +64,9 @@ impl Run<'_, '_> {
         let (context, name) = (self.resolver.context, item.text);
         if !self.sees_operand() || context.is_declared(name) {
             return Ok(());
+        }
+        if OTHER_FUNCTIONS.contains(&name) {
+            return Err(context.not_a_function(name));
         }
         let is_indexed =
             |name: &str| name.split_once('_').is_some_and(|(_, index)| matches!(index, "i" | "j" | "k" | "n" | "t"));

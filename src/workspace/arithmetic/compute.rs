@@ -7,7 +7,7 @@ use crate::diagnostic::stack::deeper;
 use crate::diagnostic::{Error, Result};
 use crate::eval;
 use crate::expr::{self, Domain, Entries, Expr, ExprSet, Function, Node, Shape, Value};
-use crate::{calculus, fail};
+use crate::{calculus, fail, past_limit};
 
 /// Longer vectors of constants are computed in floating point.
 const MOST_EXACT_ENTRIES: usize = 256;
@@ -34,7 +34,7 @@ pub fn is_written_out(value: &Value) -> bool {
 
 pub fn check_entries(shape: Shape) -> Result<()> {
     if shape.count() > Value::MAX_ENTRIES {
-        fail!("{shape} is past the limit of {} entries", Value::MAX_ENTRIES);
+        past_limit!("{shape} is past the limit of {} entries", Value::MAX_ENTRIES);
     }
     Ok(())
 }
@@ -68,7 +68,7 @@ pub fn whole(expr: &Expr, role: &str) -> Result<Expr> {
         return Ok(expr.clone());
     }
     match number(expr)? {
-        x if x.abs() > LARGEST => fail!("{role} is past the limit of {LARGEST:e}"),
+        x if x.abs() > LARGEST => past_limit!("{role} is past the limit of {LARGEST:e}"),
         x if x.fract() != 0.0 => fail!("{role} must be a whole number, not {x}"),
         x => Ok(Expr::integer(x as i64)),
     }

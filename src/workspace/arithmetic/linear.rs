@@ -7,8 +7,8 @@ use super::compute::{self, is_constant, is_written_out};
 use super::vector::{tabulated, used_by, written_out};
 use crate::diagnostic::{Result, interrupt};
 use crate::expr::{Domain, Entries, Expr, FoldKind, Function, Shape, Symbol, Value, read};
-use crate::fail;
 use crate::syntax::Operator;
+use crate::{fail, past_limit};
 
 /// The most multiplications in one product of matrices.
 const MAX_PRODUCTS: usize = 100_000_000_000;
@@ -164,7 +164,7 @@ fn numeric_product(left: &Value, right: &Value, shape: Shape, inner: usize) -> R
     const ROWS_AT_ONCE: usize = 64;
     compute::check_entries(shape)?;
     if shape.count().saturating_mul(inner) > MAX_PRODUCTS {
-        fail!("this product of matrices is past the limit of {MAX_PRODUCTS} multiplications");
+        past_limit!("this product of matrices is past the limit of {MAX_PRODUCTS} multiplications");
     }
     // Entries stored by rows are the transposes stored by columns, and (AB)' = B'A'.
     let right = DMatrix::from_vec(right.count() / inner, inner, compute::numbers(right)?);

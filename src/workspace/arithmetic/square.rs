@@ -9,7 +9,7 @@ use super::rational::Rational;
 use super::{linear, vector};
 use crate::diagnostic::{Error, Result, interrupt};
 use crate::expr::{Expr, Shape, Value};
-use crate::{calculus, fail};
+use crate::{calculus, fail, past_limit};
 
 /// The most rows of a matrix with symbols or roots whose determinant and inverse are exact.
 const MAX_EXACT_ORDER: usize = 8;
@@ -33,7 +33,7 @@ pub(super) fn square(function: &str, value: &Value) -> Result<Square> {
     let (is_numeric, limit) = if is_constant(value) { (true, MAX_DENSE_ORDER) } else { (false, MAX_EXACT_ORDER) };
     if order > limit {
         let entries = if is_numeric { "numbers" } else { "formulas" };
-        fail!("`{function}` of {} of {entries} is past the limit of {limit} rows", value.shape());
+        past_limit!("`{function}` of {} of {entries} is past the limit of {limit} rows", value.shape());
     }
     if order <= MAX_EXACT_ORDER {
         let entries = compute::computed(value)?.list()?;

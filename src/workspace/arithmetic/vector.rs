@@ -8,7 +8,7 @@ use super::compute::{self, is_constant};
 use super::scalar;
 use crate::diagnostic::{Result, interrupt};
 use crate::expr::{Entries, Expr, Function, Shape, Symbol, Value};
-use crate::fail;
+use crate::{fail, past_limit};
 
 /// A value from a formula for its entries: written out if it is short, and otherwise kept as that formula.
 pub fn tabulated(
@@ -36,7 +36,7 @@ pub fn written_out(shape: Shape, terms: usize, mut entry: impl FnMut(&[Expr]) ->
 
 fn check_listed(shape: Shape, terms: usize) -> Result<()> {
     if shape.count().saturating_mul(terms.max(1)) > Value::MAX_LISTED {
-        fail!("{shape} is past the limit of {} terms written out", Value::MAX_LISTED);
+        past_limit!("{shape} is past the limit of {} terms written out", Value::MAX_LISTED);
     }
     Ok(())
 }

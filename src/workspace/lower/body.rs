@@ -155,8 +155,9 @@ impl Scope<'_> {
         let body = |scope: &mut Self| scope.body(function, key.shapes.as_deref());
         self.entering(&key.name, |scope| scope.in_frame(is_sealed, body)).map_err(|mut error| {
             // The place is in the text that defined the function, so the call takes the blame.
-            if error.span.take().is_some() && !self.found_cycle && !error.message.starts_with("in `") {
+            if error.span.take().is_some() && !self.found_cycle && !error.names_its_function {
                 error.message = format!("in `{}`: {}", key.name, error.message);
+                error.names_its_function = true;
             }
             error
         })

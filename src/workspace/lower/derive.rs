@@ -7,10 +7,10 @@ use super::derivation::MOST_DERIVATIONS;
 use crate::calculus;
 use crate::diagnostic::{Error, Result};
 use crate::expr::{self, Entries, Expr, Shape, Signature, Symbol, Value};
-use crate::fail;
 use crate::syntax::Ast;
 use crate::workspace::arithmetic::compute::is_constant;
 use crate::workspace::arithmetic::{quoted, scalar, vector};
+use crate::{fail, past_limit};
 
 /// The most rows of a Jacobian by a long vector, where they are not one formula in their index.
 const MAX_JACOBIAN_ROWS: usize = 200;
@@ -182,7 +182,7 @@ impl Scope<'_> {
                 return self.general_jacobian(value, signature);
             }
             if value.count() > MAX_JACOBIAN_ROWS && !is_constant(value) {
-                fail!("a Jacobian by a long vector is past the limit of {MAX_JACOBIAN_ROWS} rows written out");
+                past_limit!("a Jacobian by a long vector is past the limit of {MAX_JACOBIAN_ROWS} rows written out");
             }
         }
         let (originals, n) =

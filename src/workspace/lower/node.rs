@@ -6,10 +6,10 @@ use super::Scope;
 use crate::diagnostic::stack::deeper;
 use crate::diagnostic::{Error, Locate, Result, interrupt};
 use crate::expr::{Expr, Shape, Symbol, Value, read};
-use crate::fail;
 use crate::syntax::{Ast, Node};
 use crate::workspace::Definition;
 use crate::workspace::arithmetic::{linear, vector};
+use crate::{fail, past_limit};
 
 /// The most nodes that one statement may lower, counting each repeat in a list or a sum that is written out.
 pub const MAX_WORK: usize = 5_000_000;
@@ -18,7 +18,7 @@ impl Scope<'_> {
     pub fn value(&mut self, ast: &Ast) -> Result<Value> {
         self.work += 1;
         if self.work > self.allowed_work {
-            fail!("written out, this statement is past the limit of {MAX_WORK} parts");
+            past_limit!("written out, this statement is past the limit of {MAX_WORK} parts");
         }
         interrupt::check()?;
         deeper(|| self.node(ast)).at(ast.span)

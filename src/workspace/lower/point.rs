@@ -9,7 +9,7 @@ use crate::expr::{Entries, Expr, Parameter, Signature, Substitution, Symbol, Val
 use crate::syntax::Ast;
 use crate::workspace::arithmetic::compute::{self, is_constant};
 use crate::workspace::arithmetic::quoted;
-use crate::{eval, fail};
+use crate::{eval, fail, past_limit};
 
 /// Levels of a formula with its calls written out. Each `g(x) = f(f(x))` doubles them.
 const MAX_DEPTH: u32 = 50_000;
@@ -95,7 +95,9 @@ impl Scope<'_> {
         let substitution: Substitution = bindings.iter().cloned().collect();
         let result = evaluated(value, &bindings, &substitution)?;
         if result.formulas().iter().any(|formula| formula.depth() > MAX_DEPTH) {
-            fail!("with its functions written out, this formula nests deeper than the limit of {MAX_DEPTH} levels");
+            past_limit!(
+                "with its functions written out, this formula nests deeper than the limit of {MAX_DEPTH} levels"
+            );
         }
         self.carry(derivations, &bindings, &substitution, value, result)
     }

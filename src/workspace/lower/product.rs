@@ -17,8 +17,10 @@ impl Scope<'_> {
             return self.product_with_solve(factors, position);
         }
         let values = self.values(factors.iter().map(|(_, factor)| factor))?;
-        for (((_, name), (_, next)), value) in factors.iter().tuple_windows().zip(&values) {
-            self.remark_on_false_call(name, value, next);
+        for (((_, name), (operator, next)), value) in factors.iter().tuple_windows().zip(&values) {
+            if *operator != Operator::Over {
+                self.remark_on_false_call(name, value, next);
+            }
         }
         factors.iter().try_for_each(|(_, factor)| self.refuse_concentration(factor))?;
         let vectors = values.iter().positions(|value| matches!(value.shape(), Shape::Vector(2..))).collect_vec();

@@ -1,8 +1,8 @@
 //! Reading the lines of a rule.
 
 use crate::diagnostic::{Error, Result};
-use crate::fail;
 use crate::optimize::rule::RuleChoice;
+use crate::past_limit;
 use crate::syntax::{Arguments, Assignment, Invocation, Meaning, Names, WithVariables};
 use crate::workspace::Sealed;
 
@@ -21,7 +21,7 @@ pub struct Rule {
 impl Rule {
     pub fn read(head: &Invocation, lines: Vec<Arguments>) -> Result<Self> {
         if lines.len() > MAX_LINES {
-            fail!("a rule is limited to {MAX_LINES} lines");
+            past_limit!("a rule is limited to {MAX_LINES} lines");
         }
         let own = head.options.iter().filter(|option| !RuleChoice::COMMON.contains(&option.name.as_str()));
         if let Some(taken) = own.clone().find(|option| GIVEN.contains(&option.name.as_str())) {

@@ -15,7 +15,9 @@ use crate::diagnostic::{Result, interrupt};
 use crate::expr::{Expr, Symbol};
 
 /// How many choices of the other symbols are tried.
-const SETTINGS: usize = 6;
+const SETTINGS: usize = 8;
+/// The columns of Hadamard's matrix of order 8. Any two symbols get every choice of signs, and so do the first three.
+const SIGN_COLUMNS: [usize; 7] = [1, 2, 4, 7, 3, 5, 6];
 /// Newton's method on a system that is not linear: how often it starts, and how long it goes on.
 const STARTS: usize = 8;
 const MAX_NEWTON_STEPS: usize = 30;
@@ -89,7 +91,8 @@ impl Search {
         let has_others = self.unknowns.len() < variables.len();
         let simple_settings = || simple_points(&variables).filter(|_| has_others);
         let mut fruitful = 0;
-        for setting in generic_points(&variables).chain(self.assumed.clone()).chain(simple_settings()) {
+        let settings = self.signed_settings().into_iter().chain(generic_points(&variables).skip(SETTINGS));
+        for setting in settings.chain(self.assumed.clone()).chain(simple_settings()) {
             let points = self.points;
             if let Some(generic) = self.differ_at(&setting)? {
                 self.evaluator.work = MAX_WORK;
@@ -102,6 +105,18 @@ impl Search {
             }
         }
         Ok(None)
+    }
+
+    /// Generic values with the signs of an orthogonal array, since many a step holds only for a positive factor.
+    fn signed_settings(&self) -> Vec<Point> {
+        let with_signs = |(row, mut point): (usize, Point)| {
+            let others = point.iter_mut().filter(|(symbol, _)| !self.unknowns.contains(symbol));
+            for ((_, value), column) in others.zip(SIGN_COLUMNS.iter().cycle()) {
+                *value = if (row & column).count_ones().is_multiple_of(2) { value.abs() } else { value.abs().neg() };
+            }
+            point
+        };
+        generic_points(&self.variables).take(SETTINGS).enumerate().map(with_signs).collect()
     }
 
     /// A solution of one and not of the other, with the other symbols as in `setting`, if that leaves each a domain.

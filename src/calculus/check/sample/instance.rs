@@ -3,6 +3,7 @@
 use dashu_ratio::RBig;
 use itertools::Itertools;
 
+use super::stand_in::Variant;
 use super::{Demands, stand_in, substitution};
 use crate::calculus::check::{Counterexample, Finding, Law, whole_symbols};
 use crate::calculus::polynomial::Budget;
@@ -72,28 +73,41 @@ impl Instance {
     ) -> Result<Vec<Self>> {
         let formulas = formulas.iter().copied().chain([given]).chain(demands.formulas()).collect_vec();
         let wanted = if demands.laws.is_empty() { TRIALS } else { LAWFUL_TRIALS };
+        let has_function =
+            postorder(formulas.iter().copied()).iter().any(|part| matches!(part.node(), Node::Unknown(_)));
+        let is_assumed = has_function && !(demands.is_empty() && given.is_one());
         let (mut instances, mut seen) = (Vec::new(), Vec::new());
         let mut rng = fastrand::Rng::with_seed(5);
-        for round in 0..if demands.is_empty() { TRIALS } else { 4 * stand_in::CHOICES } {
-            let Some(whole) = counts.iter().cycle().nth(instances.len()).filter(|_| instances.len() < wanted) else {
-                break;
-            };
-            let mut instance = Self { whole: whole.clone(), stand_ins: Vec::new(), laws: Vec::new() };
-            // Functions are first all of one kind, and then of different kinds by chance.
-            instance.choose_stand_ins(&formulas, || match round {
-                ..stand_in::CHOICES => round,
-                _ => rng.usize(..stand_in::CHOICES),
-            })?;
-            let key = (instance.whole.clone(), instance.stand_ins.clone());
-            if !seen.contains(&key) {
-                seen.push(key);
-                instances.extend(instance.meeting(demands)?);
+        for variant in if is_assumed { &Variant::ALL[..] } else { &[Variant::Plain] } {
+            let wanted = instances.len() + if *variant == Variant::Plain { wanted } else { TRIALS };
+            let rounds = if *variant == Variant::Plain { 4 * stand_in::CHOICES } else { stand_in::CHOICES };
+            for round in 0..if demands.is_empty() { TRIALS } else { rounds } {
+                let Some(whole) = counts.iter().cycle().nth(instances.len()).filter(|_| instances.len() < wanted)
+                else {
+                    break;
+                };
+                let mut instance = Self { whole: whole.clone(), stand_ins: Vec::new(), laws: Vec::new() };
+                // Functions are first all of one kind, and then of different kinds by chance.
+                instance.choose_stand_ins(&formulas, *variant, || match round {
+                    ..stand_in::CHOICES => round,
+                    _ => rng.usize(..stand_in::CHOICES),
+                })?;
+                let key = (instance.whole.clone(), instance.stand_ins.clone());
+                if !seen.contains(&key) {
+                    seen.push(key);
+                    instances.extend(instance.meeting(demands)?);
+                }
             }
         }
         Ok(instances)
     }
 
-    fn choose_stand_ins(&mut self, formulas: &[&Expr], mut choice: impl FnMut() -> usize) -> Result<()> {
+    fn choose_stand_ins(
+        &mut self,
+        formulas: &[&Expr],
+        variant: Variant,
+        mut choice: impl FnMut() -> usize,
+    ) -> Result<()> {
         let unrolled: Vec<Expr> = formulas.iter().map(|formula| self.unroll(formula)).try_collect()?;
         let is_taken = |symbol| formulas.iter().any(|formula| formula.depends_on(symbol));
         for expr in postorder(&unrolled) {
@@ -101,7 +115,7 @@ impl Instance {
             let (count, variety) = (expr.children().count(), self.stand_ins.len() as i64);
             if let Node::Unknown(_) = expr.node() {
                 let parameters = parameters(["u", "v", "w"], count, is_taken);
-                let body = stand_in::function(&parameters, choice(), variety);
+                let body = variant.of(&parameters, choice(), variety);
                 self.stand_ins.push((Expr::unknown(name, vec![0; count], parameters), body));
             } else if expr.children().any(|index| index.as_number().is_none()) {
                 let indexes = parameters(["i", "j", "k"], count, is_taken);

@@ -31,8 +31,28 @@ pub const CHOICES: usize = GENERIC + 4 * SHAPES.len();
 /// The most terms of the polynomial that makes a stand-in pass through given values.
 const MAX_CORRECTIONS: usize = 20;
 
+/// A change that keeps much of a function's shape, but not what is true only because it is gentle near the origin.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Variant {
+    Plain,
+    Tilted,
+    Compressed,
+}
+
+impl Variant {
+    pub const ALL: [Self; 3] = [Self::Plain, Self::Tilted, Self::Compressed];
+
+    pub fn of(self, parameters: &[Expr], choice: usize, variety: i64) -> Expr {
+        match self {
+            Self::Plain => function(parameters, choice, variety),
+            Self::Tilted => function(parameters, choice, variety) - Expr::sum(parameters.iter().cloned()) * 3,
+            Self::Compressed => function(&parameters.iter().map(|u| u * 11 / 2).collect_vec(), choice, variety),
+        }
+    }
+}
+
 /// A cubic that is easy to work with by hand, then functions with no derivative that vanishes, then the shapes.
-pub fn function(parameters: &[Expr], choice: usize, variety: i64) -> Expr {
+fn function(parameters: &[Expr], choice: usize, variety: i64) -> Expr {
     let weighted = |first: i64| Expr::sum(parameters.iter().zip(first..).map(|(parameter, weight)| parameter * weight));
     let (u, v) = (weighted(1), weighted(variety + 2));
     match choice {

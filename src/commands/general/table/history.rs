@@ -6,10 +6,10 @@ use std::iter;
 use itertools::Itertools;
 
 use crate::diagnostic::{Result, progress};
-use crate::fail;
 use crate::optimize::vector::norm;
 use crate::optimize::{Row, Run};
 use crate::output::{Cell, Table, ends, grouped};
+use crate::past_limit;
 
 const MAX_CELLS: u64 = 25_000_000;
 /// Rows are replayed so many numbers at a time, however few of those are kept.
@@ -40,7 +40,9 @@ pub fn history(run: &Run, steps: Steps, most_rows: usize, variables: usize) -> R
     let width = 3 + variables * (1 + run.method().state().len());
     if (row_count as u64).saturating_mul(width as u64) > MAX_CELLS {
         let (rows, columns, limit) = (grouped(row_count), grouped(width), grouped(MAX_CELLS));
-        fail!("{rows} rows of {columns} numbers are past the limit of {limit} for a table; use `every N` or `last N`");
+        past_limit!(
+            "{rows} rows of {columns} numbers are past the limit of {limit} for a table; use `every N` or `last N`"
+        );
     }
     let mut columns = Columns::new((0..variables).map(|k| run.problem().objective.name(k)).collect());
     let (shown, mut rows) = (ends(steps.len(), most_rows), Vec::new());

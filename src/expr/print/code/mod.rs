@@ -16,7 +16,7 @@ use crate::expr::{
     Array, Contents, Entries, Expr, Fold, FoldKind, Function, Node, Parameter, Shape, Signature, Symbol, Value,
     postorder, read, rewrite,
 };
-use crate::fail;
+use crate::{fail, past_limit};
 use body::Body;
 use language::{Identifiers, helper_name};
 
@@ -140,7 +140,9 @@ impl File {
         self.tables.push((array.clone(), name.clone()));
         let numbers: usize = self.tables.iter().map(|(array, _)| array.dimensions().iter().product::<usize>()).sum();
         if numbers > MAX_EXPORTED_NUMBERS {
-            fail!("the data of this function is past the limit of {MAX_EXPORTED_NUMBERS} numbers in an exported file");
+            past_limit!(
+                "the data of this function is past the limit of {MAX_EXPORTED_NUMBERS} numbers in an exported file"
+            );
         }
         Ok(name)
     }

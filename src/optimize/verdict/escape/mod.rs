@@ -96,7 +96,7 @@ impl Escape {
         let limit = match curve.limit(floor, spot.is_final()) {
             Limit::MinusInfinity => None,
             Limit::Finite(limit, Some(Ordering::Greater)) if is_the_least(&floor.problem, curve, limit.middle()) => {
-                Some(if limit.contains(0.0) { 0.0 } else { limit.middle() })
+                Some(if limit.contains(0.0) || limit.magnitude() <= noise { 0.0 } else { limit.middle() })
             }
             _ => return None,
         };

@@ -48,7 +48,10 @@ impl<'a> Stationary<'a> {
 
     pub fn classify(&self) -> Option<Finding> {
         let all_modes = self.model.curvature.modes();
-        let is_regular = all_modes.as_ref().is_some_and(|modes| modes.iter().all(|mode| self.model.holds_along(mode)));
+        let is_regular = all_modes
+            .as_ref()
+            .filter(|_| !self.spot.problem.objective.has_kinks())
+            .is_some_and(|modes| modes.iter().all(|mode| self.model.holds_along(mode)));
         let mut modes = all_modes.or_else(|| self.some_modes())?;
         let bend = match modes.iter().map(|mode| mode.curvature).fold(f64::INFINITY, f64::min) {
             softest if softest > DEFINITE && self.model.factor.is_some() && self.is_steady(&modes) => Bend::Up,
@@ -108,21 +111,23 @@ impl<'a> Stationary<'a> {
         let rises = rays.as_flattened().iter().all(|change| change.is_up() || *change == Change::Bound);
         // Without kinks, only rounding can make a function level over a stretch and not everywhere.
         let Spot { problem, x, g, .. } = self.spot;
-        let is_analytic =
-            !problem.objective.has_kinks() || Enclosed::at(problem, x).is_some_and(|f| f.has_underflowed(g));
+        let has_underflowed = || Enclosed::at(problem, x).is_some_and(|f| f.has_underflowed(g));
+        let is_analytic = !problem.objective.has_kinks() || has_underflowed();
         let is_one_sided = |ray: &[Change; 2]| {
             ray.iter().any(Change::is_up)
                 && (ray.contains(&Change::Level) || ray.contains(&Change::FarUp) && ray.contains(&Change::Lost))
         };
         if only([Change::Up, Change::Bound]) && (bend == Bend::Up || any(Change::Bound)) {
             Some(Finding::Minimum(Place::Interior, Evidence::Sampled))
-        } else if any(Change::Edge) || bend == Bend::Down {
+        } else if any(Change::Edge) || bend == Bend::Down && !self.spot.is_on_a_bound() {
             None
+        } else if rises && any(Change::FarUp) && has_underflowed() {
+            Some(Finding::Constant)
         } else if rises {
             Some(Finding::FlatBottom { is_wide: any(Change::FarUp) })
         } else if is_analytic && (bend == Bend::Up || rays.iter().any(is_one_sided)) {
             Some(Finding::LevelOneWay)
-        } else if is_analytic && self.held.is_empty() && only([Change::Level, Change::Lost]) {
+        } else if is_analytic && !self.spot.is_on_a_bound() && only([Change::Level, Change::Lost]) {
             Some(Finding::Constant)
         } else {
             Some(Finding::Valley(Evidence::Sampled))

@@ -37,7 +37,7 @@ pub fn is_near(spot: Spot) -> bool {
     // A move in the other coordinates can run along a curved crease, and dwarf that of a zero which would cross it.
     let of_zeros = zip(&own, spot.x, |size, x| if x == 0.0 { size } else { 0.0 });
     let reach = |i: usize| Interval::around(spot.x[i], 2e-8 * lent[i] + 4.0 * f64::EPSILON * spot.x[i].abs());
-    if spot.problem.is_smooth_in(&(0..spot.x.len()).map(reach).collect_vec()) {
+    if spot.problem.is_smooth_in((0..spot.x.len()).map(reach)) == Some(true) {
         return false;
     }
     [lent, own, of_zeros].iter().dedup().any(|sizes| largest(sizes) > 0.0 && jumps_within(spot, sizes))
@@ -103,7 +103,7 @@ fn examine_in_place(spot: Spot) -> Option<Finding> {
             beaten(spot, fall.to)
         };
     }
-    let mut is_strict = !changes.iter().any(|change| matches!(change, Change::Level | Change::Lost));
+    let mut is_strict = !changes.iter().any(|change| matches!(change, Change::Level | Change::Lost | Change::FarUp));
     // In one variable the two rays are all there is. In more, a fall along the edge of the domain would escape notice.
     if x.len() > 1 {
         if problem.objective.has_roots()
@@ -120,6 +120,7 @@ fn examine_in_place(spot: Spot) -> Option<Finding> {
             return smooth::examine(spot, || None);
         }
         is_strict &= searches.iter().all(|search| !search.found_valley);
+        let levels_off = searches.iter().any(|search| search.levels_off);
         let mut ends = searches.into_iter().flat_map(|search| search.ends);
         if let Some(lower) = ends.find(|end| problem.objective.value(end) < f - prober.margin) {
             return beaten(spot, lower);
@@ -128,6 +129,7 @@ fn examine_in_place(spot: Spot) -> Option<Finding> {
         match seam::course(spot) {
             Along::Slope => return None,
             Along::Fall(lower) => return beaten(spot, lower),
+            Along::NoFall if is_strict && levels_off => return Some(Finding::LevelOneWay),
             Along::NoFall => {}
         }
     }
@@ -150,6 +152,8 @@ struct Search {
     ends: Vec<Vec<f64>>,
     /// Whether the minimum that it found is far off, or one of many.
     found_valley: bool,
+    /// Whether the floor of the crease changes by less than rounding error for a long way.
+    levels_off: bool,
 }
 
 /// Values below `level` count as lower.
@@ -162,6 +166,7 @@ fn by_smoothing(Spot { problem, x, yardstick, .. }: Spot, level: f64) -> Option<
         smooth::examine(Spot { problem: &rounded, x: &rest, f, g: &g, yardstick, standard: Standard::Final }, || None);
     let drift = |to: &[f64]| largest(&zip(&minus(to, x), &yardstick.coarse, |moved, length| moved / length));
     let found_valley = drift(&rest) >= 1e-2 || matches!(finding, Some(Finding::Valley(_)));
+    let levels_off = matches!(finding, Some(Finding::LevelOneWay | Finding::FlatBottom { is_wide: true }));
     smoothing.advance(u64::MAX);
     // What is lower on the rounded function is still up the wall of the crease itself.
     let escape = finding.as_ref().and_then(Finding::lower).and_then(|lower| {
@@ -174,7 +179,11 @@ fn by_smoothing(Spot { problem, x, yardstick, .. }: Spot, level: f64) -> Option<
         }
         Some(onward.point().to_vec())
     });
-    Some(Search { ends: [smoothing.point().to_vec(), rest].into_iter().chain(escape).collect(), found_valley })
+    Some(Search {
+        ends: [smoothing.point().to_vec(), rest].into_iter().chain(escape).collect(),
+        found_valley,
+        levels_off,
+    })
 }
 
 /// A small simplex feels the kinks that cannot be rounded off, such as those of `if`.
@@ -184,5 +193,5 @@ fn by_simplex(problem: &Problem, x: &[f64]) -> Option<Search> {
     }
     let mut simplex = Choice::new(&nelder_mead::RECIPE).with("size", SIMPLEX).begin(problem, x).ok()?;
     simplex.advance(100 * x.len() as u64);
-    Some(Search { ends: vec![simplex.point().to_vec()], found_valley: false })
+    Some(Search { ends: vec![simplex.point().to_vec()], found_valley: false, levels_off: false })
 }

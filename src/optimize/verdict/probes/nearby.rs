@@ -13,17 +13,19 @@ const RADII: [f64; 4] = [1e-1, 1e-2, 1e-3, 1e-4];
 /// The most coordinates whose two faces are searched.
 const MOST_FACES: usize = 6;
 const STEPS: u64 = 30;
-/// In a box a tenth as wide, a fall of up to the eighth order is at most this many times shallower.
-const SHALLOWER: f64 = 1e8;
+/// The highest order of a fall that is looked for. It says how much shallower one can be in a smaller box.
+const HIGHEST_ORDER: i32 = 8;
 
 /// A lower point, if there are some on each box until they are lost in rounding error.
 pub fn way_down(prober: &Prober) -> Option<Vec<f64>> {
-    let lowest_on_box = |prober: &Prober, radius: f64| lowest_on_box(prober, &half_widths(prober, radius));
-    let (lower, mut depth) = lowest_on_box(prober, RADII[0])?;
+    let mut wider = half_widths(prober, RADII[0]);
+    let (lower, mut depth) = lowest_on_box(prober, &wider)?;
     for radius in &RADII[1..] {
-        match lowest_on_box(prober, *radius) {
-            Some((_, shallower)) => depth = shallower,
-            None => return (depth <= SHALLOWER).then_some(lower),
+        let widths = half_widths(prober, *radius);
+        let shrinkage = largest(&zip(&wider, &widths, |before, now| before / now)).max(10.0);
+        match lowest_on_box(prober, &widths) {
+            Some((_, shallower)) => (depth, wider) = (shallower, widths),
+            None => return (depth <= shrinkage.powi(HIGHEST_ORDER)).then_some(lower),
         }
     }
     Some(lower)

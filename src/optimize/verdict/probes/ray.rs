@@ -2,7 +2,7 @@
 
 use crate::diagnostic::interrupt;
 use crate::optimize::curvature::{Curvature, Factor, Mode};
-use crate::optimize::vector::{add, axis, dot, largest, times, zip};
+use crate::optimize::vector::{add, axis, dot, largest, minus, times, zip};
 use crate::optimize::verdict::spot::Spot;
 
 /// Reaches along a ray, as multiples of a long move: the domain ends right here, a fall is far off, the ray ends.
@@ -92,6 +92,7 @@ impl Prober<'_> {
     fn settle(&self, mut x: Vec<f64>, mode: &Mode, curvature: &Curvature, stiff: &Factor) -> Option<(f64, Vec<f64>)> {
         let across = curvature.weighted(&mode.direction);
         let mut previous = f64::INFINITY;
+        let (start, travel) = (x.clone(), curvature.length(&minus(&x, self.spot.x)));
         for _ in 0..MOST_SETTLING_STEPS {
             let (f, mut g) = self.spot.problem.slope(&x);
             if !f.is_finite() {
@@ -109,6 +110,10 @@ impl Prober<'_> {
                 return (f - self.spot.f <= self.noise_at(&x, f)).then_some((f, x));
             }
             x = self.spot.problem.bounds.along(&x, -1.0, &step);
+            // From a steep rise, a step can slip back along the valley.
+            if dot(&across, &minus(&x, &start)).abs() > 0.01 * travel {
+                return None;
+            }
         }
         None
     }

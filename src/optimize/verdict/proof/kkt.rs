@@ -69,6 +69,11 @@ pub fn prove(spot: Spot, work: u64) -> Option<Proof> {
         let count = basis.signs.iter().filter(|&&other| other == sign).count();
         changes.extend((count > multipliers).then_some(change));
     }
+    // A bound that the gradient does not press may still bar the way down.
+    let touches = |i: usize| [enclosure[i].low, enclosure[i].high].iter().any(|&end| problem.bounds.touches(i, end));
+    if changes.contains(&Ordering::Less) && (0..n).any(|i| !system.held.contains(&i) && touches(i)) {
+        return None;
+    }
     let is_edge = |switch: &Switch| !matches!(switch.kind, SwitchKind::Kink | SwitchKind::Cusp { ends_domain: false });
     let place = match &system.switches[..] {
         [] => Place::Interior,
@@ -93,6 +98,7 @@ pub fn has_a_slope(problem: &Problem, x: &[f64]) -> Option<bool> {
     }
     let (here, normal_slopes) = system.linearize(&unknowns)?;
     system.switches.iter().all(|switch| switch.kind == SwitchKind::Kink).then_some(())?;
+    here.values.iter().all(|slope| slope.width().is_finite()).then_some(())?;
     let mut normals = unknowns[n..].iter().zip(normal_slopes);
     let tilts = normals.any(|(lambda, slope)| lambda.abs().low > slope.magnitude());
     Some(tilts || here.values[..n].iter().any(|slope| !slope.contains(0.0)))

@@ -13,12 +13,13 @@ pub struct Enclosed {
 }
 
 impl Enclosed {
-    /// `None` if that is long work, or f is not smooth there.
+    /// `None` if that is long work, f is not smooth there, or a part of it overflows.
     pub fn at(problem: &Problem, x: &[f64]) -> Option<Self> {
         let formula = problem.objective.symbolic().filter(|formula| !Proof::is_beyond(formula, PASSING_WORK))?;
         let point: Vec<Jet> = x.iter().enumerate().map(|(i, &x)| Jet::variable(i, Interval::decimal(x))).collect();
         let jet = formula.program().run(&mut Jets::smooth(), &point);
-        jet.value.is_defined().then_some(Self { jet, dimension: x.len() })
+        let is_finite = jet.value.width().is_finite() && (0..x.len()).all(|i| jet.curvature(i, i).width().is_finite());
+        is_finite.then_some(Self { jet, dimension: x.len() })
     }
 
     pub fn value(&self) -> Interval {
