@@ -40,6 +40,8 @@ mod output;
 
 mod workspace;
 
+mod charts;
+
 mod commands;
 
 mod session;

@@ -5,6 +5,7 @@ pub mod experiments;
 pub mod fitted;
 mod formula;
 mod lower;
+pub mod measures;
 mod prelude;
 mod remarks;
 pub mod rules;

@@ -1,8 +1,6 @@
 //! Many runs at once, and pictures.
 
-mod charts;
 mod compare;
-mod measures;
 mod plot;
 mod rate;
 mod results;

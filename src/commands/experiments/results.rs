@@ -5,13 +5,13 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::listed_coordinates;
-use super::measures::status_at;
 use crate::commands::runs;
 use crate::diagnostic::Result;
 use crate::diagnostic::digits::number;
 use crate::optimize::Status;
 use crate::output::{Cell, Json, Output, Table, Text, count, grouped};
 use crate::workspace::experiments::{Factor, Sweep};
+use crate::workspace::measures::status_at;
 
 const LEADERS: usize = 5;
 

@@ -4,7 +4,6 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::listed_coordinates;
-use super::measures::Measures;
 use crate::commands::runs;
 use crate::diagnostic::Result;
 use crate::diagnostic::digits::rounded;
@@ -12,6 +11,7 @@ use crate::optimize::{Evaluations, Run};
 use crate::output::figure::quantile;
 use crate::output::{Cell, Json, Math, Output, Table, Text};
 use crate::workspace::experiments::{Comparison, Entrant};
+use crate::workspace::measures::Measures;
 
 /// How an entrant did, going by its median run.
 struct Standing<'a> {

@@ -22,9 +22,9 @@ const UNCHANGED: u8 = 255;
 
 pub(super) fn gif(page: &Page) -> Result<Vec<u8>> {
     let last = page.figure.series().filter_map(|series| series.steps.last().copied()).max().unwrap_or(0);
-    let ground = Canvas::with_ground(page)?;
+    let background = Canvas::with_background(page)?;
     let picture = |step: u64| -> Result<Canvas> {
-        let mut canvas = ground.clone();
+        let mut canvas = background.clone();
         let corner = [page.size[0] - 14.0, page.size[1] - 17.0];
         canvas.paint(&page.series(step))?;
         canvas.paint(&[Mark::text(&format!("step {step}"), corner, SMALL, Anchor::End)])?;
@@ -73,7 +73,7 @@ struct Palette {
 
 impl Palette {
     fn new(page: &Page, picture: &Canvas) -> Self {
-        let inks = page.ground.iter().map(|mark| mark.ink).chain(page.figure.series().map(|series| series.ink));
+        let inks = page.background.iter().map(|mark| mark.ink).chain(page.figure.series().map(|series| series.ink));
         let mut colours = inks.chain([Ink::Paper]).map(Ink::rgb).unique().take(64).collect_vec();
         let edges = picture.pixels.iter().dedup().flatten().copied().collect_vec();
         let stride = (edges.len() / size_of::<Pixel>() / PIXELS_LEARNT).max(3) as i32;

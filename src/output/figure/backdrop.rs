@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::contour;
 use super::field::{Field, band};
 use super::frame::Frame;
-use super::geometry::{Line, Rect, distance};
+use super::geometry::{Polyline, Rect, distance};
 use super::ink::Ink;
 use super::layout::SMALL;
 use super::scene::{Anchor, Mark, Shape, text_width};
@@ -77,7 +77,7 @@ impl<'a> Shading<'a> {
 
     /// Equal neighbours in a row merge, which keeps a large grid small.
     fn cells(&self, frame: &Frame) -> Result<Vec<Mark>> {
-        let (area, mut tiles) = (frame.area, BTreeMap::<[u8; 3], (Ink, Vec<Line>)>::new());
+        let (area, mut tiles) = (frame.area, BTreeMap::<[u8; 3], (Ink, Vec<Polyline>)>::new());
         let columns = spans(self.columns(frame, area.width().round() as usize));
         for row in spans(self.rows(frame, area.height().round() as usize)) {
             interrupt::check()?;

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::backdrop::Shading;
 use super::frame::Frame;
-use super::geometry::{Line, Point, Rect, along, distance};
+use super::geometry::{Point, Polyline, Rect, along, distance};
 use super::ink::Ink;
 use super::scene::{Mark, Shape};
 use super::series::{Marker, Series, Style};
@@ -69,7 +69,7 @@ impl Grid {
     }
 
     /// Sets every `spacing`th dot along the lines.
-    fn stroke(&mut self, lines: &[Line], ink: Ink, spacing: usize) {
+    fn stroke(&mut self, lines: &[Polyline], ink: Ink, spacing: usize) {
         for line in lines {
             let dots = line.iter().tuple_windows().flat_map(|(&a, &b)| {
                 let count = distance(a, b).ceil().max(1.0);

@@ -6,14 +6,14 @@ use itertools::Itertools;
 
 use super::field::Field;
 use super::frame::Frame;
-use super::geometry::{Line, Point, along, simplify};
+use super::geometry::{Point, Polyline, along, simplify};
 use crate::diagnostic::{Result, interrupt};
 
 /// The region where a field reaches a level.
 pub(super) struct Contour {
-    pub rings: Vec<Line>,
+    pub rings: Vec<Polyline>,
     /// The rings without the stretches that only follow the border or a gap.
-    pub lines: Vec<Line>,
+    pub lines: Vec<Polyline>,
 }
 
 /// A grid node. The grid has a border of blank nodes, which closes every ring.

@@ -30,7 +30,7 @@ impl Field {
     }
 
     /// The range of the values, without the spike of a pole.
-    pub(super) fn body(&self) -> Option<Range> {
+    pub(super) fn range_without_poles(&self) -> Option<Range> {
         let whole = extent(self.values.iter().copied())?;
         let sorted = self.sorted();
         let [low, high] = [0.02, 0.98].map(|share| quantile(&sorted, share));
@@ -59,7 +59,7 @@ impl Field {
     /// them, which crowds them into a narrow valley and spreads them over a flat bowl.
     pub(super) fn levels(&self, count: usize) -> Vec<f64> {
         let sorted = self.sorted();
-        let Some([low, high]) = self.body().filter(|[low, high]| high - low > 1e-14 * high.abs()) else {
+        let Some([low, high]) = self.range_without_poles().filter(|[low, high]| high - low > 1e-14 * high.abs()) else {
             return Vec::new();
         };
         let height = |value: f64| ((value - low) / (high - low)).clamp(0.0, 1.0);

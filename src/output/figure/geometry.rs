@@ -1,7 +1,7 @@
 //! Lines on the page: clipping them, and dropping the points that nobody could see.
 
 pub type Point = [f64; 2];
-pub(super) type Line = Vec<Point>;
+pub(super) type Polyline = Vec<Point>;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Rect {
@@ -38,14 +38,14 @@ impl Rect {
     }
 
     /// The corners, and the first again.
-    pub fn outline(&self) -> Line {
+    pub fn outline(&self) -> Polyline {
         let Self { left, top, right, bottom } = *self;
         vec![[left, top], [right, top], [right, bottom], [left, bottom], [left, top]]
     }
 
     /// The pieces of a line that lie inside. A point that is not finite breaks the line.
-    pub fn clip(&self, line: &[Point]) -> Vec<Line> {
-        let mut pieces: Vec<Line> = Vec::new();
+    pub fn clip(&self, line: &[Point]) -> Vec<Polyline> {
+        let mut pieces: Vec<Polyline> = Vec::new();
         let mut joined = false;
         for pair in line.windows(2) {
             let Some([from, to]) = self.clip_segment(pair[0], pair[1]) else {
@@ -94,12 +94,12 @@ pub(super) fn distance(a: Point, b: Point) -> f64 {
 }
 
 /// Douglas and Peucker's simplification, to a fraction of a pixel.
-pub(super) fn simplify(line: &[Point]) -> Line {
+pub(super) fn simplify(line: &[Point]) -> Polyline {
     const TOLERANCE: f64 = 0.12;
     // Working in stretches bounds the quadratic worst case, which a zigzag reaches.
     const STRETCH: usize = 256;
     let last = line.len().saturating_sub(1);
-    let mut kept: Line = line.first().into_iter().copied().collect();
+    let mut kept: Polyline = line.first().into_iter().copied().collect();
     let mut pending: Vec<_> = (0..last).step_by(STRETCH).map(|from| (from, last.min(from + STRETCH))).rev().collect();
     while let Some((from, to)) = pending.pop() {
         let offsets = (from + 1..to).map(|i| (offset(line[i], line[from], line[to]), i));

@@ -29,7 +29,7 @@ pub(super) struct Page<'a> {
     pub size: [f64; 2],
     pub zoom: f64,
     /// Everything but the series, which an animation redraws.
-    pub ground: Vec<Mark>,
+    pub background: Vec<Mark>,
     pub frames: Vec<Frame>,
 }
 
@@ -43,7 +43,7 @@ impl<'a> Page<'a> {
             let zoom = fit.max((fit / 0.6).min(1.0));
             ([width / zoom, height / zoom], zoom)
         });
-        let mut page = Self { figure, size, zoom, ground: Vec::new(), frames: Vec::new() };
+        let mut page = Self { figure, size, zoom, background: Vec::new(), frames: Vec::new() };
         let mut free = Rect { left: MARGIN, top: MARGIN, right: size[0] - MARGIN, bottom: size[1] - MARGIN };
         page.title(&mut free);
         page.legend(&mut free);
@@ -52,7 +52,7 @@ impl<'a> Page<'a> {
                 let area =
                     Rect { left: free.left + 70.0, right: free.right - 20.0, bottom: free.bottom - 14.0, ..free };
                 let surface = Surface::new(panel, field, *scale, &area);
-                page.ground.extend(surface.walls().into_iter().chain(surface.facets(FACETS)));
+                page.background.extend(surface.walls().into_iter().chain(surface.facets(FACETS)));
             }
             panels => page.panels(panels, free)?,
         }
@@ -75,7 +75,7 @@ impl<'a> Page<'a> {
         if !self.figure.title.is_empty() {
             let size = (TITLE * free.width() / text_width(&self.figure.title, TITLE)).clamp(SMALL, TITLE);
             let title = fitted(&self.figure.title, size, free.width());
-            self.ground.push(Mark::text(&title, [free.centre()[0], free.top + 8.0], size, Anchor::Middle));
+            self.background.push(Mark::text(&title, [free.centre()[0], free.top + 8.0], size, Anchor::Middle));
             free.top += 26.0;
         }
     }
@@ -93,8 +93,8 @@ impl<'a> Page<'a> {
             let mut x = free.centre()[0] - (row.iter().map(|series| width(series)).sum::<f64>() - GAP) / 2.0;
             for series in row {
                 let y = free.top + 7.0;
-                self.ground.extend(series.key(&Rect::around([x + KEY / 2.0, y], KEY / 2.0, 5.0)));
-                self.ground.push(Mark::text(&label(series), [x + KEY + 5.0, y], SMALL, Anchor::Start));
+                self.background.extend(series.key(&Rect::around([x + KEY / 2.0, y], KEY / 2.0, 5.0)));
+                self.background.push(Mark::text(&label(series), [x + KEY + 5.0, y], SMALL, Anchor::Start));
                 x += width(series);
             }
             free.top += ROW;
@@ -122,7 +122,7 @@ impl<'a> Page<'a> {
             let frame = Frame::filling(panel, area);
             let frame = if panel.true_angles { frame.with_true_angles() } else { frame };
             if let Some(shading) = shading {
-                self.ground.extend(shading.marks(&frame)?.into_iter().chain(shading.bar(&frame.area)));
+                self.background.extend(shading.marks(&frame)?.into_iter().chain(shading.bar(&frame.area)));
             }
             let (x_ticks, y_ticks) = (x_ticks(panel, &frame), y_ticks(panel));
             self.rules(panel, &frame, &x_ticks, &y_ticks);
@@ -148,26 +148,26 @@ impl<'a> Page<'a> {
             grid.push(vec![[left, y], [right, y]]);
             border.push(vec![[left - TICK, y], [left, y]]);
         }
-        self.ground.extend(panel.backdrop.is_none().then(|| Mark::stroke(Ink::Grid, 1.0, grid)));
-        self.ground.push(Mark::stroke(Ink::Muted, 1.0, border));
+        self.background.extend(panel.backdrop.is_none().then(|| Mark::stroke(Ink::Grid, 1.0, grid)));
+        self.background.push(Mark::stroke(Ink::Muted, 1.0, border));
     }
 
     /// `gutter` is the width of the widest tick's label in any panel.
     fn side_labels(&mut self, panel: &Panel, frame: &Frame, ticks: &[Tick], gutter: f64) {
         let area = frame.area;
         let label = |tick: &Tick| Mark::text(&tick.label, [area.left - 7.0, frame.y(tick.value)], SMALL, Anchor::End);
-        self.ground.extend(ticks.iter().map(label));
+        self.background.extend(ticks.iter().map(label));
         let name = fitted(&panel.y.label, LABEL, area.height() + 24.0);
-        self.ground.push(Mark::side_label(&name, [area.left - gutter - 22.0, area.centre()[1]], LABEL));
+        self.background.push(Mark::side_label(&name, [area.left - gutter - 22.0, area.centre()[1]], LABEL));
     }
 
     fn bottom_labels(&mut self, panel: &Panel, frame: &Frame, ticks: &[Tick]) {
         let area = frame.area;
         let label =
             |tick: &Tick| Mark::text(&tick.label, [frame.x(tick.value), area.bottom + 14.0], SMALL, Anchor::Middle);
-        self.ground.extend(ticks.iter().map(label));
+        self.background.extend(ticks.iter().map(label));
         let name = fitted(&panel.x.label, LABEL, area.width());
-        self.ground.push(Mark::text(&name, [area.centre()[0], area.bottom + 34.0], LABEL, Anchor::Middle));
+        self.background.push(Mark::text(&name, [area.centre()[0], area.bottom + 34.0], LABEL, Anchor::Middle));
     }
 }
 

@@ -6,7 +6,7 @@ use ab_glyph::{Font, OutlineCurve};
 use rayon::prelude::*;
 use tiny_skia::{FillRule, LineCap, LineJoin, Paint, Path, PathBuilder, PixmapMut, Stroke, StrokeDash, Transform};
 
-use super::geometry::{Line, Point};
+use super::geometry::{Point, Polyline};
 use super::layout::Page;
 use super::scene::{DASH, FONT, Mark, Shape, Text, advance, font_unit, text_width};
 use crate::diagnostic::{Error, Result, interrupt};
@@ -18,7 +18,7 @@ const STRIP: usize = 1 << 20;
 pub(super) type Pixel = [u8; 4];
 
 pub(super) fn png(page: &Page) -> Result<Vec<u8>> {
-    let mut canvas = Canvas::with_ground(page)?;
+    let mut canvas = Canvas::with_background(page)?;
     canvas.paint(&page.series(u64::MAX))?;
     let (mut bytes, [width, height]) = (Vec::new(), page.pixels());
     let mut encoder = png::Encoder::new(&mut bytes, width, height);
@@ -50,10 +50,10 @@ pub(super) struct Canvas {
 }
 
 impl Canvas {
-    pub fn with_ground(page: &Page) -> Result<Self> {
+    pub fn with_background(page: &Page) -> Result<Self> {
         let [width, height] = page.pixels().map(|length| length as usize);
         let mut canvas = Self { pixels: vec![[u8::MAX; 4]; width * height], width, zoom: page.zoom as f32 };
-        canvas.paint(&page.ground)?;
+        canvas.paint(&page.background)?;
         Ok(canvas)
     }
 
@@ -125,7 +125,7 @@ impl Strip<'_> {
         }
     }
 
-    fn stroke(&mut self, lines: &[Line], paint: &Paint, width: f64, dashed: bool) -> Result<()> {
+    fn stroke(&mut self, lines: &[Polyline], paint: &Paint, width: f64, dashed: bool) -> Result<()> {
         // The rasterizer is quadratic in the edges that cross a row, so a long zigzag goes in pieces.
         const PIECE: usize = 128;
         let dash = StrokeDash::new(DASH.to_vec(), 0.0).filter(|_| dashed);

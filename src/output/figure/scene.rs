@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use ab_glyph::{Font, FontRef};
 
-use super::geometry::{Line, Point};
+use super::geometry::{Point, Polyline};
 use super::ink::Ink;
 
 pub(super) static FONT: LazyLock<FontRef<'static>> =
@@ -23,17 +23,17 @@ pub(super) struct Mark {
 
 pub(super) enum Shape {
     Stroke {
-        lines: Vec<Line>,
+        lines: Vec<Polyline>,
         width: f64,
         dashed: bool,
     },
     /// Filled by the even-odd rule.
-    Fill(Vec<Line>),
+    Fill(Vec<Polyline>),
     /// Filled without smoothing, so that neighbours meet without a seam.
-    Tiles(Vec<Line>),
+    Tiles(Vec<Polyline>),
     /// A piece of a surface, edged in its own colour for the same reason, in `light` from 0 to 1.
     Facet {
-        corners: Line,
+        corners: Polyline,
         light: f64,
     },
     Dots {
@@ -83,7 +83,7 @@ impl Mark {
         Self { shape, ink, opacity: 1.0, raised: false }
     }
 
-    pub fn stroke(ink: Ink, width: f64, lines: Vec<Line>) -> Self {
+    pub fn stroke(ink: Ink, width: f64, lines: Vec<Polyline>) -> Self {
         Self::new(ink, Shape::Stroke { lines, width, dashed: false })
     }
 

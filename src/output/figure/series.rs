@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use itertools::Itertools;
 
 use super::frame::Frame;
-use super::geometry::{Line, Point, Rect, along, distance, is_finite, simplify};
+use super::geometry::{Point, Polyline, Rect, along, distance, is_finite, simplify};
 use super::ink::Ink;
 use super::scene::{Mark, Shape};
 
@@ -63,13 +63,13 @@ impl Series {
     }
 
     /// The points that have appeared by `step`, on the page.
-    pub(super) fn placed(&self, frame: &Frame, step: u64) -> Line {
+    pub(super) fn placed(&self, frame: &Frame, step: u64) -> Polyline {
         let hidden = self.steps.len() - self.steps.partition_point(|&appears| appears <= step);
         self.points[..self.points.len() - hidden].iter().map(|&point| frame.place(point)).collect()
     }
 
     /// The lines through placed points, as far as they are in `area`.
-    pub(super) fn lines(&self, points: &[Point], area: &Rect) -> Vec<Line> {
+    pub(super) fn lines(&self, points: &[Point], area: &Rect) -> Vec<Polyline> {
         let edge = |first: usize| area.clip(&points.iter().copied().skip(first).step_by(2).collect_vec());
         let pieces = match self.style {
             Style::Dots | Style::Marker(_) => Vec::new(),
@@ -136,7 +136,7 @@ fn spaced(points: &[Point]) -> Vec<Point> {
     points.iter().tuple_windows().filter(|&(&a, &b)| distance(a, b) > 6.0).map(|(_, &point)| point).collect()
 }
 
-fn band(points: &[Point], area: &Rect) -> Vec<Line> {
+fn band(points: &[Point], area: &Rect) -> Vec<Polyline> {
     let pairs = points.chunks_exact(2).collect_vec();
     let stretches = pairs.split(|pair| !pair.iter().all(|&point| is_finite(point))).filter(|pairs| pairs.len() > 1);
     let ring = |pairs: &[&[Point]]| {
@@ -160,7 +160,7 @@ fn arrow(ink: Ink, from: Point, to: Point) -> Vec<Mark> {
 impl Marker {
     fn marks(self, ink: Ink, centres: Vec<Point>) -> Vec<Mark> {
         // A closed outline whose corners alternate between two radii.
-        let spiked = |spikes: usize, radii: [f64; 2], turn: f64| -> Vec<Line> {
+        let spiked = |spikes: usize, radii: [f64; 2], turn: f64| -> Vec<Polyline> {
             let corner = |[x, y]: Point, k: usize| {
                 let (sin, cos) = (turn + PI * k as f64 / spikes as f64).sin_cos();
                 [x + radii[k % 2] * sin, y - radii[k % 2] * cos]

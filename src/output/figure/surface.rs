@@ -32,7 +32,7 @@ pub(super) struct Surface<'a> {
 impl<'a> Surface<'a> {
     pub fn new(panel: &Panel, field: &'a Field, scale: Scale, area: &Rect) -> Self {
         let heights = match scale {
-            Scale::Linear => field.body().unwrap_or([1.0, 1.0]),
+            Scale::Linear => field.range_without_poles().unwrap_or([1.0, 1.0]),
             Scale::Log => scale.extent(field.values.iter().copied()),
         };
         let ranges = [panel.x_range(), panel.y_range(), scale.widen(heights, 0.0)];

@@ -3,7 +3,7 @@
 use html_escape::encode_text;
 use itertools::Itertools;
 
-use super::geometry::{Line, Point};
+use super::geometry::{Point, Polyline};
 use super::layout::Page;
 use super::scene::{Anchor, DASH, Mark, Shape, Text, printable};
 use crate::diagnostic::{Result, interrupt};
@@ -17,7 +17,7 @@ pub(super) fn draw(page: &Page) -> Result<String> {
          fill=\"none\" fill-rule=\"evenodd\" stroke-linecap=\"round\" stroke-linejoin=\"round\" stroke-width=\"0.6\">\n\
          <title>{title}</title>\n<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n"
     );
-    for mark in page.ground.iter().chain(&page.series(u64::MAX)) {
+    for mark in page.background.iter().chain(&page.series(u64::MAX)) {
         interrupt::check()?;
         svg.extend(element(mark).map(|element| element + "\n"));
     }
@@ -64,8 +64,8 @@ fn text_element(text: &Text, colour: &str) -> String {
 }
 
 /// Path data in relative steps, which are short. Rounding comes first, so that errors do not add up.
-fn path(lines: &[Line], ending: &str) -> String {
-    let line = |line: &Line| {
+fn path(lines: &[Polyline], ending: &str) -> String {
+    let line = |line: &Polyline| {
         let points = line.iter().map(|point| point.map(short));
         let steps = points.clone().tuple_windows().map(|(a, b): (Point, Point)| [b[0] - a[0], b[1] - a[1]]);
         let pair = |[x, y]: Point| format!("{} {}", short(x), short(y));

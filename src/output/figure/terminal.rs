@@ -19,15 +19,15 @@ use crate::output::Screen;
 const LEVELS: usize = 5;
 
 pub(super) fn draw(figure: &Figure, screen: Screen) -> Result<String> {
-    let sheet = Sheet::new(figure, screen);
-    let mut rows = vec![sheet.line(Ink::Text, &figure.title)];
+    let layout = TextLayout::new(figure, screen);
+    let mut rows = vec![layout.line(Ink::Text, &figure.title)];
     for (index, panel) in figure.panels.iter().enumerate() {
         rows.extend(match &panel.backdrop {
-            Some((Backdrop::Surface(scale), field)) => sheet.surface(panel, field, *scale),
-            _ => sheet.panel(panel, (index + 1 == figure.panels.len()).then_some(&panel.x.label))?,
+            Some((Backdrop::Surface(scale), field)) => layout.surface(panel, field, *scale),
+            _ => layout.panel(panel, (index + 1 == figure.panels.len()).then_some(&panel.x.label))?,
         });
     }
-    rows.extend(sheet.legend());
+    rows.extend(layout.legend());
     let paint = |(ink, text): &(Ink, String)| {
         let style = if screen.colour { ink.style() } else { anstyle::Style::new() };
         format!("{style}{text}{style:#}")
@@ -36,7 +36,7 @@ pub(super) fn draw(figure: &Figure, screen: Screen) -> Result<String> {
 }
 
 /// A figure with its measures, in characters.
-struct Sheet<'a> {
+struct TextLayout<'a> {
     figure: &'a Figure,
     screen: Screen,
     columns: usize,
@@ -44,11 +44,11 @@ struct Sheet<'a> {
     gutter: usize,
 }
 
-impl<'a> Sheet<'a> {
+impl<'a> TextLayout<'a> {
     fn new(figure: &'a Figure, screen: Screen) -> Self {
-        let sheet = Self { figure, screen, columns: screen.width.clamp(24, 100), gutter: 0 };
-        let widths = figure.panels.iter().flat_map(|panel| sheet.y_ticks(panel)).map(|tick| tick.label.width());
-        Self { gutter: widths.max().unwrap_or(0).min(sheet.columns / 2), ..sheet }
+        let layout = Self { figure, screen, columns: screen.width.clamp(24, 100), gutter: 0 };
+        let widths = figure.panels.iter().flat_map(|panel| layout.y_ticks(panel)).map(|tick| tick.label.width());
+        Self { gutter: widths.max().unwrap_or(0).min(layout.columns / 2), ..layout }
     }
 
     fn height(&self, panel: &Panel) -> usize {

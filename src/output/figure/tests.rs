@@ -106,7 +106,7 @@ fn markers_that_overlap_stay_solid() {
     let [x, y] = [(); 2].map(|()| Axis::default().over([-1.0, 1.0]));
     let figure = Figure::new("", vec![Panel::new(x, y, vec![stars])]);
     let page = Page::new(&figure, 1.0).unwrap();
-    let mut canvas = raster::Canvas::with_ground(&page).unwrap();
+    let mut canvas = raster::Canvas::with_background(&page).unwrap();
     canvas.paint(&page.series(0)).unwrap();
     let [x, y] = page.frames[0].place([0.0, 0.0]).map(|coordinate| coordinate as usize);
     assert_eq!(canvas.pixels[y * page.pixels()[0] as usize + x][..3], Ink::Text.rgb());

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
+use crate::charts::View;
+use crate::charts::scatter::{Quantity, scatter};
 use crate::commands::data::Rows;
-use crate::commands::experiments::charts::View;
-use crate::commands::experiments::charts::scatter::{Quantity, scatter};
 use crate::diagnostic::{Error, Locate, Result};
 use crate::output::figure::Figure;
 use crate::syntax::{Arguments, Ast, Token};

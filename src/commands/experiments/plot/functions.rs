@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::commands::experiments::charts::View;
-use crate::commands::experiments::charts::function::{self, Named};
+use crate::charts::View;
+use crate::charts::function::{self, Named};
 use crate::diagnostic::{Error, Locate, Result};
 use crate::expr::{Signature, Symbol, print};
 use crate::fail;

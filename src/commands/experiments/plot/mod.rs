@@ -9,7 +9,7 @@ use std::sync::Arc;
 use columns::Columns;
 use options::Options;
 
-use super::charts::{self, View};
+use crate::charts::{self, View};
 use crate::commands::{Command, Context};
 use crate::diagnostic::{Error, Locate, Result, Span, closest, interrupt};
 use crate::fail;

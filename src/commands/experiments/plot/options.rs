@@ -1,6 +1,6 @@
 //! The `over`, `with` and `to` clauses of `plot`.
 
-use crate::commands::experiments::charts::{Over, View};
+use crate::charts::{Over, View};
 use crate::commands::{Context, Destination};
 use crate::diagnostic::{Error, Result};
 use crate::output::figure::{Figure, Scale};

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::clock::{Clock, Moment, summary};
+use super::time::{Snapshot, TimeAxis, summary};
 use super::{View, height_name};
 use crate::diagnostic::{Error, Result, interrupt};
 use crate::optimize::rule::RuleMethod;
@@ -20,11 +20,11 @@ const MOST_COORDINATES: usize = 6;
 
 /// An expression of the state at each drawn step: one number, or one for each coordinate.
 /// The steps of an optimizer that lacks it are left out.
-fn probe(expression: &Ast, run: &Run, clock: &Clock) -> Result<Vec<Moment>> {
+fn evaluate(expression: &Ast, run: &Run, time: &TimeAxis) -> Result<Vec<Snapshot>> {
     let (mut passes, mut samples, mut refusal) = (BTreeMap::new(), Vec::new(), None);
     // State at step 0 is only the initial value, and `lr/sqrt(eps)` there would dwarf the rest.
     let from = u64::from(run.t() > 0 && expression.as_name() != Some("theta"));
-    run.visit(clock.steps(run).into_iter().filter(|&t| t >= from), |t, method| {
+    run.visit(time.steps(run).into_iter().filter(|&t| t >= from), |t, method| {
         let numbers = match (method as &dyn Any).downcast_ref::<RuleMethod>() {
             Some(rule) => match passes.entry(method.label()).or_insert_with(|| rule.prepare_probe(expression)) {
                 Ok(pass) => rule.probe(pass),
@@ -36,7 +36,7 @@ fn probe(expression: &Ast, run: &Run, clock: &Clock) -> Result<Vec<Moment>> {
             None => named_state(expression, method),
         };
         match numbers {
-            Ok(numbers) => samples.push((t as f64 / clock.unit(run), numbers)),
+            Ok(numbers) => samples.push((t as f64 / time.unit(run), numbers)),
             Err(error) => refusal = Some(error),
         }
         Ok(())
@@ -55,10 +55,10 @@ fn named_state(expression: &Ast, method: &dyn Method) -> Result<Vec<f64>> {
 
 /// A panel for each expression of the state.
 pub fn state(expressions: &[Ast], comparison: &Comparison, view: &View) -> Result<Figure> {
-    let (clock, names) = (Clock::new(comparison, view)?, expressions.iter().join(", "));
+    let (time, names) = (TimeAxis::new(comparison, view)?, expressions.iter().join(", "));
     let mut curves = Vec::new();
     let panels =
-        expressions.iter().map(|expression| state_panel(expression, &comparison.entrants, &clock, &mut curves, view));
+        expressions.iter().map(|expression| state_panel(expression, &comparison.entrants, &time, &mut curves, view));
     let title = match &comparison.entrants[..] {
         [only] => format!("{names} in {}", only.label),
         _ => format!("{names} on {}", comparison.function),
@@ -70,20 +70,20 @@ pub fn state(expressions: &[Ast], comparison: &Comparison, view: &View) -> Resul
 fn state_panel(
     expression: &Ast,
     entrants: &[Entrant],
-    clock: &Clock,
+    time: &TimeAxis,
     curves: &mut Vec<String>,
     view: &View,
 ) -> Result<Panel> {
     let name = &expression.to_string();
-    let probed: Vec<_> = entrants.par_iter().map(|entrant| probe(expression, entrant.median(), clock)).collect();
+    let evaluated: Vec<_> = entrants.par_iter().map(|entrant| evaluate(expression, entrant.median(), time)).collect();
     interrupt::check()?;
-    if probed.iter().all(Result::is_err) {
-        probed[0].clone()?;
+    if evaluated.iter().all(Result::is_err) {
+        evaluated[0].clone()?;
     }
     let mut series = Vec::new();
-    for (entrant, samples) in entrants.iter().zip(probed) {
+    for (entrant, samples) in entrants.iter().zip(evaluated) {
         let (Ok(samples), run) = (samples, entrant.median()) else { continue };
-        let mut add = |part: String, samples: &[Moment]| {
+        let mut add = |part: String, samples: &[Snapshot]| {
             let owner = if entrants.len() > 1 { entrant.label.as_str() } else { "" };
             let label = [owner, &part].iter().filter(|text| !text.is_empty()).join(": ");
             let index = curves.iter().position(|known| *known == label).unwrap_or(curves.len());
@@ -103,5 +103,5 @@ fn state_panel(
     let scale = Scale::suiting(values, 100.0);
     let y =
         if height_name(name) == name { view.vertical(name, scale)? } else { view.vertical("y", scale)?.labelled(name) };
-    Ok(Panel::new(clock.axis.clone(), y, series))
+    Ok(Panel::new(time.axis.clone(), y, series))
 }

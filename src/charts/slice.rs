@@ -4,7 +4,7 @@ use itertools::{Itertools, iproduct};
 use nalgebra::DMatrix;
 use rayon::prelude::*;
 
-use super::landmarks::{Landmark, minima_below};
+use super::stationary::{StationaryPoint, local_minima};
 use super::{affordable, height_name};
 use crate::diagnostic::{Error, Result, interrupt};
 use crate::optimize::Problem;
@@ -13,11 +13,11 @@ use crate::output::figure::{Axis, Field, Point, Range, extent, quantile, sorted_
 
 /// Past this many minima in view, marking them would only clutter the picture.
 const MOST_MINIMA: usize = 12;
-/// An abruptness that no jump reaches.
+/// A `jump_ratio` above this marks a pole.
 const POLE: f64 = 100.0;
 
 /// The points `origin + u·directions[0] + v·directions[1]`. A function of one variable has one direction.
-pub(super) struct Landscape<'a> {
+pub(super) struct Slice<'a> {
     pub problem: &'a Problem,
     /// What `over` calls each direction.
     pub names: Vec<String>,
@@ -31,7 +31,7 @@ pub(super) struct Curve {
     pub heights: Option<Range>,
 }
 
-impl<'a> Landscape<'a> {
+impl<'a> Slice<'a> {
     /// Along some coordinates, with the others held at their values in `through`.
     pub fn along(problem: &'a Problem, coordinates: &[usize], through: &[f64]) -> Self {
         let unit = |&i: &usize| (0..through.len()).map(|j| f64::from(i == j)).collect();
@@ -92,7 +92,7 @@ impl<'a> Landscape<'a> {
 
     /// How much of the change between two places survives halving the way many times, always into the half that
     /// changes more: none on a slope, all at a jump, and far more at a pole.
-    fn abruptness(&self, from: Point, to: Point, mut heights: [f64; 2]) -> f64 {
+    fn jump_ratio(&self, from: Point, to: Point, mut heights: [f64; 2]) -> f64 {
         let change = |[a, b]: [f64; 2]| (b - a).abs();
         let (mut ends, whole) = ([from, to], change(heights));
         if whole <= 1e-9 * heights[0].abs() || !whole.is_finite() {
@@ -119,12 +119,12 @@ impl<'a> Landscape<'a> {
         let (mut points, mut pole) = (vec![samples[0]], samples.iter().any(|[_, y]| y.is_infinite()));
         for (&a, &b) in samples.iter().tuple_windows() {
             interrupt::check()?;
-            let abruptness = self.abruptness([a[0], 0.0], [b[0], 0.0], [a[1], b[1]]);
-            pole |= abruptness > POLE;
+            let jump_ratio = self.jump_ratio([a[0], 0.0], [b[0], 0.0], [a[1], b[1]]);
+            pole |= jump_ratio > POLE;
             match (a[1].is_finite(), b[1].is_finite()) {
                 (true, false) => points.push(self.edge(a, b[0])),
                 (false, true) => points.push(self.edge(b, a[0])),
-                _ if abruptness > 0.0 => points.push([a[0], f64::NAN]),
+                _ if jump_ratio > 0.0 => points.push([a[0], f64::NAN]),
                 _ => {}
             }
             points.push(b);
@@ -172,32 +172,33 @@ impl<'a> Landscape<'a> {
         });
         let is_pole = |&(i, stride): &(usize, usize)| {
             !interrupt::requested()
-                && self.abruptness(place(i), place(i + stride), [values[i], values[i + stride]]) > POLE
+                && self.jump_ratio(place(i), place(i + stride), [values[i], values[i + stride]]) > POLE
         };
         let poles: Vec<_> = suspects.collect_vec().into_par_iter().filter(is_pole).collect();
         poles.into_iter().for_each(|(i, stride)| (values[i], values[i + stride]) = (f64::NAN, f64::NAN));
     }
 
-    pub fn minima_on(&self, curve: &[Point]) -> Vec<Landmark> {
+    pub fn minima_on(&self, curve: &[Point]) -> Vec<StationaryPoint> {
         let (xs, heights): (Vec<_>, Vec<_>) = curve.iter().map(|&[x, y]| (x, y)).unzip();
         self.minima(&xs, &[0.0], &heights)
     }
 
     /// The minima below the dips among sampled heights, row by row. Only the lowest, if there are many.
-    pub fn minima(&self, xs: &[f64], ys: &[f64], heights: &[f64]) -> Vec<Landmark> {
+    pub fn minima(&self, xs: &[f64], ys: &[f64], heights: &[f64]) -> Vec<StationaryPoint> {
         let depth = |(i, j): (usize, usize)| self.problem.sense.shown(heights[j * xs.len() + i]);
         let near = |i: usize, length: usize| i.saturating_sub(1)..(i + 2).min(length);
-        let is_dip = |&(i, j): &(usize, usize)| {
+        let is_grid_minimum = |&(i, j): &(usize, usize)| {
             iproduct!(near(i, xs.len()), near(j, ys.len()))
                 .all(|other| other == (i, j) || depth((i, j)) <= depth(other))
         };
-        let dips = iproduct!(1..xs.len() - 1, 0..ys.len()).filter(is_dip).filter(|&dip| depth(dip).is_finite());
+        let dips =
+            iproduct!(1..xs.len() - 1, 0..ys.len()).filter(is_grid_minimum).filter(|&dip| depth(dip).is_finite());
         let dips = dips.k_smallest_by(MOST_MINIMA + 1, |&a, &b| depth(a).total_cmp(&depth(b)).then(a.cmp(&b)));
-        let found = minima_below(self.problem, dips.map(|(i, j)| self.point([xs[i], ys[j]])));
-        let cell = |landmark: &Landmark| {
+        let found = local_minima(self.problem, dips.map(|(i, j)| self.point([xs[i], ys[j]])));
+        let cell = |found: &StationaryPoint| {
             let index =
                 |grid: &[f64], value: f64| grid.partition_point(|&node| node < value - 1e-3 * (grid[1] - grid[0]));
-            landmark.point.iter().zip([xs, ys]).map(|(&value, grid)| index(grid, value)).collect_vec()
+            found.point.iter().zip([xs, ys]).map(|(&value, grid)| index(grid, value)).collect_vec()
         };
         let mut distinct = found.into_iter().unique_by(cell).collect_vec();
         if distinct.len() > MOST_MINIMA {

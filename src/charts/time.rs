@@ -9,15 +9,15 @@ use crate::output::figure::{Axis, Ink, Point, Scale, Series, Style, quantile, so
 use crate::workspace::experiments::{Comparison, Length};
 
 /// A time on the horizontal axis, and the values then.
-pub(super) type Moment = (f64, Vec<f64>);
+pub(super) type Snapshot = (f64, Vec<f64>);
 
 /// The horizontal axis: steps, or epochs if a comparison was given in those.
-pub(super) struct Clock {
+pub(super) struct TimeAxis {
     pub axis: Axis,
     in_epochs: bool,
 }
 
-impl Clock {
+impl TimeAxis {
     pub fn new(comparison: &Comparison, view: &View) -> Result<Self> {
         let in_epochs = matches!(comparison.length, Length::Epochs(_));
         let label = String::from(if in_epochs { "epoch" } else { "step" });
@@ -39,7 +39,7 @@ impl Clock {
 }
 
 /// The median at each step, and where there are several values, a band that leaves out a `tail` on each side.
-pub(super) fn summary(label: &str, ink: Ink, samples: &[Moment], tail: f64) -> Vec<Series> {
+pub(super) fn summary(label: &str, ink: Ink, samples: &[Snapshot], tail: f64) -> Vec<Series> {
     let sorted = samples.iter().map(|(t, values)| (*t, sorted_finite(values.iter().copied()))).collect_vec();
     let points = |shares: &[f64]| -> Vec<Point> {
         sorted.iter().flat_map(|(t, values)| shares.iter().map(|&share| [*t, quantile(values, share)])).collect()

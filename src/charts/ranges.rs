@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::affordable;
-use super::landmarks::minima_below;
+use super::stationary::local_minima;
 use crate::optimize::Problem;
 use crate::output::figure::{Range, Scale, extent};
 
@@ -11,7 +11,7 @@ use crate::output::figure::{Range, Scale, extent};
 pub(super) fn natural_ranges(problem: &Problem) -> Vec<Range> {
     const STARTS: [[f64; 2]; 5] = [[0.3, 0.2], [2.1, 1.9], [-1.9, -2.2], [-2.3, 2.4], [2.6, -1.8]];
     let dimension = problem.dimension();
-    let minima = minima_below(problem, STARTS.map(|start| start[..dimension].to_vec()));
+    let minima = local_minima(problem, STARTS.map(|start| start[..dimension].to_vec()));
     let coordinates = |i: usize| minima.iter().map(move |minimum| minimum.point[i]);
     let centre_and_reach = |i: usize| {
         let [low, high] = extent(coordinates(i).chain([0.0])).unwrap_or_default();

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::landmarks::{Landmark, markers};
+use super::stationary::{StationaryPoint, markers};
 use crate::diagnostic::{Result, interrupt};
 use crate::optimize::vector::listed;
 use crate::output::figure::{Ink, Series, Style, extent};
@@ -18,7 +18,7 @@ const MOST_BASINS: usize = 200;
 const UNSETTLED: f64 = -1.0;
 
 pub(super) struct Basins {
-    attractors: Vec<Landmark>,
+    attractors: Vec<StationaryPoint>,
     /// For each run, the number of its attractor; NaN if it diverged.
     pub regions: Vec<f64>,
     /// What counts as near, along each axis.
@@ -31,11 +31,12 @@ impl Basins {
         let widths = [0, 1].map(|i| extent(sweep.design.factors[i].values.iter().copied()));
         let reach = widths.map(|range| NEAR * range.map_or(1.0, |[low, high]| high - low));
         let near = |a: &[f64], b: &[f64]| (0..2).all(|i| (a[i] - b[i]).abs() <= reach[i]);
-        let mut attractors: Vec<Landmark> = Vec::new();
+        let mut attractors: Vec<StationaryPoint> = Vec::new();
         for end in commonest_ends(sweep, reach) {
             interrupt::check()?;
             if !attractors.iter().any(|known| near(&known.point, end)) {
-                attractors.extend(Landmark::close_to(&sweep.problem, end).filter(|found| near(&found.point, end)));
+                attractors
+                    .extend(StationaryPoint::close_to(&sweep.problem, end).filter(|found| near(&found.point, end)));
             }
         }
         let region = |run: usize| match attractors.iter().position(|known| near(&known.point, sweep.point(run))) {
@@ -50,7 +51,7 @@ impl Basins {
     /// The legend's keys, and the markers.
     pub fn series(&self) -> Vec<Series> {
         let key = |label: &str, ink| Series::new(label, ink, Style::Swatch, Vec::new());
-        let name = |attractor: &Landmark| {
+        let name = |attractor: &StationaryPoint| {
             let tidied = attractor.point.iter().map(|&x| if x.abs() < 1e-6 * self.reach[0] { 0.0 } else { x });
             format!("to {}", listed(&tidied.collect_vec(), 3)).replace('-', "−")
         };
@@ -65,10 +66,10 @@ impl Basins {
 
 /// A final point from each of the cells, of size `reach`, in which the most runs end.
 fn commonest_ends(sweep: &Sweep, reach: [f64; 2]) -> impl Iterator<Item = &[f64]> {
-    let mut crowds = BTreeMap::new();
+    let mut counts = BTreeMap::new();
     for end in (0..sweep.values.len()).filter(|&run| sweep.values[run].is_finite()).map(|run| sweep.point(run)) {
-        let (count, _) = crowds.entry([0, 1].map(|i| (end[i] / reach[i]).round() as i64)).or_insert((0usize, end));
+        let (count, _) = counts.entry([0, 1].map(|i| (end[i] / reach[i]).round() as i64)).or_insert((0usize, end));
         *count += 1;
     }
-    crowds.into_values().sorted_by_key(|&(count, _)| Reverse(count)).take(MOST_BASINS).map(|(_, end)| end)
+    counts.into_values().sorted_by_key(|&(count, _)| Reverse(count)).take(MOST_BASINS).map(|(_, end)| end)
 }

@@ -1,8 +1,8 @@
 //! `plot f` and `plot surface f`: curves, contours and surfaces.
 
-use super::ground::Ground;
-use super::landscape::{Landscape, undefined};
+use super::base::BasePlot;
 use super::ranges::natural_ranges;
+use super::slice::{Slice, undefined};
 use super::{View, height_name};
 use crate::diagnostic::Result;
 use crate::fail;
@@ -21,7 +21,7 @@ pub struct Named {
 
 /// Functions of one variable, together.
 pub fn curves(functions: &[Named], view: &View) -> Result<Figure> {
-    let first = Landscape::whole(&functions[0].problem);
+    let first = Slice::whole(&functions[0].problem);
     let mut x = view.horizontal(&first.names[0], Scale::Linear)?;
     if x.range.is_none() {
         let ranges = functions.iter().map(|function| natural_ranges(&function.problem)[0]);
@@ -29,7 +29,7 @@ pub fn curves(functions: &[Named], view: &View) -> Result<Figure> {
     }
     let (mut series, mut heights) = (Vec::new(), Vec::new());
     for (index, Named { name, problem, .. }) in functions.iter().enumerate() {
-        let curve = Landscape::whole(problem).curve(&x)?;
+        let curve = Slice::whole(problem).curve(&x)?;
         heights.extend(curve.heights.ok_or_else(|| undefined(name))?);
         let label = if functions.len() > 1 { name } else { "" };
         // Blue first, which leaves the reds to paths.
@@ -50,28 +50,28 @@ pub fn curves(functions: &[Named], view: &View) -> Result<Figure> {
         return Ok(Figure::new("", vec![panel]));
     }
     let minima = first.minima_on(&panel.series[0].points);
-    Ok(Figure::new(&functions[0].title, vec![Ground { landscape: first, panel, minima }.marked(Vec::new())]))
+    Ok(Figure::new(&functions[0].title, vec![BasePlot { slice: first, panel, minima }.marked(Vec::new())]))
 }
 
 pub fn contours(function: &Named, view: &View) -> Result<Figure> {
-    let landscape = Landscape::whole(&function.problem);
-    let axes = axes(&landscape, view)?;
-    Ok(Figure::new(&function.title, vec![Ground::contours(landscape, &function.name, axes)?.marked(Vec::new())]))
+    let slice = Slice::whole(&function.problem);
+    let axes = axes(&slice, view)?;
+    Ok(Figure::new(&function.title, vec![BasePlot::contours(slice, &function.name, axes)?.marked(Vec::new())]))
 }
 
 pub fn surface(function: &Named, view: &View) -> Result<Figure> {
-    let landscape = Landscape::whole(&function.problem);
-    let axes = axes(&landscape, view)?;
-    let field = landscape.field(&function.name, &axes, SURFACE_SIDE)?;
+    let slice = Slice::whole(&function.problem);
+    let axes = axes(&slice, view)?;
+    let field = slice.field(&function.name, &axes, SURFACE_SIDE)?;
     let ([x, y], [.., height_scale]) = (axes, view.scales);
     let panel = Panel::new(x, y, Vec::new()).over(Backdrop::Surface(height_scale.unwrap_or_default()), field);
     Ok(Figure::new(&function.title, vec![panel]))
 }
 
 /// The axes for a function of two variables.
-fn axes(landscape: &Landscape, view: &View) -> Result<[Axis; 2]> {
-    let x = view.horizontal(&landscape.names[0], Scale::Linear)?;
-    let y = view.vertical(&landscape.names[1], Scale::Linear)?;
-    let ranges = natural_ranges(landscape.problem);
+fn axes(slice: &Slice, view: &View) -> Result<[Axis; 2]> {
+    let x = view.horizontal(&slice.names[0], Scale::Linear)?;
+    let y = view.vertical(&slice.names[1], Scale::Linear)?;
+    let ranges = natural_ranges(slice.problem);
     Ok([x.or_over(ranges[0]), y.or_over(ranges[1])])
 }

@@ -77,8 +77,8 @@ fn lines(sweep: &Sweep, x: usize, y: Option<usize>, view: &View) -> Result<Panel
 
     // A run that blew up leaves through the top, and does not set the scale.
     let first = sweep.problem.objective.value(&sweep.design.start(best).collect_vec());
-    let tame = values.iter().copied().filter(|&value| value <= first + 100.0 * first.abs()).collect_vec();
-    let shown = if tame.is_empty() { values.clone() } else { tame };
+    let bounded = values.iter().copied().filter(|&value| value <= first + 100.0 * first.abs()).collect_vec();
+    let shown = if bounded.is_empty() { values.clone() } else { bounded };
     let height = view.vertical(height_name(&sweep.function), Scale::suiting(shown.iter().copied(), 30.0))?;
     let height = height.labelled(label).or_around(shown, 0.08);
 

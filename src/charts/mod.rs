@@ -1,27 +1,27 @@
 //! From functions, runs and experiments to figures: what to sample, over which ranges, and what to mark.
 
+mod base;
 mod basins;
-mod clock;
 pub mod convergence;
 pub mod fit;
 pub mod function;
-mod ground;
-mod landmarks;
-mod landscape;
 pub mod path;
 mod ranges;
 pub mod scatter;
+mod slice;
 pub mod state;
+mod stationary;
 pub mod step;
 pub mod sweep;
+mod time;
 mod view;
 
 pub use view::{Over, View};
 
-use super::measures::cost_of_a_step;
 use crate::optimize::{Run, Status};
 use crate::output::figure::thinned;
 use crate::workspace::experiments::Entrant;
+use crate::workspace::measures::cost_of_a_step;
 
 /// Rough floating-point operations that one picture may spend on evaluating a function.
 const WORK: u64 = 400_000_000;
@@ -49,8 +49,8 @@ fn legend_name(entrant: &Entrant) -> String {
     }
 }
 
-/// Whether a run has gone so far astray that showing all of it would hide the others.
-fn is_wild(run: &Run, first_value: f64) -> bool {
+/// Whether a run has diverged or risen so far that showing all of it would hide the others.
+fn is_diverging(run: &Run, first_value: f64) -> bool {
     let rise = run.problem().sense.shown(run.f() - first_value);
     matches!(run.status(), Status::Diverged | Status::Unbounded) || (run.status().is_open() && rise > first_value.abs())
 }

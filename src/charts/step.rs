@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::View;
-use super::ground::{Framing, Ground};
-use super::landmarks::separation;
+use super::base::{BasePlot, Framing};
+use super::stationary::separation;
 use crate::diagnostic::Result;
 use crate::fail;
 use crate::optimize::Arrow;
@@ -26,23 +26,23 @@ pub fn step(Comparison { function, entrants, .. }: &Comparison, view: &View) -> 
     let downhill = plus(from, -separation(from, to) / norm(&gradient).max(f64::MIN_POSITIVE), &gradient);
     let ends = arrows.iter().flat_map(|arrow| [&arrow.from[..], &arrow.to[..]]).chain([&downhill[..]]).collect_vec();
 
-    let mut ground = Ground::around(function, problem, to, &ends, view, Framing::TrueAngles)?;
-    let Ground { landscape, panel, .. } = &mut ground;
+    let mut base = BasePlot::around(function, problem, to, &ends, view, Framing::TrueAngles)?;
+    let BasePlot { slice, panel, .. } = &mut base;
     if problem.dimension() > 1 {
         let label = problem.sense.pick("direction of −∇f", "direction of ∇f");
-        let line = vec![landscape.place(from), landscape.place(&downhill)];
+        let line = vec![slice.place(from), slice.place(&downhill)];
         panel.series.push(Series::new(label, Ink::Text, Style::Guide, line));
     }
     for (index, arrow) in arrows.iter().enumerate() {
         let style = if arrow.from == arrow.to { Style::Marker(Marker::Diamond) } else { Style::Arrow };
         let ink = Ink::Series(if index + 1 == arrows.len() { 0 } else { index + 1 });
-        let mut ends = [&arrow.from, &arrow.to].map(|point| landscape.place(point));
+        let mut ends = [&arrow.from, &arrow.to].map(|point| slice.place(point));
         if problem.dimension() == 1 && index + 1 < arrows.len() {
             // On a curve the parts run level, so that their lengths can be compared.
-            ends = ends.map(|[x, _]| [x, landscape.place(from)[1]]);
+            ends = ends.map(|[x, _]| [x, slice.place(from)[1]]);
         }
         panel.series.push(Series::new(&arrow.label, ink, style, ends.to_vec()));
     }
-    panel.series.push(Series::marker(format!("point {}", run.t() - 1), Marker::Ring, vec![landscape.place(from)]));
-    Ok(Figure::new(format!("Step {} of {} on {function}", run.t(), before.label()), vec![ground.marked(Vec::new())]))
+    panel.series.push(Series::marker(format!("point {}", run.t() - 1), Marker::Ring, vec![slice.place(from)]));
+    Ok(Figure::new(format!("Step {} of {} on {function}", run.t(), before.label()), vec![base.marked(Vec::new())]))
 }

@@ -4,22 +4,22 @@ use itertools::Itertools;
 use nalgebra::DVector;
 
 use super::WORK;
-use crate::commands::experiments::measures::status_at;
 use crate::optimize::methods::{Choice, trust};
 use crate::optimize::objective::Hessian;
 use crate::optimize::vector::{minus, norm};
 use crate::optimize::{Problem, Run, Status};
 use crate::output::figure::{Marker, Point, Series};
+use crate::workspace::measures::status_at;
 
 const DESCENT_STEPS: u64 = 120;
 const NEWTON_STEPS: usize = 20;
 
-pub(super) struct Landmark {
+pub(super) struct StationaryPoint {
     pub point: Vec<f64>,
     pub status: Status,
 }
 
-impl Landmark {
+impl StationaryPoint {
     /// Where a run ended, if that is a stationary point.
     pub fn reached_by(run: &Run) -> Option<Self> {
         run.status().is_stationary().then(|| Self { point: run.point().to_vec(), status: run.status() })
@@ -38,19 +38,19 @@ impl Landmark {
 }
 
 /// The minima that lie downhill of these starts, from as many of them as the budget allows.
-pub(super) fn minima_below(problem: &Problem, starts: impl IntoIterator<Item = Vec<f64>>) -> Vec<Landmark> {
+pub(super) fn local_minima(problem: &Problem, starts: impl IntoIterator<Item = Vec<f64>>) -> Vec<StationaryPoint> {
     let descent = problem.objective.cost().max(1) * DESCENT_STEPS * (problem.dimension() as u64).pow(2);
     let descend = |start: Vec<f64>| {
         let method = Choice::new(&trust::RECIPE).begin(problem, &start).ok()?;
         let mut run = Run::start(problem.clone(), method).ok()?;
         run.run(Some(DESCENT_STEPS), None).ok()?;
-        Landmark::reached_by(&run).filter(|end| end.status == Status::goal(problem.sense))
+        StationaryPoint::reached_by(&run).filter(|end| end.status == Status::goal(problem.sense))
     };
     starts.into_iter().take((WORK / descent) as usize).filter_map(descend).collect()
 }
 
-/// Markers for the landmarks, one series for each status.
-pub(super) fn markers(landmarks: &[Landmark], place: impl Fn(&[f64]) -> Option<Point>) -> Vec<Series> {
+/// Markers for the stationary points, one series for each status.
+pub(super) fn markers(stationary: &[StationaryPoint], place: impl Fn(&[f64]) -> Option<Point>) -> Vec<Series> {
     let kinds = [
         (Status::Minimum, "minimum", Marker::Star),
         (Status::Maximum, "maximum", Marker::Diamond),
@@ -58,8 +58,8 @@ pub(super) fn markers(landmarks: &[Landmark], place: impl Fn(&[f64]) -> Option<P
         (Status::Degenerate, "stationary point", Marker::Diamond),
     ];
     let series = kinds.into_iter().map(|(status, label, marker)| {
-        let points = landmarks.iter().filter(|landmark| landmark.status == status);
-        Series::marker(label, marker, points.filter_map(|landmark| place(&landmark.point)).collect_vec())
+        let points = stationary.iter().filter(|found| found.status == status);
+        Series::marker(label, marker, points.filter_map(|found| place(&found.point)).collect_vec())
     });
     series.filter(|series| !series.points.is_empty()).collect()
 }

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::landmarks::{Landmark, markers};
-use super::landscape::Landscape;
+use super::slice::Slice;
+use super::stationary::{StationaryPoint, markers};
 use super::{View, height_name};
 use crate::diagnostic::Result;
 use crate::optimize::Problem;
@@ -17,10 +17,10 @@ const ASPECT: f64 = 1.4;
 /// So many of the shown points choose the plane that they are projected on.
 const POINTS_FOR_A_PLANE: usize = 60;
 
-pub(super) struct Ground<'a> {
-    pub landscape: Landscape<'a>,
+pub(super) struct BasePlot<'a> {
+    pub slice: Slice<'a>,
     pub panel: Panel,
-    pub minima: Vec<Landmark>,
+    pub minima: Vec<StationaryPoint>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -30,7 +30,7 @@ pub(super) enum Framing {
     TrueAngles,
 }
 
-impl<'a> Ground<'a> {
+impl<'a> BasePlot<'a> {
     /// Around the `shown` points. Past two variables it is a plane through `centre`: that of the two variables that
     /// `over` names, or else the one nearest to the points.
     pub fn around(
@@ -43,18 +43,18 @@ impl<'a> Ground<'a> {
     ) -> Result<Self> {
         let coordinate = |name: &str| (0..problem.dimension()).find(|&i| problem.objective.name(i) == name);
         let named = view.ranges.iter().filter_map(|over| coordinate(over.name.as_ref()?)).collect_vec();
-        let (landscape, shares) = match problem.dimension() {
-            1 | 2 => (Landscape::whole(problem), None),
-            _ if named.len() == 2 => (Landscape::along(problem, &named, centre), None),
+        let (slice, shares) = match problem.dimension() {
+            1 | 2 => (Slice::whole(problem), None),
+            _ if named.len() == 2 => (Slice::along(problem, &named, centre), None),
             _ => {
                 let sample = shown.iter().copied().step_by(shown.len().div_ceil(POINTS_FOR_A_PLANE)).collect_vec();
-                let (landscape, shares) = Landscape::principal(problem, centre, &sample);
-                (landscape, Some(shares))
+                let (slice, shares) = Slice::principal(problem, centre, &sample);
+                (slice, Some(shares))
             }
         };
-        let places = shown.iter().map(|point| landscape.place(point)).collect_vec();
+        let places = shown.iter().map(|point| slice.place(point)).collect_vec();
         let spans = [0, 1].map(|i| extent(places.iter().map(|place| place[i])).unwrap_or_default());
-        let [x_name, y_name] = &landscape.names[..] else { return Self::curve(landscape, function, spans, view) };
+        let [x_name, y_name] = &slice.names[..] else { return Self::curve(slice, function, spans, view) };
         let [across, up] = framed(spans, framing);
         let mut axes = [
             view.horizontal(x_name, Scale::Linear)?.or_over(across),
@@ -63,39 +63,39 @@ impl<'a> Ground<'a> {
         for (axis, share) in axes.iter_mut().zip(shares.into_iter().flatten()) {
             axis.label += &format!(" ({:.1}% of the path's spread)", 100.0 * share);
         }
-        let mut ground = Self::contours(landscape, function, axes)?;
-        ground.panel.true_angles = framing == Framing::TrueAngles;
-        Ok(ground)
+        let mut base = Self::contours(slice, function, axes)?;
+        base.panel.true_angles = framing == Framing::TrueAngles;
+        Ok(base)
     }
 
     /// The curve of a function of one variable, around points that span so much across and up.
-    fn curve(landscape: Landscape<'a>, function: &str, [across, up]: [Range; 2], view: &View) -> Result<Self> {
-        let x = view.horizontal(&landscape.names[0], Scale::Linear)?;
+    fn curve(slice: Slice<'a>, function: &str, [across, up]: [Range; 2], view: &View) -> Result<Self> {
+        let x = view.horizontal(&slice.names[0], Scale::Linear)?;
         let (is_asked, natural) = (x.range.is_some(), x.scale.widen(across, 0.3));
         let x = x.or_over(natural);
-        let curve = landscape.curve(&x)?;
+        let curve = slice.curve(&x)?;
         let [low, high] = curve.heights.unwrap_or(up);
         let room = 0.8 * (up[1] - up[0]).max(0.1 * (high - low));
         let heights = if is_asked { [low, high] } else { [low.max(up[0] - room), high.min(up[1] + room)] };
         let heights = Scale::Linear.widen(heights, if view.parabolas { 0.15 } else { 0.06 });
         let y = view.vertical(height_name(function), Scale::Linear)?.or_over(heights);
-        let minima = landscape.minima_on(&curve.points);
+        let minima = slice.minima_on(&curve.points);
         let panel = Panel::new(x, y, vec![Series::new("", Ink::Muted, Style::Line, curve.points)]);
-        Ok(Self { landscape, panel, minima })
+        Ok(Self { slice, panel, minima })
     }
 
     /// Minima are looked for only if the contours show the whole function.
-    pub fn contours(landscape: Landscape<'a>, function: &str, axes: [Axis; 2]) -> Result<Self> {
-        let field = landscape.field(function, &axes, CONTOUR_SIDE)?;
-        let is_whole = landscape.problem.dimension() == 2;
-        let minima = if is_whole { landscape.minima(&field.xs, &field.ys, &field.values) } else { Vec::new() };
+    pub fn contours(slice: Slice<'a>, function: &str, axes: [Axis; 2]) -> Result<Self> {
+        let field = slice.field(function, &axes, CONTOUR_SIDE)?;
+        let is_whole = slice.problem.dimension() == 2;
+        let minima = if is_whole { slice.minima(&field.xs, &field.ys, &field.values) } else { Vec::new() };
         let [x, y] = axes;
-        Ok(Self { landscape, panel: Panel::new(x, y, Vec::new()).over(Backdrop::Contours, field), minima })
+        Ok(Self { slice, panel: Panel::new(x, y, Vec::new()).over(Backdrop::Contours, field), minima })
     }
 
     /// Dashed lines at the bounds that are in view, for a function of one or two variables.
     pub fn draw_bounds(&mut self) {
-        let (problem, panel) = (self.landscape.problem, &mut self.panel);
+        let (problem, panel) = (self.slice.problem, &mut self.panel);
         let ranges = [&panel.x, &panel.y].map(|axis| axis.range.unwrap_or_default());
         for i in (0..problem.dimension()).filter(|_| problem.dimension() <= 2) {
             let ([low, high], (lower, upper)) = (ranges[i], problem.bounds.of(i));
@@ -106,11 +106,11 @@ impl<'a> Ground<'a> {
         }
     }
 
-    /// The finished panel, with its minima and these other landmarks as far as they are in view.
-    pub fn marked(self, mut landmarks: Vec<Landmark>) -> Panel {
-        let Self { landscape, mut panel, minima } = self;
-        landmarks.extend(minima);
-        let markers = markers(&landmarks, |point| Some(landscape.place(point)).filter(|&place| panel.holds(place)));
+    /// The finished panel, with its minima and these other stationary points as far as they are in view.
+    pub fn marked(self, mut stationary: Vec<StationaryPoint>) -> Panel {
+        let Self { slice, mut panel, minima } = self;
+        stationary.extend(minima);
+        let markers = markers(&stationary, |point| Some(slice.place(point)).filter(|&place| panel.holds(place)));
         panel.series.extend(markers);
         panel
     }
