@@ -183,7 +183,7 @@ impl<'a> Slice<'a> {
         self.minima(&xs, &[0.0], &heights)
     }
 
-    /// The minima below the dips among sampled heights, row by row. Only the lowest, if there are many.
+    /// The minima reached from the local minima of a grid of heights, given row by row. Only the lowest, if there are many.
     pub fn minima(&self, xs: &[f64], ys: &[f64], heights: &[f64]) -> Vec<StationaryPoint> {
         let depth = |(i, j): (usize, usize)| self.problem.sense.shown(heights[j * xs.len() + i]);
         let near = |i: usize, length: usize| i.saturating_sub(1)..(i + 2).min(length);
@@ -191,10 +191,10 @@ impl<'a> Slice<'a> {
             iproduct!(near(i, xs.len()), near(j, ys.len()))
                 .all(|other| other == (i, j) || depth((i, j)) <= depth(other))
         };
-        let dips =
-            iproduct!(1..xs.len() - 1, 0..ys.len()).filter(is_grid_minimum).filter(|&dip| depth(dip).is_finite());
-        let dips = dips.k_smallest_by(MOST_MINIMA + 1, |&a, &b| depth(a).total_cmp(&depth(b)).then(a.cmp(&b)));
-        let found = local_minima(self.problem, dips.map(|(i, j)| self.point([xs[i], ys[j]])));
+        let starts =
+            iproduct!(1..xs.len() - 1, 0..ys.len()).filter(is_grid_minimum).filter(|&node| depth(node).is_finite());
+        let starts = starts.k_smallest_by(MOST_MINIMA + 1, |&a, &b| depth(a).total_cmp(&depth(b)).then(a.cmp(&b)));
+        let found = local_minima(self.problem, starts.map(|(i, j)| self.point([xs[i], ys[j]])));
         let cell = |found: &StationaryPoint| {
             let index =
                 |grid: &[f64], value: f64| grid.partition_point(|&node| node < value - 1e-3 * (grid[1] - grid[0]));

@@ -147,10 +147,12 @@ fn columns_are_drawn_as_dots_and_none_is_lost_in_silence() {
 }
 
 #[test]
-fn a_letter_that_the_font_lacks_is_named() {
-    let notes =
-        |file: &str| run(&format!("plot x with title = \"θ 温度\" to \"{file}\"")).ok().last()["notes"].to_string();
-    assert!(notes("p.png").contains('温') && notes("p.svg") == "null");
+fn a_letter_that_no_font_has_is_named() {
+    // Unicode will never assign U+FDD0.
+    let plot = |file: &str| run(&format!("plot x with title = \"θ 温度 \u{FDD0}\" to \"{file}\"")).ok();
+    assert!(plot("p.png").last()["notes"].to_string().contains("no font on this system"));
+    let svg = plot("p.svg");
+    assert!(svg.last()["notes"].is_null() && svg.file("p.svg").contains("θ 温度"));
 }
 
 #[test]

@@ -3,23 +3,26 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
+use plotters::prelude::{ChartBuilder, TRANSPARENT};
 use rayon::prelude::*;
 
 use super::contour;
 use super::field::{Field, band};
+use super::font::fitted;
 use super::frame::Frame;
 use super::geometry::{Polyline, Rect, distance};
 use super::ink::Ink;
 use super::layout::SMALL;
-use super::scene::{Anchor, Mark, Shape, text_width};
-use super::ticks::number;
+use super::recorder::{Recorder, pixels, text_style};
+use super::scene::{Mark, Shape};
+use super::ticks::{Tick, Ticks, number};
 use super::{Backdrop, Panel, Style};
 use crate::diagnostic::{Result, interrupt};
 
 const BAR_WIDTH: f64 = 13.0;
 const BAR_GAP: f64 = 14.0;
-/// Where a valley is narrower than the grid, its contour breaks into specks. Lines up to this size are left out.
-const SPECK: f64 = 9.0;
+/// Where a valley is narrower than the grid, its contour breaks into fragments. Lines up to this size are left out.
+const SMALLEST_CONTOUR: f64 = 9.0;
 
 /// A field with its levels and colours chosen.
 pub(super) struct Shading<'a> {
@@ -69,7 +72,9 @@ impl<'a> Shading<'a> {
         let (mut marks, mut lines) = (Vec::new(), Vec::new());
         for (floor, contour) in floors.into_iter().zip(contours) {
             marks.push(Mark::new(self.ink(floor), Shape::Fill(contour.rings)));
-            lines.extend(contour.lines.into_iter().filter(|line| line.iter().any(|&p| distance(p, line[0]) > SPECK)));
+            lines.extend(
+                contour.lines.into_iter().filter(|line| line.iter().any(|&p| distance(p, line[0]) > SMALLEST_CONTOUR)),
+            );
         }
         marks.push(Mark::stroke(if self.pale { Ink::Muted } else { Ink::Paper }, 0.6, lines).faded(0.45));
         Ok(marks)
@@ -105,34 +110,43 @@ impl<'a> Shading<'a> {
         nearest(shares, count).into_iter().rev().collect()
     }
 
-    /// The room that the colour bar needs beside the panel.
-    pub fn bar_width(&self) -> f64 {
-        let labels = self.levels.iter().map(|&level| text_width(&number(level), SMALL - 1.0));
-        labels.reduce(f64::max).map_or(0.0, |widest| BAR_GAP + BAR_WIDTH + widest + 20.0)
+    /// Every `stride`th level, on a bar whose bands are equally high.
+    fn bar_ticks(&self, stride: usize) -> Ticks {
+        let tick =
+            |(&level, index)| Tick { share: f64::from(index) / (self.levels.len() + 1) as f64, label: number(level) };
+        Ticks(self.levels.iter().zip(1u32..).skip(stride - 1).step_by(stride).map(tick).collect())
     }
 
-    pub fn bar(&self, beside: &Rect) -> Vec<Mark> {
+    /// The room that the colour bar needs beside the panel.
+    pub fn bar_width(&self) -> f64 {
+        if self.levels.is_empty() { 0.0 } else { BAR_GAP + BAR_WIDTH + self.bar_ticks(1).width(SMALL - 1.0) + 20.0 }
+    }
+
+    /// plotters has no colour bar, so this is a narrow chart with an axis on its right.
+    pub fn draw_bar(&self, recorder: &Recorder, beside: &Rect) -> Result<()> {
         if self.levels.is_empty() {
-            return Vec::new();
+            return Ok(());
         }
         let bar = Rect { left: beside.right + BAR_GAP, right: beside.right + BAR_GAP + BAR_WIDTH, ..*beside };
         let height = bar.height() / (self.levels.len() + 1) as f64;
-        let labelled = ((SMALL + 2.0) / height).ceil() as usize;
-        let mut marks = Vec::new();
-        for (index, floor) in self.floors().into_iter().enumerate() {
-            let bottom = bar.bottom - height * index as f64;
-            marks.push(Mark::new(self.ink(floor), Shape::Fill(vec![Rect { bottom, ..bar }.outline()])));
-            if index > 0 && index % labelled == 0 {
-                marks.push(Mark::text(&number(floor), [bar.right + 5.0, bottom], SMALL - 1.0, Anchor::Start));
-            }
-        }
-        marks.push(Mark::stroke(Ink::Muted, 0.6, vec![bar.outline()]));
-        marks.push(Mark::side_label(
-            &self.field.label,
-            [beside.right + self.bar_width() - 3.0, bar.centre()[1]],
-            SMALL,
-        ));
-        marks
+        recorder.add(self.floors().into_iter().enumerate().map(|(index, floor)| {
+            let band = Rect { bottom: bar.bottom - height * index as f64, ..bar };
+            Mark::new(self.ink(floor), Shape::Fill(vec![band.outline()]))
+        }));
+        recorder.add([Mark::stroke(Ink::Muted, 0.6, vec![bar.outline()])]);
+        let right = beside.right + self.bar_width() + 2.0;
+        ChartBuilder::on(&recorder.area(Rect { right, ..bar }))
+            .right_y_label_area_size(pixels(right - bar.right))
+            .build_cartesian_2d(0..1, self.bar_ticks(((SMALL + 2.0) / height).ceil().max(1.0) as usize))?
+            .configure_mesh()
+            .disable_mesh()
+            .axis_style(TRANSPARENT)
+            .set_all_tick_mark_size(pixels(2.5))
+            .label_style(text_style(SMALL - 1.0))
+            .axis_desc_style(text_style(SMALL))
+            .y_desc(fitted(&self.field.label, SMALL, bar.height() + 24.0))
+            .draw()?;
+        Ok(())
     }
 }
 

@@ -65,9 +65,9 @@ impl Field {
         let height = |value: f64| ((value - low) / (high - low)).clamp(0.0, 1.0);
         let [lower, median, upper] = [0.25, 0.5, 0.75].map(|share| height(quantile(&sorted, share)));
         let bottom_heavy = median < 0.4;
-        // The tails of a hill on a plain are too faint to deserve levels.
-        let is_hill = height(self.highest_on_border()) < 0.2 && self.values.iter().all(|&value| value <= high);
-        if is_hill || (!bottom_heavy && upper - lower > 0.15) {
+        // The tails of an isolated peak are too faint to deserve levels.
+        let is_peak = height(self.highest_on_border()) < 0.2 && self.values.iter().all(|&value| value <= high);
+        if is_peak || (!bottom_heavy && upper - lower > 0.15) {
             return multiples([low, high], count, false)
                 .into_iter()
                 .filter(|&level| low < level && level < high)

@@ -1,6 +1,7 @@
 //! Figures as plain data, and their drawing as SVG, PNG, GIF and terminal text.
 //!
-//! `layout` turns a figure into the marks of `scene` once; `svg` and `raster` only paint marks.
+//! `layout` has plotters lay a figure out once, and `recorder` keeps the result as the marks of `scene`, which `svg` and
+//! `raster` only paint. `terminal` sets the same ticks and projection in characters.
 
 mod animation;
 mod axis;
@@ -8,11 +9,14 @@ mod backdrop;
 mod braille;
 mod contour;
 mod field;
+mod font;
 mod frame;
 mod geometry;
 mod ink;
 mod layout;
+mod legend;
 mod raster;
+mod recorder;
 mod scene;
 mod series;
 mod spread;
@@ -35,6 +39,7 @@ use itertools::Itertools;
 
 use super::Screen;
 use crate::diagnostic::Result;
+use font::Fallbacks;
 use layout::Page;
 
 /// Panels stacked over one horizontal axis, under one title and legend.
@@ -103,11 +108,16 @@ impl Figure {
         dots.filter(|&&[x, y]| is_lost(&panel.x, x) || is_lost(&panel.y, y)).count()
     }
 
-    /// A letter of the title or labels that PNG and GIF cannot draw. SVG leaves its letters to the viewer.
-    pub fn undrawable_letter(&self) -> Option<char> {
+    /// A letter that neither the built-in font nor the system's have, for PNG and GIF. SVG leaves its letters to the viewer.
+    pub fn undrawable_letter(&self) -> Result<Option<char>> {
+        Ok(self.fallbacks()?.missing.first().copied())
+    }
+
+    fn fallbacks(&self) -> Result<Fallbacks> {
         let axes = self.panels.iter().flat_map(|panel| [&panel.x.label, &panel.y.label]);
-        let texts = axes.chain(self.series().map(|series| &series.label)).chain([&self.title]);
-        texts.flat_map(|text| text.chars()).find(|&letter| !letter.is_whitespace() && !scene::has_glyph(letter))
+        let fields = self.panels.iter().flat_map(|panel| &panel.backdrop).map(|(_, field)| &field.label);
+        let texts = axes.chain(fields).chain(self.series().map(|series| &series.label)).chain([&self.title]);
+        Fallbacks::new(texts.flat_map(|text| text.chars()))
     }
 
     fn series(&self) -> impl Iterator<Item = &Series> {

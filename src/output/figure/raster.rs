@@ -1,14 +1,16 @@
 //! Marks as antialiased pixels.
 
 use std::io::Write;
+use std::sync::Arc;
 
-use ab_glyph::{Font, OutlineCurve};
+use ab_glyph::OutlineCurve;
 use rayon::prelude::*;
 use tiny_skia::{FillRule, LineCap, LineJoin, Paint, Path, PathBuilder, PixmapMut, Stroke, StrokeDash, Transform};
 
+use super::font::Fallbacks;
 use super::geometry::{Point, Polyline};
 use super::layout::Page;
-use super::scene::{DASH, FONT, Mark, Shape, Text, advance, font_unit, text_width};
+use super::scene::{DASH, Mark, Shape, Text};
 use crate::diagnostic::{Error, Result, interrupt};
 
 /// A picture is painted in strips of at most so many pixels, which share the cores and keep any one mark brief.
@@ -47,25 +49,27 @@ pub(super) struct Canvas {
     pub pixels: Vec<Pixel>,
     width: usize,
     zoom: f32,
+    fonts: Arc<Fallbacks>,
 }
 
 impl Canvas {
     pub fn with_background(page: &Page) -> Result<Self> {
         let [width, height] = page.pixels().map(|length| length as usize);
-        let mut canvas = Self { pixels: vec![[u8::MAX; 4]; width * height], width, zoom: page.zoom as f32 };
+        let fonts = Arc::new(page.figure.fallbacks()?);
+        let mut canvas = Self { pixels: vec![[u8::MAX; 4]; width * height], width, zoom: page.zoom as f32, fonts };
         canvas.paint(&page.background)?;
         Ok(canvas)
     }
 
     pub fn paint(&mut self, marks: &[Mark]) -> Result<()> {
-        let (width, zoom) = (self.width, self.zoom);
+        let (width, zoom, fonts) = (self.width, self.zoom, &*self.fonts);
         let rows = (self.pixels.len() / width).div_ceil(self.pixels.len().div_ceil(STRIP));
         self.pixels.par_chunks_mut(rows * width).enumerate().try_for_each(|(index, pixels)| {
             let height = pixels.len() / width;
             let pixmap = PixmapMut::from_bytes(pixels.as_flattened_mut(), width as u32, height as u32);
             let placing = Transform::from_scale(zoom, zoom).post_translate(0.0, -((index * rows) as f32));
             let [top, bottom] = [index * rows, index * rows + height].map(|row| row as f64 / f64::from(zoom));
-            Strip { pixmap: pixmap.expect("a strip is whole rows"), placing, top, bottom }.paint(marks)
+            Strip { pixmap: pixmap.expect("a strip is whole rows"), placing, top, bottom, fonts }.paint(marks)
         })
     }
 }
@@ -77,6 +81,7 @@ struct Strip<'a> {
     /// Its edges on the page.
     top: f64,
     bottom: f64,
+    fonts: &'a Fallbacks,
 }
 
 impl Strip<'_> {
@@ -106,7 +111,7 @@ impl Strip<'_> {
                         self.fill(circle, &paint, FillRule::Winding);
                     }
                 }
-                Shape::Text(text) => self.fill(lettering(text), &paint, FillRule::Winding),
+                Shape::Text(text) => self.fill(text_outline(text, self.fonts), &paint, FillRule::Winding),
             }
         }
         Ok(())
@@ -157,14 +162,13 @@ fn path<'a>(lines: impl IntoIterator<Item = &'a [Point]>) -> Option<Path> {
 }
 
 /// The outlines of a text's letters, in place.
-fn lettering(text: &Text) -> Option<Path> {
-    let mut builder = PathBuilder::new();
-    let unit = font_unit(text.size) as f32;
-    let mut pen = -text.anchor.lead() * text_width(&text.text, text.size);
-    for letter in text.text.chars() {
-        let place = |point: ab_glyph::Point| (pen as f32 + point.x * unit, text.drop() as f32 - point.y * unit);
+fn text_outline(text: &Text, fonts: &Fallbacks) -> Option<Path> {
+    let (mut builder, mut pen) = (PathBuilder::new(), 0.0);
+    for glyph in text.text.chars().map(|letter| fonts.glyph(letter)) {
+        let unit = text.size as f32 / glyph.em;
+        let place = |point: ab_glyph::Point| (pen + point.x * unit, text.drop() as f32 - point.y * unit);
         let mut end = None;
-        for curve in FONT.outline(FONT.glyph_id(letter)).into_iter().flat_map(|outline| outline.curves) {
+        for curve in glyph.curves {
             let [from, first, second, to] = match curve {
                 OutlineCurve::Line(a, b) => [a, a, b, b],
                 OutlineCurve::Quad(a, b, c) => [a, toward(a, b), toward(c, b), c],
@@ -176,9 +180,10 @@ fn lettering(text: &Text) -> Option<Path> {
             }
             builder.cubic_to(first.0, first.1, second.0, second.1, to.0, to.1);
         }
-        pen += advance(letter, text.size);
+        pen += glyph.advance * unit;
     }
-    let turn = Transform::from_rotate(if text.turned { -90.0 } else { 0.0 });
+    let turn = Transform::from_rotate(if text.turned { -90.0 } else { 0.0 })
+        .pre_translate(-text.anchor.lead() as f32 * pen, 0.0);
     builder.finish()?.transform(turn.post_translate(text.at[0] as f32, text.at[1] as f32))
 }
 

@@ -1,14 +1,7 @@
 //! The few marks that every picture is made of.
 
-use std::sync::LazyLock;
-
-use ab_glyph::{Font, FontRef};
-
 use super::geometry::{Point, Polyline};
 use super::ink::Ink;
-
-pub(super) static FONT: LazyLock<FontRef<'static>> =
-    LazyLock::new(|| FontRef::try_from_slice(dejavu::sans::regular()).expect("the built-in font is valid"));
 
 /// The lengths of a dash and of the gap after it.
 pub(super) const DASH: [f32; 2] = [5.0, 4.5];
@@ -120,34 +113,4 @@ impl Mark {
 /// Control characters would break an SVG file or steer a terminal.
 pub(super) fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() || matches!(c, '\u{FFFE}' | '\u{FFFF}'), " ")
-}
-
-/// The length of a font unit at a text size.
-pub(super) fn font_unit(size: f64) -> f64 {
-    size / FONT.units_per_em().unwrap_or(2048.0) as f64
-}
-
-pub(super) fn advance(letter: char, size: f64) -> f64 {
-    FONT.h_advance_unscaled(FONT.glyph_id(letter)) as f64 * font_unit(size)
-}
-
-pub(super) fn text_width(text: &str, size: f64) -> f64 {
-    text.chars().map(|letter| advance(letter, size)).sum()
-}
-
-/// `text`, cut with an ellipsis where its letters' widths would pass `room`.
-pub(super) fn shorten(text: &str, room: f64, width: impl Fn(char) -> f64) -> String {
-    if text.chars().map(&width).sum::<f64>() <= room + 1e-6 {
-        return text.to_string();
-    }
-    let mut used = width('…');
-    let fits = |&letter: &char| {
-        used += width(letter);
-        used <= room
-    };
-    text.chars().take_while(fits).chain(['…']).collect()
-}
-
-pub(super) fn has_glyph(letter: char) -> bool {
-    FONT.glyph_id(letter).0 != 0
 }

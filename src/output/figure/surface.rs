@@ -1,95 +1,113 @@
 //! A field as a surface in a box, painted from the back to the front.
 
 use itertools::{Itertools, iproduct};
+use plotters::coord::CoordTranslate;
+use plotters::coord::ranged3d::{Cartesian3d, ProjectionMatrixBuilder};
+use plotters::prelude::{ChartBuilder, ChartContext, TRANSPARENT};
 
 use super::Panel;
 use super::axis::{Axis, Scale};
 use super::field::Field;
+use super::font::{fitted, text_width};
 use super::geometry::{Point, Rect};
 use super::ink::Ink;
-use super::layout::{LABEL, SMALL};
-use super::scene::{Anchor, Mark, Shape, text_width};
+use super::layout::{LABEL, SMALL, TICK_LENGTH};
+use super::recorder::{Recorder, line_style, pixels, point, text_style};
+use super::scene::{Anchor, Mark, Shape};
 use super::spread::Range;
-use super::ticks::{Tick, number};
+use super::ticks::{Ticks, number};
+use crate::diagnostic::Result;
 
 /// The view, in radians: turned about the vertical, and from above.
-const AZIMUTH: f64 = 0.56;
-const ELEVATION: f64 = 0.52;
+/// While tan(azimuth) < sin(elevation), plotters labels the left edge at its side, where long labels stay clear of it.
+const AZIMUTH: f64 = 0.49;
+const ELEVATION: f64 = 0.57;
 /// The height of the box, whose floor is a unit square.
 const HEIGHT: f64 = 0.62;
 
 /// A place in the box, each coordinate from 0 to 1.
 type Place = [f64; 3];
+type Chart = ChartContext<'static, Recorder, Cartesian3d<Ticks, Ticks, Ticks>>;
 
 pub(super) struct Surface<'a> {
     field: &'a Field,
     axes: [Axis; 3],
     ranges: [Range; 3],
-    centre: Point,
-    zoom: f64,
 }
 
 impl<'a> Surface<'a> {
-    pub fn new(panel: &Panel, field: &'a Field, scale: Scale, area: &Rect) -> Self {
+    pub fn new(panel: &Panel, field: &'a Field, scale: Scale) -> Self {
         let heights = match scale {
             Scale::Linear => field.range_without_poles().unwrap_or([1.0, 1.0]),
             Scale::Log => scale.extent(field.values.iter().copied()),
         };
         let ranges = [panel.x_range(), panel.y_range(), scale.widen(heights, 0.0)];
-        let axes = [panel.x.clone(), panel.y.clone(), Axis::new(&field.label).scaled(scale)];
-        let diagonal = AZIMUTH.cos() + AZIMUTH.sin();
-        let zoom =
-            (area.width() / diagonal).min(area.height() / (diagonal * ELEVATION.sin() + HEIGHT * ELEVATION.cos()));
-        Self { field, axes, ranges, centre: area.centre(), zoom }
+        Self { field, axes: [panel.x.clone(), panel.y.clone(), Axis::new(&field.label).scaled(scale)], ranges }
     }
 
-    fn project(&self, [x, y, z]: Place) -> Point {
-        let (x, y, z) = (x - 0.5, y - 0.5, (z - 0.5) * HEIGHT);
-        let (across, away) = (x * AZIMUTH.cos() - y * AZIMUTH.sin(), x * AZIMUTH.sin() + y * AZIMUTH.cos());
-        let up = away * ELEVATION.sin() + z * ELEVATION.cos();
-        [self.centre[0] + self.zoom * across, self.centre[1] - self.zoom * up]
+    /// Draws the box with its labels, and about `count` facets along each side.
+    pub fn draw(&self, recorder: &Recorder, free: Rect, count: usize) -> Result<()> {
+        let [x, y, z] = self.ticks();
+        let (left, right) = (y.width(SMALL) + 2.0 * TICK_LENGTH, z.width(SMALL) + 2.0 * TICK_LENGTH + 16.0);
+        let area =
+            Rect { left: free.left + left + 20.0, right: free.right - right - 4.0, bottom: free.bottom - 20.0, ..free };
+        let mut chart = self.chart(recorder, area)?;
+        chart
+            .configure_axes()
+            .axis_panel_style(TRANSPARENT)
+            .bold_grid_style(line_style(Ink::Grid))
+            .tick_size(pixels(TICK_LENGTH))
+            .label_style(text_style(SMALL))
+            .x_formatter(&|&share| x.label(share))
+            .y_formatter(&|&share| z.label(share))
+            .z_formatter(&|&share| y.label(share))
+            .draw()?;
+        // plotters does not name the axes of a box.
+        let [[xa, xb], [ya, yb], [za, zb]] =
+            [[0.5, 0.0, 0.0], [0.0, 0.5, 0.0], [1.0, 0.0, 0.5]].map(|middle| project(&chart, middle));
+        let name = |axis: usize, room: f64| fitted(&self.axes[axis].label, LABEL, room);
+        recorder.add([
+            Mark::text(&name(0, free.right - xa), [xa + 6.0, xb + 38.0], LABEL, Anchor::Start),
+            Mark::text(&name(1, ya - left - 10.0), [ya - left - 8.0, yb + 14.0], LABEL, Anchor::End),
+            Mark::side_label(&name(2, free.height()), [za + right, zb], LABEL),
+        ]);
+        recorder.add(self.facets(&chart, count));
+        Ok(())
+    }
+
+    /// Three edges of the box and the facets, without labels.
+    pub fn wireframe(&self, area: Rect, count: usize) -> Result<Vec<Mark>> {
+        let chart = self.chart(&Recorder::new([area.right, area.bottom]), area)?;
+        let corners = [[1.0, 0.0, 0.0], [0.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 1.0, 1.0]];
+        let edges = Mark::stroke(Ink::Muted, 1.0, vec![corners.map(|corner| project(&chart, corner)).to_vec()]);
+        Ok([edges].into_iter().chain(self.facets(&chart, count)).collect())
+    }
+
+    /// The second axis is reversed, because plotters' depth grows towards the viewer.
+    fn ticks(&self) -> [Ticks; 3] {
+        // About the width of the front edge, along which labels stand side by side.
+        const FRONT: f64 = 340.0;
+        let x = self.axes[0].ticks_across(self.ranges[0], FRONT, FRONT / 5.0, |label| text_width(label, SMALL) + 14.0);
+        let [y, z] = [1, 2].map(|axis| self.axes[axis].ticks(self.ranges[axis], 5));
+        [x, y.reversed(), z]
+    }
+
+    /// The largest box that fits in `area`.
+    fn chart(&self, recorder: &Recorder, area: Rect) -> Result<Chart> {
+        let ([x, y, z], diagonal) = (self.ticks(), AZIMUTH.cos() + AZIMUTH.sin());
+        let side =
+            (area.width() / diagonal).min(area.height() / (diagonal * ELEVATION.sin() + HEIGHT * ELEVATION.cos()));
+        let mut chart = ChartBuilder::on(&recorder.area(area)).build_cartesian_3d(x, z, y)?;
+        chart.set_3d_pixel_range([side, HEIGHT * side, side].map(pixels).into());
+        chart.with_projection(|mut view: ProjectionMatrixBuilder| {
+            (view.yaw, view.pitch) = (-AZIMUTH, ELEVATION);
+            view.into_matrix()
+        });
+        Ok(chart)
     }
 
     fn share(&self, axis: usize, value: f64) -> f64 {
         self.axes[axis].scale.share(self.ranges[axis], value)
-    }
-
-    /// The floor, the two far walls, and the labelled ticks.
-    pub fn walls(&self) -> Vec<Mark> {
-        let line = |places: &[Place]| places.iter().map(|&place| self.project(place)).collect_vec();
-        let (mut marks, mut grid) = (Vec::new(), Vec::new());
-        for axis in 0..3 {
-            // From the labelled edge, across the floor or one wall, and on across the next wall.
-            let track = |s: f64| match axis {
-                0 => line(&[[s, 0.0, 0.0], [s, 1.0, 0.0], [s, 1.0, 1.0]]),
-                1 => line(&[[0.0, s, 0.0], [1.0, s, 0.0], [1.0, s, 1.0]]),
-                _ => line(&[[0.0, 1.0, s], [1.0, 1.0, s], [1.0, 0.0, s]]),
-            };
-            let ([dx, dy], anchor) =
-                [([7.0, 12.0], Anchor::Start), ([-9.0, 8.0], Anchor::End), ([-8.0, -3.0], Anchor::End)][axis];
-            let mut widest = 0.0f64;
-            for Tick { value, label } in self.axes[axis].ticks(self.ranges[axis], 5) {
-                let track = track(self.share(axis, value));
-                widest = widest.max(text_width(&label, SMALL));
-                marks.push(Mark::text(&label, [track[0][0] + dx, track[0][1] + dy], SMALL, anchor));
-                grid.push(track);
-            }
-            grid.extend([track(0.0), track(1.0)]);
-            let ([x, y], label) = (track(0.5)[0], &self.axes[axis].label);
-            marks.push(match axis {
-                2 => Mark::side_label(label, [x - widest - 24.0, y], LABEL),
-                _ => Mark::text(label, [x + dx.signum() * (widest + 20.0), y + 30.0], LABEL, anchor),
-            });
-        }
-        marks.push(Mark::stroke(Ink::Grid, 1.0, grid));
-        marks.push(self.edges());
-        marks
-    }
-
-    /// The three labelled edges of the box.
-    pub fn edges(&self) -> Mark {
-        let corners = [[1.0, 0.0, 0.0], [0.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 1.0, 1.0]];
-        Mark::stroke(Ink::Muted, 1.0, vec![corners.map(|corner| self.project(corner)).to_vec()])
     }
 
     /// What each edge of the box stands for, where there is no room for ticks.
@@ -100,8 +118,7 @@ impl<'a> Surface<'a> {
         })
     }
 
-    /// The surface, with about `count` facets along each side.
-    pub fn facets(&self, count: usize) -> Vec<Mark> {
+    fn facets(&self, chart: &Chart, count: usize) -> Vec<Mark> {
         let Field { xs, ys, .. } = self.field;
         let cuts =
             |length: usize| (0..=count).rev().map(|k| k * (length - 1) / count).dedup().tuple_windows().collect_vec();
@@ -110,13 +127,20 @@ impl<'a> Surface<'a> {
         };
         let facet = |((j1, j0), (i1, i0)): ((usize, usize), (usize, usize))| {
             let whole = iproduct!(i0..=i1, j0..=j1).all(|(i, j)| self.share(2, self.field.at(i, j)).is_finite());
+            if !whole {
+                return None;
+            }
             let corners = [(i0, j0), (i1, j0), (i1, j1), (i0, j1)].map(place);
             let height = corners.iter().map(|corner| corner[2]).sum::<f64>() / 4.0;
-            let shape = Shape::Facet { corners: corners.map(|c| self.project(c)).to_vec(), light: light(corners) };
-            whole.then(|| Mark::new(Ink::Height(0.08 + 0.92 * height.powf(0.7)), shape))
+            let shape = Shape::Facet { corners: corners.map(|c| project(chart, c)).to_vec(), light: light(corners) };
+            Some(Mark::new(Ink::Height(0.08 + 0.92 * height.powf(0.7)), shape))
         };
         iproduct!(cuts(ys.len()), cuts(xs.len())).filter_map(facet).collect()
     }
+}
+
+fn project(chart: &Chart, [x, y, z]: Place) -> Point {
+    point(chart.as_coord_spec().translate(&(x, z, 1.0 - y)))
 }
 
 /// How brightly a lamp above the viewer's left shoulder lights a facet.

@@ -5,13 +5,14 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::backdrop::Shading;
 use super::braille::{DOTS_ACROSS, DOTS_DOWN, Grid, Row, symbol};
+use super::font::shorten;
 use super::frame::Frame;
 use super::ink::Ink;
-use super::layout::wrap;
-use super::scene::{printable, shorten};
+use super::legend::columns;
+use super::scene::printable;
 use super::series::Series;
 use super::surface::Surface;
-use super::ticks::Tick;
+use super::ticks::{Tick, Ticks};
 use super::{Backdrop, Field, Figure, Panel, Scale};
 use crate::diagnostic::Result;
 use crate::output::Screen;
@@ -23,7 +24,7 @@ pub(super) fn draw(figure: &Figure, screen: Screen) -> Result<String> {
     let mut rows = vec![layout.line(Ink::Text, &figure.title)];
     for (index, panel) in figure.panels.iter().enumerate() {
         rows.extend(match &panel.backdrop {
-            Some((Backdrop::Surface(scale), field)) => layout.surface(panel, field, *scale),
+            Some((Backdrop::Surface(scale), field)) => layout.surface(panel, field, *scale)?,
             _ => layout.panel(panel, (index + 1 == figure.panels.len()).then_some(&panel.x.label))?,
         });
     }
@@ -61,18 +62,18 @@ impl<'a> TextLayout<'a> {
     }
 
     fn y_ticks(&self, panel: &Panel) -> Vec<Tick> {
-        panel.y.ticks(panel.y_range(), (self.height(panel) / 4).max(3))
+        panel.y.ticks(panel.y_range(), (self.height(panel) / 4).max(3)).0
     }
 
     fn line(&self, ink: Ink, text: &str) -> Row {
         vec![(ink, fit(text, self.columns))]
     }
 
-    fn surface(&self, panel: &Panel, field: &Field, scale: Scale) -> Vec<Row> {
+    fn surface(&self, panel: &Panel, field: &Field, scale: Scale) -> Result<Vec<Row>> {
         let mut grid = Grid::new(self.columns, self.height(panel) + 2);
-        let surface = Surface::new(panel, field, scale, &grid.area());
-        [surface.edges()].iter().chain(&surface.facets(self.columns / 6)).for_each(|mark| grid.wireframe(mark));
-        grid.rows().chain(surface.captions().map(|caption| self.line(Ink::Muted, &caption))).collect()
+        let surface = Surface::new(panel, field, scale);
+        surface.wireframe(grid.area(), self.columns / 6)?.iter().for_each(|mark| grid.wireframe(mark));
+        Ok(grid.rows().chain(surface.captions().map(|caption| self.line(Ink::Muted, &caption))).collect())
     }
 
     fn panel(&self, panel: &Panel, x_label: Option<&String>) -> Result<Vec<Row>> {
@@ -87,7 +88,10 @@ impl<'a> TextLayout<'a> {
 
         let (mut rows, ticks) = (vec![self.line(Ink::Text, &panel.y.label)], self.y_ticks(panel));
         for (index, row) in grid.rows().enumerate() {
-            let edge = match ticks.iter().find(|tick| frame.y(tick.value).round() as usize / DOTS_DOWN == index) {
+            let edge = match ticks
+                .iter()
+                .find(|tick| ((1.0 - tick.share) * frame.area.height()).round() as usize / DOTS_DOWN == index)
+            {
                 Some(tick) => format!("{:>gutter$} ┤", fit(&tick.label, gutter)),
                 None => format!("{:gutter$} │", ""),
             };
@@ -102,11 +106,19 @@ impl<'a> TextLayout<'a> {
     }
 
     fn legend(&self) -> Vec<Row> {
-        let entry = |series: &Series| {
-            [(series.ink, symbol(series).into()), (Ink::Text, format!(" {}  ", fit(&series.label, self.columns - 4)))]
-        };
-        let rows = wrap(self.figure.legend(), self.columns as f64, |series| series.label.width() as f64 + 4.0);
-        rows.into_iter().map(|row| row.into_iter().flat_map(entry).collect()).collect()
+        let entries = self.figure.legend();
+        let label = |series: &Series| fit(&series.label, self.columns - 4);
+        let columns = columns(&entries, self.columns as f64, usize::MAX, |series| {
+            (label(series).width() + 4).min(self.columns) as f64
+        });
+        let mut rows = vec![Row::new(); columns.first().map_or(0, |column| column.entries.len())];
+        for column in columns {
+            for (row, series) in rows.iter_mut().zip(column.entries) {
+                let padding = " ".repeat((column.width as usize).saturating_sub(2 + label(series).width()));
+                row.extend([(series.ink, symbol(series).into()), (Ink::Text, format!(" {}{padding}", label(series)))]);
+            }
+        }
+        rows
     }
 }
 
@@ -117,10 +129,9 @@ fn fit(text: &str, columns: usize) -> String {
 /// The rule under a panel, and the labels of its ticks.
 fn x_axis(panel: &Panel, frame: &Frame, indent: usize, width: usize) -> [String; 2] {
     let (mut rule, mut labels) = (vec!['─'; width], String::new());
-    for Tick { value, label } in
-        panel.x.ticks_across(frame.ranges[0], width as f64, 11.0, |label| label.width() as f64 + 2.0)
-    {
-        let column = (frame.x(value).round() as usize / DOTS_ACROSS).min(width - 1);
+    let Ticks(ticks) = panel.x.ticks_across(frame.ranges[0], width as f64, 11.0, |label| label.width() as f64 + 2.0);
+    for Tick { share, label } in ticks {
+        let column = ((share * frame.area.width()).round() as usize / DOTS_ACROSS).min(width - 1);
         rule[column] = '┬';
         let start =
             (indent + column).saturating_sub(label.width() / 2).min((indent + width).saturating_sub(label.width()));

@@ -22,7 +22,7 @@ fn frame(range: Range) -> Frame {
 }
 
 fn labels(axis: Axis, range: Range) -> Vec<String> {
-    axis.ticks(range, 5).into_iter().map(|tick| tick.label).collect()
+    axis.ticks(range, 5).0.into_iter().map(|tick| tick.label).collect()
 }
 
 fn line_chart(title: &str, points: Vec<Point>) -> Figure {
@@ -31,12 +31,22 @@ fn line_chart(title: &str, points: Vec<Point>) -> Figure {
     Figure::new(title, vec![Panel::new(Axis::new("x"), Axis::new("y"), vec![series])])
 }
 
+fn place_of(label: &str, page: &Page) -> Point {
+    let place = |mark: &scene::Mark| match &mark.shape {
+        scene::Shape::Text(text) if text.text == label => Some(text.at),
+        _ => None,
+    };
+    page.background.iter().find_map(place).expect(label)
+}
+
 #[test]
 fn ticks_are_round_numbers() {
     assert_eq!(labels(Axis::default(), [-0.31, 0.7]), ["−0.2", "0.0", "0.2", "0.4", "0.6"]);
     assert_eq!(labels(Axis { whole: true, ..Axis::default() }, [0.0, 2.0]), ["0", "1", "2"]);
     assert_eq!(labels(Axis::default().scaled(Scale::Log), [1e-21, 3.0]), ["10⁻²⁰", "10⁻¹⁵", "10⁻¹⁰", "10⁻⁵", "10⁰"]);
     assert_eq!(labels(Axis::default(), [0.0, 2.1e-9]), ["0", "5×10⁻¹⁰", "10⁻⁹", "1.5×10⁻⁹", "2×10⁻⁹"]);
+    assert_eq!(labels(Axis::default(), [-7.3, -2.2]), ["−7", "−6", "−5", "−4", "−3"]);
+    assert_eq!(labels(Axis::default(), [0.0, 4e-200]), ["0", "10⁻²⁰⁰", "2×10⁻²⁰⁰", "3×10⁻²⁰⁰", "4×10⁻²⁰⁰"]);
 }
 
 #[test]
@@ -98,6 +108,50 @@ fn awkward_values_draw_within_the_page() {
             assert!(row.chars().count() <= 40, "{a} {b}");
         }
     }
+}
+
+#[test]
+fn labels_stand_at_their_values() {
+    let [x, y] = [Axis::default().over([0.0, 4e-30]), Axis::default().scaled(Scale::Log).over([1e-40, 1e-10])];
+    let figure = Figure::new("", vec![Panel::new(x, y, Vec::new())]);
+    let page = Page::new(&figure, 1.0).unwrap();
+    let [x, y] = page.frames[0].place([3e-30, 1e-20]);
+    assert!((place_of("3×10⁻³⁰", &page)[0] - x).abs() < 0.2 && (place_of("10⁻²⁰", &page)[1] - y).abs() < 0.2);
+}
+
+#[test]
+fn a_surface_rises_where_its_labels_say() {
+    let [x, y] = [Axis::new("x").over([0.0, 1.0]), Axis::new("y").over([10.0, 50.0])];
+    let slope =
+        Field { label: "f".into(), xs: vec![0.0, 1.0], ys: vec![10.0, 50.0], values: vec![0.0, 0.0, 900.0, 900.0] };
+    let figure = Figure::new("", vec![Panel::new(x, y, Vec::new()).over(Backdrop::Surface(Scale::Linear), slope)]);
+    let page = Page::new(&figure, 1.0).unwrap();
+    let scene::Shape::Facet { corners, .. } = &page.background.last().unwrap().shape else { panic!("no facet") };
+    let ([near, .., far], [low, high]) =
+        (<[Point; 4]>::try_from(&corners[..]).unwrap(), ["10", "50"].map(|label| place_of(label, &page)));
+    assert!(geometry::distance(near, low) < 9.0 && (far[0] - high[0]).abs() < 9.0 && far[1] < high[1] - 100.0);
+}
+
+#[test]
+fn a_long_legend_stays_on_the_page_and_above_the_panel() {
+    let series = (0..20).map(|k| Series::new(format!("optimizer number {k}"), Ink::Series(k), Style::Line, Vec::new()));
+    let figure = Figure::new("title", vec![Panel::new(Axis::default(), Axis::default(), series.collect())]);
+    let page = Page::new(&figure, 1.0).unwrap();
+    for series in figure.series() {
+        let [x, y] = place_of(&series.label, &page);
+        assert!(x > 0.0 && x + font::text_width(&series.label, layout::SMALL) < page.size[0]);
+        assert!(y + 6.0 < page.frames[0].area.top && figure.terminal(NARROW).unwrap().contains(&series.label));
+    }
+}
+
+#[test]
+fn another_font_supplies_what_the_built_in_one_lacks() {
+    let (mut fonts, letters) = (fontdb::Database::new(), ['⌶', '温']);
+    let alone = Fallbacks::among(&fonts, letters.into()).unwrap();
+    fonts.load_font_data(dejavu::sans_mono::regular().to_vec());
+    let helped = Fallbacks::among(&fonts, letters.into()).unwrap();
+    assert_eq!((alone.missing.len(), Vec::from_iter(&helped.missing)), (2, vec![&'温']));
+    assert_ne!(alone.glyph('⌶').curves.len(), helped.glyph('⌶').curves.len());
 }
 
 #[test]

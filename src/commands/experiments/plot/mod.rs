@@ -110,12 +110,12 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
         return Ok(());
     };
     if destination.extension != "svg"
-        && let Some(letter) = figure.undrawable_letter()
+        && let Some(letter) = figure.undrawable_letter()?
     {
         context
             .workspace
             .remarks
-            .add(format!("the built-in font has no `{letter}`; an SVG file uses the viewer's fonts"));
+            .add(format!("no font on this system has `{letter}`; an SVG file uses the viewer's fonts"));
     }
     let bytes = match destination.extension.as_str() {
         "png" => figure.png()?,
