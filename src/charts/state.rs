@@ -63,7 +63,11 @@ pub fn state(expressions: &[Ast], comparison: &Comparison, view: &View) -> Resul
         [only] => format!("{names} in {}", only.label),
         _ => format!("{names} on {}", comparison.function),
     };
-    Ok(Figure::new(title, panels.try_collect()?))
+    let panels: Vec<Panel> = panels.try_collect()?;
+    // `theta` starts a step before the state does, and only the last panel's axis is labelled.
+    let times = panels.iter().flat_map(|panel| &panel.series).flat_map(|series| &series.points).map(|point| point[0]);
+    let x = time.axis.or_around(times, 0.02);
+    Ok(Figure::new(title, panels.into_iter().map(|panel| Panel { x: x.clone(), ..panel }).collect()))
 }
 
 /// Shows every entrant that has the expression. `curves` lists the labels so far, so that each keeps its colour.

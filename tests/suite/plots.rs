@@ -66,6 +66,14 @@ fn a_diverging_run_leaves_the_axes_alone() {
 }
 
 #[test]
+fn panels_of_state_share_their_steps() {
+    let outcome = run("use momentum(lr = 0.02)\nstart booth at (0, 0)\nstep 9\nplot state theta, v").ok();
+    let text = outcome.last()["text"].as_str().unwrap();
+    let rules: Vec<_> = text.lines().filter(|line| line.contains('└')).collect();
+    assert!(rules.len() == 2 && rules[0] == rules[1], "{text}");
+}
+
+#[test]
 fn many_variables_are_projected() {
     let script = "f(w[5]) = sum(i = 1..5, i*w[i]^2)\nuse gd(lr = 0.05)\nstart f at [1, 0, 0, 0, 0]\nstep 9\nplot path";
     shows(script, &["u (100.0% of the path's spread)"]);
