@@ -183,7 +183,7 @@ impl<'a> Slice<'a> {
         self.minima(&xs, &[0.0], &heights)
     }
 
-    /// The minima reached from the local minima of a grid of heights, given row by row. Only the lowest, if there are many.
+    /// The minima reached from the low points of a grid of heights, row by row. Only the lowest, if there are many.
     pub fn minima(&self, xs: &[f64], ys: &[f64], heights: &[f64]) -> Vec<StationaryPoint> {
         let depth = |(i, j): (usize, usize)| self.problem.sense.shown(heights[j * xs.len() + i]);
         let near = |i: usize, length: usize| i.saturating_sub(1)..(i + 2).min(length);

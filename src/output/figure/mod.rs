@@ -1,7 +1,7 @@
 //! Figures as plain data, and their drawing as SVG, PNG, GIF and terminal text.
 //!
-//! `layout` has plotters lay a figure out once, and `recorder` keeps the result as the marks of `scene`, which `svg` and
-//! `raster` only paint. `terminal` sets the same ticks and projection in characters.
+//! `layout` has plotters lay a figure out once, and `recorder` keeps the result as the marks of `scene`,
+//! which `svg` and `raster` only paint. `terminal` sets the same ticks and projection in characters.
 
 mod animation;
 mod axis;
@@ -108,7 +108,7 @@ impl Figure {
         dots.filter(|&&[x, y]| is_lost(&panel.x, x) || is_lost(&panel.y, y)).count()
     }
 
-    /// A letter that neither the built-in font nor the system's have, for PNG and GIF. SVG leaves its letters to the viewer.
+    /// A letter that PNG and GIF cannot draw, since no font has it. SVG leaves its letters to the viewer.
     pub fn undrawable_letter(&self) -> Result<Option<char>> {
         Ok(self.fallbacks()?.missing.first().copied())
     }
