@@ -60,6 +60,8 @@ mod output;
 
 mod workspace;
 
+mod charts;
+
 mod commands;
 
 mod session;
