@@ -136,6 +136,8 @@ fn finish(rows: &[Sample]) -> Option<Order> {
     let (earlier, later) = (passed(2.0)? - passed(1.0)?, passed(3.0)? - passed(2.0)?);
     let factor = (-third / later).exp();
     match later / earlier {
+        // One step shows no rate.
+        _ if earlier + later < 1.0 => None,
         ..0.9 if factor < 0.3 => Some(Order::Superlinear),
         ..1.5 => Some(Order::Linear(factor)),
         _ => None,
