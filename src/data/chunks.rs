@@ -4,8 +4,10 @@ use std::io::Read;
 
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use memchr::{memchr, memchr_iter, memrchr, memrchr_iter};
+use memchr::{memchr_iter, memrchr};
 
+use super::quotes::quoted;
+use super::separator::Separator;
 use crate::diagnostic::{Error, Result};
 use crate::fail;
 
@@ -34,6 +36,11 @@ pub(super) struct Chunks<'a> {
     line: usize,
     /// Whether lines end in a bare carriage return.
     classic_mac: bool,
+    /// What a quoted cell follows, once that is known. Until then, and in aligned text, any line ends a record.
+    delimiter: Option<u8>,
+    is_finished: bool,
+    /// The bytes that are read for the first chunk, and for each other one.
+    pub sizes: (usize, usize),
 }
 
 pub(super) fn unreadable(error: impl ToString) -> Error {
@@ -49,12 +56,20 @@ impl<'a> Chunks<'a> {
             .strip_bom(true)
             .utf8_passthru(true)
             .build(bytes);
-        Self { source: Box::new(source), rest: Vec::new(), line: 1, classic_mac: false }
+        Self {
+            source: Box::new(source),
+            rest: Vec::new(),
+            line: 1,
+            classic_mac: false,
+            delimiter: None,
+            is_finished: false,
+            sizes: (HEAD_BYTES, CHUNK_BYTES),
+        }
     }
 
     /// The first chunk.
     pub fn head(&mut self) -> Result<Chunk> {
-        let mut head = self.next(HEAD_BYTES)?.unwrap_or_default();
+        let mut head = self.next(self.sizes.0)?.unwrap_or_default();
         while head.lines < HEAD_LINES && self.lengthen(&mut head)? {}
         Ok(head)
     }
@@ -62,16 +77,28 @@ impl<'a> Chunks<'a> {
     /// Doubles the first chunk, unless the file ends or it is as long as any preamble.
     pub fn lengthen(&mut self, head: &mut Chunk) -> Result<bool> {
         let may_grow = head.text.len() < LONGEST_HEAD || head.lines < 2;
-        let more = if may_grow { self.next(head.text.len().max(HEAD_BYTES))? } else { None };
+        let more = if may_grow { self.next(head.text.len().max(self.sizes.0))? } else { None };
         let Some(more) = more else { return Ok(false) };
         head.text.extend(more.text);
         head.lines += more.lines;
         Ok(true)
     }
 
+    /// Cuts the first chunk again, now that it is known where quotes count.
+    pub fn separate_by(&mut self, separator: Separator, head: &mut Chunk) -> Result<()> {
+        let Separator::Byte(delimiter) = separator else { return Ok(()) };
+        self.delimiter = Some(delimiter);
+        if !self.is_finished && quoted(&head.text, delimiter).any(|quoted| quoted.end > head.text.len()) {
+            head.text.append(&mut self.rest);
+            (self.rest, self.line) = (std::mem::take(&mut head.text), head.line);
+            *head = self.next(self.sizes.0)?.unwrap_or_default();
+        }
+        Ok(())
+    }
+
     /// Up to `count` more chunks.
     pub fn batch(&mut self, count: usize) -> Result<Vec<Chunk>> {
-        std::iter::from_fn(|| self.next(CHUNK_BYTES).transpose()).take(count).collect()
+        std::iter::from_fn(|| self.next(self.sizes.1).transpose()).take(count).collect()
     }
 
     fn next(&mut self, size: usize) -> Result<Option<Chunk>> {
@@ -87,10 +114,13 @@ impl<'a> Chunks<'a> {
             if self.classic_mac {
                 text[start..].iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
             }
-            if read < wanted {
+            self.is_finished = read < wanted;
+            if self.is_finished {
                 break text.len();
-            } else if let Some(end) = last_record_end(&text) {
+            } else if let Some(end) = last_record_end(&text, self.delimiter) {
                 break end;
+            } else if text.len() >= MAX_LINE && text.contains(&b'\n') {
+                return Err(unclosed(self.line));
             } else if text.len() >= MAX_LINE {
                 fail!("line {} is longer than the limit of {MAX_LINE} bytes", self.line);
             }
@@ -112,17 +142,17 @@ fn refuse_binary(text: &[u8]) -> Result<()> {
     Ok(())
 }
 
-/// Just past the last line end that is outside quotes. A stray quote, as in `5"`, must not hide every line end.
-fn last_record_end(text: &[u8]) -> Option<usize> {
-    let last = memrchr(b'\n', text)?;
-    if memchr(b'"', text).is_none() {
-        return Some(last + 1);
+pub(super) fn unclosed(line: usize) -> Error {
+    Error::new(format!("a quote on line {line} is never closed"))
+}
+
+/// Just past the last line end that is outside quotes.
+fn last_record_end(text: &[u8], delimiter: Option<u8>) -> Option<usize> {
+    let mut end = memrchr(b'\n', text)?;
+    for quoted in delimiter.into_iter().flat_map(|delimiter| quoted(text, delimiter)).collect::<Vec<_>>().iter().rev() {
+        if quoted.contains(&end) {
+            end = memrchr(b'\n', &text[..quoted.start])?;
+        }
     }
-    let (mut quotes, mut end) = (memchr_iter(b'"', text).count(), text.len());
-    let outside = memrchr_iter(b'\n', text).find(|&at| {
-        quotes -= memchr_iter(b'"', &text[at..end]).count();
-        end = at;
-        quotes % 2 == 0
-    });
-    Some(outside.unwrap_or(last) + 1)
+    Some(end + 1)
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::cell::{clean, fills_in, is_missing, plain_name};
+use super::rows::FAULTS_KEPT;
 use crate::diagnostic::{Error, Result};
 use crate::fail;
 use crate::syntax::tokens;
@@ -58,6 +59,15 @@ impl Column {
         Self { name, values: Arc::new(values), range, missing: gaps - text, text, faults }
     }
 
+    /// With these rows as cells that are no numbers, so that using the column gives the error unless they are left out.
+    pub(super) fn doubting(self, rows: &[usize], error: impl Fn(usize) -> Error) -> Self {
+        let (mut values, mut faults) = (Arc::unwrap_or_clone(self.values), self.faults);
+        let numbers = rows.iter().copied().enumerate().filter(|&(_, row)| !values[row].is_nan()).collect_vec();
+        numbers.iter().for_each(|&(_, row)| values[row] = text(""));
+        faults.splice(..0, numbers.iter().take(FAULTS_KEPT).map(|&(k, row)| (row, error(k))));
+        Self::new(self.name, values, faults)
+    }
+
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -69,6 +79,11 @@ impl Column {
             None if self.text > 0 => fail!("column `{}` holds text, not numbers", self.name),
             None => Ok(&self.values),
         }
+    }
+
+    /// NaN where a cell is no number, for whatever reason.
+    pub(super) fn cells(&self) -> &[f64] {
+        &self.values
     }
 
     /// How many cells are blank, `NA` or the like.

@@ -27,7 +27,11 @@ pub(super) struct Survey<'a> {
 impl Survey<'_> {
     pub fn top(&self) -> Top {
         let anchor = self.first_typical_row();
-        match self.lines[..anchor].iter().rposition(|line| self.is_header(line)) {
+        // Between spaces any short sentence has the shape of a header, so one must stand right above its rows.
+        let is_prose = |line: &Line| !line.is_comment && !line.has_values() && !line.is_units();
+        let is_in_reach =
+            |&last: &usize| !self.separator.is_aligned() || !self.lines[last + 1..anchor].iter().any(is_prose);
+        match self.lines[..anchor].iter().rposition(|line| self.is_header(line)).filter(is_in_reach) {
             Some(last) => self.under_words(last, anchor),
             None => self.without_plain_header(anchor),
         }
@@ -48,14 +52,17 @@ impl Survey<'_> {
         let above = lines[..last].last().filter(|line| self.is_header(line));
         let names_all = |line: &Line| line.filled().unique().count() >= self.typical.len().max(3);
         let is_second = above.is_some_and(|above| lines[last].is_units() || names_all(above) && !above.is_units());
-        let units = lines[last + 1..anchor].iter().take_while(|line| !line.is_row() && line.is_units()).count();
+        let units = lines[last + 1..anchor].iter().take_while(|line| line.is_units()).count();
         Top { header: Some(last - usize::from(is_second)), start: last + 1 + units }
     }
 
     /// The names may be numbers, or stand in a comment, or be missing.
     fn without_plain_header(&self, anchor: usize) -> Top {
         let Self { lines, typical, .. } = *self;
-        let is_full_row = |line: &Line| line.is_row() && self.covers(line) && line.cells.len() >= typical.len();
+        let is_full_row = |line: &Line| {
+            let is_setting = line.is_setting() && typical[0] == Shape::Value;
+            line.is_row() && self.covers(line) && line.cells.len() >= typical.len() && !is_setting
+        };
         let first = lines[..anchor].iter().position(is_full_row).unwrap_or(anchor);
         let (line, below) = (&lines[first], &lines[first + 1..]);
         let has_word = line.shapes.iter().zip(typical).any(|pair| pair == (&Shape::Text, &Shape::Value));
@@ -80,7 +87,16 @@ impl Survey<'_> {
 
     fn has_names(&self, line: &Line) -> bool {
         let names_numbers = |(cell, &shape): (&String, &Shape)| shape == Shape::Value && is_word(cell);
-        self.covers(line) && !line.has_values() && line.cells.iter().zip(self.typical).any(names_numbers)
+        // An oscilloscope puts its settings beside the units, in columns that the rows leave empty.
+        let has_values = match self.separator.is_aligned() || line.shapes.first() != Some(&Shape::Text) {
+            true => line.has_values(),
+            false => line
+                .shapes
+                .iter()
+                .zip(self.typical)
+                .any(|(&own, &usual)| own == Shape::Value && usual != Shape::Missing),
+        };
+        self.covers(line) && !has_values && !line.is_setting() && line.cells.iter().zip(self.typical).any(names_numbers)
     }
 
     /// Whether the line has a cell for most of the numeric columns, and is more than a title.

@@ -34,8 +34,15 @@ pub(super) struct Layout {
     pub start: usize,
     /// In aligned text, the characters that each name covers.
     pub extents: Vec<Range<usize>>,
+    pub key: Key,
     /// How much of the text this reading turns into numbers.
     score: usize,
+}
+
+/// The first column that most rows fill.
+pub(super) struct Key {
+    pub column: usize,
+    pub is_number: bool,
 }
 
 impl Layout {
@@ -77,7 +84,9 @@ impl Layout {
         if names.len() > MAX_COLUMNS {
             fail!("it has more than the limit of {MAX_COLUMNS} columns");
         }
+        let column = typical.iter().take(names.len()).position(|&shape| shape != Shape::Missing).unwrap_or(0);
         Ok(Self {
+            key: Key { column, is_number: typical[column] == Shape::Value },
             separator,
             score: score(&rows, &names, header, separator),
             names,

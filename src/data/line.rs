@@ -76,9 +76,15 @@ impl Line {
     }
 
     pub fn is_units(&self) -> bool {
-        let is_unit = |cell: &&str| {
-            cell.starts_with(['(', '[']) || cell.strip_prefix(['-', UNREADABLE]) == Some("") || number::is_unit(cell)
-        };
+        let is_named = |cell: &str| cell.starts_with(['(', '[']) && !is_value(cell) || number::is_unit(cell);
+        let is_unit = |cell: &&str| is_named(cell) || cell.strip_prefix(['-', '1', UNREADABLE]) == Some("");
         2 * self.filled().filter(is_unit).count() > self.filled().count()
+            && (!self.has_values() || self.filled().any(is_named))
+    }
+
+    /// As in `Gain: 10` or `mode = fast`.
+    pub fn is_setting(&self) -> bool {
+        let is_key = |cell: &str| cell.ends_with([':', '=']);
+        self.filled().any(is_key) && !self.filled().last().is_some_and(is_key)
     }
 }

@@ -2,11 +2,14 @@
 //!
 //! `chunks` (or `sheet`) turns a file into text, and `records` that into cells. `layout`, `header` and `format` study
 //! the first lines, to find the table and how each column is written. `parser` then reads the chunks in parallel,
-//! `summary` finds the totals, `reading` makes the columns, and `remarks` says what was skipped or assumed.
+//! `end` and `summary` find what is below the rows, `reading` makes the columns, and `remarks` says what was skipped or
+//! assumed.
 
 mod cell;
 mod chunks;
+mod code;
 mod dataset;
+mod end;
 mod format;
 mod header;
 mod layout;
@@ -14,6 +17,7 @@ mod line;
 mod number;
 mod options;
 mod parser;
+mod quotes;
 mod read;
 mod reading;
 mod records;

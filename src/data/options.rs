@@ -17,6 +17,8 @@ pub struct Options {
     pub(super) last: Option<usize>,
     pub(super) names: Vec<String>,
     pub(super) missing: Vec<String>,
+    /// Whether a number such as -999 is to be believed.
+    pub(super) has_no_codes: bool,
     pub(super) time: Option<time::Unit>,
     pub(super) origin: Option<f64>,
     pub(super) sheet: Option<String>,
@@ -55,6 +57,7 @@ impl Options {
             "header" => self.header = Header::At(line()?),
             "last" => self.last = Some(line()?),
             "names" => self.names.push(value.into()),
+            "missing" if value.eq_ignore_ascii_case("none") => self.has_no_codes = true,
             "missing" => self.missing.push(value.into()),
             "time" => {
                 let unit = time::UNITS.iter().find(|unit| !value.is_empty() && unit.name.starts_with(value));

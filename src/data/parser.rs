@@ -4,9 +4,10 @@ use std::borrow::Cow;
 
 use itertools::Itertools;
 
-use super::cell::{clean, comment, is_blank, is_missing, starts_with_digit};
+use super::cell::{clean, comment, is_blank, is_missing, is_word, starts_with_digit};
 use super::chunks::Chunk;
 use super::dataset::text;
+use super::end::{Break, Mark};
 use super::format::{Cell, Format, is_value};
 use super::layout::Layout;
 use super::records::{Record, Records};
@@ -49,7 +50,14 @@ impl<'a> Parser<'a> {
         let mut numbers = vec![0.0; self.formats.len()];
         let plain =
             self.formats.iter().map(|format| format.is_plain() && self.options.missing.is_empty()).collect_vec();
-        while let Some(line) = records.upcoming().filter(|&line| self.options.reaches(line)) {
+        loop {
+            let upcoming = records.upcoming();
+            rows.marks.extend(records.blank.take().map(|line| Mark {
+                kind: Break::Blank,
+                row: rows.columns[0].len(),
+                line,
+            }));
+            let Some(line) = upcoming.filter(|&line| self.options.reaches(line)) else { return Ok(rows) };
             let other = |column: usize, cell: &[u8]| self.ordinary(column, cell, &rows.faults[column]);
             if line < self.layout.start {
                 records.read(&mut record)?;
@@ -57,10 +65,12 @@ impl<'a> Parser<'a> {
                 rows.columns.iter_mut().zip(&numbers).for_each(|(column, &value)| column.push(value));
             } else {
                 records.read(&mut record)?;
-                self.add(&record, &mut numbers, &mut rows)?;
+                if let Err(error) = self.add(&record, &mut numbers, &mut rows) {
+                    rows.misfit.get_or_insert((line, error));
+                    rows.columns.iter_mut().for_each(|column| column.push(f64::NAN));
+                }
             }
         }
-        Ok(rows)
     }
 
     /// The number for a cell that neither changes what its line is nor needs recording as a fault.
@@ -86,7 +96,10 @@ impl<'a> Parser<'a> {
     /// Takes in a record that is no ordinary row. `numbers` is room for its values.
     fn add(&self, record: &Record, numbers: &mut [f64], rows: &mut Rows) -> Result<()> {
         let cells = self.cells(record)?;
+        let (row, line) = (rows.len(), record.line);
+        let mut mark = |kind| rows.marks.push(Mark { kind, row, line });
         if cells.iter().all(|cell| is_blank(cell)) {
+            mark(Break::Blank);
             return Ok(());
         }
         numbers.fill(f64::NAN);
@@ -100,16 +113,31 @@ impl<'a> Parser<'a> {
                 Cell::Text | Cell::Ambiguous => text(cell),
             };
         }
-        let line = record.line;
-        if has_text && let Some(oddity) = self.oddity(&cells) {
-            let label =
-                |(column, cell): (usize, &Cow<str>)| Label::of(cell, column).filter(|_| self.formats[column].is_text);
-            let among_labels = cells.iter().take(self.formats.len()).enumerate().find_map(label);
-            let Some(label) = among_labels.filter(|_| oddity == Oddity::Total) else {
+        let oddity = has_text.then(|| self.oddity(&cells)).flatten();
+        let is_heading =
+            || !cells.iter().any(|cell| is_value(cell)) && cells.iter().filter(|cell| is_word(cell)).count() > 1;
+        match oddity {
+            Some(Oddity::RepeatedHeader) => mark(Break::RepeatedHeader),
+            // In aligned text any sentence has words in several cells.
+            Some(Oddity::Note) if self.layout.separator.is_aligned() || !is_heading() => mark(Break::Note),
+            Some(Oddity::Note) | None if has_text && is_heading() => mark(Break::Heading),
+            _ => {}
+        }
+        match oddity {
+            Some(Oddity::Total) if let Some(labelled) = self.labelled(&cells, row, line) => {
+                let is_among_labels = labelled.is_among_labels;
+                rows.labelled.push(labelled);
+                if !is_among_labels {
+                    mark(Break::Total);
+                    rows.push(numbers, &cells, line);
+                    return Ok(());
+                }
+            }
+            Some(oddity) => {
                 rows.oddities.push((oddity, line));
                 return Ok(());
-            };
-            rows.labelled.push(Labelled { row: rows.len(), line, label });
+            }
+            None => {}
         }
         if overflows(&cells, numbers.len()) {
             return Err(self.misfit(record));
@@ -118,6 +146,19 @@ impl<'a> Parser<'a> {
         }
         rows.push(numbers, &cells, line);
         Ok(())
+    }
+
+    /// A line with a label such as `Total`, unless that stands alone where a number should.
+    fn labelled(&self, cells: &[Cow<str>], row: usize, line: usize) -> Option<Labelled> {
+        let (column, cell) = cells.iter().find_position(|cell| !cell.is_empty())?;
+        let (label, is_among_labels) = (Label::of(cell, column)?, self.formats.get(column)?.is_text);
+        (is_among_labels || cells.iter().any(|cell| is_value(cell))).then(|| Labelled {
+            row,
+            line,
+            label,
+            cell: cell.to_string(),
+            is_among_labels,
+        })
     }
 
     fn read(&self, format: &Format, cell: &str) -> Cell {
@@ -130,7 +171,7 @@ impl<'a> Parser<'a> {
     /// What a line with words in it is, if not a row.
     fn oddity(&self, cells: &[Cow<str>]) -> Option<Oddity> {
         let (column, first) = cells.iter().find_position(|cell| !cell.is_empty())?;
-        let among_labels = self.formats[column].is_text && cells.len() == self.formats.len();
+        let among_labels = self.formats.get(column)?.is_text && cells.len() == self.formats.len();
         let is_alone = || self.formats.len() > 1 && cells.iter().filter(|cell| !cell.is_empty()).count() == 1;
         let has_value = || cells.iter().any(|cell| is_value(cell));
         let is_prose = || match self.layout.separator.is_aligned() {

@@ -11,7 +11,7 @@ use super::layout::Layout;
 use super::parser::Parser;
 use super::rows::Rows;
 use super::separator::Separator;
-use super::{Options, Reading, sheet};
+use super::{Options, Reading, end, remarks, sheet};
 use crate::diagnostic::{Error, Result, interrupt, progress};
 use crate::fail;
 
@@ -43,13 +43,15 @@ pub(super) fn read_from(mut file: impl BufRead + Send, size: usize, name: &str, 
     file.read_to_end(&mut bytes).map_err(unreadable)?;
     let sheet = sheet::read(&bytes, options.sheet.as_deref())?;
     let options = Options { separator: Some(Separator::COMMA), ..options.clone() };
-    let mut reading = read_text(Chunks::new(&sheet.csv[..], None), sheet.csv.len(), name, &options)?;
+    let reading = read_text(Chunks::new(&sheet.csv[..], None), sheet.csv.len(), name, &options);
+    let mut reading =
+        reading.map_err(|error| if sheet.lacks_values { error.hint(remarks::FORMULA_ADVICE) } else { error })?;
     reading.dialect = Some("a spreadsheet".into());
     reading.notes.splice(..0, sheet.note);
     Ok(reading)
 }
 
-fn read_text(mut chunks: Chunks, size: usize, name: &str, options: &Options) -> Result<Reading> {
+pub(super) fn read_text(mut chunks: Chunks, size: usize, name: &str, options: &Options) -> Result<Reading> {
     let mut head = chunks.head()?;
     if head.text.trim_ascii().is_empty() {
         fail!("it is empty");
@@ -60,16 +62,37 @@ fn read_text(mut chunks: Chunks, size: usize, name: &str, options: &Options) -> 
             found => break found?,
         }
     };
+    chunks.separate_by(layout.separator, &mut head)?;
     let width = layout.names.len();
     check_size(&head, width)?;
-    let parser = Parser::new(&layout, &head, options)?;
+    let shortened;
+    let mut parser = Parser::new(&layout, &head, options)?;
     // Room that is never written costs no memory, and saves moving the columns as they grow.
     let expected = (size / head.text.len() + 1).saturating_mul(head.lines * 5 / 4 + 1);
     let mut rows = Rows::new(width, expected.min(MAX_CELLS / width / 8));
     rows.append(parser.parse(&head)?);
     parse_rest(chunks, &parser, &mut rows)?;
-    rows.drop_summaries();
-    Reading::new(rows, &parser.formats, &layout, name, options)
+    let end = options.last.is_none().then(|| end::find(&rows, &layout)).flatten();
+    match end {
+        // What is below the table must not decide how its columns are written.
+        Some(end) if end.line < head.line + head.lines => {
+            shortened = Options { last: Some(end.line - 1), ..options.clone() };
+            parser = Parser::new(&layout, &head, &shortened)?;
+            rows = parser.parse(&head)?;
+        }
+        Some(end) => {
+            rows.truncate(end.row, end.line);
+            rows.oddities.retain(|&(_, line)| line < end.line);
+        }
+        None => {}
+    }
+    if let Some((_, error)) = rows.misfit.take() {
+        return Err(error);
+    }
+    rows.drop_footer(options.last.is_some());
+    let mut reading = Reading::new(rows, &parser.formats, &layout, name, options)?;
+    reading.notes.extend(end.map(|end| remarks::on_end(end.line - 1)));
+    Ok(reading)
 }
 
 /// One thread stores the last batch and reads the next, while the others parse this one.

@@ -7,7 +7,7 @@ use super::cell::UNREADABLE;
 use super::format::{Format, Kind};
 use super::layout::{Layout, no_numbers};
 use super::rows::{Fault, Rows};
-use super::{Column, Dataset, Options, remarks, time};
+use super::{Column, Dataset, Options, code, remarks, time};
 use crate::diagnostic::Result;
 use crate::fail;
 
@@ -48,11 +48,21 @@ impl Reading {
         notes.extend(remarks::on_columns(&names, formats));
 
         let calendar = Calendar::new(&drafts, options);
+        let labels = names[0].clone();
+        let subtotals = rows.subtotals.iter().map(|total| total.row).collect_vec();
         let finish = |(mut draft, name): (Draft, String)| {
             let meaning = draft.measure(&calendar);
             let explain = |fault: &Fault| (fault.row, remarks::on_cell(fault, draft.format, &name, file));
             let faults = draft.faults.iter().map(explain).collect();
-            (Column::new(name, draft.values, faults), meaning)
+            let mut column = Column::new(name.clone(), draft.values, faults);
+            if !subtotals.is_empty() {
+                column = column.doubting(&subtotals, |k| remarks::on_subtotal(&rows.subtotals[k], &labels, file));
+            }
+            let may_have_codes = draft.format.kind == Kind::Number && !options.has_no_codes;
+            if let Some((code, rows)) = may_have_codes.then(|| code::suspect(&column)).flatten() {
+                column = column.doubting(&rows, |_| remarks::on_code(code, &name, file));
+            }
+            (column, meaning)
         };
         let (columns, meanings) = drafts.into_iter().zip(names).map(finish).unzip();
         Ok(Self { dataset: Dataset::of(columns), dialect: Some(remarks::dialect(layout, formats)), meanings, notes })

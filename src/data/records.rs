@@ -7,10 +7,10 @@ use csv::{ByteRecord, Position, Reader, ReaderBuilder};
 use memchr::{memchr_iter, memchr2};
 
 use super::cell::starts_with_letter;
-use super::chunks::unreadable;
+use super::chunks::{unclosed, unreadable};
+use super::quotes::quoted;
 use super::separator::Separator;
 use crate::diagnostic::Result;
-use crate::fail;
 
 #[derive(Clone, Default)]
 pub(super) struct Record {
@@ -25,18 +25,23 @@ pub(super) struct Records<'a> {
     separator: Separator,
     at: usize,
     line: usize,
+    /// The first empty line that has been passed since this was last taken.
+    pub blank: Option<usize>,
     /// Made when the first quote is met.
     csv: Option<Reader<Cursor<&'a [u8]>>>,
 }
 
 impl<'a> Records<'a> {
     pub fn new(text: &'a [u8], line: usize, separator: Separator) -> Self {
-        Self { text, separator, at: 0, line, csv: None }
+        Self { text, separator, at: 0, line, blank: None, csv: None }
     }
 
     /// Passes any empty lines, and gives the line on which the next record starts.
     pub fn upcoming(&mut self) -> Option<usize> {
         while let byte @ (b'\n' | b'\r') = *self.text.get(self.at)? {
+            if byte == b'\n' && matches!(self.text[..self.at], [] | [b'\r'] | [.., b'\n'] | [.., b'\n', b'\r']) {
+                self.blank.get_or_insert(self.line);
+            }
             self.line += usize::from(byte == b'\n');
             self.at += 1;
         }
@@ -58,13 +63,14 @@ impl<'a> Records<'a> {
         let ends_cell = |byte: &u8| *byte == separator || matches!(byte, b'\n' | b'\r');
         let mut rest = &self.text[self.at..];
         for (index, (slot, &is_plain)) in row.iter_mut().zip(plain).enumerate() {
-            rest = after_spaces(if index == 0 { rest } else { rest.strip_prefix(&[separator])? });
+            let padded = if index == 0 { rest } else { rest.strip_prefix(&[separator])? };
+            rest = after_spaces(padded);
             (*slot, rest) = match is_plain.then(|| fast_float2::parse_partial::<f64, _>(rest)) {
                 Some(Ok((value, end))) if value.is_finite() && rest.get(end).is_none_or(ends_cell) => {
                     (value, &rest[end..])
                 }
                 _ if is_aligned => return None,
-                _ if let [b'"', inside @ ..] = rest => {
+                _ if let [b'"', inside @ ..] = padded => {
                     let end = inside.iter().position(|byte| matches!(byte, b'"' | b'\n' | b'\r'))?;
                     (other(index, &inside[..end])?, inside[end..].strip_prefix(b"\"")?)
                 }
@@ -108,8 +114,8 @@ impl<'a> Records<'a> {
         csv.seek_raw(std::io::SeekFrom::Start(self.at as u64), position).map_err(unreadable)?;
         csv.read_byte_record(&mut record.cells).map_err(unreadable)?;
         let raw = &self.text[self.at..csv.position().byte() as usize];
-        if raw.trim_ascii_end().len() > line.len() && memchr_iter(b'"', raw).count() % 2 == 1 {
-            fail!("a quote on line {} is never closed", self.line);
+        if raw.trim_ascii_end().len() > line.len() && quoted(raw, delimiter).any(|quoted| quoted.end > raw.len()) {
+            return Err(unclosed(self.line));
         }
         self.line += memchr_iter(b'\n', raw).count();
         self.at += raw.len();

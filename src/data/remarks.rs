@@ -6,10 +6,14 @@ use super::cell::UNREADABLE;
 use super::format::{Format, Kind};
 use super::layout::Layout;
 use super::rows::{Fault, Oddity, Rows};
+use super::summary::Labelled;
 use super::time;
 use crate::diagnostic::Error;
 
 const ENCODING_ADVICE: &str = "the file is not UTF-8; name its encoding, as in `with encoding = \"windows-1252\"`";
+
+pub(super) const FORMULA_ADVICE: &str =
+    "a formula has no stored value until a spreadsheet program has opened and saved the file";
 
 pub(super) fn dialect(layout: &Layout, formats: &[Format]) -> String {
     let marks = if formats.iter().any(Format::shows_decimal_commas) { ", with decimal commas" } else { "" };
@@ -55,13 +59,31 @@ pub(super) fn on_lines(layout: &Layout, rows: &Rows) -> Vec<String> {
             Oddity::Note => format!("skipped the note on {listed}"),
             Oddity::RepeatedHeader => format!("skipped the repeated header on {listed}"),
             Oddity::Total => format!("skipped the totals on {listed}"),
+            Oddity::Kept => format!("kept what may be totals on {listed}, since more rows follow"),
             Oddity::Short => format!("too few cells on {listed}: the last columns count as missing there"),
         });
     }
-    notes.extend(
-        rows.early_summary.map(|line| format!("read more rows below the totals; `last = {line}` ends the table there")),
-    );
     notes
+}
+
+pub(super) fn on_end(last: usize) -> String {
+    format!("the table ends on line {last}, and what is below has another shape; `header` or `last` reads other lines")
+}
+
+pub(super) fn on_subtotal(Labelled { line, cell, .. }: &Labelled, labels: &str, file: &str) -> Error {
+    Error::new(format!("row {line} of \"{file}\" is labelled `{cell}`, and seems to sum up other rows")).hint(format!(
+        "leave it out, as in `d[{labels} != \"{cell}\"]`, or say where the table ends by `with last = LINE`"
+    ))
+}
+
+pub(super) fn on_code(code: f64, column: &str, file: &str) -> Error {
+    let code = if code.abs() < 1e15 { code.to_string() } else { format!("{code:e}") };
+    Error::new(format!(
+        "{code} in column `{column}` of \"{file}\" is far from the other values, like a code for a missing one"
+    ))
+    .hint(format!(
+        "add `with missing = {code}` to the `data` statement, or `with missing = none` if it is a true value"
+    ))
 }
 
 /// What to say when a formula uses a column with this cell in it.
@@ -82,6 +104,7 @@ pub(super) fn on_cell(
         ([Some(point), Some(comma)], _) => error(&format!("is ambiguous: {point} or {comma}")).hint(format!(
             "add `with decimal = \".\"` for {point}, or `with decimal = \",\"` for {comma}, to the `data` statement"
         )),
+        _ if cell.starts_with('=') => error("is a formula with no stored value").hint(FORMULA_ADVICE),
         _ if cell.contains(UNREADABLE) => error("is not a number").hint(ENCODING_ADVICE),
         _ if *is_all_text && !format.is_text => error("is not a number").hint(format!(
             "add `with last = {}` if the table ends there, or `with header = {line}` for a table that starts there",

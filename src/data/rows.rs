@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 
 use super::dataset::is_text;
+use super::end::Mark;
 use super::summary::{Labelled, summaries};
+use crate::diagnostic::Error;
 
 /// How many unreadable cells of a column are kept for messages.
 pub(super) const FAULTS_KEPT: usize = 16;
@@ -15,6 +17,8 @@ pub(super) enum Oddity {
     Note,
     RepeatedHeader,
     Total,
+    /// Labelled like a total, but with rows below it.
+    Kept,
     Short,
 }
 
@@ -33,10 +37,13 @@ pub(super) struct Rows {
     pub faults: Vec<Vec<Fault>>,
     /// Each with its line.
     pub oddities: Vec<(Oddity, usize)>,
-    /// The rows that are labelled like a summary, in a column of other labels.
+    /// The rows that are labelled like a summary.
     pub labelled: Vec<Labelled>,
-    /// The line of the table's only summary, if more rows follow it.
-    pub early_summary: Option<usize>,
+    /// Those among the rows that are most likely subtotals.
+    pub subtotals: Vec<Labelled>,
+    pub marks: Vec<Mark>,
+    /// The first line that cannot be a row, which is an error unless the table has ended by then.
+    pub misfit: Option<(usize, Error)>,
 }
 
 impl Rows {
@@ -68,21 +75,35 @@ impl Rows {
             faults.extend(more.into_iter().take(room).map(|fault| Fault { row: fault.row + offset, ..fault }));
         }
         self.oddities.extend(more.oddities);
+        self.marks.extend(more.marks.into_iter().map(|mark| Mark { row: mark.row + offset, ..mark }));
+        self.misfit = self.misfit.take().or(more.misfit);
         self.labelled
             .extend(more.labelled.into_iter().map(|labelled| Labelled { row: labelled.row + offset, ..labelled }));
     }
 
-    pub fn drop_summaries(&mut self) {
-        let dropped = summaries(&self.columns, &self.labelled);
-        let (Some(first), Some(last)) = (dropped.first(), dropped.last()) else { return };
-        let is_one_block = last.row - first.row < dropped.len();
-        self.early_summary = (is_one_block && last.row + 1 < self.len()).then_some(last.line);
-        let new_row = |row: usize| Some(row - dropped.binary_search_by_key(&row, |total| total.row).err()?);
-        for (column, faults) in self.columns.iter_mut().zip(&mut self.faults) {
-            let mut rows = 0..;
-            column.retain(|_| rows.next().and_then(new_row).is_some());
-            *faults = faults.drain(..).filter_map(|fault| Some(Fault { row: new_row(fault.row)?, ..fault })).collect();
+    /// Without the rows from this one on, which begin at this line.
+    pub fn truncate(&mut self, row: usize, line: usize) {
+        self.columns.iter_mut().for_each(|column| column.truncate(row));
+        self.faults.iter_mut().for_each(|faults| faults.retain(|fault| fault.row < row));
+        self.labelled.retain(|labelled| labelled.row < row);
+        self.oddities.retain(|&(oddity, at)| at < line || oddity != Oddity::Short);
+        self.misfit.take_if(|(at, _)| *at >= line);
+    }
+
+    /// Drops the summaries below the last row. One above it stays: a single one may be a firm named Total, and several
+    /// are for the user to leave out, unless the user has said where the table ends.
+    pub fn drop_footer(&mut self, is_trusted: bool) {
+        let mut found = summaries(&self.columns, &self.labelled);
+        let is_chance = found.len() == 1;
+        let in_footer =
+            found.iter().rev().zip((0..self.len()).rev()).take_while(|(total, row)| total.row == *row).count();
+        let footer = found.split_off(found.len() - in_footer);
+        if let Some(first) = footer.first() {
+            self.truncate(first.row, first.line);
         }
-        self.oddities.extend(dropped.iter().map(|total| (Oddity::Total, total.line)));
+        self.oddities.extend(footer.iter().map(|total| (Oddity::Total, total.line)));
+        self.oddities.extend(found.iter().map(|total| (Oddity::Kept, total.line)));
+        found.retain(|total| !total.is_among_labels || !is_chance && !is_trusted);
+        self.subtotals = found;
     }
 }

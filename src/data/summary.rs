@@ -50,11 +50,14 @@ impl Label {
 }
 
 /// A row with such a label: its number among the rows, from 0, and its line in the file.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Labelled {
     pub row: usize,
     pub line: usize,
     pub label: Label,
+    pub cell: String,
+    /// Whether its column holds other words, and not numbers.
+    pub is_among_labels: bool,
 }
 
 /// The labelled rows that are summaries: those whose numbers show it, and those directly below one.
@@ -62,12 +65,12 @@ pub(super) fn summaries(columns: &[Vec<f64>], labelled: &[Labelled]) -> Vec<Labe
     // A word that is more common than the totals names a group.
     let uses = labelled.iter().counts_by(|labelled| labelled.label);
     let totals = labelled.iter().filter(|labelled| !matches!(labelled.label, Label::Statistic(_))).count();
-    let is_rare = |labelled: &&Labelled| uses[&labelled.label] <= totals.max(1);
+    let is_rare = |labelled: &&Labelled| !labelled.is_among_labels || uses[&labelled.label] <= totals.max(1);
     let candidates: Vec<&Labelled> = labelled.iter().filter(is_rare).collect();
     let mut sums = vec![Sums::default(); columns.len()];
     let (mut found, mut summed): (Vec<Labelled>, usize) = (Vec::new(), 0);
-    for (position, &&labelled) in candidates.iter().enumerate() {
-        let Labelled { row, label, .. } = labelled;
+    for (position, &labelled) in candidates.iter().enumerate() {
+        let Labelled { row, label, .. } = *labelled;
         sums.iter_mut().zip(columns).for_each(|(sums, column)| sums.add(&column[summed..row]));
         let left = columns[0].len() - row;
         let in_footer = left == candidates.len() - position && left <= LONGEST_FOOTER;
@@ -75,6 +78,7 @@ pub(super) fn summaries(columns: &[Vec<f64>], labelled: &[Labelled]) -> Vec<Labe
         let width = filled.clone().count();
         let holds_total = |(sums, column): (&Sums, &Vec<f64>)| sums.has_total(column[row]);
         let is_summary = match label {
+            _ if !labelled.is_among_labels => true,
             Label::Mention => width > 0 && filled.all(holds_total),
             _ if found.last().is_some_and(|above| above.row + 1 == row) => true,
             Label::Total => filled.any(holds_total),
@@ -86,7 +90,7 @@ pub(super) fn summaries(columns: &[Vec<f64>], labelled: &[Labelled]) -> Vec<Labe
         summed = row + usize::from(is_summary);
         if is_summary {
             sums.iter_mut().for_each(|sums| sums.group = (0.0, 0.0));
-            found.push(labelled);
+            found.push(labelled.clone());
         }
     }
     found

@@ -3,7 +3,8 @@ use std::fmt::Write;
 use itertools::Itertools;
 use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
 
-use super::read::read_from;
+use super::chunks::Chunks;
+use super::read::{read_from, read_text};
 use super::{Options, Reading};
 use crate::diagnostic::Result;
 
@@ -172,7 +173,7 @@ fn rows_that_do_not_fit_are_refused() {
     assert!(column("x,y\n1,2,5\n2,4,5\n", "y").starts_with("line 2 has 3 cells"));
     assert!(column("x,y,note\n1,2,5,ok\n2,4,5,ok\n", "y").starts_with("line 2 has 4 cells"));
     assert!(column("x,n\n1,a\n2,\"b\n3,c\n", "x").starts_with("a quote on line 3"));
-    assert!(column("x,y\n1,2\n\nu,v\n5,6\n", "x").contains("`with last = 3`"));
+    assert!(column("x,y\n1,2\n3,4\nu,v\n5,6\n", "x").contains("`with last = 3`"));
     assert!(column("1,".repeat(100_001), "x").contains("limit of 100000 columns"));
     assert_eq!(column("x,y\n", "x"), "it has no rows of numbers");
 }
@@ -257,10 +258,124 @@ fn statistics_below_a_table_are_no_rows_but_names_like_them_are() {
     assert_eq!(column(format!("{table}Max,6,0.5\n"), "x"), "1 2 3 4 5 6");
     assert_eq!(column(format!("{table}SE,6,0.6\nTotal,21,2.13\n"), "x"), "1 2 3 4 5 6");
     assert_eq!(column("group,x\nm,1\nn,2\nm,3\nn,3\n", "x"), "1 2 3 3");
-    assert_eq!(column("g,x\na,1\na,3\nMean,2\nSD,1.4\nb,5\nb,9\nMean,7\nSD,2.8\n", "x"), "1 3 5 9");
     assert_eq!(column(format!("{table}Total protein,15,0.7\n"), "x"), "1 2 3 4 5 15");
     assert_eq!(column("name,x\nAnn,8\nBob,10\nEve,7\nMax,10\n", "x"), "8 10 7 10");
-    assert_eq!(column("g,x\nA,1\nA,3\nA Total,4\nB,5\nB Total,5\nGrand Total,9\n", "x"), "1 3 5");
-    let unknown = read_with(format!("{table}Mean,3,0.306\nSlope,0.1,0.1\n"), &[]).unwrap();
-    assert!(unknown.notes.concat().contains("`last = 7`"));
+}
+
+#[test]
+fn a_row_in_the_middle_is_never_dropped_for_its_label() {
+    assert_eq!(column("firm,y\nAster,10\nBirch,20\nTotal,30\nCedar,5\n", "y"), "10 20 30 5");
+    for (text, rows, sum) in [
+        ("g,x\na,1\na,3\nMean,2\nSD,1.4\nb,5\nb,9\nMean,7\nSD,2.8\n", [0, 1, 4, 5], 18.0),
+        ("g,x\nA,1\nA,3\nA Total,4\nB,5\nB,6\nB Total,11\nGrand Total,15\n", [0, 1, 3, 4], 15.0),
+        ("year,x\n2020,1\n2020,3\nTotal,4\n2021,5\n2021,6\nTotal,11\n", [0, 1, 3, 4], 15.0),
+    ] {
+        assert!(column(text, "x").contains("seems to sum up other rows"), "{text}");
+        let others = read_with(text, &[]).unwrap().dataset.select(&rows);
+        assert_eq!(others.column("x").unwrap().values().unwrap().iter().sum::<f64>(), sum);
+    }
+}
+
+#[test]
+fn a_table_ends_where_its_shape_ends() {
+    let (numbered, labelled) = ("x,y,z\n1,2.5,0\n2,4.5,0\n3,6,0\n", "x,y,z\na,2.5,0\nb,4.5,0\nc,6,0\n");
+    for below in [
+        "\nu,v,w\n5,6,7\n",
+        "\nResults\n,1,2\nA,0.6,0.3\n,1,1\n",
+        ",,\nSlope,1.75,\nIntercept,0.8,\nR2,0.99,\nLag,3,\n",
+        "\nWell,1,2,3,4\nA,5,6,7,8\n",
+        "\nFit parameter,Value\n1,7\n",
+    ] {
+        for table in [numbered, labelled] {
+            let text = format!("{table}{below}");
+            assert_eq!(column(&text, "y"), "2.5 4.5 6", "{text}");
+            assert!(read_with(&text, &[]).unwrap().notes.concat().contains("ends on line 4"), "{text}");
+        }
+    }
+    assert_eq!(column(format!("{numbered}Mean,4.3,0\nSlope,1.75,0\n"), "y"), "2.5 4.5 6");
+    for more in ["\n4,8,0\n", "\nSecond day\n4,8,0\n", "\nRun B\nx,y,z\n4,8,0\n", "\n4.O,8,0\n", "\n4,8\n"] {
+        assert_eq!(column(format!("{numbered}{more}"), "y"), "2.5 4.5 6 8", "{more}");
+    }
+    let long = format!("x,y\n{}\nSlope,1,2\n", "1,2\n".repeat(20_000));
+    assert_eq!(read_with(long, &[]).unwrap().dataset.rows(), 20_000);
+}
+
+#[test]
+fn settings_are_no_header_and_units_are_no_row() {
+    for settings in
+        ["Device: AB12\n", "Gain:\t10\n", "Mode:\tfast\n", "Sample AB\nThe data start here\n", "mode = fast\n"]
+    {
+        assert_eq!(column(format!("{settings}400\t10\n401\t11\n402\t15\n"), "col2"), "10 11 15", "{settings}");
+    }
+    for top in ["x,y,Start,Step,\nVolt,Volt,-2e-03,1e-03\n", "x,y,\ns,1,\n", "x,y,Gain\nSequence,furlongs,5\n"] {
+        assert_eq!(column(format!("{top}1,2,\n3,4,\n5,6,\n"), "y"), "2 4 6", "{top}");
+    }
+    assert_eq!(column("x,y\n-,1\n2,3\n4,5\n", "y"), "1 3 5");
+}
+
+#[test]
+fn a_code_far_from_the_other_values_is_not_believed() {
+    let file = |cells: &str| format!("x,y\n{}", cells.split(' ').map(|cell| format!("1,{cell}\n")).join(""));
+    for cells in ["371.2 -99.99 373.9", "-5 12 -9999", "0 3000 -999", "2.5 9999 3", "1 2 9.9e37", "7 -999 9999 8"] {
+        assert!(column(file(cells), "y").contains("`with missing = "), "{cells}");
+    }
+    for cells in ["9.99 99.99 999.99", "-80 -99 -91", "997 998 999", "-999 500 -800", "-99 -97 -96.5", "10 999 400"] {
+        assert_eq!(column(file(cells), "y"), cells);
+    }
+    assert_eq!(column_with(file("1 2 -999"), "y", &[("missing", "none")]), "1 2 -999");
+    assert_eq!(column(file("1 2 -999"), "x"), "1 1 1");
+}
+
+#[test]
+fn spreadsheet_times_keep_their_sign_length_and_digits() -> Result<(), rust_xlsxwriter::XlsxError> {
+    let mut workbook = Workbook::new();
+    let sheet = workbook.add_worksheet();
+    let columns = [
+        ("signed", "[h]:mm:ss", 0.0, [-5400.0, 0.0, 93_600.5]),
+        ("long", "h:mm:ss", 0.0, [82_800.0, 86_400.0, 90_000.0]),
+        ("fine", "mm:ss.000", 0.0, [0.0, 0.000_25, 0.000_5]),
+        ("dated", "yyyy-mm-dd hh:mm:ss", 45_000.0 + 86_399.999_6 / 86_400.0, [0.0, 0.000_2, 0.000_6]),
+    ];
+    for (k, (name, format, origin, seconds)) in (0..).zip(columns) {
+        let days = seconds.map(|seconds| origin + seconds / 86_400.0);
+        sheet.write(0, k, name)?.write_column_with_format(1, k, days, &Format::new().set_num_format(format))?;
+    }
+    let bytes = workbook.save_to_buffer()?;
+    for (name, _, _, seconds) in columns {
+        assert_eq!(column(&bytes, name), seconds.iter().join(" "));
+    }
+    Ok(())
+}
+
+/// The csv crate on the whole text is the truth. The cells have stray quotes, and rows of numbers between quotes.
+#[test]
+fn any_csv_reads_the_same_however_it_is_cut() {
+    let notes = [
+        "ok",
+        "5\" pipe",
+        "a\"b\"c\"",
+        "\"\"",
+        "\"x\"\"\"",
+        "\"one\n7,8,two\"",
+        "\"a,\"\"\n9,\"\"b\"",
+        "\"a\"b\"",
+        "  \"c",
+        "\"\n\n\"",
+    ];
+    let mut random = fastrand::Rng::with_seed(2);
+    for _ in 0..40 {
+        let (delimiter, end) = (random.choice([",", ";", "\t"]).unwrap(), random.choice(["\n", "\r\n"]).unwrap());
+        let mut note = || notes[random.usize(..notes.len())];
+        let rows = (0..300).map(|i| format!("{i},{},{},{}\n", note(), 2 * i, note())).join("");
+        let text = format!("x,first,y,last\n{rows}").replace(',', delimiter).replace('\n', end);
+        let mut whole = csv::ReaderBuilder::new().delimiter(delimiter.as_bytes()[0]).from_reader(text.as_bytes());
+        let records: Vec<_> = whole.records().try_collect().unwrap();
+        let truth = [0, 2].map(|k| records.iter().map(|record| record[k].parse::<f64>().unwrap()).collect_vec());
+        for _ in 0..3 {
+            let mut chunks = Chunks::new(text.as_bytes(), None);
+            chunks.sizes = (random.usize(100..2000), random.usize(1..400));
+            let dataset = read_text(chunks, text.len(), "d.csv", &Options::default()).unwrap().dataset;
+            assert_eq!(["x", "y"].map(|name| dataset.column(name).unwrap().values().unwrap().to_vec()), truth);
+        }
+    }
 }

@@ -109,8 +109,12 @@ fn time_of_day(text: &str) -> Option<f64> {
     (hours < 24).then(|| f64::from(hours) * HOUR + within_hour - f64::from(offset) * SECOND)
 }
 
-/// A time of day or a duration: `9:30`, `9:30 pm`, `26:00:05`, or a stopwatch's `1:23.4`.
+/// A time of day or a duration: `9:30`, `9:30 pm`, `26:00:05`, `-0:15`, or a stopwatch's `1:23.4`.
 pub(super) fn clock(cell: &str) -> Option<f64> {
+    cell.strip_prefix('-').map_or_else(|| unsigned_clock(cell), |rest| Some(0.0 - unsigned_clock(rest)?))
+}
+
+fn unsigned_clock(cell: &str) -> Option<f64> {
     let (Clock { hours, within_hour }, rest) = Clock::leading(cell)?;
     let duration = f64::from(hours) * HOUR + within_hour;
     match fraction(rest) {
@@ -152,7 +156,7 @@ impl Clock {
 fn fraction(text: &str) -> Option<(f64, &str)> {
     let (digits, rest) = Digits::leading(text.strip_prefix(['.', ','])?)?;
     let part = f64::from(digits.value) * SECOND / f64::from(10u32.pow(digits.count as u32));
-    Some((part.round(), rest.trim_start_matches(|c: char| c.is_ascii_digit())))
+    Some((part, rest.trim_start_matches(|c: char| c.is_ascii_digit())))
 }
 
 #[derive(Clone, Copy)]

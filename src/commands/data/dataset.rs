@@ -25,7 +25,7 @@ pub const COMMAND: Command = Command {
            Separator, decimal mark, header and dates are worked out from the file, and its text is UTF-8 unless it has \
            a byte order mark. To overrule that, or to settle a file that reads two ways: \
            `separator = \";\"`, `decimal = \",\"`, `dates = dmy` or `mdy`, \
-           `header = LINE` or `none`, `last = LINE`, `names = [t, y]`, `missing = -999`, `sheet = \"Run 2\"`, \
+           `header = LINE` or `none`, `last = LINE`, `names = [t, y]`, `missing = -999` or `none`, `sheet = \"Run 2\"`, \
            `encoding = \"windows-1252\"`.
 
            Dates count from the earliest, in days, or in seconds if they have times of day. `time = hours` and \
