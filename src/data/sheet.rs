@@ -80,10 +80,15 @@ fn with_formulas(cells: Range<Data>, formulas: &Range<String>) -> (Range<Data>, 
         .used_cells()
         .map(|(row, column, formula)| ((origin.0 + row as u32, origin.1 + column as u32), formula));
     let lacking = placed.filter(|&(at, _)| cells.get_value(at).is_none_or(DataType::is_empty)).collect_vec();
-    let Some(&((last_row, _), _)) = lacking.last() else { return (cells, false) };
-    let mut cells = cells.range(start, (end.0.max(last_row), end.1));
+    // Rows of formulas alone may go on below the values, but one far below them is no part of the table.
+    let rows = lacking.iter().map(|((row, _), _)| *row);
+    let last_row = rows.fold(end.0, |last, row| if row == last + 1 { row } else { last });
+    if lacking.is_empty() {
+        return (cells, false);
+    }
+    let mut cells = cells.range(start, (last_row, end.1));
     for ((row, column), formula) in
-        lacking.into_iter().filter(|&(at, _)| at.0 >= start.0 && (start.1..=end.1).contains(&at.1))
+        lacking.into_iter().filter(|&(at, _)| (start.0..=last_row).contains(&at.0) && (start.1..=end.1).contains(&at.1))
     {
         cells.set_value(
             (row, column),
@@ -177,7 +182,8 @@ mod tests {
     fn a_formula_without_a_stored_value_says_so() {
         let values = [(0, 0), (0, 1), (1, 0), (1, 1), (2, 0)].map(|at| Cell::new(at, Data::Int(7)));
         let formulas = [(1, 1), (2, 1)].map(|at| Cell::new(at, "2*A3".to_string()));
-        let (cells, _) = with_formulas(Range::from_sparse(values.into()), &Range::from_sparse(formulas.into()));
+        let (cells, _) =
+            with_formulas(Range::from_sparse(values.into()).unwrap(), &Range::from_sparse(formulas.into()).unwrap());
         let csv = to_csv(&cells).unwrap();
         let dataset = read_from(&csv[..], csv.len(), "d", &Options::default()).unwrap().dataset;
         let error = dataset.column("col2").unwrap().values().unwrap_err();

@@ -185,7 +185,9 @@ fn tabulate(output: Output, points: &[Point], signature: &Signature, problem: Op
             None => x.iter().flatten().chain(&f).map(|&entry| Text::new().number(entry)).collect(),
         };
         cells.push(eigenvalues.as_ref().map_or_else(Text::new, |all| Text::new().math(Math::vector(all))));
-        cells.push(kind.as_deref().unwrap_or("depends on the symbols").into());
+        cells.push(
+            kind.as_deref().unwrap_or(if x.is_some() { "not classified" } else { "depends on the symbols" }).into(),
+        );
         table.push(cells);
         let text = exact
             .as_ref()

@@ -26,6 +26,8 @@ pub(super) struct Guesser<'a> {
     residuals: Vec<f64>,
     /// For each role, the strongest frequencies in the residuals, in cycles over the data.
     cycles: Vec<Option<Vec<f64>>>,
+    /// The same for the data themselves, which is set aside while residuals are aimed at.
+    cycles_of_data: Option<Vec<Option<Vec<f64>>>>,
     pub random: Rng,
 }
 
@@ -33,29 +35,21 @@ impl<'a> Guesser<'a> {
     pub fn new(sample: &'a Regression, all_rows: usize, roles: Vec<Role>) -> Result<Self> {
         let compile = |role: &Role| sample.compile(&[role.term.clone(), role.partner.clone(), role.power.clone()]);
         let formulas = roles.iter().map(compile).try_collect()?;
-        let mut guesser = Self {
-            sample,
-            all_rows,
-            roles,
-            formulas,
-            residuals: Vec::new(),
-            cycles: Vec::new(),
-            random: Rng::with_seed(0),
-        };
-        guesser.forget();
-        Ok(guesser)
+        let (residuals, cycles, random) = (centred(sample), vec![None; roles.len()], Rng::with_seed(0));
+        Ok(Self { sample, all_rows, roles, formulas, residuals, cycles, cycles_of_data: None, random })
     }
 
     /// Draws later positions and frequencies toward these residuals.
     pub fn aim_at(&mut self, residuals: &[f64]) {
-        (self.residuals, self.cycles) = (residuals.to_vec(), vec![None; self.roles.len()]);
+        self.residuals = residuals.to_vec();
+        self.cycles_of_data.get_or_insert(std::mem::replace(&mut self.cycles, vec![None; self.roles.len()]));
     }
 
     /// Aims at the data themselves.
     pub fn forget(&mut self) {
-        let observed = &self.sample.observed.values;
-        let mean = observed.iter().sum::<f64>() / observed.len() as f64;
-        self.aim_at(&observed.iter().map(|y| y - mean).collect_vec());
+        if let Some(cycles) = self.cycles_of_data.take() {
+            (self.residuals, self.cycles) = (centred(self.sample), cycles);
+        }
     }
 
     /// Gives the parameter of one role a new value within its bounds.
@@ -164,4 +158,10 @@ impl<'a> Guesser<'a> {
     fn between(&mut self, low: f64, high: f64) -> f64 {
         low * (high / low).powf(self.random.f64())
     }
+}
+
+fn centred(sample: &Regression) -> Vec<f64> {
+    let observed = &sample.observed.values;
+    let mean = observed.iter().sum::<f64>() / observed.len() as f64;
+    observed.iter().map(|y| y - mean).collect()
 }

@@ -10,9 +10,11 @@ use super::residuals::LEVEL;
 use super::role::Kind;
 use super::{Regression, continuation, role, symmetry};
 use crate::diagnostic::{Error, Result, interrupt};
+use crate::eval::Formulas;
 use crate::expr::{Expr, Node, rewrite};
 use crate::optimize::Objective;
 use crate::optimize::methods::{Choice, lm};
+use crate::optimize::vector::{largest, norm};
 
 /// The most nonlinear parameters that a start is found for.
 const MAX_SEARCHED: usize = 40;
@@ -113,14 +115,12 @@ impl Search<'_> {
     fn improve(&mut self, start: &[f64], groups: &[Vec<usize>]) -> Result<()> {
         let everything = (0..self.guesser.roles.len()).collect_vec();
         let exact = (1e-12 * self.sample.size()).powi(2);
+        let fair = self.all.sample(self.sample.rows(), 0);
+        let residual = fair.compile(&[fair.residual()])?;
         let mut idle = 0;
         for _ in 0..MOST_ROUNDS {
             let before = self.cost();
-            let patience = match self.best.as_ref().map(|best| best.residuals.as_slice()) {
-                Some(residuals) if self.sample.is_explained(residuals, SUSPICION) => PATIENCE_WITH_NOISE,
-                Some(residuals) if self.sample.has_pattern(residuals, LEVEL) => PATIENCE_WITH_PATTERN,
-                _ => PATIENCE,
-            };
+            let patience = self.patience(&fair, &residual);
             if idle >= patience || before <= exact || self.spent > BUDGET {
                 break;
             }
@@ -145,6 +145,22 @@ impl Search<'_> {
             idle = if self.cost() < 0.99 * before { 0 } else { idle + 1 };
         }
         Ok(())
+    }
+
+    /// The highest and lowest rows have large errors of one sign, which is no pattern. So a `fair` sample is tested,
+    /// unless those rows are further off than the most extreme of normal errors would be.
+    fn patience(&self, fair: &Regression, residual: &Formulas) -> usize {
+        let Some(best) = &self.best else { return PATIENCE };
+        let (own, residuals) = (best.residuals.as_slice(), fair.evaluate(residual, &best.point).remove(0));
+        let deviation = norm(&residuals) / (residuals.len() as f64).sqrt();
+        let is_ordinary = largest(own) <= deviation * (1.0 + (2.0 * (self.all.rows() as f64).ln()).sqrt());
+        if fair.has_pattern(&residuals, LEVEL) {
+            PATIENCE_WITH_PATTERN
+        } else if is_ordinary && fair.is_explained(&residuals, SUSPICION) || self.sample.is_explained(own, SUSPICION) {
+            PATIENCE_WITH_NOISE
+        } else {
+            PATIENCE
+        }
     }
 
     /// Lets parts of one size trade places, such as a Gaussian and a Lorentzian that each sit on the other's peak.

@@ -160,6 +160,10 @@ impl Instance {
         self.laws.iter().map(|law| law.holds(&substitution(point))).process_results(|mut all| !all.contains(&false))
     }
 
+    pub fn has_stand_ins(&self) -> bool {
+        !self.stand_ins.is_empty()
+    }
+
     fn stand_in(&self, name: Symbol) -> Option<&(Expr, Expr)> {
         self.stand_ins.iter().find(|(pattern, _)| name_of(pattern) == Some(name))
     }

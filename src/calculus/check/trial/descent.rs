@@ -13,13 +13,16 @@ use crate::diagnostic::{Result, interrupt};
 use crate::eval::Formulas;
 use crate::expr::{Expr, Function, Node, Signature, postorder, read};
 
-/// The starts of each kind: with the least margin, with the least relative margin, and simple ones.
+/// The starts of each kind: with the least margin, with the least relative margin, and simple ones. A claim with
+/// stand-ins has one of each for every choice of them.
 const STARTS: usize = 3;
 const MAX_SWITCHES: usize = 4;
 /// The weights of the quadratic penalty on assumed equations, in turn.
 const PENALTIES: [i64; 2] = [100, 1_000_000];
 /// The relative errors to which a point is rounded, so that the plainest that will do is shown.
 const ROUNDINGS: [f64; 7] = [0.3, 0.03, 3e-3, 1e-4, 1e-7, 1e-10, 0.0];
+/// A margin or a coordinate this small, where a descent has ended, may be zero.
+const CLOSE: f64 = 1e-6;
 const MAX_NEWTON_STEPS: usize = 20;
 
 /// The assumptions, in the forms that a minimizer can use.
@@ -37,10 +40,11 @@ impl Trial<'_> {
         screen: &Screen,
         points: &[(Margin, Vec<f64>)],
     ) -> Result<Option<Refutation>> {
+        let count = if self.instance.has_stand_ins() { 1 } else { STARTS };
         let lowest = |key: fn(&Margin) -> f64| {
-            points.iter().k_smallest_by(STARTS, move |a, b| key(&a.0).total_cmp(&key(&b.0))).map(|(_, point)| point)
+            points.iter().k_smallest_by(count, move |a, b| key(&a.0).total_cmp(&key(&b.0))).map(|(_, point)| point)
         };
-        let simple = self.inside.iter().take(STARTS);
+        let simple = self.inside.iter().take(count);
         let starts = simple.chain(lowest(|m| m.absolute)).chain(lowest(|m| m.relative)).cloned().collect_vec();
         let Constraints { bounds, inequalities, equations } = self.constraints();
         let violation = Expr::sum(equations.iter().map(|equation| equation.pow(2)));
@@ -116,19 +120,21 @@ impl Trial<'_> {
         let is_suspect = |point: &Vec<f64>| screen.at(point).is_some_and(Margin::is_suspect);
         let suspects = shares.map(between).filter(is_suspect).step_by(2).take(2).collect_vec();
         // What a minimizer leaves of a zero is no reason to miss it.
-        let snapped = end.iter().map(|&x| if x.abs() < 1e-6 { 0.0 } else { x }).collect_vec();
+        let snapped = end.iter().map(|&x| if x.abs() < CLOSE { 0.0 } else { x }).collect_vec();
         let near = suspects.iter().map(Vec::as_slice).chain([&snapped[..], end]).cartesian_product(ROUNDINGS);
+        let is_close =
+            |point: &[f64]| screen.at(point).is_some_and(|margin| margin.absolute.min(margin.relative) < CLOSE);
         let candidates = near.map(|(point, error)| exact_point(&variables, point, error));
+        let candidates = candidates.filter(|point| is_close(&point.iter().map(|(_, x)| x.to_f64()).collect_vec()));
         for point in candidates.unique_by(|point| point.iter().map(|(_, x)| x.to_ratio()).collect_vec()) {
             if let Some(refutation) = self.confirm(point, self.is_rough)? {
                 return Ok(Some(refutation));
             }
         }
         // A strict inequality also fails where its sides only touch, at a point that no fraction may name.
-        let touches = screen.at(end).is_some_and(|margin| margin.absolute.abs() < 1e-6 || margin.relative.abs() < 1e-6);
         match self.claim.test.as_ref().and_then(Expr::called) {
             Some(Function::NotEqual) => self.try_at_zero(&[&self.claim.left - &self.claim.right], end),
-            Some(Function::Less) if touches => {
+            Some(Function::Less) if is_close(end) => {
                 let slopes: Vec<_> = variables.iter().map(|&x| derivative(target, &x.into())).try_collect()?;
                 self.try_at_zero(&slopes, end)
             }
