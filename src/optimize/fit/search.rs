@@ -10,11 +10,10 @@ use super::residuals::LEVEL;
 use super::role::Kind;
 use super::{Regression, continuation, role, symmetry};
 use crate::diagnostic::{Error, Result, interrupt};
-use crate::eval::Formulas;
 use crate::expr::{Expr, Node, rewrite};
 use crate::optimize::Objective;
 use crate::optimize::methods::{Choice, lm};
-use crate::optimize::vector::{largest, norm};
+use crate::optimize::vector::largest;
 
 /// The most nonlinear parameters that a start is found for.
 const MAX_SEARCHED: usize = 40;
@@ -116,11 +115,11 @@ impl Search<'_> {
         let everything = (0..self.guesser.roles.len()).collect_vec();
         let exact = (1e-12 * self.sample.size()).powi(2);
         let fair = self.all.sample(self.sample.rows(), 0);
-        let residual = fair.compile(&[fair.residual()])?;
+        let refit = (fair.rows() < self.all.rows()).then(|| Projection::new(&fair).map(Arc::new)).transpose()?;
         let mut idle = 0;
         for _ in 0..MOST_ROUNDS {
             let before = self.cost();
-            let patience = self.patience(&fair, &residual);
+            let patience = self.patience(&fair, refit.as_ref())?;
             if idle >= patience || before <= exact || self.spent > BUDGET {
                 break;
             }
@@ -147,20 +146,22 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// The highest and lowest rows have large errors of one sign, which is no pattern. So a `fair` sample is tested,
-    /// unless those rows are further off than the most extreme of normal errors would be.
-    fn patience(&self, fair: &Regression, residual: &Formulas) -> usize {
-        let Some(best) = &self.best else { return PATIENCE };
-        let (own, residuals) = (best.residuals.as_slice(), fair.evaluate(residual, &best.point).remove(0));
-        let deviation = norm(&residuals) / (residuals.len() as f64).sqrt();
+    /// The highest and lowest rows have large errors of one sign, which is no pattern. So the best fit is moved to a
+    /// `fair` sample and tested there, unless those rows are further off than the most extreme of normal errors.
+    fn patience(&mut self, fair: &Regression, refit: Option<&Arc<Projection>>) -> Result<usize> {
+        let Some(best) = self.best.clone() else { return Ok(PATIENCE) };
+        let moved = refit.map(|refit| self.descend(refit, &refit.reduce(&best.point), 0.0)).transpose()?;
+        let Some(moved) = moved.unwrap_or(Some(best.clone())) else { return Ok(PATIENCE) };
+        let (own, residuals) = (best.residuals.as_slice(), moved.residuals.as_slice());
+        let deviation = (moved.cost / fair.rows() as f64).sqrt();
         let is_ordinary = largest(own) <= deviation * (1.0 + (2.0 * (self.all.rows() as f64).ln()).sqrt());
-        if fair.has_pattern(&residuals, LEVEL) {
+        Ok(if fair.has_pattern(residuals, LEVEL) {
             PATIENCE_WITH_PATTERN
-        } else if is_ordinary && fair.is_explained(&residuals, SUSPICION) || self.sample.is_explained(own, SUSPICION) {
+        } else if is_ordinary && fair.is_explained(residuals, SUSPICION) || self.sample.is_explained(own, SUSPICION) {
             PATIENCE_WITH_NOISE
         } else {
             PATIENCE
-        }
+        })
     }
 
     /// Lets parts of one size trade places, such as a Gaussian and a Lorentzian that each sit on the other's peak.
