@@ -13,6 +13,7 @@ use crate::diagnostic::{Error, Result, interrupt};
 use crate::expr::{Expr, Node, rewrite};
 use crate::optimize::Objective;
 use crate::optimize::methods::{Choice, lm};
+use crate::optimize::vector::largest;
 
 /// The most nonlinear parameters that a start is found for.
 const MAX_SEARCHED: usize = 40;
@@ -113,14 +114,12 @@ impl Search<'_> {
     fn improve(&mut self, start: &[f64], groups: &[Vec<usize>]) -> Result<()> {
         let everything = (0..self.guesser.roles.len()).collect_vec();
         let exact = (1e-12 * self.sample.size()).powi(2);
+        let fair = self.all.sample(self.sample.rows(), 0);
+        let refit = (fair.rows() < self.all.rows()).then(|| Projection::new(&fair).map(Arc::new)).transpose()?;
         let mut idle = 0;
         for _ in 0..MOST_ROUNDS {
             let before = self.cost();
-            let patience = match self.best.as_ref().map(|best| best.residuals.as_slice()) {
-                Some(residuals) if self.sample.is_explained(residuals, SUSPICION) => PATIENCE_WITH_NOISE,
-                Some(residuals) if self.sample.has_pattern(residuals, LEVEL) => PATIENCE_WITH_PATTERN,
-                _ => PATIENCE,
-            };
+            let patience = self.patience(&fair, refit.as_ref())?;
             if idle >= patience || before <= exact || self.spent > BUDGET {
                 break;
             }
@@ -145,6 +144,24 @@ impl Search<'_> {
             idle = if self.cost() < 0.99 * before { 0 } else { idle + 1 };
         }
         Ok(())
+    }
+
+    /// The highest and lowest rows have large errors of one sign, which is no pattern. So the best fit is moved to a
+    /// `fair` sample and tested there, unless those rows are further off than the most extreme of normal errors.
+    fn patience(&mut self, fair: &Regression, refit: Option<&Arc<Projection>>) -> Result<usize> {
+        let Some(best) = self.best.clone() else { return Ok(PATIENCE) };
+        let moved = refit.map(|refit| self.descend(refit, &refit.reduce(&best.point), 0.0)).transpose()?;
+        let Some(moved) = moved.unwrap_or(Some(best.clone())) else { return Ok(PATIENCE) };
+        let (own, residuals) = (best.residuals.as_slice(), moved.residuals.as_slice());
+        let deviation = (moved.cost / fair.rows() as f64).sqrt();
+        let is_ordinary = largest(own) <= deviation * (1.0 + (2.0 * (self.all.rows() as f64).ln()).sqrt());
+        Ok(if fair.has_pattern(residuals, LEVEL) {
+            PATIENCE_WITH_PATTERN
+        } else if is_ordinary && fair.is_explained(residuals, SUSPICION) || self.sample.is_explained(own, SUSPICION) {
+            PATIENCE_WITH_NOISE
+        } else {
+            PATIENCE
+        })
     }
 
     /// Lets parts of one size trade places, such as a Gaussian and a Lorentzian that each sit on the other's peak.
