@@ -107,7 +107,7 @@ fn parabolas(path: &Trajectory, x: &Axis) -> Result<Vec<Series>> {
     let moves = path.points.iter().tuple_windows().zip(&path.steps);
     let visible = moves.take(MOST_PARABOLAS).filter(|((from, to), _)| separation(from, to) > 0.01 * (high - low));
     let series = visible.flat_map(|((from, to), &step)| {
-        let ((f, slope), mut curvature) = (problem.slope(from), [0.0]);
+        let ((f, slope), mut curvature) = (problem.value_and_gradient(from), [0.0]);
         problem.objective.hessian_times(from, &[1.0], &mut curvature);
         let on_parabola = |at: f64| -> Point {
             let h = at - from[0];

@@ -30,7 +30,9 @@ impl StationaryPoint {
         let mut point = start.to_vec();
         for _ in 0..NEWTON_STEPS {
             let Some(Hessian::Dense(hessian)) = problem.objective.hessian(&point) else { break };
-            let Some(step) = hessian.lu().solve(&DVector::from_vec(problem.slope(&point).1)) else { break };
+            let Some(step) = hessian.lu().solve(&DVector::from_vec(problem.value_and_gradient(&point).1)) else {
+                break;
+            };
             point = minus(&point, step.as_slice());
         }
         status_at(problem, &point, start).map(|status| Self { point, status })

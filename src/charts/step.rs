@@ -17,12 +17,12 @@ pub fn step(Comparison { function, entrants, .. }: &Comparison, view: &View) -> 
     let run = entrant.median();
     let (before, problem) = (run.before_last_step()?, run.problem());
     let (from, to) = (before.point(), run.point());
-    let mut arrows = before.account().arrows;
+    let mut arrows = before.explanation().arrows;
     arrows.retain(|arrow| arrow.from.iter().chain(&arrow.to).all(|coordinate| coordinate.is_finite()));
     if !arrows.iter().any(|arrow| arrow.from == from && separation(&arrow.to, to) <= 1e-9 * separation(from, to)) {
         arrows.push(Arrow { label: "the step".into(), from: from.to_vec(), to: to.to_vec() });
     }
-    let gradient = problem.slope(from).1;
+    let gradient = problem.value_and_gradient(from).1;
     let downhill = plus(from, -separation(from, to) / norm(&gradient).max(f64::MIN_POSITIVE), &gradient);
     let ends = arrows.iter().flat_map(|arrow| [&arrow.from[..], &arrow.to[..]]).chain([&downhill[..]]).collect_vec();
 

@@ -48,8 +48,8 @@ impl<'a> Records<'a> {
         Some(self.line)
     }
 
-    /// Reads the upcoming record in place if it is an ordinary row, as nearly all of a large file is. A `plain` column's
-    /// numbers are parsed as they are met; `other` has any other cell, and declines if the row needs thought.
+    /// Reads the upcoming record in place if it is an ordinary row, as nearly all of a large file is. A `plain`
+    /// column's numbers are parsed as they are met; `other` has any other cell, and declines if the row needs thought.
     pub fn numbers(
         &mut self,
         row: &mut [f64],

@@ -35,7 +35,8 @@ pub(super) enum Gate {
     },
     /// The same value, with no derivative.
     Detach(Wire),
-    /// `value`, differentiated as a power of `base` however it is computed. `exponent` is a place in the circuit's list.
+    /// `value`, differentiated as a power of `base` however it is computed. `exponent` is a place in the circuit's
+    /// list.
     Power {
         value: Wire,
         base: Wire,

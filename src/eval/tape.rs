@@ -130,7 +130,7 @@ impl Loop {
 
 impl Tape {
     /// A tape of so many operations takes long enough that Ctrl-C always ends it early.
-    pub const DEAR: u64 = 300_000_000;
+    pub const INTERRUPTIBLE_COST: u64 = 300_000_000;
 
     /// Rough operations in one run.
     pub fn cost(&self) -> u64 {

@@ -58,7 +58,7 @@ impl Function {
     /// The gradient at a flat point.
     pub fn gradient(&self, x: &[f64]) -> Result<Vec<f64>> {
         self.value(x)?;
-        Ok(self.compiled()?.slope(x).1)
+        Ok(self.compiled()?.value_and_gradient(x).1)
     }
 
     /// The Hessian at a flat point, by rows.

@@ -49,7 +49,7 @@ pub trait Method: Any + Send + Sync + CloneMethod {
     }
 
     /// The value and gradient at the point, if the method has them already.
-    fn slope(&self) -> Option<(f64, &[f64])> {
+    fn value_and_gradient(&self) -> Option<(f64, &[f64])> {
         None
     }
 
@@ -79,8 +79,8 @@ pub trait Method: Any + Send + Sync + CloneMethod {
     }
 
     /// The working of the step that would be taken next.
-    fn account(&self) -> Account {
-        Account::default()
+    fn explanation(&self) -> StepExplanation {
+        StepExplanation::default()
     }
 }
 
@@ -147,13 +147,13 @@ impl Add for Evaluations {
 
 /// One step, told for `explain step` and drawn for `plot step`.
 #[derive(Clone, Debug, Default)]
-pub struct Account {
-    pub lines: Vec<Line>,
+pub struct StepExplanation {
+    pub lines: Vec<StepLine>,
     pub arrows: Vec<Arrow>,
 }
 
 #[derive(Clone, Debug)]
-pub struct Line {
+pub struct StepLine {
     /// What the line does, such as "line search".
     pub rule: String,
     /// In symbols: `theta = theta + alpha*d`.
@@ -162,7 +162,7 @@ pub struct Line {
     pub numbers: String,
 }
 
-impl Line {
+impl StepLine {
     pub fn new(rule: &str, formula: impl Into<String>, numbers: String) -> Self {
         Self { rule: rule.into(), formula: formula.into(), numbers }
     }

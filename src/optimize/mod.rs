@@ -20,7 +20,7 @@ pub mod verdict;
 
 pub use bounds::Bounds;
 pub use compiled::Compiled;
-pub use method::{Account, Advance, Arrow, Evaluations, Halt, Line, Method};
+pub use method::{Advance, Arrow, Evaluations, Halt, Method, StepExplanation, StepLine};
 pub use objective::Objective;
 pub use optimizer::Optimizer;
 pub use problem::{Problem, Sense};

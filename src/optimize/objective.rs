@@ -23,7 +23,7 @@ pub trait Objective: Send + Sync {
     fn gradient(&self, x: &[f64], gradient: &mut [f64]) -> f64;
 
     /// The value and the gradient.
-    fn slope(&self, x: &[f64]) -> (f64, Vec<f64>) {
+    fn value_and_gradient(&self, x: &[f64]) -> (f64, Vec<f64>) {
         let mut gradient = vec![0.0; x.len()];
         (self.gradient(x, &mut gradient), gradient)
     }

@@ -58,8 +58,8 @@ impl Problem {
     }
 
     /// The value and the gradient.
-    pub fn slope(&self, x: &[f64]) -> (f64, Vec<f64>) {
-        self.objective.slope(x)
+    pub fn value_and_gradient(&self, x: &[f64]) -> (f64, Vec<f64>) {
+        self.objective.value_and_gradient(x)
     }
 
     /// The user's function at a method's point, and the length of the gradient that the bounds leave free.
@@ -69,8 +69,8 @@ impl Problem {
             let length = if self.bounds.is_open() { norm(gradient) } else { norm(&self.bounds.free_part(x, gradient)) };
             (self.sense.shown(f), length)
         };
-        method.slope().map(|(f, gradient)| sizes(f, gradient)).unwrap_or_else(|| {
-            let (f, gradient) = self.slope(x);
+        method.value_and_gradient().map(|(f, gradient)| sizes(f, gradient)).unwrap_or_else(|| {
+            let (f, gradient) = self.value_and_gradient(x);
             sizes(f, &gradient)
         })
     }

@@ -32,7 +32,7 @@ impl Slide {
     /// Along the first of the few seams that do, and whether there are others. Those are seams of the slide in turn.
     pub fn first_near(problem: &Problem, x: &[f64], reach: &[f64]) -> Option<(Self, bool)> {
         let crossing = |seam: &Seam| {
-            let normal = seam.level.slope(x).1;
+            let normal = seam.level.value_and_gradient(x).1;
             let free = (0..x.len()).filter(|&i| !problem.bounds.touches(i, x[i]));
             let pivot = free.max_by(|&i, &j| (normal[i] * reach[i]).abs().total_cmp(&(normal[j] * reach[j]).abs()))?;
             let across = axis(x.len(), pivot, reach[pivot]);
@@ -63,7 +63,7 @@ impl Slide {
     pub fn lift(&self, others: &[f64]) -> Vec<f64> {
         let (mut x, k) = (self.with_pivot(others, self.guess), self.pivot);
         for _ in 0..MOST_STEPS {
-            let (level, normal) = self.seam.level.slope(&x);
+            let (level, normal) = self.seam.level.value_and_gradient(&x);
             let noise = self.seam.level.rounding(&x) + f64::EPSILON * (normal[k] * x[k]).abs();
             x[k] -= level / normal[k];
             if level.abs() <= noise && (self.limits.0..=self.limits.1).contains(&x[k]) {
@@ -104,13 +104,13 @@ impl Objective for Slide {
     }
 
     fn value(&self, others: &[f64]) -> f64 {
-        self.slope(others).0
+        self.value_and_gradient(others).0
     }
 
     fn gradient(&self, others: &[f64], gradient: &mut [f64]) -> f64 {
         let x = self.lift(others);
-        let (f, g) = self.seam.f.slope(&x);
-        gradient.copy_from_slice(&self.project(&g, &self.seam.level.slope(&x).1));
+        let (f, g) = self.seam.f.value_and_gradient(&x);
+        gradient.copy_from_slice(&self.project(&g, &self.seam.level.value_and_gradient(&x).1));
         // The function may not depend on the pivot at all.
         if x[self.pivot].is_nan() { f64::NAN } else { f }
     }
@@ -122,21 +122,21 @@ impl Objective for Slide {
     /// That of the Lagrangian, within the tangent plane.
     fn hessian_times(&self, others: &[f64], direction: &[f64], product: &mut [f64]) {
         let (Seam { level, f, .. }, x) = (&self.seam, self.lift(others));
-        let normal = level.slope(&x).1;
+        let normal = level.value_and_gradient(&x).1;
         let tangent = self.with_pivot(direction, -dot(&self.without_pivot(&normal), direction) / normal[self.pivot]);
         let [of_f, of_level] = [f, level].map(|objective| {
             let mut product = vec![0.0; x.len()];
             objective.hessian_times(&x, &tangent, &mut product);
             product
         });
-        let lambda = self.multiplier(&f.slope(&x).1, &normal);
+        let lambda = self.multiplier(&f.value_and_gradient(&x).1, &normal);
         product.copy_from_slice(&self.project(&plus(&of_f, -lambda, &of_level), &normal));
     }
 
     fn rounding(&self, others: &[f64]) -> f64 {
         let (Seam { level, f, .. }, x) = (&self.seam, self.lift(others));
-        let g = f.slope(&x).1;
-        let lambda = self.multiplier(&g, &level.slope(&x).1);
+        let g = f.value_and_gradient(&x).1;
+        let lambda = self.multiplier(&g, &level.value_and_gradient(&x).1);
         f.rounding(&x) + lambda.abs() * level.rounding(&x) + f64::EPSILON * (g[self.pivot] * x[self.pivot]).abs()
     }
 

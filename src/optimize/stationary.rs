@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::curvature::{Curvature, SINGULAR};
 use super::minimize::starts::spread;
 use super::vector::{add, dot, minus, plus, times, zip};
-use super::verdict::{Standard, Yardstick, examine};
+use super::verdict::{Scales, Standard, examine};
 use super::{Problem, Status};
 use crate::diagnostic::{Result, interrupt};
 
@@ -40,8 +40,8 @@ pub fn search(problem: &Problem, ranges: &[(f64, f64)]) -> Result<Vec<(Vec<f64>,
         if !is_within(&x, ranges, 1e-12) || found.iter().any(is_known) {
             continue;
         }
-        let yardstick = Yardstick::new(&x, [&plus(&x, 1e-3, &widths)[..]]);
-        let Some(verdict) = examine(problem, &x, &yardstick, Standard::Loose) else { continue };
+        let scales = Scales::new(&x, [&plus(&x, 1e-3, &widths)[..]]);
+        let Some(verdict) = examine(problem, &x, &scales, Standard::Loose) else { continue };
         reached.push(x.clone());
         let is_redundant = verdict.status == Status::Degenerate && count_alike(problem, &x, &found) >= MOST_ALIKE;
         if verdict.status.is_stationary() && !is_redundant {
@@ -81,7 +81,7 @@ fn is_within(x: &[f64], ranges: &[(f64, f64)], slack: f64) -> bool {
 
 /// Newton's method, with steps halved until the gradient shrinks. `None` if it leaves the neighbourhood of the box.
 fn root_of_gradient(problem: &Problem, mut x: Vec<f64>, ranges: &[(f64, f64)]) -> Option<Vec<f64>> {
-    let mut g = problem.slope(&x).1;
+    let mut g = problem.value_and_gradient(&x).1;
     for _ in 0..MOST_STEPS {
         let curvature = Curvature::at(&problem.objective, &x, &g);
         let mut step = vec![0.0; x.len()];
@@ -90,7 +90,7 @@ fn root_of_gradient(problem: &Problem, mut x: Vec<f64>, ranges: &[(f64, f64)]) -
         }
         let trials =
             (0..MOST_HALVINGS).map(|halvings| plus(&x, 0.5_f64.powi(halvings), &step)).take_while(|trial| *trial != x);
-        let mut trials = trials.map(|trial| (problem.slope(&trial).1, trial));
+        let mut trials = trials.map(|trial| (problem.value_and_gradient(&trial).1, trial));
         let Some(next) = trials.find(|(slope, _)| curvature.steepness(slope) < curvature.steepness(&g)) else { break };
         (g, x) = next;
         if !is_within(&x, ranges, 0.5) {

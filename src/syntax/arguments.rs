@@ -2,7 +2,7 @@
 
 use super::grammar::expected;
 use super::names::Context;
-use super::{Ast, Names, Statement, Token, TokenKind, habit, resolve};
+use super::{Ast, Names, Statement, Token, TokenKind, foreign, resolve};
 use crate::diagnostic::{Error, Result, Span};
 
 const THE_END: &str = "the end of the statement";
@@ -170,7 +170,7 @@ impl<'a> Arguments<'a> {
 
     /// Fails with the gradus spelling if what is left is a statement of another language, such as `import numpy`.
     pub fn refuse_foreign(&self) -> Result<()> {
-        habit::statement(self.tokens()).map_or(Ok(()), Err)
+        foreign::statement(self.tokens()).map_or(Ok(()), Err)
     }
 
     /// Fails if anything is left.

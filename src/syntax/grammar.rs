@@ -5,7 +5,7 @@ use pest::error::{ErrorVariant, InputLocation};
 use pest::iterators::Pairs;
 
 use super::extent::{Extent, extent, too_deep};
-use super::{Token, TokenKind, habit};
+use super::{Token, TokenKind, foreign};
 use crate::diagnostic::{Error, ErrorKind, Result, Span};
 
 #[derive(pest_derive::Parser)]
@@ -37,7 +37,7 @@ pub(super) fn expected(wanted: &str, found: Option<&Token>, last: Span) -> Error
     let error = Error::new(format!("expected {wanted}, found {kind}`{quote}{text}{quote}`"))
         .of_kind(ErrorKind::Syntax)
         .at(token.span);
-    Error { hint: habit::token(token).map(String::from), ..error }
+    Error { hint: foreign::token(token).map(String::from), ..error }
 }
 
 /// Parses `text`, which is that of `within`, and gives the number of tokens taken. It stops early at a token that
@@ -62,7 +62,7 @@ pub(super) fn parse<'t>(
     let found = tokens.get(taken).or(next);
     let wanted = match extent(&tokens[..taken], &[], true)?.open {
         _ if taken > 0 && tokens[taken - 1].is("at") => {
-            return Err(expected("a point", found, last).hint(habit::AT_IS_RESERVED));
+            return Err(expected("a point", found, last).hint(foreign::AT_IS_RESERVED));
         }
         _ if positives.contains(&Rule::negative) || taken == 0 => "a value".into(),
         _ if !positives.iter().any(|rule| AFTER_OPERAND.contains(rule)) => {
@@ -70,7 +70,7 @@ pub(super) fn parse<'t>(
         }
         Some(open) => match open.closer() {
             Some(closer) => format!("`{closer}`"),
-            None if found.is_some_and(|found| habit::token(found).is_some()) => format!("`{}`", open.text),
+            None if found.is_some_and(|found| foreign::token(found).is_some()) => format!("`{}`", open.text),
             None => {
                 let error = Error::new(format!("this `{}` is never closed", open.text)).at(open.span);
                 return Err(error.hint("`abs(...)` and `norm(...)` say the same as bars"));

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::habit;
+use super::foreign;
 use super::usage::Usage;
 use crate::diagnostic::Error;
 
@@ -159,7 +159,7 @@ impl<'a> Context<'a> {
         if let Some((factor, function)) = cuts.find(|(a, f)| self.is_variable(a) && self.meaning(f).is_function()) {
             return error.hint(format!("write `{factor} {function}(...)`"));
         }
-        match habit::function(name) {
+        match foreign::function(name) {
             Some(advice) => error.hint(advice),
             None => {
                 let error = error.hint(format!("define it first, or write `{name}*(...)` for a product"));

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::memo::Memo;
 use super::usage::Usage;
-use super::{Arguments, Ast, Names, Token, TokenKind, habit, tokens};
+use super::{Arguments, Ast, Names, Token, TokenKind, foreign, tokens};
 use crate::diagnostic::{Error, Result, Span};
 
 const MAX_BLOCK_NESTING: usize = 50;
@@ -31,7 +31,7 @@ pub struct Statement {
 
 impl Statement {
     fn new(source: &Arc<str>, mut tokens: Vec<Token>, span: Span) -> Self {
-        habit::respell_constraints(&mut tokens);
+        foreign::respell_constraints(&mut tokens);
         Self { span, body: None, tokens, source: source.clone(), usage: OnceLock::new(), memo: None }
     }
 
@@ -157,7 +157,7 @@ impl Splitter {
         for token in self.tokens.by_ref() {
             match token.kind {
                 TokenKind::Comment => {}
-                TokenKind::Newline if habit::is_import(&line) => break,
+                TokenKind::Newline if foreign::is_import(&line) => break,
                 TokenKind::Newline if !open.is_empty() || goes_on(&line) => {}
                 TokenKind::Newline => break,
                 TokenKind::Unclosed => return Err(Error::new("this quotation is never closed").at(token.span)),
@@ -177,7 +177,7 @@ impl Splitter {
             (Some(bracket), _) => {
                 Err(self.unfinished(format!("this `{}` is never closed", bracket.text), bracket.span))
             }
-            (_, Some(last)) if goes_on(&line) && !habit::is_import(&line) => {
+            (_, Some(last)) if goes_on(&line) && !foreign::is_import(&line) => {
                 Err(self.unfinished(format!("something must follow `{}`", last.text), last.span))
             }
             _ => Ok(self.statement(line)),

@@ -14,7 +14,8 @@ const CALCULUS: &[&str] = &["diff", "solve", "taylor", "grad", "hess", "jacobian
 pub(super) struct Usage {
     /// Written with no round bracket or prime after them.
     pub alone: BTreeSet<String>,
-    /// Introduced by the statement itself: a parameter, an index, a variable of differentiation, the name in `at x = 1`.
+    /// Introduced by the statement itself: a parameter, an index, a variable of differentiation, the name in `at x =
+    /// 1`.
     pub bound: BTreeSet<String>,
     /// Those of them that are the index of a sum or a list.
     pub indexes: BTreeSet<String>,

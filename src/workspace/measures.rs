@@ -7,7 +7,7 @@ use itertools::Itertools;
 use crate::diagnostic::Result;
 use crate::diagnostic::digits::rounded;
 use crate::optimize::vector::{dot, minus, norm};
-use crate::optimize::verdict::{Standard, Yardstick, examine};
+use crate::optimize::verdict::{Scales, Standard, examine};
 use crate::optimize::{Problem, Row, Run, Status};
 use crate::output::figure::thinned;
 
@@ -94,7 +94,7 @@ impl Measures {
 
 /// What kind of stationary point `point` is, if any, judged on the scale of the way from `start`.
 pub fn status_at(problem: &Problem, point: &[f64], start: &[f64]) -> Option<Status> {
-    examine(problem, point, &Yardstick::new(point, [start]), Standard::Loose).map(|verdict| verdict.status)
+    examine(problem, point, &Scales::new(point, [start]), Standard::Loose).map(|verdict| verdict.status)
 }
 
 /// `size` is the length of the final point.

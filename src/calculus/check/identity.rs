@@ -9,7 +9,8 @@ use crate::eval;
 use crate::expr::{Entries, Expr, Function, Shape, Value, read};
 use crate::syntax::Relation;
 
-/// Of a longer vector or matrix that is given by a formula, only some entries are compared if the formula is not proved.
+/// Of a longer vector or matrix that is given by a formula, only some entries are compared if the formula is not
+/// proved.
 const MAX_ENTRIES: usize = 100;
 
 pub enum Comparison {

@@ -12,7 +12,8 @@ pub type Dense = Vec<IBig>;
 /// How many primes are tried for the one that gives the fewest factors.
 const PRIMES_TRIED: usize = 3;
 
-/// A modulus above `bound`, and the monic factors modulo it of a square-free `f`. Each true factor is a product of them.
+/// A modulus above `bound`, and the monic factors modulo it of a square-free `f`. Each true factor is a product of
+/// them.
 pub fn lifted_factors(f: &Dense, bound: &IBig, budget: &Budget) -> Result<(IBig, Vec<Dense>)> {
     let is_prime = |n: &u64| (2..=n.isqrt()).all(|divisor| !n.is_multiple_of(divisor));
     let mut found = Vec::new();

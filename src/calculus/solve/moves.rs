@@ -146,7 +146,8 @@ impl Solver {
         Ok(None)
     }
 
-    /// Cancels the top power of an unknown in one equation with another, `a*x^n + ... = 0`. That `a` is 0 is a case too.
+    /// Cancels the top power of an unknown in one equation with another, `a*x^n + ... = 0`. That `a` is 0 is a case
+    /// too.
     pub fn lower_degree(&mut self, System { case, polynomials, atoms, .. }: &System) -> Cases {
         let two_lowest_in = |x: Variable| {
             let holders = polynomials.iter().positions(|f| self.plain_unknowns(f, atoms).contains(&x));

@@ -71,7 +71,7 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
 
 /// The power of ten nearest to 1e-4 of the first gradient's length.
 fn usual_tolerance(trial: &Trial, start: &[f64]) -> f64 {
-    let exponent = norm(&trial.problem.slope(start).1).log10().round() - 4.0;
+    let exponent = norm(&trial.problem.value_and_gradient(start).1).log10().round() - 4.0;
     // Parsing gives the nearest number, which a power may miss.
     format!("1e{exponent}").parse().unwrap_or(0.0)
 }
@@ -109,7 +109,7 @@ fn choose(workspace: &Workspace, invocation: &Invocation, trial: &Trial, start: 
         // A trial value shows whether there is such an option.
         optimizer.clone().set(name, 0.5).at(*span)?;
         // From a stationary point every rate does the same.
-        if norm(&trial.problem.slope(start).1) != 0.0 {
+        if norm(&trial.problem.value_and_gradient(start).1) != 0.0 {
             optimizer.set(name, rate::best(trial, &optimizer, name, start)?)?;
         }
     }

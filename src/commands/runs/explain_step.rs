@@ -31,19 +31,19 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     arguments.finish()?;
     let run = context.workspace.runs.current()?;
     let method = run.before_last_step()?;
-    let account = match (&*method as &dyn Any).downcast_ref::<RuleMethod>() {
+    let explanation = match (&*method as &dyn Any).downcast_ref::<RuleMethod>() {
         Some(rule) => rule.explain(exact)?,
         None if exact => fail!("`{}` searches in floating point, so its steps have no exact form", method.name()),
-        None => method.account(),
+        None => method.explanation(),
     };
     let mut table = Table::aligned();
-    for line in &account.lines {
+    for line in &explanation.lines {
         table.push([Text::new().faint(&line.rule), typeset(&line.formula)]);
         if !line.numbers.is_empty() {
             table.push([Text::new(), typeset(&line.numbers)]);
         }
     }
-    let steps = account.lines.iter().map(|line| {
+    let steps = explanation.lines.iter().map(|line| {
         let text = format!("{}\n{}", line.formula, line.numbers);
         let fields = [
             ("rule", line.rule.as_str()),

@@ -5,7 +5,7 @@ use crate::diagnostic::digits::rounded;
 use crate::diagnostic::{Error, Locate, Result};
 use crate::optimize::curvature::{self, Curvature, MOST_EIGENVALUES};
 use crate::optimize::vector::{is_finite, largest, listed, norm, plus};
-use crate::optimize::verdict::{Standard, Yardstick, examine, has_a_slope};
+use crate::optimize::verdict::{Scales, Standard, examine, has_a_slope};
 use crate::optimize::{Evidence, Problem, Sense, Status, Verdict};
 use crate::output::{Math, Output, Table, Text};
 use crate::syntax::Arguments;
@@ -35,17 +35,16 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     arguments.finish()?;
 
     let problem = Problem::new(formula.compile(Sense::Minimize).at(function.span)?);
-    let (f, g) = problem.slope(&x);
+    let (f, g) = problem.value_and_gradient(&x);
     if !f.is_finite() {
         let fault = problem.objective.fault(&x).unwrap_or_else(|| "it overflows".into());
         return Err(Error::new(format!("the function is not defined at {}: {fault}", listed(&x, 6))).at(span));
     }
     // Where a run has ended, the way it came tells how near is near enough.
     let arrived = workspace.runs.current().ok().filter(|run| run.point() == x);
-    let yardstick = arrived.map_or_else(|| Yardstick::new(&x, []), |run| run.yardstick());
+    let scales = arrived.map_or_else(|| Scales::new(&x, []), |run| run.scales());
     let curvature = Curvature::at(&problem.objective, &x, &g);
-    let verdict =
-        examine(&problem, &x, &yardstick, Standard::Final).map(|found| found.proved(&problem, &x, &yardstick));
+    let verdict = examine(&problem, &x, &scales, Standard::Final).map(|found| found.proved(&problem, &x, &scales));
     let slope = has_a_slope(&problem, &x);
     let is_level = slope.map_or(largest(&g) == 0.0, |has_a_slope| !has_a_slope);
     let proved = (slope == Some(true) && !problem.objective.has_kinks()).then_some(Evidence::Proved(None));

@@ -13,7 +13,7 @@ use crate::fail;
 use crate::optimize::curvature::Curvature;
 use crate::optimize::minimize::starts::spread;
 use crate::optimize::stationary::{MOST_ALIKE, MOST_POINTS, search};
-use crate::optimize::verdict::{Standard, Yardstick, examine};
+use crate::optimize::verdict::{Scales, Standard, examine};
 use crate::optimize::{Bounds, Problem, Sense, Status};
 use crate::output::{Json, Math, Output, Table, Text, count};
 use crate::syntax::Arguments;
@@ -121,7 +121,7 @@ fn solved(formula: &Formula, problem: Option<&Problem>, limits: &[(f64, f64)]) -
         }
         let kind = |x: Vec<f64>| match body.is_constant() {
             true => Some(Status::Degenerate),
-            false => Some(examine(problem?, &x, &Yardstick::new(&x, []), Standard::Final)?.status),
+            false => Some(examine(problem?, &x, &Scales::new(&x, []), Standard::Final)?.status),
         };
         let kinds = judged.into_iter().filter(is_admissible).filter_map(kind).unique().collect();
         let value = calculus::simplify(&signature.bind(&point)?.apply(body)?)?;

@@ -60,7 +60,8 @@ pub fn write(
     }
 }
 
-/// Asks for the numbers after a short stretch. Batches walk many columns at once, which defeats the processor's own guess.
+/// Asks for the numbers after a short stretch. Batches walk many columns at once, which defeats the processor's own
+/// guess.
 #[inline(always)]
 pub fn prefetch_after(memory: &[f64], width: usize) {
     #[cfg(target_arch = "x86_64")]

@@ -109,7 +109,7 @@ impl<'a, 'o> Machine<'a, 'o> {
             return;
         }
         // The tape's own cost was only a guess if the ends of this loop depend on its inputs.
-        self.is_abandonable |= count * body.cost >= Tape::DEAR as f64;
+        self.is_abandonable |= count * body.cost >= Tape::INTERRUPTIBLE_COST as f64;
         let trips = Trips { first, count: count as usize, width };
         if let Some(size) = self.piece_size(body, trips.count) {
             return self.go_round_in_pieces(body, trips, size);

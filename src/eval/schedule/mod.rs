@@ -58,7 +58,7 @@ impl Circuit {
         let mut top = scheduler.pass(Scope::TOP, &tasks);
         let tape = Tape {
             blocks: allocate::allocate(&mut top.body),
-            abandonable: top.cost >= Tape::DEAR as f64,
+            abandonable: top.cost >= Tape::INTERRUPTIBLE_COST as f64,
             top,
             constants,
             scalars: scheduler.scalars.len(),

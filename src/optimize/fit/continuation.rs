@@ -19,7 +19,8 @@ const ROWS_PER_PARAMETER: usize = 3;
 /// A stretch with more rows is sampled.
 const MOST_ROWS: usize = 150;
 
-/// The model on stretches of rising length, which begin where this input is nearest to zero: a phase is counted from there.
+/// The model on stretches of rising length, which begin where this input is nearest to zero: a phase is counted from
+/// there.
 pub(super) fn stretches(regression: &Regression, input: usize) -> Result<Vec<Arc<Projection>>> {
     let all = regression.sample(TESTED_ROWS, 0);
     let places = &all.inputs[input].values;

@@ -88,7 +88,7 @@ impl Estimate {
         let compiled = Compiled::new(formula, &Signature::scalars(names))?;
         let at = |row: usize| {
             let point = self.values.iter().copied().chain(inputs.iter().map(|input| input[row])).collect_vec();
-            let (value, slopes) = compiled.slope(&point);
+            let (value, slopes) = compiled.value_and_gradient(&point);
             (value, self.uncertainty.error(&slopes[..parameters.len()]))
         };
         Ok((0..inputs.first().map_or(1, |input| input.len())).map(at).collect())

@@ -91,7 +91,8 @@ pub(super) struct Resistant {
     pub scale: f64,
 }
 
-/// Starts from a least-squares fit. An unknown scale is estimated from the residuals, again after each run until it settles.
+/// Starts from a least-squares fit. An unknown scale is estimated from the residuals, again after each run until it
+/// settles.
 pub(super) fn resist_outliers(
     regression: &Regression,
     given: &[Option<f64>],

@@ -51,7 +51,8 @@ pub struct Route {
     pub methods: Vec<String>,
 }
 
-/// `given` has a starting value for any of the parameters. Ctrl-C is an error, since half a fit has no meaningful errors.
+/// `given` has a starting value for any of the parameters. Ctrl-C is an error, since half a fit has no meaningful
+/// errors.
 pub fn fit(regression: Regression, given: &[Option<f64>], robust: Option<Robust>) -> Result<Fit> {
     if given.len() > MAX_PARAMETERS {
         past_limit!("the model has {} parameters, more than the limit of {MAX_PARAMETERS}", given.len());

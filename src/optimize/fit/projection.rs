@@ -1,5 +1,5 @@
-//! Variable projection (Golub and Pereyra): parameters that enter linearly are solved for, which leaves a sum of squares
-//! in the others alone.
+//! Variable projection (Golub and Pereyra): parameters that enter linearly are solved for, which leaves a sum of
+//! squares in the others alone.
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 

@@ -92,8 +92,9 @@ impl Regression {
     }
 }
 
-/// After Daniel and Wood: the nearest rows have nearly the same misfit, however fast it changes, but not the same noise.
-/// The direction of a pair of normal errors is uniform whatever their size, and Fisher's rule combines the pairs.
+/// After Daniel and Wood: the nearest rows have nearly the same misfit, however fast it changes, but not the same
+/// noise. The direction of a pair of normal errors is uniform whatever their size, and Fisher's rule combines the
+/// pairs.
 fn near_replicates(places: &[f64], residuals: &[f64], observed: &[f64]) -> Option<f64> {
     let gap = |row: usize| places[row] - places[row - 1];
     let usual_gap = (places.last()? - places[0]) / places.len() as f64;

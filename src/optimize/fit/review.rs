@@ -15,7 +15,7 @@ const MOST_PROFILED: usize = 8;
 const RUNG: f64 = 3.0;
 const RUNGS: usize = 40;
 /// Above this many operations for a gradient, a fit that is already `degenerate` is left at that.
-const DEAR: u64 = 1_000_000;
+const MAX_COST_TO_REVIEW: u64 = 1_000_000;
 
 /// A parameter this large, or this small, is about to overflow.
 const OUT_OF_RANGE: f64 = 1e280;
@@ -43,7 +43,7 @@ pub(super) fn review(run: &Run, estimate: &Estimate) -> Option<Verdict> {
     let regression = &estimate.regression;
     let in_doubt = match run.status() {
         Status::Minimum => errors.contains(&f64::INFINITY),
-        Status::Degenerate => is_determined || problem.objective.cost() <= DEAR,
+        Status::Degenerate => is_determined || problem.objective.cost() <= MAX_COST_TO_REVIEW,
         // What is left of an exact fit is rounding error, which may fall in any direction.
         Status::Unbounded | Status::Stalled => run.f() <= regression.rounding(),
         _ => false,
@@ -75,7 +75,7 @@ pub(super) fn review(run: &Run, estimate: &Estimate) -> Option<Verdict> {
         return Some(sampled(Status::Degenerate, "The fit is exact, and other values fit as well."));
     }
     // The Hessian squares the Jacobian's condition, so it can look singular in a fit as plain as a cubic in the year.
-    let (f, g) = problem.slope(x);
+    let (f, g) = problem.value_and_gradient(x);
     let gain = estimate.uncertainty.gauss_newton_gain(&problem.bounds.free_part(x, &g));
     let is_settled = is_linear || gain <= 1e-6 * f + 4.0 * problem.noise(x, f, &g);
     let evidence =
@@ -96,7 +96,7 @@ fn escape(run: &Run, j: usize, regression: &Regression) -> Option<(usize, &'stat
     at_zero[j] = 0.0;
     let (end, factor) = match runs(RUNG) {
         true => (if x[j] < 0.0 { "-infinity" } else { "+infinity" }, RUNG),
-        false if !is_finite(&problem.slope(&at_zero).1) && runs(RUNG.recip()) => ("0", RUNG.recip()),
+        false if !is_finite(&problem.value_and_gradient(&at_zero).1) && runs(RUNG.recip()) => ("0", RUNG.recip()),
         false => return None,
     };
     Some((j, end, refitted(problem, x, j, factor)?))

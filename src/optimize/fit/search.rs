@@ -261,7 +261,7 @@ impl Search<'_> {
         for step in 0..100 {
             interrupt::check()?;
             let moved = method.advance(1).taken == 1;
-            let before = std::mem::replace(&mut cost, method.slope().map_or(0.0, |(value, _)| value));
+            let before = std::mem::replace(&mut cost, method.value_and_gradient().map_or(0.0, |(value, _)| value));
             let enough = if cost > rival { (cost - rival) / 100.0 } else { 1e-7 * cost };
             self.spent += method.cost();
             if !moved || self.spent > BUDGET || step >= 3 && before - cost < enough {

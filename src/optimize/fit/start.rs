@@ -80,7 +80,8 @@ fn challenge(run: Run, regression: &Regression, problem: &Problem, given: &[Opti
     let Some(Ok(other)) = found.map(|start| descend(regression, problem, &start)) else {
         return Ok((run, Start::Given));
     };
-    // A start may be meant to pick one peak of two, so a minimum gives way only to a fit that accounts for all the data.
+    // A start may be meant to pick one peak of two, so a minimum gives way only to a fit that accounts for all the
+    // data.
     let gain = gain(&run, &other, regression);
     Ok(match is_minimum {
         true if gain > TELLING_GAIN && leaves_noise(&other, LEVEL) => (other, Start::Replaced),

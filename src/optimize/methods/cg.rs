@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::bench::{Bench, Site, number, vector};
+use super::context::{EvaluatedPoint, StepContext, number, vector};
 use super::descent::{Descent, Strategy};
 use super::search::{Search, first_length};
 use super::{Knob, Range, Recipe, Setting};
@@ -49,8 +49,8 @@ struct Conjugate {
 impl Strategy for Conjugate {
     const PATIENCE: u32 = 20;
 
-    fn step(&mut self, bench: &mut Bench, here: &Site) -> Result<Site, Halt> {
-        let g = bench.free_gradient(here);
+    fn step(&mut self, context: &mut StepContext, here: &EvaluatedPoint) -> Result<EvaluatedPoint, Halt> {
+        let g = context.free_gradient(here);
         let mut d = times(-1.0, &g);
         let mut first = first_length(here, &d);
         if let Some((g_old, d_old)) = self.last.as_deref() {
@@ -60,15 +60,15 @@ impl Strategy for Conjugate {
             };
             let beta = numerator / dot(g_old, g_old);
             let mut mixed = plus(&d, beta, d_old);
-            bench.problem.bounds.held(&here.x, &here.g).into_iter().for_each(|i| mixed[i] = 0.0);
+            context.problem.bounds.held(&here.x, &here.g).into_iter().for_each(|i| mixed[i] = 0.0);
             // A mixture that hardly leads downhill is dropped, which restarts the method.
             (self.beta, d) = if dot(&g, &mixed) < -0.01 * dot(&g, &g) { (beta, mixed) } else { (0.0, d) };
-            bench.note("mixing", formula, || format!("beta = {}", number(self.beta)));
+            context.note("mixing", formula, || format!("beta = {}", number(self.beta)));
             first = (self.alpha * dot(g_old, d_old) / dot(&g, &d)).min(first_length(here, &d).max(self.alpha));
         }
-        bench.note("direction", "d = -g + beta*d", || format!("d = {}", vector(&d)));
+        context.note("direction", "d = -g + beta*d", || format!("d = {}", vector(&d)));
         let next;
-        (next, self.alpha) = self.search.run(bench, here, &d, first)?;
+        (next, self.alpha) = self.search.run(context, here, &d, first)?;
         self.last = Some(Arc::new((g, d)));
         Ok(next)
     }

@@ -4,18 +4,18 @@ use std::sync::Arc;
 
 use itertools::izip;
 
-use super::bench::{Bench, Site, vector};
+use super::context::{EvaluatedPoint, StepContext, vector};
 use super::{Choice, Recipe};
 use crate::diagnostic::{Result, interrupt};
 use crate::optimize::vector::{minus, norm};
-use crate::optimize::{Account, Advance, Evaluations, Halt, Method, Problem};
+use crate::optimize::{Advance, Evaluations, Halt, Method, Problem, StepExplanation};
 
 /// The part of a method that chooses the next point.
 pub trait Strategy: Clone + Send + Sync + 'static {
     /// How many steps in a row may improve neither the value nor the gradient.
     const PATIENCE: u32;
 
-    fn step(&mut self, bench: &mut Bench, here: &Site) -> Result<Site, Halt>;
+    fn step(&mut self, context: &mut StepContext, here: &EvaluatedPoint) -> Result<EvaluatedPoint, Halt>;
 
     /// Rough operations in one step.
     fn cost(&self, problem: &Problem) -> u64 {
@@ -36,7 +36,7 @@ pub struct Descent<S> {
     choice: Choice,
     problem: Problem,
     strategy: S,
-    here: Arc<Site>,
+    here: Arc<EvaluatedPoint>,
     /// The least move of each coordinate that counts, for those that converge to zero.
     floors: Arc<[f64]>,
     spent: Evaluations,
@@ -62,14 +62,14 @@ impl Record {
 
 impl<S: Strategy> Descent<S> {
     pub fn new(choice: &Choice, problem: &Problem, start: &[f64], strategy: S) -> Self {
-        let bench = Bench::new(problem);
-        let here = bench.site(start.to_vec());
+        let context = StepContext::new(problem);
+        let here = context.evaluated(start.to_vec());
         Self {
             choice: choice.clone(),
             problem: problem.clone(),
             strategy,
             floors: start.iter().map(|x| 1e-20 * x.abs()).collect(),
-            spent: bench.spent.get(),
+            spent: context.spent.get(),
             record: Record { lowest: here.f, flattest: f64::INFINITY, idle: 0 },
             here: Arc::new(here),
             halt: None,
@@ -82,21 +82,21 @@ impl<S: Strategy> Descent<S> {
 
     /// Takes a step, or records why not. An interrupted step leaves no trace.
     fn try_step(&mut self) -> bool {
-        let (mut bench, mut strategy) = (Bench::new(&self.problem), self.strategy.clone());
-        let outcome = match bench.is_usable(&self.here) {
-            true => strategy.step(&mut bench, &self.here),
+        let (mut context, mut strategy) = (StepContext::new(&self.problem), self.strategy.clone());
+        let outcome = match context.is_usable(&self.here) {
+            true => strategy.step(&mut context, &self.here),
             false => Err(Halt::Stuck("the gradient is not finite".into())),
         };
         if interrupt::requested() {
             return false;
         }
-        self.spent = self.spent + bench.spent.get();
+        self.spent = self.spent + context.spent.get();
         let Ok(next) = outcome.map_err(|halt| self.halt = Some(halt)) else { return false };
 
-        self.record.note(next.f, norm(&bench.free_gradient(&next)));
+        self.record.note(next.f, norm(&context.free_gradient(&next)));
         let is_still = izip!(&next.x, &self.here.x, &*self.floors)
             .all(|(new, old, &floor)| (new - old).abs() - f64::EPSILON * old.abs() <= floor);
-        if bench.converged || is_still {
+        if context.converged || is_still {
             self.halt = Some(Halt::Stuck("its steps have shrunk to rounding error".into()));
         } else if self.record.idle >= S::PATIENCE {
             self.halt = Some(Halt::Stuck("its steps no longer improve f".into()));
@@ -144,7 +144,7 @@ impl<S: Strategy> Method for Descent<S> {
         8 * (2 * self.here.x.len() + self.strategy.size())
     }
 
-    fn slope(&self) -> Option<(f64, &[f64])> {
+    fn value_and_gradient(&self) -> Option<(f64, &[f64])> {
         Some((self.here.f, &self.here.g))
     }
 
@@ -152,16 +152,16 @@ impl<S: Strategy> Method for Descent<S> {
         true
     }
 
-    fn account(&self) -> Account {
-        let mut bench = Bench::with_account(&self.problem);
+    fn explanation(&self) -> StepExplanation {
+        let mut context = StepContext::with_explanation(&self.problem);
         let formula = self.problem.sense.pick("g = grad(theta)", "g = -grad(theta)");
-        bench.note("gradient", formula, || format!("g = {}", vector(&self.here.g)));
-        if let Ok(next) = self.strategy.clone().step(&mut bench, &self.here) {
+        context.note("gradient", formula, || format!("g = {}", vector(&self.here.g)));
+        if let Ok(next) = self.strategy.clone().step(&mut context, &self.here) {
             let step = minus(&next.x, &self.here.x);
-            let downhill = bench.free_gradient(&self.here);
-            bench.arrow("steepest direction", &self.here.x, -norm(&step) / norm(&downhill).max(1e-300), &downhill);
-            bench.arrow("step", &self.here.x, 1.0, &step);
+            let downhill = context.free_gradient(&self.here);
+            context.arrow("steepest direction", &self.here.x, -norm(&step) / norm(&downhill).max(1e-300), &downhill);
+            context.arrow("step", &self.here.x, 1.0, &step);
         }
-        bench.into_account()
+        context.into_explanation()
     }
 }

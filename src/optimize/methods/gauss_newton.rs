@@ -1,7 +1,7 @@
 //! The Gauss-Newton method with a line search.
 
 use super::Recipe;
-use super::bench::{Bench, Site, vector};
+use super::context::{EvaluatedPoint, StepContext, vector};
 use super::descent::{Descent, Strategy};
 use super::search::Search;
 use super::squares::{self, Linearizer};
@@ -33,17 +33,17 @@ struct GaussNewton {
 impl Strategy for GaussNewton {
     const PATIENCE: u32 = 3;
 
-    fn step(&mut self, bench: &mut Bench, here: &Site) -> Result<Site, Halt> {
-        let mut model = self.linearizer.model(bench, here);
-        let d = bench.direction(here, |held| {
+    fn step(&mut self, context: &mut StepContext, here: &EvaluatedPoint) -> Result<EvaluatedPoint, Halt> {
+        let mut model = self.linearizer.model(context, here);
+        let d = context.direction(here, |held| {
             model.hold(held);
             let factor = model.factor(0.0).or_else(|| Some(model.least_shifted(1e-10)?.0))?;
             Some(factor.solve(&times(-1.0, &here.g)))
         })?;
-        bench.note("direction", "d = -inv(H)*g", || format!("d = {}", vector(&d)));
-        bench.arrow("Gauss-Newton step", &here.x, 1.0, &d);
+        context.note("direction", "d = -inv(H)*g", || format!("d = {}", vector(&d)));
+        context.arrow("Gauss-Newton step", &here.x, 1.0, &d);
         let next;
-        (next, self.alpha) = Search::LOOSE.run(bench, here, &d, 1.0)?;
+        (next, self.alpha) = Search::LOOSE.run(context, here, &d, 1.0)?;
         Ok(next)
     }
 

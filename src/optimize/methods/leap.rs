@@ -1,7 +1,7 @@
 //! One step to a point found by other means, so that the move shows in the run's history.
 
-use super::bench::vector;
-use crate::optimize::{Account, Advance, Arrow, Evaluations, Halt, Line, Method};
+use super::context::vector;
+use crate::optimize::{Advance, Arrow, Evaluations, Halt, Method, StepExplanation, StepLine};
 
 #[derive(Clone)]
 pub struct Leap {
@@ -53,10 +53,10 @@ impl Method for Leap {
         true
     }
 
-    fn account(&self) -> Account {
+    fn explanation(&self) -> StepExplanation {
         let numbers = format!("theta = {}", vector(&self.to));
-        Account {
-            lines: vec![Line::new(Self::LABEL, format!("theta = {}", self.reason), numbers)],
+        StepExplanation {
+            lines: vec![StepLine::new(Self::LABEL, format!("theta = {}", self.reason), numbers)],
             arrows: vec![Arrow::new("step", &self.from, &self.to)],
         }
     }

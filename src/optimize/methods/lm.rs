@@ -1,7 +1,7 @@
 //! The Levenberg-Marquardt method.
 
 use super::Recipe;
-use super::bench::{Bench, Site};
+use super::context::{EvaluatedPoint, StepContext};
 use super::descent::{Descent, Strategy};
 use super::region::{Region, radius_option};
 use super::squares::{self, Linearizer};
@@ -35,10 +35,10 @@ struct Marquardt {
 impl Strategy for Marquardt {
     const PATIENCE: u32 = 3;
 
-    fn step(&mut self, bench: &mut Bench, here: &Site) -> Result<Site, Halt> {
-        let model = self.linearizer.model(bench, here);
-        let next = self.region.step(bench, here, model, |bench, x| self.linearizer.visit(bench, x))?;
-        bench.converged = self.linearizer.promises_nothing(&next);
+    fn step(&mut self, context: &mut StepContext, here: &EvaluatedPoint) -> Result<EvaluatedPoint, Halt> {
+        let model = self.linearizer.model(context, here);
+        let next = self.region.step(context, here, model, |context, x| self.linearizer.visit(context, x))?;
+        context.converged = self.linearizer.promises_nothing(&next);
         Ok(next)
     }
 

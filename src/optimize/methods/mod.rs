@@ -1,8 +1,8 @@
 //! The methods with control flow, and the registry that `use` and `help` read.
 
-mod bench;
 pub mod bfgs;
 mod cg;
+mod context;
 mod descent;
 mod gauss_newton;
 pub mod lbfgs;

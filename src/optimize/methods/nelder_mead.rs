@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use super::bench::{Bench, number, vector};
+use super::context::{StepContext, number, vector};
 use super::{Choice, Knob, Range, Recipe, Setting};
 use crate::optimize::vector::{add, axis, minus, plus};
-use crate::optimize::{Account, Advance, Evaluations, Halt, Method, Problem};
+use crate::optimize::{Advance, Evaluations, Halt, Method, Problem, StepExplanation};
 
 /// Its simplex has the square of this many entries.
 const MOST_VARIABLES: usize = 500;
@@ -45,9 +45,9 @@ struct Vertex {
 
 impl Vertex {
     /// A point outside the bounds or the domain is worse than any other.
-    fn at(bench: &Bench, mut x: Vec<f64>) -> Self {
-        bench.problem.bounds.project(&mut x);
-        let f = bench.value(&x);
+    fn at(context: &StepContext, mut x: Vec<f64>) -> Self {
+        context.problem.bounds.project(&mut x);
+        let f = context.value(&x);
         Self { x, f: if f.is_finite() { f } else { f64::INFINITY } }
     }
 }
@@ -67,15 +67,15 @@ struct Simplex {
 
 impl Simplex {
     fn new(choice: &Choice, problem: &Problem, start: &[f64]) -> Self {
-        let bench = Bench::new(problem);
+        let context = StepContext::new(problem);
         let edges: Vec<f64> = start.iter().map(|&x| choice.number("size") * if x == 0.0 { 1.0 } else { x }).collect();
         let corners = edges.iter().enumerate().map(|(i, &edge)| {
             let sign = if problem.bounds.blocks(i, start[i], edge) { -1.0 } else { 1.0 };
             plus(start, sign, &axis(start.len(), i, edge))
         });
-        let vertices = std::iter::once(start.to_vec()).chain(corners).map(|x| Vertex::at(&bench, x)).collect();
+        let vertices = std::iter::once(start.to_vec()).chain(corners).map(|x| Vertex::at(&context, x)).collect();
         let floors = edges.iter().map(|edge| 1e-16 * edge.abs()).collect();
-        Self { choice: choice.clone(), problem: problem.clone(), vertices, floors, idle: 0, spent: bench.spent.get() }
+        Self { choice: choice.clone(), problem: problem.clone(), vertices, floors, idle: 0, spent: context.spent.get() }
     }
 
     fn has_collapsed(&self) -> bool {
@@ -85,7 +85,7 @@ impl Simplex {
     }
 }
 
-fn step(vertices: &mut [Vertex], bench: &mut Bench) {
+fn step(vertices: &mut [Vertex], context: &mut StepContext) {
     let rank = |vertices: &mut [Vertex]| vertices.sort_by(|a, b| a.f.total_cmp(&b.f));
     rank(vertices);
     let n = vertices.len() - 1;
@@ -96,17 +96,17 @@ fn step(vertices: &mut [Vertex], bench: &mut Bench) {
     vertices[..n].iter().for_each(|vertex| add(&mut centre, 1.0 / n as f64, &vertex.x));
     let (best, second_worst, worst) = (vertices[0].f, vertices[n - 1].f, vertices[n].clone());
     let away = minus(&centre, &worst.x);
-    bench.note("centre", "c = the mean of all vertices but the worst, w", || {
+    context.note("centre", "c = the mean of all vertices but the worst, w", || {
         format!("c = {}, w = {} with f = {}", vector(&centre), vector(&worst.x), number(worst.f))
     });
     let mut attempt = |name: &str, reach: f64| {
-        let mut vertex = Vertex::at(bench, plus(&centre, reach, &away));
-        if vertex.f < worst.f && bench.barrier(&worst.x, worst.f, &vertex.x).is_some() {
+        let mut vertex = Vertex::at(context, plus(&centre, reach, &away));
+        if vertex.f < worst.f && context.barrier(&worst.x, worst.f, &vertex.x).is_some() {
             vertex.f = f64::INFINITY;
         }
         let formula = fmt::from_fn(|f| write!(f, "p = c + {}*(c - w)", number(reach)));
-        bench.note(name, formula, || format!("p = {} with f = {}", vector(&vertex.x), number(vertex.f)));
-        bench.arrow(name, &worst.x, 1.0 + reach, &away);
+        context.note(name, formula, || format!("p = {} with f = {}", vector(&vertex.x), number(vertex.f)));
+        context.arrow(name, &worst.x, 1.0 + reach, &away);
         vertex
     };
     let reflected = attempt("reflection", 1.0);
@@ -120,15 +120,15 @@ fn step(vertices: &mut [Vertex], bench: &mut Bench) {
         Some(attempt("inside contraction", -contraction)).filter(|contracted| contracted.f < worst.f)
     };
     if let Some(vertex) = replacement {
-        bench.note("update", "w = p", || format!("w = {}", vector(&vertex.x)));
+        context.note("update", "w = p", || format!("w = {}", vector(&vertex.x)));
         vertices[n] = vertex;
     } else {
         let best = vertices[0].x.clone();
-        bench.note("shrink", format!("v = b + {}*(v - b) for each vertex v", number(shrinkage)), || {
+        context.note("shrink", format!("v = b + {}*(v - b) for each vertex v", number(shrinkage)), || {
             format!("b = {}, the best vertex", vector(&best))
         });
         for vertex in &mut vertices[1..] {
-            *vertex = Vertex::at(bench, plus(&best, shrinkage, &minus(&vertex.x, &best)));
+            *vertex = Vertex::at(context, plus(&best, shrinkage, &minus(&vertex.x, &best)));
         }
     }
     rank(vertices);
@@ -155,10 +155,10 @@ impl Method for Simplex {
             if self.idle >= PATIENCE * self.vertices.len() {
                 return Advance { taken, halt: Some(Halt::Stuck("its steps no longer improve f".into())) };
             }
-            let (mut bench, best) = (Bench::new(&self.problem), self.vertices[0].f);
-            step(&mut self.vertices, &mut bench);
+            let (mut context, best) = (StepContext::new(&self.problem), self.vertices[0].f);
+            step(&mut self.vertices, &mut context);
             self.idle = if self.vertices[0].f < best { 0 } else { self.idle + 1 };
-            self.spent = self.spent + bench.spent.get();
+            self.spent = self.spent + context.spent.get();
         }
         Advance::all(steps)
     }
@@ -184,9 +184,9 @@ impl Method for Simplex {
         true
     }
 
-    fn account(&self) -> Account {
-        let mut bench = Bench::with_account(&self.problem);
-        step(&mut self.vertices.clone(), &mut bench);
-        bench.into_account()
+    fn explanation(&self) -> StepExplanation {
+        let mut context = StepContext::with_explanation(&self.problem);
+        step(&mut self.vertices.clone(), &mut context);
+        context.into_explanation()
     }
 }

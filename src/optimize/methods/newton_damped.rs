@@ -1,7 +1,7 @@
 //! Newton's method with a modified Hessian and a line search.
 
 use super::Recipe;
-use super::bench::{Bench, Site, vector};
+use super::context::{EvaluatedPoint, StepContext, vector};
 use super::descent::{Descent, Strategy};
 use super::search::Search;
 use crate::optimize::curvature::SMALL;
@@ -34,33 +34,33 @@ pub struct Newton {
 impl Strategy for Newton {
     const PATIENCE: u32 = 2;
 
-    fn step(&mut self, bench: &mut Bench, here: &Site) -> Result<Site, Halt> {
-        let mut curvature = bench.hessian(here);
+    fn step(&mut self, context: &mut StepContext, here: &EvaluatedPoint) -> Result<EvaluatedPoint, Halt> {
+        let mut curvature = context.hessian(here);
         // With many variables some are always near an inflection, and their wild steps would hold back all the rest.
         let was_held_back = 0.0 < self.alpha && self.alpha < 0.1;
         if here.x.len() > SMALL && (was_held_back || curvature.diagonal().iter().any(|&entry| entry < 0.0)) {
             curvature.damp(&here.g, &sizes(&here.x));
         }
         self.factor_cost = curvature.cost();
-        let (d, factor) = if bench.problem.bounds.is_open() {
+        let (d, factor) = if context.problem.bounds.is_open() {
             curvature.descent(&here.g).ok_or_else(|| Halt::Stuck("the Hessian is not finite".into()))?
         } else {
-            let d = bench.direction(here, |held| {
+            let d = context.direction(here, |held| {
                 curvature.hold(held);
                 Some(curvature.descent(&here.g)?.0)
             })?;
             (d, curvature.factor(0.0))
         };
         let formula = if factor.is_some() { "d = -inv(H)*g" } else { "d = -inv(H made positive definite)*g" };
-        bench.note("direction", formula, || format!("d = {}", vector(&d)));
-        bench.arrow("Newton step", &here.x, 1.0, &d);
+        context.note("direction", formula, || format!("d = {}", vector(&d)));
+        context.arrow("Newton step", &here.x, 1.0, &d);
 
         let next;
-        (next, self.alpha) = Search::LOOSE.run(bench, here, &d, trusted_length(bench, here, &d))?;
-        if let Some(factor) = factor.filter(|_| bench.problem.bounds.is_open() && self.alpha == 1.0) {
+        (next, self.alpha) = Search::LOOSE.run(context, here, &d, trusted_length(context, here, &d))?;
+        if let Some(factor) = factor.filter(|_| context.problem.bounds.is_open() && self.alpha == 1.0) {
             // The old factors tell whether another Hessian would be worth its cost.
             let nearly = (here.f - next.f) <= 1e-6 * here.f.abs();
-            bench.converged = nearly && dot(&next.g, &factor.solve(&next.g)) <= curvature.resolution(&next.x);
+            context.converged = nearly && dot(&next.g, &factor.solve(&next.g)) <= curvature.resolution(&next.x);
         }
         Ok(next)
     }
@@ -82,12 +82,12 @@ fn sizes(x: &[f64]) -> Vec<f64> {
 
 /// 1, unless the step is far longer than the point and the parabola fails out there, as near an inflection.
 /// Such a step could land in any basin, so the search starts nearby and grows.
-fn trusted_length(bench: &Bench, here: &Site, d: &[f64]) -> f64 {
+fn trusted_length(context: &StepContext, here: &EvaluatedPoint, d: &[f64]) -> f64 {
     let overshoot = largest(&zip(d, &sizes(&here.x), |d, size| d / (2.0 * size)));
     if overshoot <= 1.0 {
         return 1.0;
     }
-    let achieved = bench.value(&bench.problem.bounds.along(&here.x, 1.0, d)) - here.f;
-    let promised = 0.5 * dot(&bench.free_gradient(here), d);
+    let achieved = context.value(&context.problem.bounds.along(&here.x, 1.0, d)) - here.f;
+    let promised = 0.5 * dot(&context.free_gradient(here), d);
     if (0.75..1.5).contains(&(achieved / promised)) { 1.0 } else { 1.0 / overshoot }
 }

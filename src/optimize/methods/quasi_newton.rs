@@ -1,6 +1,6 @@
 //! The step that BFGS and L-BFGS share. They differ only in how they remember the inverse Hessian.
 
-use super::bench::{Bench, Site, number, vector};
+use super::context::{EvaluatedPoint, StepContext, number, vector};
 use super::descent::Strategy;
 use super::search::{Search, first_length};
 use crate::optimize::vector::{dot, minus, times};
@@ -33,40 +33,40 @@ impl<B: Inverse> QuasiNewton<B> {
         Self { inverse, search, alpha: 0.0 }
     }
 
-    fn advance(&mut self, bench: &mut Bench, here: &Site) -> Result<(Site, f64), Halt> {
+    fn advance(&mut self, context: &mut StepContext, here: &EvaluatedPoint) -> Result<(EvaluatedPoint, f64), Halt> {
         let without = |mut v: Vec<f64>, held: &[usize]| {
             held.iter().for_each(|&i| v[i] = 0.0);
             v
         };
         let downhill = |held: &[usize]| without(times(-1.0, &here.g), held);
         let d = match self.inverse.is_fresh() {
-            true => times(-1.0, &bench.free_gradient(here)),
-            false => bench.direction(here, |held| Some(without(self.inverse.times(&downhill(held)), held)))?,
+            true => times(-1.0, &context.free_gradient(here)),
+            false => context.direction(here, |held| Some(without(self.inverse.times(&downhill(held)), held)))?,
         };
-        bench.note("direction", "d = -B*g", || format!("d = {}", vector(&d)));
+        context.note("direction", "d = -B*g", || format!("d = {}", vector(&d)));
         let first = if self.inverse.is_fresh() { first_length(here, &d) } else { 1.0 };
-        self.search.run(bench, here, &d, first)
+        self.search.run(context, here, &d, first)
     }
 }
 
 impl<B: Inverse> Strategy for QuasiNewton<B> {
     const PATIENCE: u32 = 10;
 
-    fn step(&mut self, bench: &mut Bench, here: &Site) -> Result<Site, Halt> {
+    fn step(&mut self, context: &mut StepContext, here: &EvaluatedPoint) -> Result<EvaluatedPoint, Halt> {
         let next;
-        (next, self.alpha) = match self.advance(bench, here) {
+        (next, self.alpha) = match self.advance(context, here) {
             Err(_) if !self.inverse.is_fresh() => {
-                bench.note("restart", "B = I", || "that direction led nowhere, so B is forgotten".into());
+                context.note("restart", "B = I", || "that direction led nowhere, so B is forgotten".into());
                 self.inverse.reset();
-                self.advance(bench, here)?
+                self.advance(context, here)?
             }
             outcome => outcome?,
         };
         let (s, mut y) = (minus(&next.x, &here.x), minus(&next.g, &here.g));
         // A coordinate that stayed on its bound says nothing of the curvature among the free ones.
-        bench.problem.bounds.held(&here.x, &here.g).into_iter().for_each(|i| y[i] = 0.0);
+        context.problem.bounds.held(&here.x, &here.g).into_iter().for_each(|i| y[i] = 0.0);
         let bend = dot(&s, &y);
-        bench.note("secant update", "change B so that B*y = s, for the step s and the change y in g", || {
+        context.note("secant update", "change B so that B*y = s, for the step s and the change y in g", || {
             format!("s = {}, y = {}, dot(s, y) = {}", vector(&s), vector(&y), number(bend))
         });
         if bend > 0.0 && bend.is_normal() && (bend / dot(&y, &y)).is_normal() {

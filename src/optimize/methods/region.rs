@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::bench::{Bench, Site, number, vector};
+use super::context::{EvaluatedPoint, StepContext, number, vector};
 use super::{Choice, Knob, Range, Setting};
 use crate::diagnostic::interrupt;
 use crate::optimize::Halt;
@@ -49,51 +49,51 @@ impl Region {
     /// Shrinks the region until the model's best step within it lowers the value that `visit` finds.
     pub fn step(
         &mut self,
-        bench: &mut Bench,
-        here: &Site,
+        context: &mut StepContext,
+        here: &EvaluatedPoint,
         mut model: Curvature,
-        mut visit: impl FnMut(&Bench, Vec<f64>) -> Site,
-    ) -> Result<Site, Halt> {
-        let g = bench.free_gradient(here);
+        mut visit: impl FnMut(&StepContext, Vec<f64>) -> EvaluatedPoint,
+    ) -> Result<EvaluatedPoint, Halt> {
+        let g = context.free_gradient(here);
         self.rescale(&mut model, &here.x, &g);
         for _ in (0..MOST_REJECTIONS).take_while(|_| !interrupt::requested()) {
-            let d = bench.direction(here, |held| {
+            let d = context.direction(here, |held| {
                 model.hold(held);
                 let step;
                 (step, self.shift) = best_step(&model, &g, self.radius)?;
                 Some(step)
             })?;
-            let x = bench.problem.bounds.along(&here.x, 1.0, &d);
+            let x = context.problem.bounds.along(&here.x, 1.0, &d);
             if x == here.x {
                 break;
             }
             let step = minus(&x, &here.x);
             let promised = -dot(&g, &step) - 0.5 * model.along(&step);
-            let next = visit(bench, x);
+            let next = visit(context, x);
             let is_open =
-                bench.is_usable(&next) && (next.f > here.f || bench.barrier(&here.x, here.f, &next.x).is_none());
+                context.is_usable(&next) && (next.f > here.f || context.barrier(&here.x, here.f, &next.x).is_none());
             let achieved = if is_open { here.f - next.f } else { f64::NEG_INFINITY };
             let mut ratio = if promised > 0.0 { achieved / promised } else { -1.0 };
-            if ratio < POOR && promised.abs().max(-achieved) <= bench.noise(here) {
+            if ratio < POOR && promised.abs().max(-achieved) <= context.noise(here) {
                 // The values are too close to compare, so the gradients decide.
-                if model.steepness(&bench.free_gradient(&next)) >= model.steepness(&g) {
+                if model.steepness(&context.free_gradient(&next)) >= model.steepness(&g) {
                     break;
                 }
                 ratio = 1.0;
             }
             let formula = "d = -inv(H + mu*D^2)*g, with mu >= 0 just enough for norm(D*d) <= radius";
-            bench.note("trial step", formula, || {
+            context.note("trial step", formula, || {
                 format!("radius = {}, mu = {}, d = {}", number(self.radius), number(self.shift), vector(&d))
             });
             self.resize(ratio, model.length(&d));
-            bench.note("test", "rho = (actual decrease)/(decrease of the model)", || {
+            context.note("test", "rho = (actual decrease)/(decrease of the model)", || {
                 let outcome = if ratio > ACCEPTED { "accepted" } else { "rejected" };
                 let [achieved, promised, rho, radius] =
                     [achieved, promised, achieved / promised, self.radius].map(number);
                 format!("rho = {achieved}/{promised} = {rho}: {outcome}, and the radius becomes {radius}")
             });
             if ratio > ACCEPTED {
-                bench.note("update", "theta = theta + d", || format!("theta = {}", vector(&next.x)));
+                context.note("update", "theta = theta + d", || format!("theta = {}", vector(&next.x)));
                 return Ok(next);
             }
         }

@@ -1,9 +1,9 @@
-//! Line searches along a direction, bent to stay within the bounds.
+//! StepLine searches along a direction, bent to stay within the bounds.
 //!
 //! Nocedal and Wright, Numerical Optimization, algorithms 3.1, 3.5 and 3.6. Once differences in value drown in
 //! rounding error, slopes alone decide, as in the approximate Wolfe conditions of Hager and Zhang (2005).
 
-use super::bench::{Bench, Site, number, vector};
+use super::context::{EvaluatedPoint, StepContext, number, vector};
 use super::{Choice, Knob, Range, Setting};
 use crate::diagnostic::interrupt;
 use crate::optimize::Halt;
@@ -43,7 +43,7 @@ struct Trial {
 }
 
 /// A first length for a direction with no natural scale: a move about as large as the point.
-pub fn first_length(here: &Site, direction: &[f64]) -> f64 {
+pub fn first_length(here: &EvaluatedPoint, direction: &[f64]) -> f64 {
     let size = largest(&here.x);
     (if size > 0.0 { 0.5 * size } else { 1.0 } / largest(direction)).min(f64::MAX)
 }
@@ -59,8 +59,14 @@ impl Search {
     }
 
     /// The point reached and the length of the step to it, starting with the length `first`.
-    pub fn run(self, bench: &mut Bench, here: &Site, direction: &[f64], first: f64) -> Result<(Site, f64), Halt> {
-        let ray = Ray { bench, here, direction };
+    pub fn run(
+        self,
+        context: &mut StepContext,
+        here: &EvaluatedPoint,
+        direction: &[f64],
+        first: f64,
+    ) -> Result<(EvaluatedPoint, f64), Halt> {
+        let ray = Ray { context, here, direction };
         let origin = ray.trial(0.0, here);
         if origin.slope >= 0.0 || origin.slope.is_nan() {
             return Err(Halt::Stuck("no direction leads downhill".into()));
@@ -77,12 +83,12 @@ impl Search {
         };
         let (next, alpha) = found.ok_or_else(|| Halt::Stuck("the line search finds no lower point".into()))?;
         let slope = ray.trial(alpha, &next).slope;
-        bench.note("line search", formula, || {
+        context.note("line search", formula, || {
             let [alpha, f0, f1, s0, s1] = [alpha, here.f, next.f, origin.slope, slope].map(number);
             format!("alpha = {alpha}: f goes from {f0} to {f1}, its slope along d from {s0} to {s1}")
         });
-        let formula = if bench.problem.bounds.is_open() { "theta + alpha*d" } else { "clip(theta + alpha*d)" };
-        bench.note("update", format_args!("theta = {formula}"), || {
+        let formula = if context.problem.bounds.is_open() { "theta + alpha*d" } else { "clip(theta + alpha*d)" };
+        context.note("update", format_args!("theta = {formula}"), || {
             format!("theta = {} + {}*{} = {}", vector(&here.x), number(alpha), vector(direction), vector(&next.x))
         });
         Ok((next, alpha))
@@ -90,24 +96,24 @@ impl Search {
 }
 
 struct Ray<'a> {
-    bench: &'a Bench<'a>,
-    here: &'a Site,
+    context: &'a StepContext<'a>,
+    here: &'a EvaluatedPoint,
     direction: &'a [f64],
 }
 
 impl Ray<'_> {
     fn point(&self, alpha: f64) -> Vec<f64> {
-        self.bench.problem.bounds.along(&self.here.x, alpha, self.direction)
+        self.context.problem.bounds.along(&self.here.x, alpha, self.direction)
     }
 
-    fn trial(&self, alpha: f64, site: &Site) -> Trial {
-        let (bounds, d) = (&self.bench.problem.bounds, self.direction);
-        let moving = |&i: &usize| d[i] != 0.0 && !bounds.blocks(i, site.x[i], d[i]);
+    fn trial(&self, alpha: f64, evaluated: &EvaluatedPoint) -> Trial {
+        let (bounds, d) = (&self.context.problem.bounds, self.direction);
+        let moving = |&i: &usize| d[i] != 0.0 && !bounds.blocks(i, evaluated.x[i], d[i]);
         let slope = match bounds.is_open() {
-            true => dot(&site.g, d),
-            false => (0..d.len()).filter(moving).map(|i| site.g[i] * d[i]).sum(),
+            true => dot(&evaluated.g, d),
+            false => (0..d.len()).filter(moving).map(|i| evaluated.g[i] * d[i]).sum(),
         };
-        Trial { alpha, f: site.f, slope }
+        Trial { alpha, f: evaluated.f, slope }
     }
 
     /// The change in value that the gradient promises for a move to `x`.
@@ -116,21 +122,21 @@ impl Ray<'_> {
         moves.map(|((new, old), slope)| (new - old) * slope).sum::<f64>().min(0.0)
     }
 
-    fn backtrack(&self, first: f64, c: f64, shrink: f64) -> Option<(Site, f64)> {
+    fn backtrack(&self, first: f64, c: f64, shrink: f64) -> Option<(EvaluatedPoint, f64)> {
         let lengths = std::iter::successors(Some(first), |alpha| Some(alpha * shrink)).take(MOST_SHRINKINGS);
         lengths
             .map(|alpha| (self.point(alpha), alpha))
             .take_while(|(x, _)| *x != self.here.x && !interrupt::requested())
-            .filter(|(x, _)| self.bench.value(x) <= self.here.f + c * self.promised(x))
-            .filter(|(x, _)| self.bench.barrier(&self.here.x, self.here.f, x).is_none())
-            .map(|(x, alpha)| (self.bench.site(x), alpha))
-            .find(|(site, _)| self.bench.is_usable(site))
+            .filter(|(x, _)| self.context.value(x) <= self.here.f + c * self.promised(x))
+            .filter(|(x, _)| self.context.barrier(&self.here.x, self.here.f, x).is_none())
+            .map(|(x, alpha)| (self.context.evaluated(x), alpha))
+            .find(|(evaluated, _)| self.context.is_usable(evaluated))
     }
 
     /// Grows the length until a minimum is bracketed, then closes in on it.
-    fn bracket(&self, origin: Trial, first: f64, flatness: f64) -> Option<(Site, f64)> {
+    fn bracket(&self, origin: Trial, first: f64, flatness: f64) -> Option<(EvaluatedPoint, f64)> {
         let mut bracket = Bracket { low: origin, high: None, retreat: 0.5, width: f64::INFINITY };
-        let (mut alpha, mut best) = (first, None::<Site>);
+        let (mut alpha, mut best) = (first, None::<EvaluatedPoint>);
         for count in 0..MOST_TRIALS {
             let x = self.point(alpha);
             let is_spent = if bracket.high.is_some() {
@@ -141,28 +147,30 @@ impl Ray<'_> {
             if is_spent || interrupt::requested() {
                 break;
             }
-            let site = self.bench.site(x);
-            let (trial, low) = (self.trial(alpha, &site), bracket.low);
-            let is_lower = site.f <= low.f && site.f <= origin.f + SUFFICIENT * self.promised(&site.x);
+            let evaluated = self.context.evaluated(x);
+            let (trial, low) = (self.trial(alpha, &evaluated), bracket.low);
+            let is_lower = evaluated.f <= low.f && evaluated.f <= origin.f + SUFFICIENT * self.promised(&evaluated.x);
             let is_level =
-                || site.f <= low.f.min(origin.f) + self.bench.noise(self.here) && trial.slope < -origin.slope;
-            if !self.bench.is_usable(&site) || !(is_lower || is_level()) {
+                || evaluated.f <= low.f.min(origin.f) + self.context.noise(self.here) && trial.slope < -origin.slope;
+            if !self.context.is_usable(&evaluated) || !(is_lower || is_level()) {
                 bracket.high = Some(trial);
-            } else if let Some((share, wall)) = self.bench.barrier(&self.here.x, self.here.f, &site.x) {
+            } else if let Some((share, wall)) = self.context.barrier(&self.here.x, self.here.f, &evaluated.x) {
                 bracket.high = Some(Trial { f: f64::INFINITY, ..self.trial(share * alpha, &wall) });
             } else if trial.slope.abs() <= -flatness * origin.slope {
-                return Some((site, alpha));
+                return Some((evaluated, alpha));
             } else {
                 bracket.lower_to(trial);
-                best = Some(site);
+                best = Some(evaluated);
             }
             alpha = match bracket.high {
                 None => longer(low, trial, count),
                 Some(high) => bracket.inside(high, count),
             };
         }
-        let is_gain = |site: &Site| site.f < origin.f || bracket.low.slope.abs() < -0.9 * origin.slope;
-        best.filter(|site| site.x != self.here.x && is_gain(site)).map(|site| (site, bracket.low.alpha))
+        let is_gain =
+            |evaluated: &EvaluatedPoint| evaluated.f < origin.f || bracket.low.slope.abs() < -0.9 * origin.slope;
+        best.filter(|evaluated| evaluated.x != self.here.x && is_gain(evaluated))
+            .map(|evaluated| (evaluated, bracket.low.alpha))
     }
 }
 

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use itertools::izip;
 
-use super::bench::{number, vector};
+use super::context::{number, vector};
 use super::descent::Descent;
 use super::newton_damped::Newton;
 use super::{Choice, Recipe};
 use crate::diagnostic::{Error, interrupt};
 use crate::optimize::vector::minus;
-use crate::optimize::{Account, Advance, Evaluations, Halt, Line, Method, Problem};
+use crate::optimize::{Advance, Evaluations, Halt, Method, Problem, StepExplanation, StepLine};
 
 /// Each stage's width, as a share of the one before.
 const NARROWING: f64 = 0.1;
@@ -104,7 +104,7 @@ impl Smoothing {
         let still = izip!(&moved, &*minimum, &*self.lengths)
             .all(|(moved, x, length)| moved.abs() <= 1e-17 * length + 4.0 * f64::EPSILON * x.abs());
         // A minimum can rest while the width dwarfs the kinks that matter, so the values must agree too.
-        let (f, smooth_f) = (self.problem.objective.value(&minimum), self.newton.slope()?.0);
+        let (f, smooth_f) = (self.problem.objective.value(&minimum), self.newton.value_and_gradient()?.0);
         let resting = if still { self.resting + 1 } else { 0 };
         if self.stage >= MOST_STAGES
             || (resting >= 2 && (f - smooth_f).abs() <= 1e-14 * f.abs())
@@ -175,17 +175,22 @@ impl Method for Smoothing {
         true
     }
 
-    fn account(&self) -> Account {
+    fn explanation(&self) -> StepExplanation {
         let next = self.stepped().unwrap_or_else(|| self.clone());
-        let mut account = if next.stage == self.stage { self.newton.account() } else { Account::default() };
-        if account.lines.is_empty() {
+        let mut explanation =
+            if next.stage == self.stage { self.newton.explanation() } else { StepExplanation::default() };
+        if explanation.lines.is_empty() {
             let numbers = format!("theta = {}", vector(next.point()));
-            account.lines.push(Line::new("update", "theta = a first guess at the minimum for the new width", numbers));
+            explanation.lines.push(StepLine::new(
+                "update",
+                "theta = a first guess at the minimum for the new width",
+                numbers,
+            ));
         }
         let numbers = format!("width = {}", number(next.width));
-        account
+        explanation
             .lines
-            .insert(0, Line::new("smoothing", "f = the function with its kinks rounded off over a width", numbers));
-        account
+            .insert(0, StepLine::new("smoothing", "f = the function with its kinks rounded off over a width", numbers));
+        explanation
     }
 }

@@ -3,7 +3,7 @@
 use std::f64::consts::SQRT_2;
 
 use super::Choice;
-use super::bench::{Bench, Site, matrix};
+use super::context::{EvaluatedPoint, StepContext, matrix};
 use crate::diagnostic::{Error, Result};
 use crate::optimize::curvature::{Curvature, Matrix, triangle};
 use crate::optimize::objective::Squares;
@@ -33,8 +33,8 @@ impl Linearizer {
         Ok(Self::default())
     }
 
-    pub fn model(&mut self, bench: &mut Bench, here: &Site) -> Curvature {
-        let (squares, n) = (squares(bench.problem), here.x.len());
+    pub fn model(&mut self, context: &mut StepContext, here: &EvaluatedPoint) -> Curvature {
+        let (squares, n) = (squares(context.problem), here.x.len());
         let model = match self.ready.take() {
             Some((x, model)) if x == here.x => model,
             _ if squares.count() * n > MOST_STORED => {
@@ -44,26 +44,26 @@ impl Linearizer {
             }
             _ => Curvature::new(Matrix::Root(SQRT_2 * triangle(squares.jacobian(&here.x).1)), &here.x, &here.g),
         };
-        bench.note("model", "H = 2*J'*J, for the Jacobian J of the residuals", || format!("H = {}", matrix(&model)));
+        context.note("model", "H = 2*J'*J, for the Jacobian J of the residuals", || format!("H = {}", matrix(&model)));
         model
     }
 
-    /// The site at `x`, keeping its model if the same pass gives that.
-    pub fn visit(&mut self, bench: &Bench, x: Vec<f64>) -> Site {
+    /// The point at `x`, keeping its model if the same pass gives that.
+    pub fn visit(&mut self, context: &StepContext, x: Vec<f64>) -> EvaluatedPoint {
         if !self.pure {
-            return bench.site(x);
+            return context.evaluated(x);
         }
-        bench.count(Evaluations::GRADIENT);
-        let (sum, half_gradient, normal) = squares(bench.problem).normal_equations(&x);
+        context.count(Evaluations::GRADIENT);
+        let (sum, half_gradient, normal) = squares(context.problem).normal_equations(&x);
         let g = times(2.0, &half_gradient);
         self.ready = Some((x.clone(), Curvature::new(Matrix::Dense(2.0 * normal), &x, &g)));
-        Site::new(x, sum, g)
+        EvaluatedPoint::new(x, sum, g)
     }
 
-    /// Whether the model that came with `site` shows that another pass over the rows would be wasted.
-    pub fn promises_nothing(&self, site: &Site) -> bool {
+    /// Whether the model that came with `evaluated` shows that another pass over the rows would be wasted.
+    pub fn promises_nothing(&self, evaluated: &EvaluatedPoint) -> bool {
         let factor = self.ready.as_ref().and_then(|(_, model)| model.factor(0.0));
-        factor.is_some_and(|factor| dot(&site.g, &factor.solve(&site.g)) <= 1e-18 * site.f)
+        factor.is_some_and(|factor| dot(&evaluated.g, &factor.solve(&evaluated.g)) <= 1e-18 * evaluated.f)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Steepest descent with a line search.
 
-use super::bench::{Bench, Site, vector};
+use super::context::{EvaluatedPoint, StepContext, vector};
 use super::descent::{Descent, Strategy};
 use super::search::{SUFFICIENT, Search, first_length};
 use super::{Knob, Range, Recipe, Setting};
@@ -63,16 +63,16 @@ struct Steepest {
 impl Strategy for Steepest {
     const PATIENCE: u32 = 20;
 
-    fn step(&mut self, bench: &mut Bench, here: &Site) -> Result<Site, Halt> {
-        let d = times(-1.0, &bench.free_gradient(here));
-        bench.note("direction", "d = -g", || format!("d = {}", vector(&d)));
+    fn step(&mut self, context: &mut StepContext, here: &EvaluatedPoint) -> Result<EvaluatedPoint, Halt> {
+        let d = times(-1.0, &context.free_gradient(here));
+        context.note("direction", "d = -g", || format!("d = {}", vector(&d)));
         let first = match self.search {
             Search::Armijo { .. } => self.lr,
             _ if self.alpha > 0.0 => 2.0 * self.alpha,
             _ => first_length(here, &d),
         };
         let next;
-        (next, self.alpha) = self.search.run(bench, here, &d, first)?;
+        (next, self.alpha) = self.search.run(context, here, &d, first)?;
         Ok(next)
     }
 

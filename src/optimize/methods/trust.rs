@@ -1,7 +1,7 @@
 //! Trust-region Newton.
 
 use super::Recipe;
-use super::bench::{Bench, Site};
+use super::context::{EvaluatedPoint, StepContext};
 use super::descent::{Descent, Strategy};
 use super::region::{Region, radius_option};
 use crate::optimize::{Halt, Problem};
@@ -27,9 +27,9 @@ struct Trust(Region);
 impl Strategy for Trust {
     const PATIENCE: u32 = 3;
 
-    fn step(&mut self, bench: &mut Bench, here: &Site) -> Result<Site, Halt> {
-        let model = bench.hessian(here);
-        self.0.step(bench, here, model, |bench, x| bench.site(x))
+    fn step(&mut self, context: &mut StepContext, here: &EvaluatedPoint) -> Result<EvaluatedPoint, Halt> {
+        let model = context.hessian(here);
+        self.0.step(context, here, model, |context, x| context.evaluated(x))
     }
 
     fn cost(&self, problem: &Problem) -> u64 {

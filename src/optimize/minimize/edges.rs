@@ -12,7 +12,7 @@ const MOST_SEARCHED: usize = 200;
 /// How near an edge must be, as a share of each coordinate's coarse size.
 const REACH: f64 = 1e-6;
 /// Past this many operations in a gradient, a second examination is a noticeable share of the work.
-const DEAR: u64 = 100_000;
+const MAX_COST_TO_REEXAMINE: u64 = 100_000;
 
 impl Attempt<'_> {
     /// Moves coordinates that have all but reached zero or a bound onto it, if the point is as good there.
@@ -20,20 +20,20 @@ impl Attempt<'_> {
     pub fn snap(&mut self) {
         let problem = self.run.problem();
         let is_degenerate = self.run.status() == Status::Degenerate;
-        let is_large = problem.dimension() > SMALL || problem.objective.cost() > DEAR;
+        let is_large = problem.dimension() > SMALL || problem.objective.cost() > MAX_COST_TO_REEXAMINE;
         if is_large && !is_degenerate && !problem.objective.has_kinks() {
             return;
         }
-        let (yardstick, share) = (self.run.yardstick(), if is_degenerate { 1e-5 } else { 1e-13 });
+        let (scales, share) = (self.run.scales(), if is_degenerate { 1e-5 } else { 1e-13 });
         let snap = |(i, &x): (usize, &f64)| {
             let (lower, upper) = problem.bounds.of(i);
-            let is_near = |to: &f64| (x - to).abs() <= share * yardstick.coarse[i] && (lower..=upper).contains(to);
+            let is_near = |to: &f64| (x - to).abs() <= share * scales.coarse[i] && (lower..=upper).contains(to);
             [lower, upper, 0.0].into_iter().find(is_near).unwrap_or(x)
         };
         let snapped: Vec<f64> = self.run.point().iter().enumerate().map(snap).collect();
         if snapped != self.run.point()
             && self.is_no_worse(problem.objective.value(&snapped))
-            && let Some(verdict) = examine(problem, &snapped, &yardstick, Standard::Final)
+            && let Some(verdict) = examine(problem, &snapped, &scales, Standard::Final)
             && (verdict.status.is_success(problem.sense) || is_degenerate && verdict.status == Status::Saddle)
         {
             self.leap(snapped, "the point with what is left of rounding error removed");
@@ -44,9 +44,10 @@ impl Attempt<'_> {
     /// Turns each edge of the domain that the point is pressed against, along an axis, into a bound.
     /// Tells whether it found one.
     pub fn confine_to_domain(&mut self) -> bool {
-        let (problem, lengths) = (self.run.problem(), self.run.yardstick().coarse);
+        let (problem, lengths) = (self.run.problem(), self.run.scales().coarse);
         let (mut x, mut bounds) = (self.run.point().to_vec(), problem.bounds.clone());
-        let reaches = zip(&problem.slope(&x).1, &lengths, |slope, length| -REACH * length * slope.signum());
+        let reaches =
+            zip(&problem.value_and_gradient(&x).1, &lengths, |slope, length| -REACH * length * slope.signum());
         let mut found = false;
         for (i, reach) in reaches.into_iter().enumerate().take(MOST_SEARCHED) {
             let (lower, upper) = bounds.of(i);
@@ -81,7 +82,7 @@ impl Attempt<'_> {
         let (problem, x) = (self.run.problem(), self.run.point());
         let is_false = |i: usize| {
             let outward = if x[i] == problem.bounds.of(i).0 { -REACH } else { REACH };
-            let beyond = || self.posed.bounds.along(x, outward, &axis(x.len(), i, self.run.yardstick().coarse[i]));
+            let beyond = || self.posed.bounds.along(x, outward, &axis(x.len(), i, self.run.scales().coarse[i]));
             let is_edge = problem.bounds.touches(i, x[i]) && !self.posed.bounds.touches(i, x[i]);
             let across = |j: usize| if j == i { Interval::point(x[j]).widened() } else { Interval::point(x[j]) };
             let is_open = || self.posed.has_a_gap_in(&(0..x.len()).map(across).collect::<Vec<_>>());

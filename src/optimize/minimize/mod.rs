@@ -124,14 +124,14 @@ fn is_settled(run: &Run) -> bool {
 fn improves_on(run: &Run, best: &Run) -> bool {
     let gain = best.value() - run.value();
     let slack = 1e-9 * best.f().abs();
-    // A method can leap past a minimum into an abyss, and how deep it got there is no merit. Squares have no abyss.
-    let in_abyss = best.status() == Status::Unbounded && run.problem().objective.squares().is_none();
+    // A method can step past a minimum to where f is unbounded, and its value there is no merit. Squares are bounded.
+    let has_escaped = best.status() == Status::Unbounded && run.problem().objective.squares().is_none();
     match (run.has_succeeded(), best.has_succeeded()) {
         (true, false) if best.status() == Status::Unbounded && run.status() == Status::Degenerate => {
-            gain > slack && !in_abyss
+            gain > slack && !has_escaped
         }
-        (true, false) => in_abyss || gain >= -slack,
-        _ => !in_abyss && gain > slack,
+        (true, false) => has_escaped || gain >= -slack,
+        _ => !has_escaped && gain > slack,
     }
 }
 

@@ -9,14 +9,14 @@ const MOST_STRIDES: usize = 60;
 /// Newton's steps in getting back to the floor after each.
 const STEPS_TO_FLOOR: u64 = 6;
 /// Past this many operations in a Hessian, the strides would cost more than the method has.
-const DEAR: u64 = 10_000_000;
+const MAX_HESSIAN_COST: u64 = 10_000_000;
 
 impl Attempt<'_> {
     /// Extends the line through the last two points on the floor, twice as far each time, and slides back down.
     /// Tells whether that gained anything.
     pub fn stride_down_the_valley(&mut self) -> bool {
         let problem = self.run.problem();
-        if self.run.status() != Status::Limit || problem.hessian_cost() > DEAR || self.tally.is_over() {
+        if self.run.status() != Status::Limit || problem.hessian_cost() > MAX_HESSIAN_COST || self.tally.is_over() {
             return false;
         }
         let (mut here, mut f) = (self.run.point().to_vec(), self.run.value());
@@ -42,5 +42,5 @@ impl Attempt<'_> {
 fn floor_near(problem: &Problem, x: &[f64]) -> Option<(Vec<f64>, f64)> {
     let mut newton = Choice::new(&newton_damped::RECIPE).begin(problem, x).ok()?;
     newton.advance(STEPS_TO_FLOOR);
-    Some((newton.point().to_vec(), newton.slope()?.0)).filter(|(_, f)| f.is_finite())
+    Some((newton.point().to_vec(), newton.value_and_gradient()?.0)).filter(|(_, f)| f.is_finite())
 }

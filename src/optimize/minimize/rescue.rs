@@ -6,21 +6,21 @@ use crate::optimize::curvature::SMALL;
 use crate::optimize::methods::{Recipe, lm, nelder_mead, newton_damped, smoothing};
 use crate::optimize::verdict::Ending;
 
-/// How often one attempt may leave a saddle or change method, be prodded out of a stall, and slide along a seam.
+/// How often one attempt may leave a saddle or change method, restart from a lower point, and slide along a seam.
 const MOST_RESCUES: usize = 40;
-const MOST_PRODS: usize = 12;
+const MOST_RESTARTS: usize = 12;
 const MOST_SLIDES: usize = 5;
 /// One attempt may take this many times the steps of one method.
 const MOST_TURNS: u64 = 8;
 /// The operations in a Hessian that is dear.
-const DEAR: u64 = 50_000_000;
+const MAX_COST_TO_POLISH: u64 = 50_000_000;
 const MOST_VARIABLES_FOR_SIMPLEX: usize = 20;
 
 /// The ways out of a stall that are left.
 struct Remedies {
     methods: std::vec::IntoIter<&'static Recipe>,
     slides: usize,
-    prods: usize,
+    restarts: usize,
 }
 
 impl Attempt<'_> {
@@ -31,7 +31,7 @@ impl Attempt<'_> {
             return;
         }
         let mut remedies =
-            Remedies { methods: self.spare_methods().into_iter(), slides: MOST_SLIDES, prods: MOST_PRODS };
+            Remedies { methods: self.spare_methods().into_iter(), slides: MOST_SLIDES, restarts: MOST_RESTARTS };
         let is_polished = newton_damped::RECIPE.made(self.run.method());
         let ending = if is_polished || !self.is_improvable(&ending) { ending } else { self.polish() };
         self.conclude(ending);
@@ -55,7 +55,8 @@ impl Attempt<'_> {
     /// Where a Hessian is dear, a method that has come to rest is polished only if the verdict finds fault.
     fn needs_no_polish(&mut self, ending: &Ending) -> bool {
         let is_newton = newton_damped::RECIPE.made(self.run.method());
-        if is_newton || !matches!(ending, Ending::Halted(_)) || self.run.problem().hessian_cost() <= DEAR {
+        if is_newton || !matches!(ending, Ending::Halted(_)) || self.run.problem().hessian_cost() <= MAX_COST_TO_POLISH
+        {
             return false;
         }
         self.judge(ending.clone());
@@ -102,7 +103,7 @@ impl Attempt<'_> {
             || spend(&mut remedies.slides, || self.slide())
             || self.stride_down_the_valley()
             || (self.run.status() == Status::Limit && is_gaining)
-            || spend(&mut remedies.prods, || self.leap_lower())
+            || spend(&mut remedies.restarts, || self.leap_lower())
     }
 
     /// The methods to turn to, in order, when Newton's stalls.

@@ -29,7 +29,7 @@ impl Attempt<'_> {
     pub fn settle(&mut self) {
         if let Some((x, f)) = self.foot()
             && f < self.run.value()
-            && let Some(verdict) = examine(self.run.problem(), &x, &self.run.yardstick(), Standard::Final)
+            && let Some(verdict) = examine(self.run.problem(), &x, &self.run.scales(), Standard::Final)
             && verdict.status == self.run.status()
         {
             self.leap(x, REASON);
@@ -38,7 +38,7 @@ impl Attempt<'_> {
     }
 
     fn foot(&self) -> Option<(Vec<f64>, f64)> {
-        self.foot_of(self.run.problem(), self.run.point(), &times(REACH, &self.run.yardstick().coarse))
+        self.foot_of(self.run.problem(), self.run.point(), &times(REACH, &self.run.scales().coarse))
     }
 
     /// The best point down all the seams within `reach` of `x`, and its value.

@@ -10,7 +10,7 @@ use super::{Plan, RuleChoice, Slot, Work, fused};
 use crate::diagnostic::{Error, Result};
 use crate::eval::{self, Native, Tape};
 use crate::expr::Expr;
-use crate::optimize::{Account, Advance, Bounds, Compiled, Evaluations, Halt, Method, Objective};
+use crate::optimize::{Advance, Bounds, Compiled, Evaluations, Halt, Method, Objective, StepExplanation};
 
 /// Native code is compiled once this many steps have been asked for, which is when it repays its cost.
 const STEPS_BEFORE_NATIVE: u64 = 10_000;
@@ -175,7 +175,7 @@ impl Method for RuleMethod {
         Some(Box::new(copy))
     }
 
-    fn account(&self) -> Account {
+    fn explanation(&self) -> StepExplanation {
         self.explain(false).unwrap_or_default()
     }
 }

@@ -4,8 +4,8 @@
 //! rule's own tape, which becomes native code or fills the lanes of a [`sweep`]; any other is [`staged`] around calls
 //! of the objective. The same plan is [`trace`]d with formulas to explain a step or to unroll the rule.
 
-mod account;
 mod choice;
+mod explanation;
 mod fused;
 mod layout;
 mod linear;

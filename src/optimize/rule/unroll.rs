@@ -14,8 +14,8 @@ use crate::{eval, past_limit};
 const MAX_UNROLLED: usize = 100;
 
 impl RuleChoice {
-    /// A state or a temporary of one coordinate after some steps, in terms of the options and the gradients `g1`, `g2`, ...
-    /// An option has the name that it was set by.
+    /// A state or a temporary of one coordinate after some steps, in terms of the options and the gradients `g1`, `g2`,
+    /// ... An option has the name that it was set by.
     pub fn unroll(&self, name: &str, steps: usize) -> Result<Expr> {
         let plan = self.source.plan(1)?;
         let assigned = |line: &&Written| line.assignment.head.parameters.is_none();

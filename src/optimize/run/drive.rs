@@ -73,7 +73,7 @@ impl Run {
                 break Ending::Interrupted;
             }
             let stop = if until.is_some() { self.t() + 1 } else { self.trail.next_stop(self.t(), target, judged) };
-            let before = (self.method().cost() >= Tape::DEAR / 8).then(|| self.now.clone());
+            let before = (self.method().cost() >= Tape::INTERRUPTIBLE_COST / 8).then(|| self.now.clone());
             let halt = self.now.approach(stop);
             if interrupt::has_abandoned() {
                 self.now = before.unwrap_or_else(|| departure.clone());
@@ -99,7 +99,7 @@ impl Run {
     /// Looks for a verdict in mid-run, as often as takes a small share of the work.
     fn look(&mut self, watch: &mut Watch, has_condition: bool) -> Option<Verdict> {
         let work = (self.t() - watch.looked).saturating_mul(self.method().cost());
-        if work.max(FREE_LOOK) < self.problem.objective.cost() && self.method().slope().is_none() {
+        if work.max(FREE_LOOK) < self.problem.objective.cost() && self.method().value_and_gradient().is_none() {
             return None;
         }
         watch.looked = self.t();

@@ -6,7 +6,7 @@ mod history;
 use history::{History, Moment};
 
 use super::vector::{is_finite, listed};
-use super::verdict::{Trail, Yardstick};
+use super::verdict::{Scales, Trail};
 use super::{Bounds, Evaluations, Method, Problem, Status, Verdict};
 use crate::diagnostic::{Result, interrupt};
 use crate::fail;
@@ -107,8 +107,8 @@ impl Run {
     }
 
     /// What counts as a small move from the current point, given how far the run has come.
-    pub fn yardstick(&self) -> Yardstick {
-        self.trail.yardstick(self.point())
+    pub fn scales(&self) -> Scales {
+        self.trail.scales(self.point())
     }
 
     /// Where it was about half its present method's steps ago.
@@ -118,7 +118,7 @@ impl Run {
 
     /// Spends longer on proving the verdict than a search can afford to.
     pub fn prove(&mut self) {
-        self.verdict = self.verdict.clone().proved(&self.problem, self.point(), &self.yardstick());
+        self.verdict = self.verdict.clone().proved(&self.problem, self.point(), &self.scales());
     }
 
     /// Replaces the bounds for the methods that follow, and for the verdict.

@@ -1,44 +1,45 @@
-//! What kind of point a spot is, by the strongest evidence to be had: a proof, the second-derivative test, or probes.
+//! What kind of point a candidate is, by the strongest evidence to be had: a proof, the second-derivative test, or
+//! probes.
 
 use std::sync::Arc;
 
+use super::candidate::Candidate;
 use super::escape::{Escape, Unseen};
 use super::finding::{Evidence, Finding, Place};
 use super::probes::{kink, seam};
 use super::proof::{CLOSING_WORK, PASSING_WORK, Proof, has_a_slope};
-use super::spot::Spot;
-use super::{Standard, Verdict, Yardstick, smooth};
+use super::{Scales, Standard, Verdict, smooth};
 use crate::optimize::vector::{largest, plus, times};
 use crate::optimize::{Compiled, Problem};
 
 /// The verdict on `x`, or `None` if it is not stationary.
-pub fn examine(problem: &Problem, x: &[f64], yardstick: &Yardstick, standard: Standard) -> Option<Verdict> {
-    let (f, g) = problem.slope(x);
-    Some(Spot { problem, x, f, g: &g, yardstick, standard }.judged(None)?.verdict(problem, x))
+pub fn examine(problem: &Problem, x: &[f64], scales: &Scales, standard: Standard) -> Option<Verdict> {
+    let (f, g) = problem.value_and_gradient(x);
+    Some(Candidate { problem, x, f, g: &g, scales, standard }.judged(None)?.verdict(problem, x))
 }
 
 /// The verdict `unbounded`, if the formula bears it out on a curve from `x` through a point `further` on.
 pub fn unbounded_beyond(problem: &Problem, x: &[f64], further: &[f64]) -> Option<Verdict> {
-    let ((f, g), yardstick) = (problem.slope(further), &Yardstick::new(further, [x]));
-    let spot = Spot { problem, x: further, f, g: &g, yardstick, standard: Standard::Final };
-    Some(Finding::Unbounded(Escape::find(spot, Some(x), Unseen::MayFall)?).verdict(problem, further))
+    let ((f, g), scales) = (problem.value_and_gradient(further), &Scales::new(further, [x]));
+    let candidate = Candidate { problem, x: further, f, g: &g, scales, standard: Standard::Final };
+    Some(Finding::Unbounded(Escape::find(candidate, Some(x), Unseen::MayFall)?).verdict(problem, further))
 }
 
 impl Verdict {
     /// With a proof that was too long to try while searching, if there is one.
-    pub fn proved(self, problem: &Problem, x: &[f64], yardstick: &Yardstick) -> Self {
+    pub fn proved(self, problem: &Problem, x: &[f64], scales: &Scales) -> Self {
         let is_dear = |work| problem.objective.symbolic().is_some_and(|formula| Proof::is_beyond(formula, work));
         if !self.status.is_stationary() || !is_dear(PASSING_WORK) || is_dear(CLOSING_WORK) {
             return self;
         }
-        let (f, g) = problem.slope(x);
-        let spot = Spot { problem, x, f, g: &g, yardstick, standard: Standard::Final };
-        let proved = Proof::by_intervals(spot, CLOSING_WORK);
+        let (f, g) = problem.value_and_gradient(x);
+        let candidate = Candidate { problem, x, f, g: &g, scales, standard: Standard::Final };
+        let proved = Proof::by_intervals(candidate, CLOSING_WORK);
         proved.map_or(self.clone(), |finding| finding.with_lower(self.lower).verdict(problem, x))
     }
 }
 
-impl Spot<'_> {
+impl Candidate<'_> {
     /// `earlier` is a point that a run passed on its way here.
     pub fn judged(self, earlier: Option<&[f64]>) -> Option<Finding> {
         let finding = self.finding()?;
@@ -62,7 +63,7 @@ impl Spot<'_> {
         // Where the Hessian is singular, Newton's step magnifies a gradient that is only rounding error.
         let is_noise = || self.is_final() && largest(self.g) > 0.0 && has_a_slope(self.problem, self.x) == Some(false);
         self.by_best_evidence()
-            .or_else(|| is_noise().then(|| Spot { g: &vec![0.0; self.x.len()], ..self }.by_best_evidence())?)
+            .or_else(|| is_noise().then(|| Candidate { g: &vec![0.0; self.x.len()], ..self }.by_best_evidence())?)
     }
 
     fn by_best_evidence(self) -> Option<Finding> {
@@ -107,8 +108,8 @@ impl Spot<'_> {
 
     /// Whether the gradient jumps here because the domain ends.
     fn is_on_an_edge_alone(self) -> bool {
-        let Spot { problem, x, yardstick, .. } = self;
-        let is_outside = |sign: f64| problem.objective.value(&plus(x, sign, &yardstick.hair(1e-8))).is_nan();
+        let Candidate { problem, x, scales, .. } = self;
+        let is_outside = |sign: f64| problem.objective.value(&plus(x, sign, &scales.fine_step(1e-8))).is_nan();
         (x.len() == 1 || !problem.objective.has_kinks()) && (is_outside(1.0) || is_outside(-1.0))
     }
 
@@ -131,7 +132,7 @@ impl Spot<'_> {
         let negated = self.problem.objective.symbolic().and_then(|f| Compiled::new(&-&f.as_written, &f.signature).ok());
         let mirrored = negated.and_then(|negated| {
             let problem = &Problem { objective: Arc::new(negated), ..self.problem.clone() };
-            Spot { problem, f: -self.f, g: &times(-1.0, self.g), ..self }.finding()
+            Candidate { problem, f: -self.f, g: &times(-1.0, self.g), ..self }.finding()
         });
         let is_level = largest(self.g) == 0.0
             || !self.problem.objective.has_kinks()

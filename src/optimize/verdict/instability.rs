@@ -126,7 +126,10 @@ impl Judge<'_> {
 
     fn set_off_uphill(&self) -> bool {
         let start = &self.trail.start.x;
-        self.trail.first.as_ref().is_some_and(|first| dot(&self.problem.slope(start).1, &minus(&first.x, start)) > 0.0)
+        self.trail
+            .first
+            .as_ref()
+            .is_some_and(|first| dot(&self.problem.value_and_gradient(start).1, &minus(&first.x, start)) > 0.0)
     }
 
     fn rate_advice(&self, place: &str, x: &[f64]) -> Option<String> {
@@ -156,7 +159,7 @@ impl Judge<'_> {
         let points = self.trail.recent.iter().tail(period).map(|mark| &mark.x[..]).collect_vec();
         // Going round in the last digits is convergence.
         let x = self.method.point();
-        let sizes = self.trail.yardstick(x).coarse;
+        let sizes = self.trail.scales(x).coarse;
         let is_tiny = points.iter().all(|point| (0..x.len()).all(|i| (point[i] - x[i]).abs() <= 1e-6 * sizes[i]));
         settled
             .filter(|verdict| is_tiny && verdict.status.is_stationary())
@@ -167,12 +170,12 @@ impl Judge<'_> {
     /// Whether a rule that has stopped is held there: from a little way downhill, it steps back up.
     fn fixed_point(&self) -> Option<Verdict> {
         let (problem, x) = (self.problem, self.method.point());
-        let gradient = problem.bounds.free_part(x, &problem.slope(x).1);
-        let long_move = largest(&zip(&gradient, &self.trail.yardstick(x).coarse, |slope, size| slope / size)).recip();
+        let gradient = problem.bounds.free_part(x, &problem.value_and_gradient(x).1);
+        let long_move = largest(&zip(&gradient, &self.trail.scales(x).coarse, |slope, size| slope / size)).recip();
         let downhill = problem.bounds.along(x, -NUDGE * long_move, &gradient);
         let mut copy = self.method.moved_to(&downhill)?;
         copy.advance(1);
-        (dot(&problem.slope(&downhill).1, &minus(copy.point(), &downhill)) > 0.0).then(|| {
+        (dot(&problem.value_and_gradient(&downhill).1, &minus(copy.point(), &downhill)) > 0.0).then(|| {
             let message = format!(
                 "The rule is at its own fixed point, where the gradient's length is {} and not 0: a projection, a \
                  threshold or a decay in the rule balances the gradient. This is what the rule converges to, and \

@@ -1,10 +1,10 @@
 //! Judging a run: by its point if that is stationary, and otherwise by how it has been moving.
 
+use super::candidate::Candidate;
 use super::escape::{Escape, Unseen};
 use super::finding::{Evidence, Finding};
 use super::instability::BLOWN_UP;
 use super::probes::ray::deepest;
-use super::spot::Spot;
 use super::{Standard, Status, Trail, Verdict};
 use crate::diagnostic::digits::rounded;
 use crate::optimize::vector::{is_finite, largest, minus, norm};
@@ -114,10 +114,13 @@ impl Judge<'_> {
         rounded(self.problem.sense.shown(f), 6)
     }
 
-    fn at_spot<T>(&self, standard: Standard, look: impl FnOnce(Spot) -> T) -> T {
+    fn at_candidate<T>(&self, standard: Standard, look: impl FnOnce(Candidate) -> T) -> T {
         let x = self.method.point();
-        let (f, g) = self.method.slope().map_or_else(|| self.problem.slope(x), |(f, g)| (f, g.to_vec()));
-        look(Spot { problem: self.problem, x, f, g: &g, yardstick: &self.trail.yardstick(x), standard })
+        let (f, g) = self
+            .method
+            .value_and_gradient()
+            .map_or_else(|| self.problem.value_and_gradient(x), |(f, g)| (f, g.to_vec()));
+        look(Candidate { problem: self.problem, x, f, g: &g, scales: &self.trail.scales(x), standard })
     }
 
     /// A point from about half the method's age ago, if it has moved since.
@@ -131,7 +134,7 @@ impl Judge<'_> {
     }
 
     pub(super) fn examine(&self, standard: Standard) -> Option<Verdict> {
-        let finding = self.at_spot(standard, |spot| spot.judged(self.earlier()))?;
+        let finding = self.at_candidate(standard, |candidate| candidate.judged(self.earlier()))?;
         let is_clear_of_rounding = matches!(finding.evidence(), Some(Evidence::Proved(_) | Evidence::Numerical));
         (is_clear_of_rounding || !self.is_swamped() && !(finding.is_flat() && self.has_run_off()))
             .then(|| self.verdict(finding))
@@ -166,12 +169,12 @@ impl Judge<'_> {
     }
 
     fn escape(&self, standard: Standard, unseen: Unseen) -> Option<Verdict> {
-        let escape = self.at_spot(standard, |spot| Escape::find(spot, self.earlier(), unseen))?;
+        let escape = self.at_candidate(standard, |candidate| Escape::find(candidate, self.earlier(), unseen))?;
         Some(self.verdict(Finding::Unbounded(escape)))
     }
 
     pub(super) fn at_a_pole(&self) -> Option<Verdict> {
-        Some(self.verdict(Finding::Unbounded(self.at_spot(Standard::Final, Escape::into_a_pole)?)))
+        Some(self.verdict(Finding::Unbounded(self.at_candidate(Standard::Final, Escape::into_a_pole)?)))
     }
 
     /// A sentence on the coordinate that has gone furthest out, if one has been led far and is still going.
@@ -239,9 +242,9 @@ impl Judge<'_> {
                 format!("No verdict: {falling} Rounding error stops it there. Add bounds, or rescale the variables.");
             return Verdict::new(Status::Stalled, message);
         }
-        let (f, g) = problem.slope(x);
-        let yardstick = &self.trail.yardstick(x);
-        let downhill = problem.bounds.along(x, -1e-9 * largest(&yardstick.coarse) / largest(&g), &g);
+        let (f, g) = problem.value_and_gradient(x);
+        let scales = &self.trail.scales(x);
+        let downhill = problem.bounds.along(x, -1e-9 * largest(&scales.coarse) / largest(&g), &g);
         let advice = match is_finite(&downhill).then(|| problem.objective.fault(&downhill)).flatten() {
             Some(fault) => format!(
                 "The point is on the edge of the domain: just beyond it, {fault}. If the edge itself is outside, the best \
@@ -256,8 +259,8 @@ impl Judge<'_> {
             }
             _ => format!("The gradient is not finite here, and probing could not settle what the point is. {advice}"),
         };
-        let spot = Spot { problem, x, f, g: &g, yardstick, standard: Standard::Final };
-        let fall = deepest(&spot.prober(problem.noise(x, f, &g)).all_around());
+        let candidate = Candidate { problem, x, f, g: &g, scales, standard: Standard::Final };
+        let fall = deepest(&candidate.prober(problem.noise(x, f, &g)).all_around());
         Verdict { lower: fall.map(|fall| fall.to), ..Verdict::new(Status::Stalled, message) }
     }
 }

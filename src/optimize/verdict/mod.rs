@@ -1,5 +1,6 @@
 //! What can be said of where a run has got to.
 
+mod candidate;
 mod escape;
 mod examine;
 mod finding;
@@ -8,11 +9,10 @@ mod judge;
 mod newton;
 mod probes;
 mod proof;
+mod scales;
 mod smooth;
-mod spot;
 mod trail;
 mod wording;
-mod yardstick;
 
 use std::fmt;
 
@@ -20,8 +20,8 @@ pub use examine::{examine, unbounded_beyond};
 pub use finding::Evidence;
 pub use judge::{Ending, Judge};
 pub use proof::has_a_slope;
+pub use scales::{Scales, Standard};
 pub use trail::{Judged, Trail};
-pub use yardstick::{Standard, Yardstick};
 
 use super::Sense;
 

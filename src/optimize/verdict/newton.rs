@@ -5,8 +5,8 @@
 
 use nalgebra::DVector;
 
+use super::candidate::Candidate;
 use super::proof::Enclosed;
-use super::spot::Spot;
 use crate::optimize::curvature::{Curvature, Factor, Mode, SMALL};
 use crate::optimize::vector::{dot, minus, plus, scattered, zip};
 
@@ -18,7 +18,7 @@ const GAUSS_NEWTON_STEPS: usize = 3;
 
 /// The quadratic model at a point from which Newton's step gains next to nothing.
 pub struct Model<'a> {
-    pub spot: Spot<'a>,
+    pub candidate: Candidate<'a>,
     pub curvature: &'a Curvature,
     /// Of the Hessian, if that is positive definite.
     pub factor: Option<Factor<'a>>,
@@ -43,7 +43,7 @@ pub enum Nearness {
 
 /// The Hessian without the coordinates that are pressed against a bound, and those.
 pub fn without_held(
-    Spot { problem, x, g, .. }: Spot,
+    Candidate { problem, x, g, .. }: Candidate,
     mut curvature: Curvature,
     rounding: f64,
 ) -> (Curvature, Vec<usize>) {
@@ -61,8 +61,8 @@ pub fn without_held(
 
 impl<'a> Model<'a> {
     /// `None` if the point is not stationary.
-    pub fn new(spot: Spot<'a>, curvature: &'a Curvature, rounding: f64) -> Option<Self> {
-        let Spot { problem, x, g, yardstick, standard, .. } = spot;
+    pub fn new(candidate: Candidate<'a>, curvature: &'a Curvature, rounding: f64) -> Option<Self> {
+        let Candidate { problem, x, g, scales, standard, .. } = candidate;
         let gradient = problem.bounds.free_part(x, g);
         let (step, factor) = curvature.descent(&gradient)?;
         let gain = 0.5 * dot(&gradient, &step).abs();
@@ -70,17 +70,17 @@ impl<'a> Model<'a> {
         let gains_nothing = gain <= 4.0 * noise;
         let is_within =
             |share: f64, sizes: &[f64]| step.iter().zip(sizes).all(|(step, size)| step.abs() <= share * size);
-        let nearness = match spot.is_final() {
-            _ if is_within(standard.tolerance(), &yardstick.fine) => Nearness::ShortStep,
+        let nearness = match candidate.is_final() {
+            _ if is_within(standard.tolerance(), &scales.fine) => Nearness::ShortStep,
             // Under a large constant, a long step gains nothing either.
-            true if gains_nothing && (factor.is_none() || is_within(0.01, &yardstick.coarse)) => Nearness::Exhausted,
+            true if gains_nothing && (factor.is_none() || is_within(0.01, &scales.coarse)) => Nearness::Exhausted,
             _ if factor.is_none() && curvature.is_rounding_error(&gradient, x) => Nearness::RoundedSaddle,
-            true if yardstick.is_half_precise(&step) => Nearness::HalfTheDigits,
+            true if scales.is_half_precise(&step) => Nearness::HalfTheDigits,
             _ => return None,
         };
         let margin = 4.0 * (noise + gain);
-        (gain.is_finite() && spot.is_slight(gain, 1e-5)).then_some(Self {
-            spot,
+        (gain.is_finite() && candidate.is_slight(gain, 1e-5)).then_some(Self {
+            candidate,
             curvature,
             factor,
             step,
@@ -95,11 +95,11 @@ impl<'a> Model<'a> {
     /// asymptote and in a bottom flatter than a parabola, as Kantorovich's condition does.
     pub fn is_a_minimum(&self) -> bool {
         let Some(factor) = &self.factor else { return false };
-        let (Spot { problem, x, g, .. }, curvature) = (self.spot, self.curvature);
+        let (Candidate { problem, x, g, .. }, curvature) = (self.candidate, self.curvature);
         let scaled = |v: &[f64]| zip(&curvature.free(v), &curvature.weights, |v, weight| v / weight.sqrt());
         let moved = problem.bounds.along(x, self.radius(), &scaled(&scattered(x.len(), 2)));
         let expected = plus(g, 1.0, &curvature.times(&minus(&moved, x)));
-        let misses = scaled(&minus(&problem.slope(&moved).1, &expected));
+        let misses = scaled(&minus(&problem.value_and_gradient(&moved).1, &expected));
         let softest =
             curvature.modes().map_or_else(|| curvature.softest(factor, 2, 0), |modes| modes.into_iter().next());
         misses.iter().all(|miss| miss.abs() <= 0.1 * self.radius())
@@ -112,7 +112,7 @@ impl<'a> Model<'a> {
     /// Whether f is a sum of squares with a simple zero here, so that its Hessian is `2JᵀJ` and positive definite.
     /// The Jacobian `J` shows that even where the Hessian, with half its digits, is singular.
     pub fn is_a_simple_zero(&self) -> Option<bool> {
-        let Spot { problem, x, yardstick, standard, .. } = self.spot;
+        let Candidate { problem, x, scales, standard, .. } = self.candidate;
         let squares = problem.objective.squares().filter(|squares| (x.len()..=SMALL).contains(&squares.count()))?;
         let mut zero = x.to_vec();
         for _ in 0..GAUSS_NEWTON_STEPS {
@@ -130,7 +130,7 @@ impl<'a> Model<'a> {
         // The residuals' own rounding error must not be able to move the zero either.
         let blur = Enclosed::at(problem, &zero)?.value().width().sqrt();
         let is_near = (0..x.len()).all(|i| {
-            let allowed = standard.tolerance() * yardstick.fine[i].min(zero[i].abs());
+            let allowed = standard.tolerance() * scales.fine[i].min(zero[i].abs());
             (x[i] - zero[i]).abs() + blur * inverse.row(i).norm() <= allowed
         });
         let vanishes = residuals.iter().zip(&rounding).all(|(residual, rounding)| residual.abs() <= *rounding);
@@ -144,7 +144,7 @@ impl<'a> Model<'a> {
 
     /// Whether f changes as the model does, over a move that is short and yet clears the margin.
     pub fn holds_along(&self, mode: &Mode) -> bool {
-        let Spot { problem, x, f, g, .. } = self.spot;
+        let Candidate { problem, x, f, g, .. } = self.candidate;
         let length = self.radius() / mode.curvature.abs().sqrt();
         let moved = problem.bounds.along(x, length, &mode.direction);
         let step = minus(&moved, x);

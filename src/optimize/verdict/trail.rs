@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, OnceLock};
 
-use super::Yardstick;
+use super::Scales;
 use crate::optimize::vector::plus;
 use crate::optimize::{Method, Problem};
 
@@ -136,8 +136,8 @@ impl Trail {
         due
     }
 
-    pub fn yardstick(&self, x: &[f64]) -> Yardstick {
-        Yardstick::new(x, [&self.origin.x[..], &plus(x, 1.0, &self.reach)])
+    pub fn scales(&self, x: &[f64]) -> Scales {
+        Scales::new(x, [&self.origin.x[..], &plus(x, 1.0, &self.reach)])
     }
 
     /// A mark from about half the method's age ago.

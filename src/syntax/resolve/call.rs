@@ -5,7 +5,7 @@ use super::{bracketed, call, quotient};
 use crate::diagnostic::{Error, Result, Span};
 use crate::syntax::grammar::Rule;
 use crate::syntax::usage::FOLDS;
-use crate::syntax::{Ast, Meaning, Node, Operator, habit};
+use crate::syntax::{Ast, Meaning, Node, Operator, foreign};
 
 /// The functions for which `f^-1` is the inverse.
 const INVERTIBLE: &[&str] = &["sin", "cos", "tan", "sinh", "cosh", "tanh"];
@@ -190,7 +190,7 @@ impl Run<'_, '_> {
             (Some(next), _) if matches!(next.rule, Rule::round | Rule::braces) => {
                 self.resolver.entries(self.next()?.pair)?
             }
-            _ if let Some(spelling) = habit::infix(&name) => {
+            _ if let Some(spelling) = foreign::infix(&name) => {
                 return Err(Error::new(format!("`{name}` goes before its arguments: write `{spelling}`")).at(start));
             }
             (Some(next), Some(point)) if is_operator && is_own(next) && point.rule == Rule::round => {

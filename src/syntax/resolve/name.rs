@@ -4,7 +4,7 @@ use super::product::{Item, Run};
 use crate::diagnostic::{Error, Locate, Result};
 use crate::syntax::grammar::Rule;
 use crate::syntax::split::OTHER_FUNCTIONS;
-use crate::syntax::{Ast, Meaning, Node, greek_letter, habit, leibniz};
+use crate::syntax::{Ast, Meaning, Node, foreign, greek_letter, leibniz};
 
 /// With a subscript and then an operand, these are big operators: `\sum_i x_i`.
 const BIG_OPERATORS: &[&str] = &["sum", "prod", "Sigma", "Pi", "min", "max", "lim"];
@@ -79,7 +79,7 @@ impl Run<'_, '_> {
             }
         };
         if is_big_operator || self.sees_tight(Rule::braces) {
-            return Err(Error::new("gradus does not read this notation").hint(habit::SUBSCRIPTS));
+            return Err(Error::new("gradus does not read this notation").hint(foreign::SUBSCRIPTS));
         }
         let lower = name.to_lowercase();
         if self.sees_tight(Rule::index) && context.meaning(&lower) == Meaning::Builtin {
@@ -89,7 +89,8 @@ impl Run<'_, '_> {
     }
 
     fn field(&mut self, owner: &Item) -> Result<Ast> {
-        let is_library = habit::is_library(owner.text) && self.resolver.context.meaning(owner.text) == Meaning::Unknown;
+        let is_library =
+            foreign::is_library(owner.text) && self.resolver.context.meaning(owner.text) == Meaning::Unknown;
         let mut field = "";
         while (field.is_empty() || is_library)
             && let Some(item) = self.take(Rule::field)
@@ -97,7 +98,7 @@ impl Run<'_, '_> {
             field = self.resolver.tokens.get(item.position + 1).map_or("", |token| &token.text);
         }
         if is_library {
-            let advice = habit::function(field).unwrap_or_else(|| format!("write `{field}`"));
+            let advice = foreign::function(field).unwrap_or_else(|| format!("write `{field}`"));
             let message = format!("there is no `{}.` in gradus: {advice}", owner.text);
             return Err(Error::new(message).at(owner.span.to(self.last)));
         }

@@ -9,7 +9,7 @@ use super::{Pair, Resolver, call};
 use crate::diagnostic::{Error, Result};
 use crate::syntax::grammar::Rule;
 use crate::syntax::usage::FOLDS;
-use crate::syntax::{Ast, Connective, Meaning, Node, Operator, Relation, Token, habit};
+use crate::syntax::{Ast, Connective, Meaning, Node, Operator, Relation, Token, foreign};
 
 /// From loosest to tightest.
 static PRECEDENCE: LazyLock<PrattParser<Rule>> = LazyLock::new(|| {
@@ -218,7 +218,7 @@ impl<'a> Resolver<'a> {
                 && !at.spaced
                 && !before.closes()
             {
-                return Err(Error::new("this `at` can be read two ways").hint(habit::AT_IS_RESERVED).at(at.span));
+                return Err(Error::new("this `at` can be read two ways").hint(foreign::AT_IS_RESERVED).at(at.span));
             }
             if pair.as_rule() == Rule::settings && self.is_compared(&opened[side], &pair) {
                 let mut parts = pair.into_inner();

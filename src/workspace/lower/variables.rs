@@ -82,7 +82,8 @@ impl Scope<'_> {
         }
     }
 
-    /// Makes symbols of the variables of every derivative, `taylor` and `solve` in the expression, for all that follows.
+    /// Makes symbols of the variables of every derivative, `taylor` and `solve` in the expression, for all that
+    /// follows.
     pub fn free_variables_of(&mut self, ast: &Ast) {
         for (name, arguments) in ast.walk().filter_map(Ast::as_call) {
             let variables = match (name, arguments) {

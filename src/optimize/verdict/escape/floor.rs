@@ -9,7 +9,7 @@ use crate::calculus::{degree, derivative, simplify};
 use crate::eval::Formulas;
 use crate::expr::{Expr, Node, Signature, Symbol, postorder};
 use crate::optimize::symbolic::Flat;
-use crate::optimize::verdict::spot::Spot;
+use crate::optimize::verdict::candidate::Candidate;
 use crate::optimize::{Compiled, Problem};
 
 /// A sum is taken for the wall of a valley if its terms cancel to this share of their size.
@@ -41,11 +41,12 @@ impl Floor {
         })
     }
 
-    /// Where the walls that the spot lies on are zero, and where f is least in each variable that it is quadratic in.
-    pub fn all(spot: Spot<'_>) -> impl Iterator<Item = Self> {
-        let flat = spot.problem.objective.symbolic().and_then(|symbolic| symbolic.flat());
+    /// Where the walls that the candidate lies on are zero, and where f is least in each variable that it is quadratic
+    /// in.
+    pub fn all(candidate: Candidate<'_>) -> impl Iterator<Item = Self> {
+        let flat = candidate.problem.objective.symbolic().and_then(|symbolic| symbolic.flat());
         flat.filter(|flat| flat.variables.len() > 1).into_iter().flat_map(move |flat| {
-            let (n, walls) = (flat.variables.len(), walls(flat, spot.x));
+            let (n, walls) = (flat.variables.len(), walls(flat, candidate.x));
             let whole = Elimination { f: flat.formula.clone(), solutions: Vec::new() };
             let orders = [(0..n).rev().collect_vec(), (0..n).collect_vec()];
             let eliminations = [true, false].into_iter().cartesian_product(orders).map(move |(by_walls, order)| {
@@ -59,7 +60,7 @@ impl Floor {
             distinct.filter_map(move |Elimination { f, solutions }| {
                 let objective = Arc::new(Compiled::new(&f, &Signature::scalars(flat.variables.iter().copied())).ok()?);
                 Some(Self {
-                    problem: Problem { objective, ..spot.problem.clone() },
+                    problem: Problem { objective, ..candidate.problem.clone() },
                     variables: flat.variables.clone(),
                     solutions,
                 })

@@ -9,7 +9,7 @@ use super::curve::{Curve, Motion, simplest_near};
 use super::floor::Floor;
 use crate::optimize::curvature::{Curvature, SMALL};
 use crate::optimize::vector::{is_finite, largest, minus, times, zip};
-use crate::optimize::verdict::spot::Spot;
+use crate::optimize::verdict::candidate::Candidate;
 
 /// How near a simple fraction a computed ratio is taken to be.
 const TOLERANCES: [f64; 4] = [1e-14, 1e-11, 1e-8, 1e-3];
@@ -22,11 +22,11 @@ const LARGEST_DENOMINATOR: u64 = 1 << 50;
 const FLAT: f64 = 1e-6;
 
 /// The run's heading, parts of it, and the softest direction of the Hessian.
-pub fn directions(spot: Spot, earlier: Option<&[f64]>) -> Vec<Vec<f64>> {
-    let Spot { problem, x, g, yardstick, .. } = spot;
+pub fn directions(candidate: Candidate, earlier: Option<&[f64]>) -> Vec<Vec<f64>> {
+    let Candidate { problem, x, g, scales, .. } = candidate;
     let heading = earlier.map_or_else(|| x.to_vec(), |earlier| minus(x, earlier));
     // Coordinates that are only settling would spoil the ray in the end, so it is first tried without them.
-    let pace = zip(&heading, &yardstick.coarse, |moved, length| moved / length);
+    let pace = zip(&heading, &scales.coarse, |moved, length| moved / length);
     let fastest = |least: f64| zip(&heading, &pace, |moved, pace| if pace.abs() >= least { moved } else { 0.0 });
     let mut directions = [0.3, 1e-3, 0.0].map(|share| fastest(share * largest(&pace))).to_vec();
     directions.push(zip(&heading, x, |moved, x| if moved * x > 0.0 { moved } else { 0.0 }));
@@ -40,20 +40,20 @@ pub fn directions(spot: Spot, earlier: Option<&[f64]>) -> Vec<Vec<f64>> {
 
 /// Rays along these `directions` and downhill, and curves on which the coordinates keep their rates of growth.
 pub fn outward(
-    spot: Spot,
+    candidate: Candidate,
     floor: &Floor,
     earlier: Option<&[f64]>,
     directions: &[Vec<f64>],
 ) -> impl Iterator<Item = Curve> {
-    let Spot { problem, x, .. } = spot;
+    let Candidate { problem, x, .. } = candidate;
     let is_free = |i: usize| floor.solution(i).is_none();
     let may_run = |i: usize, way: f64| is_free(i) && !problem.bounds.blocks(i, f64::MAX.copysign(way), way);
     let open = |direction: &Vec<f64>| {
         direction.iter().enumerate().map(|(i, &d)| if may_run(i, d) { d } else { 0.0 }).collect_vec()
     };
-    let downhill = times(-1.0, &floor.problem.slope(x).1);
+    let downhill = times(-1.0, &floor.problem.value_and_gradient(x).1);
     let straight = directions.iter().chain([&downhill]).map(open).filter(|d| is_finite(d) && largest(d).is_normal());
-    let rays = straight.flat_map(|d| rational_directions(&d).into_iter().chain([d])).map(|d| ray(spot, &d));
+    let rays = straight.flat_map(|d| rational_directions(&d).into_iter().chain([d])).map(|d| ray(candidate, &d));
 
     let sizes = x.iter().map(|x| x.abs().ln()).collect_vec();
     let growths = earlier.map(|earlier| zip(x, earlier, |now, then| (now / then).abs().ln()));
@@ -76,21 +76,25 @@ pub fn outward(
     distinct.into_iter()
 }
 
-/// Straight into the simplest points beside the spot.
-pub fn inward(Spot { x, yardstick, .. }: Spot) -> impl Iterator<Item = Curve> {
+/// Straight into the simplest points beside the candidate.
+pub fn inward(Candidate { x, scales, .. }: Candidate) -> impl Iterator<Item = Curve> {
     let toward = move |tolerance: f64| {
         let motion = |(&x, size): (&f64, &f64)| {
             let constant = simplest_near(x, tolerance * size).to_f64().value();
             Motion { constant, coefficient: x - constant, power: -1 }
         };
-        Curve { motions: x.iter().zip(&yardstick.coarse).map(motion).collect(), first: 1.0, stride: 1.0 }
+        Curve { motions: x.iter().zip(&scales.coarse).map(motion).collect(), first: 1.0, stride: 1.0 }
     };
     TOLERANCES.into_iter().filter(|_| x.len() <= SMALL).map(toward).dedup()
 }
 
-fn ray(spot: Spot, direction: &[f64]) -> Curve {
+fn ray(candidate: Candidate, direction: &[f64]) -> Curve {
     let motion = |(&constant, &coefficient): (&f64, &f64)| Motion { constant, coefficient, power: 1 };
-    Curve { motions: spot.x.iter().zip(direction).map(motion).collect(), first: 0.0, stride: spot.long_move(direction) }
+    Curve {
+        motions: candidate.x.iter().zip(direction).map(motion).collect(),
+        first: 0.0,
+        stride: candidate.long_move(direction),
+    }
 }
 
 fn power_curve(x: &[f64], powers: &[f64]) -> Curve {

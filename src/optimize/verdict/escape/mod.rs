@@ -12,7 +12,7 @@ use std::cmp::Ordering;
 use curve::Curve;
 use floor::Floor;
 
-use super::spot::Spot;
+use super::candidate::Candidate;
 use crate::diagnostic::interrupt;
 use crate::interval::Limit;
 use crate::optimize::Problem;
@@ -20,7 +20,7 @@ use crate::optimize::curvature::Curvature;
 use crate::optimize::vector::{dot, minus};
 
 /// Past this many operations in a gradient, a limit is taken only along a curve where f is seen to fall.
-const DEAR: u64 = 200_000;
+const MAX_COST_WHERE_LEVEL: u64 = 200_000;
 /// A run is following a curve if the later half of its steps took a coordinate outward by this share of itself.
 const FOLLOWED: f64 = 0.01;
 
@@ -48,17 +48,18 @@ pub enum Destination {
 pub enum Unseen {
     /// The method can do no more, and probes have not found a level valley.
     MayFall,
-    /// It may be level. A slanting ray that just misses the floor of a level valley also nears a limit that it never reaches.
+    /// It may be level. A slanting ray that just misses the floor of a level valley also nears a limit that it never
+    /// reaches.
     IsLevel,
 }
 
 impl Escape {
-    /// Outward from the spot. `earlier` is a point that the run passed on its way there.
+    /// Outward from the candidate. `earlier` is a point that the run passed on its way there.
     /// Exact algebra is slow, and is kept for a final verdict.
-    pub fn find(spot: Spot, earlier: Option<&[f64]>, unseen: Unseen) -> Option<Self> {
-        let Spot { problem, x, f, g, .. } = spot;
+    pub fn find(candidate: Candidate, earlier: Option<&[f64]>, unseen: Unseen) -> Option<Self> {
+        let Candidate { problem, x, f, g, .. } = candidate;
         let (whole, noise) = (Floor::whole(problem)?, 4.0 * problem.noise(x, f, g));
-        let directions = guess::directions(spot, earlier);
+        let directions = guess::directions(candidate, earlier);
         let is_followed = |escape: &Self| {
             let progress = escape.destinations.iter().filter_map(|&(i, destination)| match destination {
                 Destination::Infinity(sign) => Some(sign * (x[i] - earlier?[i]) / x[i].abs()),
@@ -67,33 +68,34 @@ impl Escape {
             progress.fold(0.0, f64::max) >= FOLLOWED
         };
         let on = |floor: &Floor| {
-            let mut escapes =
-                guess::outward(spot, floor, earlier, &directions).filter_map(|c| Self::along(spot, floor, &c, noise));
+            let mut escapes = guess::outward(candidate, floor, earlier, &directions)
+                .filter_map(|c| Self::along(candidate, floor, &c, noise));
             escapes.find(|escape| match escape.limit {
                 None => true,
                 Some(limit) if f - limit > noise => unseen == Unseen::MayFall || is_followed(escape),
                 Some(_) => unseen == Unseen::MayFall || floor.is_a_curve() || escape.destinations.len() == 1,
             })
         };
-        on(&whole).or_else(|| spot.is_final().then(|| Floor::all(spot).find_map(|floor| on(&floor)))?)
+        on(&whole).or_else(|| candidate.is_final().then(|| Floor::all(candidate).find_map(|floor| on(&floor)))?)
     }
 
-    /// Toward a pole beside the spot.
-    pub fn into_a_pole(spot: Spot) -> Option<Self> {
-        let whole = Floor::whole(spot.problem)
-            .filter(|_| spot.problem.objective.symbolic().is_some_and(|f| !f.as_written.is_total()))?;
-        let noise = 4.0 * spot.problem.noise(spot.x, spot.f, spot.g);
-        let falls = |curve: Curve| Self::along(spot, &whole, &curve, noise).filter(|escape| escape.limit.is_none());
-        guess::inward(spot).find_map(falls).or_else(|| pole::beside(spot))
+    /// Toward a pole beside the candidate.
+    pub fn into_a_pole(candidate: Candidate) -> Option<Self> {
+        let whole = Floor::whole(candidate.problem)
+            .filter(|_| candidate.problem.objective.symbolic().is_some_and(|f| !f.as_written.is_total()))?;
+        let noise = 4.0 * candidate.problem.noise(candidate.x, candidate.f, candidate.g);
+        let falls =
+            |curve: Curve| Self::along(candidate, &whole, &curve, noise).filter(|escape| escape.limit.is_none());
+        guess::inward(candidate).find_map(falls).or_else(|| pole::beside(candidate))
     }
 
-    fn along(spot: Spot, floor: &Floor, curve: &Curve, noise: f64) -> Option<Self> {
-        let Spot { problem, x, f, .. } = spot;
+    fn along(candidate: Candidate, floor: &Floor, curve: &Curve, noise: f64) -> Option<Self> {
+        let Candidate { problem, x, f, .. } = candidate;
         let last = last_value(&floor.problem, curve, f + noise)?;
-        if problem.objective.cost() > DEAR && last >= f {
+        if problem.objective.cost() > MAX_COST_WHERE_LEVEL && last >= f {
             return None;
         }
-        let limit = match curve.limit(floor, spot.is_final()) {
+        let limit = match curve.limit(floor, candidate.is_final()) {
             Limit::MinusInfinity => None,
             Limit::Finite(limit, Some(Ordering::Greater)) if is_the_least(&floor.problem, curve, limit.middle()) => {
                 Some(if limit.contains(0.0) || limit.magnitude() <= noise { 0.0 } else { limit.middle() })
@@ -111,7 +113,7 @@ impl Escape {
             return None;
         }
         let has_left = destinations.iter().all(|&(i, destination)| match destination {
-            Destination::Infinity(sign) => sign * x[i] > 0.1 * spot.yardstick.coarse[i],
+            Destination::Infinity(sign) => sign * x[i] > 0.1 * candidate.scales.coarse[i],
             Destination::Value(_) => true,
         });
         let is_lower = |point: &Vec<f64>| (f64::MIN..f).contains(&problem.objective.value(point));
@@ -128,7 +130,7 @@ fn last_value(problem: &Problem, curve: &Curve, level: f64) -> Option<f64> {
     let mut last = Some(problem.objective.value(&previous)).filter(|&first| first <= level)?;
     for point in curve.samples() {
         interrupt::check().ok()?;
-        let (f, g) = problem.slope(&point);
+        let (f, g) = problem.value_and_gradient(&point);
         if f == f64::NEG_INFINITY || !f.is_finite() && curve.has_ended_at(&point) {
             break;
         }
@@ -151,7 +153,7 @@ fn is_the_least(problem: &Problem, curve: &Curve, limit: f64) -> bool {
     let far =
         std::iter::once(start.clone()).chain(curve.samples()).find(has_arrived).or_else(|| curve.samples().last());
     let Some(far) = far else { return false };
-    let (f, g) = problem.slope(&far);
+    let (f, g) = problem.value_and_gradient(&far);
     let mut curvature = Curvature::at(&problem.objective, &far, &g);
     curvature.hold(&problem.bounds.held(&far, &g));
     let gain = curvature.descent(&g).map_or(0.0, |(step, _)| -dot(&curvature.free(&g), &step));

@@ -6,14 +6,14 @@ use super::curve::parameter;
 use super::{Destination, Escape};
 use crate::expr::{Expr, Function, Node, Signature, by_definitions, postorder};
 use crate::interval::{Asymptotic, Asymptotics, Interval, Jet, Jets, Limit, Program, Ranges};
-use crate::optimize::verdict::spot::Spot;
+use crate::optimize::verdict::candidate::Candidate;
 
 /// How near the pole must be, as a share of a long move.
 const REACH: f64 = 1e-7;
 
 /// A divisor, or the argument of a logarithm, changes sign along an axis, so it has a zero there by the intermediate
 /// value theorem. With `1/t` in its place, f tends to minus infinity wherever in that stretch the zero is.
-pub fn beside(Spot { problem, x, yardstick, .. }: Spot) -> Option<Escape> {
+pub fn beside(Candidate { problem, x, scales, .. }: Candidate) -> Option<Escape> {
     let flat = problem.objective.symbolic()?.flat()?;
     let has_poles = |function: Function| !function.row().domain.is_empty() && function.is_smooth();
     let formula = by_definitions(&flat.formula, has_poles).ok()?;
@@ -28,7 +28,7 @@ pub fn beside(Spot { problem, x, yardstick, .. }: Spot) -> Option<Escape> {
         divisors.map(|divisor| divisor.as_call(Function::Abs).map_or(divisor.clone(), |inner| inner[0].clone()));
     divisors.unique().cartesian_product(0..x.len()).find_map(|(divisor, i)| {
         let (lower, upper) = problem.bounds.of(i);
-        let reach = REACH * yardstick.coarse[i];
+        let reach = REACH * scales.coarse[i];
         let stretch = Interval::new((x[i] - reach).max(lower), (x[i] + reach).min(upper));
         let with = |range: Interval| (0..x.len()).map(move |j| if j == i { range } else { Interval::point(x[j]) });
         let program = Program::new(&divisor, &signature);

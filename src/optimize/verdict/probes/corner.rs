@@ -7,7 +7,7 @@
 use crate::diagnostic::interrupt;
 use crate::optimize::curvature::Curvature;
 use crate::optimize::vector::{add, axis, dot, largest, scattered, times, zip};
-use crate::optimize::verdict::spot::Spot;
+use crate::optimize::verdict::candidate::Candidate;
 
 /// The first and the least offsets, as shares of a long move.
 const FIRST: f64 = 1e-8;
@@ -21,49 +21,50 @@ const SLOWER: f64 = 0.5;
 const WORK: u64 = 20_000_000;
 const STEPS: (u64, u64) = (20, 300);
 /// Past this many operations in a gradient, a point where f looks smooth is not searched.
-const DEAR: u64 = 100_000;
+const MAX_COST_WHERE_SMOOTH: u64 = 100_000;
 /// The most orthants that are searched, each with its opposite.
 const MOST_ORTHANTS: usize = 6;
 
-/// A point that is lower by more than the `margin`, and is reached from right beside the spot.
+/// A point that is lower by more than the `margin`, and is reached from right beside the candidate.
 /// With the `curvature`, offsets are also taken along its modes, since a valley between the axes is hard to follow.
-pub fn way_down(spot: Spot, margin: f64, curvature: Option<&Curvature>) -> Option<Vec<f64>> {
-    if spot.problem.objective.cost() > DEAR && looks_smooth(spot) {
+pub fn way_down(candidate: Candidate, margin: f64, curvature: Option<&Curvature>) -> Option<Vec<f64>> {
+    if candidate.problem.objective.cost() > MAX_COST_WHERE_SMOOTH && looks_smooth(candidate) {
         return None;
     }
     let in_frame = |frame: Frame| frame.orthants().iter().find_map(|signs| frame.search(signs, margin));
-    in_frame(Frame { spot, turned: Vec::new() }).or_else(|| in_frame(Frame::along_modes(spot, curvature?)?))
+    in_frame(Frame { candidate, turned: Vec::new() }).or_else(|| in_frame(Frame::along_modes(candidate, curvature?)?))
 }
 
-/// Whether, inward from the spot, every slope changes in proportion to the distance or more slowly.
-fn looks_smooth(spot: Spot) -> bool {
-    let (Spot { problem, x, g, .. }, frame) = (spot, Frame { spot, turned: Vec::new() });
+/// Whether, inward from the candidate, every slope changes in proportion to the distance or more slowly.
+fn looks_smooth(candidate: Candidate) -> bool {
+    let (Candidate { problem, x, g, .. }, frame) = (candidate, Frame { candidate, turned: Vec::new() });
     let inward: Vec<f64> = (0..x.len()).map(|i| if frame.is_barred(i, 1.0, false) { -1.0 } else { 1.0 }).collect();
     let direction = frame.movement(&inward);
-    let [near, far] = [1.0, 100.0].map(|length| problem.slope(&problem.bounds.along(x, length * FIRST, &direction)).1);
+    let [near, far] =
+        [1.0, 100.0].map(|length| problem.value_and_gradient(&problem.bounds.along(x, length * FIRST, &direction)).1);
     (0..x.len()).all(|i| (near[i] - g[i]).abs() <= 0.03 * (far[i] - g[i]).abs() + 1e-12 * g[i].abs())
 }
 
 /// The directions in which offsets are taken. An offset of 1 is a long move.
 struct Frame<'a> {
-    spot: Spot<'a>,
+    candidate: Candidate<'a>,
     /// The coordinates whose axes give way to other directions.
     turned: Vec<(usize, Vec<f64>)>,
 }
 
 impl<'a> Frame<'a> {
-    fn along_modes(spot: Spot<'a>, curvature: &Curvature) -> Option<Self> {
+    fn along_modes(candidate: Candidate<'a>, curvature: &Curvature) -> Option<Self> {
         let (on_bound, free): (Vec<_>, Vec<_>) =
-            (0..spot.x.len()).partition(|&i| spot.problem.bounds.touches(i, spot.x[i]));
+            (0..candidate.x.len()).partition(|&i| candidate.problem.bounds.touches(i, candidate.x[i]));
         let mut curvature = curvature.clone();
         curvature.hold(&on_bound);
         let modes = curvature.modes().filter(|modes| modes.len() > 1)?;
-        let directions = modes.iter().map(|mode| times(spot.long_move(&mode.direction), &mode.direction));
-        Some(Self { spot, turned: free.into_iter().zip(directions).collect() })
+        let directions = modes.iter().map(|mode| times(candidate.long_move(&mode.direction), &mode.direction));
+        Some(Self { candidate, turned: free.into_iter().zip(directions).collect() })
     }
 
     fn movement(&self, offsets: &[f64]) -> Vec<f64> {
-        let mut movement = zip(offsets, &self.spot.yardstick.coarse, |offset, long| offset * long);
+        let mut movement = zip(offsets, &self.candidate.scales.coarse, |offset, long| offset * long);
         self.turned.iter().for_each(|(i, _)| movement[*i] = 0.0);
         self.turned.iter().for_each(|(i, direction)| add(&mut movement, offsets[*i], direction));
         movement
@@ -78,8 +79,8 @@ impl<'a> Frame<'a> {
 
     /// The offsets below which rounding the point would undo them.
     fn least_offsets(&self) -> Vec<f64> {
-        let Spot { x, yardstick, .. } = self.spot;
-        let mut least = zip(x, &yardstick.coarse, |x, long| (4.0 * f64::EPSILON * x.abs() / long).max(LEAST));
+        let Candidate { x, scales, .. } = self.candidate;
+        let mut least = zip(x, &scales.coarse, |x, long| (4.0 * f64::EPSILON * x.abs() / long).max(LEAST));
         let coarsest = self.turned.iter().map(|(i, _)| least[*i]).collect::<Vec<_>>();
         self.turned.iter().for_each(|(i, _)| least[*i] = largest(&coarsest));
         least
@@ -87,7 +88,7 @@ impl<'a> Frame<'a> {
 
     /// Some choices of a sign for each offset, all leading inward.
     fn orthants(&self) -> Vec<Vec<f64>> {
-        let (n, affordable) = (self.spot.x.len(), self.spot.prober(0.0).affordable_rays());
+        let (n, affordable) = (self.candidate.x.len(), self.candidate.prober(0.0).affordable_rays());
         let signs = |seed| scattered(n, seed as u64).iter().map(|v| if seed == 0 { 1.0 } else { v.signum() }).collect();
         let choices = (0..affordable.min(MOST_ORTHANTS).min(2 * (n - 1))).map(signs);
         let mut orthants = Vec::new();
@@ -103,19 +104,19 @@ impl<'a> Frame<'a> {
 
     /// Whether an offset of this sign leads out of the bounds or, if f `may_be_asked`, out of the domain.
     fn is_barred(&self, i: usize, sign: f64, may_be_asked: bool) -> bool {
-        let Spot { problem, x, .. } = self.spot;
+        let Candidate { problem, x, .. } = self.candidate;
         problem.bounds.blocks(i, x[i], sign)
-            || (may_be_asked && self.spot.rise(FIRST, &self.movement(&axis(x.len(), i, sign))).is_nan())
+            || (may_be_asked && self.candidate.rise(FIRST, &self.movement(&axis(x.len(), i, sign))).is_nan())
     }
 
-    /// The lowest point met in one orthant, if it is lower than the spot.
+    /// The lowest point met in one orthant, if it is lower than the candidate.
     fn search(&self, signs: &[f64], margin: f64) -> Option<Vec<f64>> {
-        let (Spot { problem, x, .. }, n, least) = (self.spot, signs.len(), self.least_offsets());
+        let (Candidate { problem, x, .. }, n, least) = (self.candidate, signs.len(), self.least_offsets());
         let (mut offsets, mut strides, mut turns) = (vec![FIRST; n], vec![STRIDE; n], vec![0.0; n]);
-        let (mut level, mut lowest) = (self.spot.f - margin, None);
+        let (mut level, mut lowest) = (self.candidate.f - margin, None);
         for _ in 0..(WORK / (1 + problem.objective.cost() + 10 * n as u64)).clamp(STEPS.0, STEPS.1) {
             let point = problem.bounds.along(x, 1.0, &self.movement(&zip(signs, &offsets, |sign, size| sign * size)));
-            let (f, g) = problem.slope(&point);
+            let (f, g) = problem.value_and_gradient(&point);
             if !f.is_finite() || interrupt::requested() {
                 break;
             }

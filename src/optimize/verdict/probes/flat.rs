@@ -5,18 +5,18 @@ use super::{nearby, vanishing};
 use crate::optimize::curvature::Curvature;
 use crate::optimize::curvature::{LEAST_SHIFT, Mode};
 use crate::optimize::vector::{add, axis, dot, largest, minus, norm, scattered, zip};
+use crate::optimize::verdict::candidate::Candidate;
 use crate::optimize::verdict::finding::{Evidence, Finding, Place};
 use crate::optimize::verdict::newton::{DEFINITE, Model, Nearness};
 use crate::optimize::verdict::proof::Enclosed;
-use crate::optimize::verdict::spot::Spot;
-use crate::optimize::verdict::yardstick::HALF_PRECISE;
+use crate::optimize::verdict::scales::HALF_PRECISE;
 
 /// A scaled eigenvalue counts as negative below the first, and as flat below the second.
 const NEGATIVE: f64 = -1e-8;
 const FLAT: f64 = 1e-6;
 
 pub struct Stationary<'a> {
-    spot: Spot<'a>,
+    candidate: Candidate<'a>,
     model: &'a Model<'a>,
     prober: Prober<'a>,
     /// The coordinates that are pressed against a bound.
@@ -33,13 +33,13 @@ enum Bend {
 
 impl<'a> Stationary<'a> {
     pub fn new(model: &'a Model<'a>, held: &'a [usize]) -> Self {
-        let prober = Prober { spot: model.spot, margin: model.margin, curvature: Some(model.curvature) };
-        Self { spot: model.spot, model, prober, held }
+        let prober = Prober { candidate: model.candidate, margin: model.margin, curvature: Some(model.curvature) };
+        Self { candidate: model.candidate, model, prober, held }
     }
 
     /// A lower point just off a bound. A gradient can mislead there, if a kink lies on the bound.
     pub fn inward_fall(&self) -> Option<Vec<f64>> {
-        let Spot { problem, x, .. } = self.spot;
+        let Candidate { problem, x, .. } = self.candidate;
         let inward = |i: usize| axis(x.len(), i, if x[i] == problem.bounds.of(i).0 { 1.0 } else { -1.0 });
         let count = if problem.objective.has_kinks() { self.prober.affordable_rays() } else { 0 };
         let changes: Vec<Change> = self.held.iter().take(count).map(|&i| self.prober.straight(&inward(i))).collect();
@@ -50,7 +50,7 @@ impl<'a> Stationary<'a> {
         let all_modes = self.model.curvature.modes();
         let is_regular = all_modes
             .as_ref()
-            .filter(|_| !self.spot.problem.objective.has_kinks())
+            .filter(|_| !self.candidate.problem.objective.has_kinks())
             .is_some_and(|modes| modes.iter().all(|mode| self.model.holds_along(mode)));
         let mut modes = all_modes.or_else(|| self.some_modes())?;
         let bend = match modes.iter().map(|mode| mode.curvature).fold(f64::INFINITY, f64::min) {
@@ -60,9 +60,9 @@ impl<'a> Stationary<'a> {
         };
         // Between several flat directions f may rise, though it is level along each, as `x^2 y^2` does.
         let flat: Vec<&Mode> = modes.iter().filter(|mode| mode.curvature.abs() < FLAT).collect();
-        let mut mixture = vec![0.0; self.spot.x.len()];
+        let mut mixture = vec![0.0; self.candidate.x.len()];
         for (mode, share) in flat.iter().zip(scattered(flat.len(), 0)).filter(|_| flat.len() > 1) {
-            add(&mut mixture, share * self.spot.long_move(&mode.direction), &mode.direction);
+            add(&mut mixture, share * self.candidate.long_move(&mode.direction), &mode.direction);
         }
         modes.extend(self.model.curvature.mode(&mixture));
         let rays: Vec<_> = modes.iter().map(|mode| [1.0, -1.0].map(|sign| self.probe(mode, sign, bend))).collect();
@@ -95,13 +95,13 @@ impl<'a> Stationary<'a> {
 
     /// Whether the gradient explains the fall to `lower`, so that the point is not stationary after all.
     fn is_only_a_slope(&self, lower: &[f64]) -> bool {
-        let Spot { problem, x, f, g, .. } = self.spot;
+        let Candidate { problem, x, f, g, .. } = self.candidate;
         let promised = -dot(g, &minus(lower, x));
         promised > 4.0 * self.prober.margin && promised > 0.5 * (f - problem.objective.value(lower))
     }
 
     fn fall_between_the_rays(&self) -> Option<Vec<f64>> {
-        let lower = (self.spot.x.len() > 1).then(|| nearby::way_down(&self.prober))??;
+        let lower = (self.candidate.x.len() > 1).then(|| nearby::way_down(&self.prober))??;
         (!self.is_right_here(&lower) && !self.squares_vanish()).then_some(lower)
     }
 
@@ -110,7 +110,7 @@ impl<'a> Stationary<'a> {
         let only = |kinds: [Change; 2]| rays.as_flattened().iter().all(|change| kinds.contains(change));
         let rises = rays.as_flattened().iter().all(|change| change.is_up() || *change == Change::Bound);
         // Without kinks, only rounding can make a function level over a stretch and not everywhere.
-        let Spot { problem, x, g, .. } = self.spot;
+        let Candidate { problem, x, g, .. } = self.candidate;
         let has_underflowed = || Enclosed::at(problem, x).is_some_and(|f| f.has_underflowed(g));
         let is_analytic = !problem.objective.has_kinks() || has_underflowed();
         let is_one_sided = |ray: &[Change; 2]| {
@@ -119,7 +119,7 @@ impl<'a> Stationary<'a> {
         };
         if only([Change::Up, Change::Bound]) && (bend == Bend::Up || any(Change::Bound)) {
             Some(Finding::Minimum(Place::Interior, Evidence::Sampled))
-        } else if any(Change::Edge) || bend == Bend::Down && !self.spot.is_on_a_bound() {
+        } else if any(Change::Edge) || bend == Bend::Down && !self.candidate.is_on_a_bound() {
             None
         } else if rises && any(Change::FarUp) && has_underflowed() {
             Some(Finding::Constant)
@@ -127,7 +127,7 @@ impl<'a> Stationary<'a> {
             Some(Finding::FlatBottom { is_wide: any(Change::FarUp) })
         } else if is_analytic && (bend == Bend::Up || rays.iter().any(is_one_sided)) {
             Some(Finding::LevelOneWay)
-        } else if is_analytic && !self.spot.is_on_a_bound() && only([Change::Level, Change::Lost]) {
+        } else if is_analytic && !self.candidate.is_on_a_bound() && only([Change::Level, Change::Lost]) {
             Some(Finding::Constant)
         } else {
             Some(Finding::Valley(Evidence::Sampled))
@@ -136,22 +136,22 @@ impl<'a> Stationary<'a> {
 
     /// Whether `lower` is close by, and f is above its value here a little further on.
     fn is_right_here(&self, lower: &[f64]) -> bool {
-        let Spot { problem, x, yardstick, .. } = self.spot;
+        let Candidate { problem, x, scales, .. } = self.candidate;
         let way = minus(lower, x);
         let is_as_low =
             |zero: Vec<f64>| problem.objective.value(&zero) <= problem.objective.value(lower) + self.prober.margin;
-        yardstick.is_half_precise(&way)
-            && self.spot.rise(8.0, &way) > 0.0
-            && vanishing::limit(self.spot, self.model.curvature, &way, HALF_PRECISE)
-                .is_none_or(|limit| is_as_low(limit) || is_as_low(vanishing::zeroed(self.spot, HALF_PRECISE)))
+        scales.is_half_precise(&way)
+            && self.candidate.rise(8.0, &way) > 0.0
+            && vanishing::limit(self.candidate, self.model.curvature, &way, HALF_PRECISE)
+                .is_none_or(|limit| is_as_low(limit) || is_as_low(vanishing::zeroed(self.candidate, HALF_PRECISE)))
     }
 
     /// Whether f is a sum of squares that are all zero to working precision, so that nothing is really lower.
     fn squares_vanish(&self) -> bool {
-        let Spot { problem, x, .. } = self.spot;
+        let Candidate { problem, x, .. } = self.candidate;
         let sum = problem.objective.squares().map(|squares| norm(&squares.residuals(x)).powi(2));
         let is_nothing =
-            |sum: f64| sum <= 1e8 * self.prober.margin && sum <= 1e-40 * self.spot.variation_over_a_long_move();
+            |sum: f64| sum <= 1e8 * self.prober.margin && sum <= 1e-40 * self.candidate.variation_over_a_long_move();
         self.model.nearness == Nearness::ShortStep && sum.is_some_and(is_nothing)
     }
 
@@ -169,12 +169,12 @@ impl<'a> Stationary<'a> {
     }
 
     fn keeps_curvature(&self, step: &[f64], modes: &[Mode]) -> bool {
-        let (Spot { problem, x, .. }, now) = (self.spot, self.model.curvature);
+        let (Candidate { problem, x, .. }, now) = (self.candidate, self.model.curvature);
         // A step too short to change a coordinate is lengthened until it does.
         let felt =
             |step: f64, x: f64| if step == 0.0 { 0.0 } else { step.abs().max(f64::EPSILON * x.abs()).copysign(step) };
         let there = problem.bounds.along(x, 1.0, &zip(step, x, felt));
-        let mut later = Curvature::at(&problem.objective, &there, self.spot.g);
+        let mut later = Curvature::at(&problem.objective, &there, self.candidate.g);
         later.hold(self.held);
         let keeps = |now: f64, then: f64| (0.75..1.5).contains(&(then / now));
         let changed = zip(&now.diagonal(), &later.diagonal(), |now, then| f64::from(!keeps(now, then)));

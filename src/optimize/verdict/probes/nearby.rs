@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::ray::Prober;
 use crate::optimize::methods::{Choice, newton_damped};
 use crate::optimize::vector::{axis, largest, scattered, zip};
-use crate::optimize::verdict::spot::Spot;
+use crate::optimize::verdict::candidate::Candidate;
 
 /// The half widths of the boxes, as shares of a long move.
 const RADII: [f64; 4] = [1e-1, 1e-2, 1e-3, 1e-4];
@@ -33,9 +33,10 @@ pub fn way_down(prober: &Prober) -> Option<Vec<f64>> {
 
 /// A box of about this `radius`, stretched until f changes as much along each axis, so that units do not matter.
 fn half_widths(prober: &Prober, radius: f64) -> Vec<f64> {
-    let (spot, n) = (prober.spot, prober.spot.x.len());
-    let mut widths: Vec<f64> = spot.yardstick.coarse.iter().map(|size| radius * size).collect();
-    let change = |i: usize, width: f64| largest(&[width, -width].map(|length| spot.rise(length, &axis(n, i, 1.0))));
+    let (candidate, n) = (prober.candidate, prober.candidate.x.len());
+    let mut widths: Vec<f64> = candidate.scales.coarse.iter().map(|size| radius * size).collect();
+    let change =
+        |i: usize, width: f64| largest(&[width, -width].map(|length| candidate.rise(length, &axis(n, i, 1.0))));
     let felt = (0..n).filter(|_| n <= prober.affordable_rays()).map(|i| (i, change(i, widths[i]).max(prober.margin)));
     let felt: Vec<(usize, f64)> = felt.filter(|(_, change)| change.is_normal()).collect();
     let target = (felt.iter().map(|(_, change)| change.ln()).sum::<f64>() / felt.len() as f64).exp();
@@ -48,9 +49,10 @@ fn half_widths(prober: &Prober, radius: f64) -> Vec<f64> {
     widths
 }
 
-/// With its depth below the spot, as a multiple of what rounding could explain. Within the box, Newton's method would only be drawn back to the stationary point.
+/// With its depth below the candidate, as a multiple of what rounding could explain. Within the box, Newton's method
+/// would only be drawn back to the stationary point.
 fn lowest_on_box(prober: &Prober, half_widths: &[f64]) -> Option<(Vec<f64>, f64)> {
-    let Spot { problem, x, f, .. } = prober.spot;
+    let Candidate { problem, x, f, .. } = prober.candidate;
     let mut boxed = problem.clone();
     for (i, width) in half_widths.iter().enumerate() {
         boxed.bounds.restrict(i, x[i] - width, x[i] + width, String::new).ok()?;
@@ -67,7 +69,7 @@ fn lowest_on_box(prober: &Prober, half_widths: &[f64]) -> Option<(Vec<f64>, f64)
         let mut newton =
             Choice::new(&newton_damped::RECIPE).begin(&face, &face.bounds.along(x, sign / 2.0, &offset)).ok()?;
         newton.advance(STEPS);
-        let (end, depth) = (newton.point(), f - newton.slope()?.0);
+        let (end, depth) = (newton.point(), f - newton.value_and_gradient()?.0);
         let rounding = prober.margin + 4.0 * problem.noise(end, f - depth, &[]);
         (depth > rounding).then(|| (end.to_vec(), depth / rounding))
     })

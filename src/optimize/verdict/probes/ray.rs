@@ -3,7 +3,7 @@
 use crate::diagnostic::interrupt;
 use crate::optimize::curvature::{Curvature, Factor, Mode};
 use crate::optimize::vector::{add, axis, dot, largest, minus, times, zip};
-use crate::optimize::verdict::spot::Spot;
+use crate::optimize::verdict::candidate::Candidate;
 
 /// Reaches along a ray, as multiples of a long move: the domain ends right here, a fall is far off, the ray ends.
 const AT_THE_POINT: f64 = 1e-9;
@@ -60,7 +60,7 @@ pub struct Fall {
 }
 
 pub struct Prober<'a> {
-    pub spot: Spot<'a>,
+    pub candidate: Candidate<'a>,
     /// Changes up to this do not count.
     pub margin: f64,
     pub curvature: Option<&'a Curvature>,
@@ -68,7 +68,7 @@ pub struct Prober<'a> {
 
 impl Prober<'_> {
     pub fn straight(&self, direction: &[f64]) -> Change {
-        self.walk(direction, |x| Some((self.spot.problem.objective.value(&x), x)))
+        self.walk(direction, |x| Some((self.candidate.problem.objective.value(&x), x)))
     }
 
     /// Along a mode or against it, staying on the floor of the valley if it bends.
@@ -76,7 +76,7 @@ impl Prober<'_> {
         let direction = times(sign, &mode.direction);
         // This shift makes the mode stiff, and leaves the walls of its valley as they are.
         let shift = if mode.curvature > 1e-3 { 1e-10 } else { (100.0 * mode.curvature.abs()).max(1e-10) };
-        match self.curvature.filter(|_| shift < 0.1 && self.spot.x.len() > 1) {
+        match self.curvature.filter(|_| shift < 0.1 && self.candidate.x.len() > 1) {
             Some(curvature) if let Some(stiff) = curvature.factor(shift) => {
                 match self.walk(&direction, |x| self.settle(x, mode, curvature, &stiff)) {
                     // In a flat bottom the Hessian soon changes, and there are no walls to slide down.
@@ -92,24 +92,24 @@ impl Prober<'_> {
     fn settle(&self, mut x: Vec<f64>, mode: &Mode, curvature: &Curvature, stiff: &Factor) -> Option<(f64, Vec<f64>)> {
         let across = curvature.weighted(&mode.direction);
         let mut previous = f64::INFINITY;
-        let (start, travel) = (x.clone(), curvature.length(&minus(&x, self.spot.x)));
+        let (start, travel) = (x.clone(), curvature.length(&minus(&x, self.candidate.x)));
         for _ in 0..MOST_SETTLING_STEPS {
-            let (f, mut g) = self.spot.problem.slope(&x);
+            let (f, mut g) = self.candidate.problem.value_and_gradient(&x);
             if !f.is_finite() {
                 return (previous == f64::INFINITY).then_some((f, x));
             }
-            g = curvature.free(&self.spot.problem.bounds.free_part(&x, &g));
+            g = curvature.free(&self.candidate.problem.bounds.free_part(&x, &g));
             let pull = dot(&g, &mode.direction);
             add(&mut g, -pull, &across);
             let step = stiff.solve(&g);
             let gain = dot(&g, &step);
-            if gain <= 0.01 * (f - self.spot.f).abs().max(self.margin) {
+            if gain <= 0.01 * (f - self.candidate.f).abs().max(self.margin) {
                 return Some((f, x));
             }
             if gain >= std::mem::replace(&mut previous, gain) || gain.is_nan() {
-                return (f - self.spot.f <= self.noise_at(&x, f)).then_some((f, x));
+                return (f - self.candidate.f <= self.noise_at(&x, f)).then_some((f, x));
             }
-            x = self.spot.problem.bounds.along(&x, -1.0, &step);
+            x = self.candidate.problem.bounds.along(&x, -1.0, &step);
             // From a steep rise, a step can slip back along the valley.
             if dot(&across, &minus(&x, &start)).abs() > 0.01 * travel {
                 return None;
@@ -120,18 +120,18 @@ impl Prober<'_> {
 
     fn noise_at(&self, x: &[f64], f: f64) -> f64 {
         let resolution = self.curvature.map_or(0.0, |curvature| curvature.resolution(x));
-        self.margin + 4.0 * self.spot.problem.noise(x, f, &[]) + 64.0 * resolution
+        self.margin + 4.0 * self.candidate.problem.noise(x, f, &[]) + 64.0 * resolution
     }
 
     fn has_changed(&self, x: &[f64], f: f64) -> bool {
-        let change = (f - self.spot.f).abs();
+        let change = (f - self.candidate.f).abs();
         f == f64::INFINITY || (change > self.margin && change > self.noise_at(x, f))
     }
 
     /// `visit` gives the value at a point of the ray, and may move the point first.
     fn walk(&self, direction: &[f64], visit: impl Fn(Vec<f64>) -> Option<(f64, Vec<f64>)>) -> Change {
-        let Spot { problem, x: origin, f: level, .. } = self.spot;
-        let unit = self.spot.long_move(direction);
+        let Candidate { problem, x: origin, f: level, .. } = self.candidate;
+        let unit = self.candidate.long_move(direction);
         let (mut last, mut reached) = (None, 0.0);
         for reach in self.rungs(unit, direction) {
             if interrupt::requested() {
@@ -175,13 +175,13 @@ impl Prober<'_> {
             let middle = level.midpoint(lost);
             let found = at(middle);
             (level, lost) = if found.is_some() { (middle, lost) } else { (level, middle) };
-            found.is_some_and(|(f, x)| f > self.spot.f && self.has_changed(&x, f))
+            found.is_some_and(|(f, x)| f > self.candidate.f && self.has_changed(&x, f))
         })
     }
 
     /// The reaches at which a ray is sampled, as multiples of a long move, which is `unit·direction`.
     fn rungs(&self, unit: f64, direction: &[f64]) -> impl Iterator<Item = f64> {
-        let Spot { problem, x, yardstick, .. } = self.spot;
+        let Candidate { problem, x, scales, .. } = self.candidate;
         // Close rungs where a well could hide in a plateau, if there are few directions to try.
         let close = match problem.objective.cost() {
             _ if x.len() <= 3 => 1.05,
@@ -189,12 +189,12 @@ impl Prober<'_> {
             _ => 4.0,
         };
         // Any nearer, and rounding the point would turn the ray.
-        let moving = (0..x.len()).filter(|&i| (unit * direction[i] / yardstick.coarse[i]).abs() >= 1e-6);
+        let moving = (0..x.len()).filter(|&i| (unit * direction[i] / scales.coarse[i]).abs() >= 1e-6);
         let blur = moving.clone().map(|i| (f64::EPSILON * x[i] / (unit * direction[i])).abs()).fold(0.0, f64::max);
         // A run from far off makes a long move so long that even its last digit could step over a well.
         let last_digit = if self.margin == 0.0 { 1e-30 } else { 1e-16 } / (unit * largest(direction)).max(1.0);
-        let hairs = moving.map(|i| 1e-6 * yardstick.fine[i] / (unit * direction[i]).abs());
-        let first = (16.0 * blur).max(hairs.filter(|hair| hair.is_normal()).fold(last_digit, f64::min));
+        let least_steps = moving.map(|i| 1e-6 * scales.fine[i] / (unit * direction[i]).abs());
+        let first = (16.0 * blur).max(least_steps.filter(|hair| hair.is_normal()).fold(last_digit, f64::min));
         let next = move |reach: &f64| Some(reach * if (0.01..1e4).contains(reach) { close } else { 4.0 });
         std::iter::successors(Some(first), next).take_while(|&reach| reach < HORIZON)
     }
@@ -207,9 +207,9 @@ impl Prober<'_> {
         mut fall: Fall,
         visit: impl Fn(Vec<f64>) -> Option<(f64, Vec<f64>)>,
     ) -> Fall {
-        while length < 0.5 * self.spot.long_move(direction) && !interrupt::requested() {
+        while length < 0.5 * self.candidate.long_move(direction) && !interrupt::requested() {
             length *= 2.0;
-            match visit(self.spot.problem.bounds.along(self.spot.x, length, direction)) {
+            match visit(self.candidate.problem.bounds.along(self.candidate.x, length, direction)) {
                 Some((f, to)) if f <= fall.f && f.is_finite() => fall = Fall { f, to, ..fall },
                 _ => break,
             }
@@ -219,16 +219,16 @@ impl Prober<'_> {
 
     /// How many directions of one kind the function's cost allows.
     pub fn affordable_rays(&self) -> usize {
-        (WORK_FOR_RAYS / (1 + self.spot.problem.objective.cost() + self.spot.x.len() as u64)).clamp(1, MOST_RAYS)
-            as usize
+        (WORK_FOR_RAYS / (1 + self.candidate.problem.objective.cost() + self.candidate.x.len() as u64))
+            .clamp(1, MOST_RAYS) as usize
     }
 
     /// Both ways along some axes and some directions in general position.
     pub fn all_around(&self) -> Vec<Change> {
-        let (n, count) = (self.spot.x.len(), self.affordable_rays());
+        let (n, count) = (self.candidate.x.len(), self.affordable_rays());
         let axes = (0..n.min(count)).map(|i| axis(n, i, 1.0));
         let mixed = (0..count.min(16 * (n - 1)))
-            .map(|seed| zip(&uneven(n, seed), &self.spot.yardstick.coarse, |v, length| v * length));
+            .map(|seed| zip(&uneven(n, seed), &self.candidate.scales.coarse, |v, length| v * length));
         let both_ways = |direction: Vec<f64>| [self.straight(&direction), self.straight(&times(-1.0, &direction))];
         axes.chain(mixed).flat_map(both_ways).collect()
     }

@@ -14,22 +14,22 @@ use super::{PASSING_WORK, Proof};
 use crate::interval::{Interval, Jet, Jets, Program, Switch, SwitchKind};
 use crate::optimize::Problem;
 use crate::optimize::vector::plus;
+use crate::optimize::verdict::candidate::Candidate;
 use crate::optimize::verdict::finding::Place;
-use crate::optimize::verdict::spot::Spot;
 
 const MOST_NEWTON_STEPS: usize = 4;
-/// A stationary point further off than this share of a long move is not the spot's.
+/// A stationary point further off than this share of a long move is not the candidate's.
 const FAR: f64 = 1e-3;
 /// The relative error allowed for in a pseudoinverse.
 const INVERSE_ERROR: f64 = 1e-12;
 
-pub fn prove(spot: Spot, work: u64) -> Option<Proof> {
-    let Spot { problem, x, g, yardstick, standard, .. } = spot;
+pub fn prove(candidate: Candidate, work: u64) -> Option<Proof> {
+    let Candidate { problem, x, g, scales, standard, .. } = candidate;
     let n = x.len();
     let program = problem.objective.symbolic().filter(|formula| !Proof::is_beyond(formula, work))?.program();
     let mut system = System { program, jets: Jets::new(n), x, held: problem.bounds.held(x, g), switches: Vec::new() };
     if problem.objective.has_kinks() || problem.objective.has_roots() {
-        let reach = |i: usize| standard.tolerance() * yardstick.fine[i] + 4.0 * f64::EPSILON * x[i].abs();
+        let reach = |i: usize| standard.tolerance() * scales.fine[i] + 4.0 * f64::EPSILON * x[i].abs();
         program.run(&mut system.jets, &variables((0..n).map(|i| Interval::around(x[i], reach(i)))));
     }
     let multipliers = system.jets.finish().len() + system.held.len();
@@ -44,7 +44,7 @@ pub fn prove(spot: Spot, work: u64) -> Option<Proof> {
         let (here, _) = system.linearize(&points(&centre))?;
         let basis = Basis::new(&here)?;
         match basis.newton_step(&here).map(|step| plus(&centre, 1.0, &step)) {
-            Some(next) if (0..n).any(|i| (next[i] - x[i]).abs() > FAR * yardstick.coarse[i]) => return None,
+            Some(next) if (0..n).any(|i| (next[i] - x[i]).abs() > FAR * scales.coarse[i]) => return None,
             Some(next) if next != centre && steps < MOST_NEWTON_STEPS => (centre, steps) = (next, steps + 1),
             _ => break (basis, here),
         }

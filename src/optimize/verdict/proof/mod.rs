@@ -11,9 +11,9 @@ use dashu_ratio::RBig;
 pub use kkt::has_a_slope;
 pub use rounding::Enclosed;
 
+use super::candidate::Candidate;
 use super::finding::{Evidence, Finding, Place};
 use super::probes::vanishing;
-use super::spot::Spot;
 use crate::expr::Number;
 use crate::interval::Interval;
 use crate::optimize::symbolic::Symbolic;
@@ -42,23 +42,23 @@ impl Proof {
     }
 
     /// By intervals, of a point that is not degenerate.
-    pub fn by_intervals(spot: Spot, work: u64) -> Option<Finding> {
-        kkt::prove(spot, work)?.finding_at(spot)
+    pub fn by_intervals(candidate: Candidate, work: u64) -> Option<Finding> {
+        kkt::prove(candidate, work)?.finding_at(candidate)
     }
 
-    /// `Some(None)` if f is a quadratic with no stationary point near the spot.
-    pub fn by_algebra(spot: Spot) -> Option<Option<Finding>> {
-        let objective = &spot.problem.objective;
-        let quadratic = objective.symbolic().filter(|_| !spot.is_on_a_bound())?.quadratic()?;
-        let exact: Vec<RBig> = spot.x.iter().map(|&x| x.try_into().ok()).collect::<Option<_>>()?;
+    /// `Some(None)` if f is a quadratic with no stationary point near the candidate.
+    pub fn by_algebra(candidate: Candidate) -> Option<Option<Finding>> {
+        let objective = &candidate.problem.objective;
+        let quadratic = objective.symbolic().filter(|_| !candidate.is_on_a_bound())?.quadratic()?;
+        let exact: Vec<RBig> = candidate.x.iter().map(|&x| x.try_into().ok()).collect::<Option<_>>()?;
         Some(quadratic.stationary_point(exact).and_then(|point| {
             let enclosure = point.into_iter().map(|x| Interval::of(&Number::from(x))).collect();
-            Self { enclosure, place: Place::Interior, changes: quadratic.signs().collect() }.finding_at(spot)
+            Self { enclosure, place: Place::Interior, changes: quadratic.signs().collect() }.finding_at(candidate)
         }))
     }
 
-    fn finding_at(self, spot: Spot) -> Option<Finding> {
-        if !self.is_near(spot) {
+    fn finding_at(self, candidate: Candidate) -> Option<Finding> {
+        if !self.is_near(candidate) {
             return None;
         }
         let [falls, is_level, rises] =
@@ -72,26 +72,26 @@ impl Proof {
         })
     }
 
-    /// Whether the spot has the digits of the enclosed point that its standard asks for.
-    fn is_near(&self, spot: Spot) -> bool {
-        let Spot { problem, x, f, yardstick, standard, .. } = spot;
+    /// Whether the candidate has the digits of the enclosed point that its standard asks for.
+    fn is_near(&self, candidate: Candidate) -> bool {
+        let Candidate { problem, x, f, scales, standard, .. } = candidate;
         let nearest: Vec<f64> = self.enclosure.iter().zip(x).map(|(range, x)| x.clamp(range.low, range.high)).collect();
         let is_within = |allowed: &dyn Fn(usize) -> f64| {
             let rounding = |i: usize| self.enclosure[i].width() + 4.0 * f64::EPSILON * x[i].abs();
             (0..x.len()).all(|i| (x[i] - nearest[i]).abs() <= rounding(i) + allowed(i))
         };
-        let own_size = |i: usize| yardstick.fine[i].min(nearest[i].abs());
+        let own_size = |i: usize| scales.fine[i].min(nearest[i].abs());
         if is_within(&|i| standard.tolerance() * own_size(i)) {
             return true;
         }
         // A coordinate that tends to zero has no digits of its own, and is measured by the way that it has come.
-        let size = |i: usize| if self.enclosure[i].contains(0.0) { yardstick.fine[i] } else { own_size(i) };
-        let there = Spot { x: &nearest, f: problem.objective.value(&nearest), ..spot };
+        let size = |i: usize| if self.enclosure[i].contains(0.0) { scales.fine[i] } else { own_size(i) };
+        let there = Candidate { x: &nearest, f: problem.objective.value(&nearest), ..candidate };
         is_within(&|i| standard.tolerance() * size(i))
-            && vanishing::is_self_similar(spot, there)
-            && vanishing::leads_to(spot, there)
-            || spot.is_final()
-                && is_within(&|i| ROUGHLY * yardstick.coarse[i])
-                && (f - there.f).abs() <= 4.0 * problem.noise(x, f, spot.g)
+            && vanishing::is_self_similar(candidate, there)
+            && vanishing::leads_to(candidate, there)
+            || candidate.is_final()
+                && is_within(&|i| ROUGHLY * scales.coarse[i])
+                && (f - there.f).abs() <= 4.0 * problem.noise(x, f, candidate.g)
     }
 }

@@ -1,27 +1,27 @@
 //! A point under examination.
 
 use super::probes::ray::Prober;
-use super::{Standard, Yardstick};
+use super::{Scales, Standard};
 use crate::interval::Interval;
 use crate::optimize::Problem;
 use crate::optimize::vector::{largest, scattered, zip};
 
 #[derive(Clone, Copy)]
-pub struct Spot<'a> {
+pub struct Candidate<'a> {
     pub problem: &'a Problem,
     pub x: &'a [f64],
     /// The value and the gradient at `x`.
     pub f: f64,
     pub g: &'a [f64],
-    pub yardstick: &'a Yardstick,
+    pub scales: &'a Scales,
     pub standard: Standard,
 }
 
-impl<'a> Spot<'a> {
+impl<'a> Candidate<'a> {
     /// Whether a pole, or an edge that is not in the domain, lies within this share of a long move.
     pub fn is_beside_a_gap(self, reach: f64) -> bool {
-        let Spot { problem, x, yardstick, .. } = self;
-        let near = |i: usize| Interval::around(x[i], 4.0 * f64::EPSILON * x[i].abs() + reach * yardstick.coarse[i]);
+        let Candidate { problem, x, scales, .. } = self;
+        let near = |i: usize| Interval::around(x[i], 4.0 * f64::EPSILON * x[i].abs() + reach * scales.coarse[i]);
         problem.has_a_gap_in(&(0..x.len()).map(near).collect::<Vec<_>>())
     }
 
@@ -35,7 +35,7 @@ impl<'a> Spot<'a> {
 
     /// The multiple of `direction` that moves some coordinate by its coarse size.
     pub fn long_move(self, direction: &[f64]) -> f64 {
-        1.0 / largest(&zip(direction, &self.yardstick.coarse, |d, length| d / length))
+        1.0 / largest(&zip(direction, &self.scales.coarse, |d, length| d / length))
     }
 
     /// How much f rises over the move `length·direction`, kept within the bounds.
@@ -50,7 +50,7 @@ impl<'a> Spot<'a> {
     }
 
     pub fn variation_over_a_long_move(self) -> f64 {
-        self.variation(&self.yardstick.coarse, 0.1)
+        self.variation(&self.scales.coarse, 0.1)
     }
 
     /// Whether `change` is slight: lost in the digits of f, or a small `share` of how f varies over a long move.
@@ -61,6 +61,6 @@ impl<'a> Spot<'a> {
 
     /// For which changes in value of a few times `noise` do not count.
     pub fn prober(self, noise: f64) -> Prober<'a> {
-        Prober { spot: self, margin: 4.0 * noise, curvature: None }
+        Prober { candidate: self, margin: 4.0 * noise, curvature: None }
     }
 }

@@ -11,7 +11,7 @@ use crate::diagnostic::digits::{DIGITS, number};
 use crate::eval;
 use crate::expr::{Expr, Shape, Substitution, Value};
 use crate::optimize::vector::{is_finite, listed};
-use crate::optimize::{Account, Arrow, Line, Method};
+use crate::optimize::{Arrow, Method, StepExplanation, StepLine};
 use crate::syntax::{Ast, Node, Notation, Printer};
 
 /// A longer fraction says less than its digits do.
@@ -20,7 +20,7 @@ const MOST_SHOWN: usize = 12;
 
 impl RuleMethod {
     /// The working of the next step, in fractions if `exact`.
-    pub fn explain(&self, exact: bool) -> Result<Account> {
+    pub fn explain(&self, exact: bool) -> Result<StepExplanation> {
         let mut oracle = self.oracle.clone();
         oracle.seek(self.taken);
         let plan = &self.shared.plan;
@@ -34,11 +34,11 @@ impl RuleMethod {
         if let Some(rows) = oracle.batch() {
             let more = if rows.len() > MOST_SHOWN { ", ..." } else { "" };
             let numbers = format!("rows = {}{more}", rows.iter().take(MOST_SHOWN).join(", "));
-            lines.push(Line::new("batch", "the objective is taken on these rows", numbers));
+            lines.push(StepLine::new("batch", "the objective is taken on these rows", numbers));
         }
         for (name, schedule) in self.choice().options.iter().filter(|(_, value)| !value.is_constant()) {
             let numbers = format!("{name} = {} at t = {}", working.shown(&Expr::symbol(*name).into()), self.taken + 1);
-            lines.push(Line::new("schedule", format!("{name} = {schedule}"), numbers));
+            lines.push(StepLine::new("schedule", format!("{name} = {schedule}"), numbers));
         }
         for written in &plan.lines {
             let name = &written.assignment.head.name;
@@ -49,7 +49,7 @@ impl RuleMethod {
             };
             lines.extend(working.lines(written, rule));
         }
-        Ok(Account { lines, arrows })
+        Ok(StepExplanation { lines, arrows })
     }
 
     /// The step, split into what it would be with no gradient and what the gradient adds.
@@ -84,12 +84,12 @@ struct Working<'a> {
 
 impl Working<'_> {
     /// A line for each call of the objective or solve in what was written, and then its own.
-    fn lines(&self, written: &Written, rule: &str) -> Vec<Line> {
+    fn lines(&self, written: &Written, rule: &str) -> Vec<StepLine> {
         let plain = Printer::new(Notation::Plain);
         let (head, value) = (plain.head(&written.assignment.head), &written.assignment.value);
         let formula = format!("{head} = {}", plain.print(value));
         let Some((own, calls)) = self.stages[written.stages.clone()].split_last() else {
-            return vec![Line::new("function", formula, String::new())];
+            return vec![StepLine::new("function", formula, String::new())];
         };
         let mut lines = Vec::new();
         for stage in calls {
@@ -107,16 +107,16 @@ impl Working<'_> {
             }
         }
         let numbers = [head, self.filled(written, value), self.result(own)].into_iter().dedup().join(" = ");
-        lines.push(Line::new(rule, formula, numbers));
+        lines.push(StepLine::new(rule, formula, numbers));
         lines
     }
 
-    fn solve_line(&self, stage: &Stage, matrix: &Value, vector: &Value) -> Line {
+    fn solve_line(&self, stage: &Stage, matrix: &Value, vector: &Value) -> StepLine {
         let numbers = format!("{}*d = {}, so d = {}", self.shown(matrix), self.shown(vector), self.result(stage));
-        Line::new("linear system", "solve for d, which stands for the product with the inverse", numbers)
+        StepLine::new("linear system", "solve for d, which stands for the product with the inverse", numbers)
     }
 
-    fn call_line(&self, written: &Written, stage: &Stage, call: &Ast, named: &str) -> Option<Line> {
+    fn call_line(&self, written: &Written, stage: &Stage, call: &Ast, named: &str) -> Option<StepLine> {
         let Node::Call { name, arguments, .. } = &call.node else { return None };
         let rule = match stage.work {
             Work::Gradient(_) => "gradient",
@@ -127,7 +127,7 @@ impl Working<'_> {
         let is_bracketed = |text: &str| text.starts_with('(') && text.ends_with(')') && text.matches('(').count() == 1;
         let calls = points.map(|at| if is_bracketed(&at) { format!("{name}{at}") } else { format!("{name}({at})") });
         let numbers = format!("{named}{} = {}", calls.format(" = "), self.result(stage));
-        Some(Line::new(rule, format!("{named}{call}"), numbers))
+        Some(StepLine::new(rule, format!("{named}{call}"), numbers))
     }
 
     /// A part of what was written, with numbers in place of its names and calls.

@@ -24,14 +24,14 @@ impl Standard {
 }
 
 /// The sizes against which a move in each coordinate is measured.
-pub struct Yardstick {
+pub struct Scales {
     /// The coordinate itself; but no more than the way it has come, and not vanishing if it tends to zero.
     pub fine: Vec<f64>,
     /// The larger of the coordinate and the way it has come, or 1 if both are zero.
     pub coarse: Vec<f64>,
 }
 
-impl Yardstick {
+impl Scales {
     /// For the point `x`, reached by way of the `past` points.
     pub fn new<'a>(x: &[f64], past: impl IntoIterator<Item = &'a [f64]>) -> Self {
         let mut travel = vec![0.0_f64; x.len()];
@@ -51,7 +51,7 @@ impl Yardstick {
     }
 
     /// `share` of each fine size, and never nothing.
-    pub fn hair(&self, share: f64) -> Vec<f64> {
+    pub fn fine_step(&self, share: f64) -> Vec<f64> {
         self.fine.iter().map(|size| share * size.max(1e-100)).collect()
     }
 

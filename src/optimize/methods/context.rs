@@ -1,4 +1,5 @@
-//! What a method works with during one step: counted calls of the objective, the bounds, and the account of the step.
+//! What a method works with during one step: counted calls of the objective, the bounds, and the explanation of the
+//! step.
 
 use std::cell::Cell;
 use std::fmt::Display;
@@ -9,48 +10,48 @@ use itertools::Itertools;
 use crate::diagnostic::digits::rounded;
 use crate::optimize::curvature::Curvature;
 use crate::optimize::vector::{axis, dot, is_finite, listed, minus, plus};
-use crate::optimize::{Account, Arrow, Evaluations, Halt, Line, Problem};
+use crate::optimize::{Arrow, Evaluations, Halt, Problem, StepExplanation, StepLine};
 
 /// How often a direction is chosen again, after coordinates have been put onto their bounds.
 const MOST_LANDINGS: usize = 3;
 /// How far short of a pole f is looked at, as a share of the way there.
 const BARRIER_GAP: f64 = 1e-6;
-/// The digits of a number in an account, and the most rows of a matrix.
+/// The digits of a number in an explanation, and the most rows of a matrix.
 const DIGITS: usize = 5;
 const LARGEST_SHOWN: usize = 4;
 
 /// A point with its value and gradient.
 #[derive(Clone)]
-pub struct Site {
+pub struct EvaluatedPoint {
     pub x: Vec<f64>,
     pub f: f64,
     pub g: Vec<f64>,
     noise: OnceLock<f64>,
 }
 
-impl Site {
+impl EvaluatedPoint {
     pub fn new(x: Vec<f64>, f: f64, g: Vec<f64>) -> Self {
         Self { x, f, g, noise: OnceLock::new() }
     }
 }
 
 /// A strategy's access to the problem during one step.
-pub struct Bench<'a> {
+pub struct StepContext<'a> {
     pub problem: &'a Problem,
     pub spent: Cell<Evaluations>,
     /// Set by a strategy that knows this step to be its last.
     pub converged: bool,
-    account: Option<Account>,
+    explanation: Option<StepExplanation>,
 }
 
-impl<'a> Bench<'a> {
+impl<'a> StepContext<'a> {
     pub fn new(problem: &'a Problem) -> Self {
-        Self { problem, spent: Cell::default(), converged: false, account: None }
+        Self { problem, spent: Cell::default(), converged: false, explanation: None }
     }
 
     /// One that writes down what is done on it.
-    pub fn with_account(problem: &'a Problem) -> Self {
-        Self { account: Some(Account::default()), ..Self::new(problem) }
+    pub fn with_explanation(problem: &'a Problem) -> Self {
+        Self { explanation: Some(StepExplanation::default()), ..Self::new(problem) }
     }
 
     pub fn count(&self, evaluations: Evaluations) {
@@ -62,39 +63,48 @@ impl<'a> Bench<'a> {
         self.problem.objective.value(x)
     }
 
-    pub fn site(&self, x: Vec<f64>) -> Site {
+    pub fn evaluated(&self, x: Vec<f64>) -> EvaluatedPoint {
         self.count(Evaluations::GRADIENT);
-        let (f, g) = self.problem.slope(&x);
-        Site::new(x, f, g)
+        let (f, g) = self.problem.value_and_gradient(&x);
+        EvaluatedPoint::new(x, f, g)
     }
 
-    pub fn hessian(&mut self, site: &Site) -> Curvature {
+    pub fn hessian(&mut self, evaluated: &EvaluatedPoint) -> Curvature {
         self.count(Evaluations::HESSIAN);
-        let hessian = Curvature::at(&self.problem.objective, &site.x, &site.g);
+        let hessian = Curvature::at(&self.problem.objective, &evaluated.x, &evaluated.g);
         self.note("Hessian", "H = hess(theta)", || format!("H = {}", matrix(&hessian)));
         hessian
     }
 
-    /// Differences in value below this mean nothing near `site`.
-    pub fn noise(&self, site: &Site) -> f64 {
+    /// Differences in value below this mean nothing near `evaluated`.
+    pub fn noise(&self, evaluated: &EvaluatedPoint) -> f64 {
         // Beside a pole the last digit of x moves f by as much as f itself, and that must not excuse a rise.
-        let at_pole =
-            || site.x.iter().zip(&site.g).any(|(x, slope)| (1e3 * f64::EPSILON * x * slope).abs() > site.f.abs());
-        *site.noise.get_or_init(|| if at_pole() { 0.0 } else { self.problem.noise(&site.x, site.f, &site.g) })
+        let at_pole = || {
+            evaluated
+                .x
+                .iter()
+                .zip(&evaluated.g)
+                .any(|(x, slope)| (1e3 * f64::EPSILON * x * slope).abs() > evaluated.f.abs())
+        };
+        *evaluated
+            .noise
+            .get_or_init(|| if at_pole() { 0.0 } else { self.problem.noise(&evaluated.x, evaluated.f, &evaluated.g) })
     }
 
-    pub fn free_gradient(&self, site: &Site) -> Vec<f64> {
-        self.problem.bounds.free_part(&site.x, &site.g)
+    pub fn free_gradient(&self, evaluated: &EvaluatedPoint) -> Vec<f64> {
+        self.problem.bounds.free_part(&evaluated.x, &evaluated.g)
     }
 
-    /// Whether a method can go on from `site`.
-    pub fn is_usable(&self, site: &Site) -> bool {
-        site.f.is_finite() && is_finite(&site.x) && (is_finite(&site.g) || is_finite(&self.free_gradient(site)))
+    /// Whether a method can go on from `evaluated`.
+    pub fn is_usable(&self, evaluated: &EvaluatedPoint) -> bool {
+        evaluated.f.is_finite()
+            && is_finite(&evaluated.x)
+            && (is_finite(&evaluated.g) || is_finite(&self.free_gradient(evaluated)))
     }
 
-    /// If the way from `here`, where the value is `f`, to `x` crosses a pole or a cusp that f rises to, the share of the way to it and the site
-    /// just short of it. A minimum then lies before it, however low f is beyond.
-    pub fn barrier(&self, here: &[f64], f: f64, x: &[f64]) -> Option<(f64, Site)> {
+    /// If the way from `here`, where the value is `f`, to `x` crosses a pole or a cusp that f rises to, the share of
+    /// the way to it and the point just short of it. A minimum then lies before it, however low f is beyond.
+    pub fn barrier(&self, here: &[f64], f: f64, x: &[f64]) -> Option<(f64, EvaluatedPoint)> {
         let objective = &self.problem.objective;
         let sides = Some(objective.poles(here)).filter(|sides| !sides.is_empty())?;
         let is_beyond = |x: &[f64]| {
@@ -107,14 +117,15 @@ impl<'a> Bench<'a> {
             (near, far) = if is_beyond(&plus(here, middle, &way)) { (near, middle) } else { (middle, far) };
         }
         let share = near * (1.0 - BARRIER_GAP);
-        Some((share, self.site(plus(here, share, &way)))).filter(|(_, site)| dot(&site.g, &way) > 0.0 || site.f > f)
+        Some((share, self.evaluated(plus(here, share, &way))))
+            .filter(|(_, evaluated)| dot(&evaluated.g, &way) > 0.0 || evaluated.f > f)
     }
 
     /// The direction that `choose` picks when given the coordinates to keep still. Those that it would push through a
     /// bound almost at once go onto the bound instead, and it picks again (a two-metric projection).
     pub fn direction(
         &self,
-        here: &Site,
+        here: &EvaluatedPoint,
         mut choose: impl FnMut(&[usize]) -> Option<Vec<f64>>,
     ) -> Result<Vec<f64>, Halt> {
         let bounds = &self.problem.bounds;
@@ -141,23 +152,23 @@ impl<'a> Bench<'a> {
     }
 
     pub fn note(&mut self, rule: &str, formula: impl Display, numbers: impl FnOnce() -> String) {
-        if let Some(account) = &mut self.account {
-            account.lines.push(Line::new(rule, formula.to_string(), numbers()));
+        if let Some(explanation) = &mut self.explanation {
+            explanation.lines.push(StepLine::new(rule, formula.to_string(), numbers()));
         }
     }
 
     pub fn arrow(&mut self, label: &str, from: &[f64], length: f64, direction: &[f64]) {
-        if let Some(account) = &mut self.account {
-            account.arrows.push(Arrow::new(label, from, &plus(from, length, direction)));
+        if let Some(explanation) = &mut self.explanation {
+            explanation.arrows.push(Arrow::new(label, from, &plus(from, length, direction)));
         }
     }
 
-    pub fn into_account(self) -> Account {
-        self.account.unwrap_or_default()
+    pub fn into_explanation(self) -> StepExplanation {
+        self.explanation.unwrap_or_default()
     }
 }
 
-/// A number, or a vector, as the account of a step shows it.
+/// A number, or a vector, as the explanation of a step shows it.
 pub fn number(value: f64) -> String {
     rounded(value, DIGITS)
 }
