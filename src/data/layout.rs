@@ -123,13 +123,22 @@ fn sample(separator: Separator, head: &Chunk, options: &Options) -> Result<Vec<L
     Ok(lines)
 }
 
-/// The shapes of the rows that together hold the most numbers.
+/// The shapes of the rows that together hold the most numbers, unless a table of as many rows stands above them.
 fn typical_shapes<'a>(lines: &'a [Line], options: &Options) -> Option<&'a [Shape]> {
     let rows = lines.iter().filter(|line| line.is_row() && options.is_below_header(line.number));
     let values = |shapes: &[Shape]| shapes.iter().filter(|&&shape| shape == Shape::Value).count();
     let patterns = rows.map(|line| &line.shapes[..]).counts().into_iter();
-    let most = patterns.max_by_key(|&(shapes, count)| (count * values(shapes), shapes.len(), Reverse(shapes)));
-    most.map(|(shapes, _)| shapes)
+    let (most, count) =
+        patterns.max_by_key(|&(shapes, count)| (count * values(shapes), shapes.len(), Reverse(shapes)))?;
+    let above = &lines[..lines.iter().position(|line| line.is_row() && line.shapes == most)?];
+    let is_table = |(names, rows): &(&[Line], &[Line])| {
+        let (names, first) = (&names[names.len() - 1], &rows[0]);
+        let is_named = !names.has_values() && names.filled().count() == first.shapes.len();
+        let is_numeric = first.is_row() && first.shapes[0] == Shape::Value && values(&first.shapes) > 1;
+        is_named && is_numeric && rows.len() >= count && options.is_below_header(first.number)
+    };
+    let table = above.chunk_by(|a, b| a.shapes == b.shapes).tuple_windows().find(is_table);
+    Some(table.map_or(most, |(_, rows)| &rows[0].shapes))
 }
 
 /// Whether the first column labels the rows, which R and pandas write with no name above it.

@@ -296,6 +296,8 @@ fn a_table_ends_where_its_shape_ends() {
     for more in ["\n4,8,0\n", "\nSecond day\n4,8,0\n", "\nRun B\nx,y,z\n4,8,0\n", "\n4.O,8,0\n", "\n4,8\n"] {
         assert_eq!(column(format!("{numbered}{more}"), "y"), "2.5 4.5 6 8", "{more}");
     }
+    let wider = "\nPeak,a,b,c,d,e\nA,1,2,3,4,5\nB,6,7,8,9,1\nC,2,3,4,5,6\n";
+    assert_eq!(column(format!("{numbered}{wider}"), "y"), "2.5 4.5 6");
     let long = format!("x,y\n{}\nSlope,1,2\n", "1,2\n".repeat(20_000));
     assert_eq!(read_with(long, &[]).unwrap().dataset.rows(), 20_000);
 }

@@ -87,7 +87,6 @@ pub fn function(name: &str) -> Option<String> {
         "tg" => "tan(x)",
         "ctg" | "cotg" => "cot(x)",
         "arctg" => "atan(x)",
-        "sinc" => "sin(x)/x",
         "sine" => return Some("did you mean `sin`?".into()),
         "cosine" => return Some("did you mean `cos`?".into()),
         _ => return None,

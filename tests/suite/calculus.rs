@@ -1,5 +1,6 @@
 //! Derivatives, their working, other forms, equations and exported code, against hand calculations.
 
+use std::io::Write;
 use std::process::Command;
 
 use serde_json::{Value, json};
@@ -301,7 +302,7 @@ fn check_export(extension: &str, results: impl Fn(&Outcome) -> Option<String>) {
     let questions = "f(-8, 0.7); grad f at (-8, 0.7); hess f at (-8, 0.7); g at p; grad g at p; hess g at p";
     let outcome =
         run(&format!("{EXPORTED}{questions}\nexport f to \"f.{extension}\"\nexport g to \"g.{extension}\"")).ok();
-    let Some(printed) = results(&outcome) else { return eprintln!("no toolchain for .{extension}") };
+    let Some(printed) = results(&outcome) else { return };
     let (got, wanted) =
         (printed.split_whitespace().map(|word| word.parse::<f64>().unwrap()), numbers(&outcome.values()));
     assert_eq!(got.clone().count(), wanted.len());
@@ -311,7 +312,12 @@ fn check_export(extension: &str, results: impl Fn(&Outcome) -> Option<String>) {
 
 /// What a program prints, or `None` if it is not installed.
 fn output(outcome: &Outcome, program: impl AsRef<std::ffi::OsStr>, arguments: &[&str]) -> Option<String> {
-    let output = Command::new(program).args(arguments).current_dir(outcome.folder.path()).output().ok()?;
+    let Ok(output) = Command::new(&program).args(arguments).current_dir(outcome.folder.path()).output() else {
+        // The harness would hide `eprintln!` from a test that passes.
+        let test = std::thread::current().name().unwrap_or_default().to_owned();
+        writeln!(std::io::stderr(), "SKIPPED {test}: {} is not installed", program.as_ref().display()).unwrap();
+        return None;
+    };
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).ok()
 }
@@ -329,7 +335,7 @@ for module, point in (f, (-8.0, 0.7)), (g, ([i / 40 for i in range(1, 41)], 2.0)
 fn an_exported_power_has_its_derivatives_where_the_base_is_zero() {
     let outcome = run("f(u, b) = u^b\nexport f to \"f.py\"").ok();
     let main = "import f; print([f.grad(0.0, 2.0), f.hess(0.0, 2.0)])";
-    let Some(printed) = output(&outcome, "python3", &["-c", main]) else { return eprintln!("no toolchain for .py") };
+    let Some(printed) = output(&outcome, "python3", &["-c", main]) else { return };
     near(&serde_json::from_str(&printed).unwrap(), &[0.0, 0.0, 2.0, 0.0, 0.0, 0.0], 0.0);
 }
 
@@ -375,7 +381,7 @@ fn main() {
 fn an_exported_hessian_is_zero_on_a_flat_branch() {
     let outcome = run("f(x) = max(x, 0)^1.5\nexport f to \"f.py\"").ok();
     let main = "import f; print([f.hess(-1.0), f.hess(4.0)])";
-    let Some(printed) = output(&outcome, "python3", &["-c", main]) else { return eprintln!("no toolchain for .py") };
+    let Some(printed) = output(&outcome, "python3", &["-c", main]) else { return };
     near(&serde_json::from_str(&printed).unwrap(), &[0.0, 0.375], 0.0);
 }
 
@@ -396,7 +402,7 @@ const EDGES: &[(&str, [f64; 2], [f64; 2])] = &[
 fn check_edges(extension: &str, program: impl Fn(&Outcome, [f64; 2]) -> Option<String>) {
     for (formula, point, wanted) in EDGES {
         let outcome = run(&format!("f(x, y) = {formula}\nexport f to \"f.{extension}\"")).ok();
-        let Some(printed) = program(&outcome, *point) else { return eprintln!("no toolchain for .{extension}") };
+        let Some(printed) = program(&outcome, *point) else { return };
         let got: Vec<f64> = printed.split_whitespace().map(|word| word.parse().unwrap()).collect();
         let agrees = |(got, wanted): (&f64, &f64)| {
             wanted.is_infinite() || (got - wanted).abs() < 1e-12 || got.is_nan() && wanted.is_nan()

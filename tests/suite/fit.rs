@@ -275,7 +275,7 @@ fn residuals_are_noise_or_a_pattern_or_too_few() {
         ("x: 1..40, y: x^2 + randn(40, 1)", "a*x + b", "pattern"),
         ("x: 1..7, y: x^2 + 0.01randn(7, 1)", "a*x + b", "pattern"),
         ("x: 1..12, y: 2^x", "a*x + b", "pattern"),
-        ("x: 1..12, y: 10x/(1 + x)", "a*x + b", "pattern"),
+        ("x: 1..12, y: 10x/(1 + x)", "a*x + b", "too few"),
         ("x: -10..10, y: 5 + 2x + 0.1randn(21, 1)", "a*x", "pattern"),
         ("x: 1..200, y: x + sin(1.6x) + 0.5randn(200, 1)", "a*x + b", "pattern"),
         ("x: rand(100, 2), z: rand(100, 3), y: x + z^2 + 0.02randn(100, 1)", "a*x + b*z + c", "pattern"),

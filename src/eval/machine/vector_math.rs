@@ -26,7 +26,9 @@ pub fn apply(function: Function, input: &[f64], output: &mut [f64]) -> bool {
         }
         Function::Log1p => {
             run(simd::log1p, input, output);
-            finish(input, output, |u, logarithm| if u > -1.0 && logarithm.is_finite() { logarithm } else { f64::NAN });
+            // The kernel overflows near the largest double.
+            let mended = |u: f64, logarithm: f64| if logarithm.is_finite() { logarithm } else { u.ln() };
+            finish(input, output, |u, logarithm| if u > -1.0 { mended(u, logarithm) } else { f64::NAN });
         }
         Function::Sigmoid => {
             exponential(input, output, |u| -u);

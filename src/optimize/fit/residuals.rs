@@ -16,6 +16,7 @@ pub(super) const LEVEL: f64 = 1e-3;
 pub(super) const TESTED_ROWS: usize = 10_000;
 /// With fewer degrees of freedom only a glaring pattern shows, so finding none says nothing.
 const LEAST_FREEDOM: usize = 8;
+const AMPLE_FREEDOM: usize = 30;
 const MOST_INPUTS: usize = 8;
 const MOST_PAIRS: usize = 24;
 const HIGHEST_DEGREE: usize = 6;
@@ -49,11 +50,16 @@ impl Regression {
         if length > 1e-12 * size && length.is_finite() {
             let scaled = times(length.recip(), residuals);
             let axes = self.axes(residuals);
-            let chances = axes.iter().map(|(name, places)| (self.chance(places, &scaled, freedom), *name));
-            if let Some((least, name)) = chances.min_by(|a, b| a.0.total_cmp(&b.0))
-                && least * (axes.len() as f64) < level
-            {
+            let pattern = |hc: i32| {
+                let chances = axes.iter().map(|(name, places)| (self.chance(places, &scaled, freedom, hc), *name));
+                chances.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|(least, _)| least * (axes.len() as f64) < level)
+            };
+            if let Some((_, name)) = pattern(3) {
                 return Residuals::Pattern(name);
+            }
+            // A trend that only HC2 finds rests on a row or two at an end, which may just be noisier than the rest.
+            if freedom < AMPLE_FREEDOM && pattern(2).is_some() {
+                return Residuals::TooFew;
             }
         }
         if freedom < LEAST_FREEDOM { Residuals::TooFew } else { Residuals::Noise }
@@ -82,11 +88,11 @@ impl Regression {
     }
 
     /// A bound on the chance that noise would look as orderly along these places.
-    fn chance(&self, places: &[f64], residuals: &[f64], freedom: usize) -> f64 {
+    fn chance(&self, places: &[f64], residuals: &[f64], freedom: usize, hc: i32) -> f64 {
         let order = (0..places.len()).sorted_by(|&a, &b| places[a].total_cmp(&places[b])).collect_vec();
         let [places, residuals, observed] =
             [places, residuals, &self.observed.values].map(|values| order.iter().map(|&row| values[row]).collect_vec());
-        let tests = [trends(&places, &residuals, freedom), correlations(&residuals, freedom)];
+        let tests = [trends(&places, &residuals, freedom, hc), correlations(&residuals, freedom)];
         let chances = tests.into_iter().flatten().chain(near_replicates(&places, &residuals, &observed)).collect_vec();
         chances.iter().copied().fold(1.0, f64::min) * chances.len().max(1) as f64
     }
@@ -109,9 +115,9 @@ fn near_replicates(places: &[f64], residuals: &[f64], observed: &[f64]) -> Optio
 }
 
 /// Ramsey's test: Student's t for each orthogonal polynomial in turn. Its variance is the larger of the usual one and
-/// that of MacKinnon and White (HC3), which holds for uneven noise. In a short table the higher degrees of a smooth
+/// that of MacKinnon and White (HC2 or HC3, by `hc`), which holds for uneven noise. In a short table the higher degrees of a smooth
 /// misfit would pass for its variance, so the lower ones are tested once more when those have been taken out.
-fn trends(places: &[f64], residuals: &[f64], freedom: usize) -> Vec<f64> {
+fn trends(places: &[f64], residuals: &[f64], freedom: usize, hc: i32) -> Vec<f64> {
     let (n, (low, high)) = (places.len(), extent(places));
     let centred = places.iter().map(|x| (x - low) / (high - low) - 0.5).collect_vec();
     let (mut basis, mut next) = (Vec::<(Vec<f64>, f64)>::new(), vec![1.0; n]);
@@ -136,7 +142,8 @@ fn trends(places: &[f64], residuals: &[f64], freedom: usize) -> Vec<f64> {
         }
         let first = if degree == HIGHEST_DEGREE.min(freedom / 2) { 0 } else { degree };
         for (polynomial, coefficient) in &basis[first..] {
-            let uneven: f64 = izip!(polynomial, &left, &leverage).map(|(q, e, h)| (q * e / (1.0 - h)).powi(2)).sum();
+            let uneven: f64 =
+                izip!(polynomial, &left, &leverage).map(|(q, e, h)| (q * e).powi(2) / (1.0 - h).powi(hc - 1)).sum();
             let t = coefficient.abs() / uneven.max(dot(&left, &left) / student.freedom()).sqrt();
             chances.extend((!t.is_nan()).then(|| 2.0 * student.sf(t.min(1e100))));
         }
