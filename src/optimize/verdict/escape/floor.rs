@@ -138,7 +138,7 @@ fn walls(flat: &Flat, x: &[f64]) -> Vec<Expr> {
         let terms = values(sum.terms(), &flat.variables, x);
         terms.iter().sum::<f64>().abs() <= CANCELLED * terms.iter().map(|term| term.abs()).sum::<f64>()
     };
-    let sums = postorder([&flat.formula]).into_iter().filter_map(level).filter(|level| level.free_symbols().len() > 1);
+    let sums = postorder([&flat.formula]).into_iter().filter_map(level).filter(|level| !level.is_constant());
     sums.unique().filter(|level| level.is_sum() && level.tree_size() <= LARGEST && is_cancelled(level)).collect()
 }
 

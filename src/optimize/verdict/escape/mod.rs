@@ -14,6 +14,7 @@ use floor::Floor;
 
 use super::candidate::Candidate;
 use crate::diagnostic::interrupt;
+use crate::expr::{Expr, Function, Node, postorder};
 use crate::interval::Limit;
 use crate::optimize::Problem;
 use crate::optimize::curvature::Curvature;
@@ -23,6 +24,8 @@ use crate::optimize::vector::{dot, minus};
 const MAX_COST_WHERE_LEVEL: u64 = 200_000;
 /// A run is following a curve if the later half of its steps took a coordinate outward by this share of itself.
 const FOLLOWED: f64 = 0.01;
+/// The growth at which a fourth power falls below rounding error.
+const FAR_OUT: f64 = 1e4;
 
 /// A curve along which f falls to minus infinity, or to a limit that it never reaches.
 pub struct Escape {
@@ -67,13 +70,15 @@ impl Escape {
             });
             progress.fold(0.0, f64::max) >= FOLLOWED
         };
+        // A power of the distance is lost in rounding error only far out. Nearer, it is a level valley that was missed.
+        let may_be_lost = || candidate.scales.growth > FAR_OUT || may_decay_exponentially(problem);
         let on = |floor: &Floor| {
             let mut escapes = guess::outward(candidate, floor, earlier, &directions)
                 .filter_map(|c| Self::along(candidate, floor, &c, noise));
             escapes.find(|escape| match escape.limit {
                 None => true,
                 Some(limit) if f - limit > noise => unseen == Unseen::MayFall || is_followed(escape),
-                Some(_) => unseen == Unseen::MayFall || floor.is_a_curve() || escape.destinations.len() == 1,
+                Some(_) => unseen == Unseen::MayFall && may_be_lost() || floor.is_a_curve() || escape.destinations.len() == 1,
             })
         };
         on(&whole).or_else(|| candidate.is_final().then(|| Floor::all(candidate).find_map(|floor| on(&floor)))?)
@@ -121,6 +126,15 @@ impl Escape {
         let lower = further.map(|point| problem.bounds.along(&point, 0.0, &point)).find(is_lower);
         Some(Self { limit, path: curve.in_words(floor, destinations.len()), destinations, lower })
     }
+}
+
+fn may_decay_exponentially(problem: &Problem) -> bool {
+    let is_exponential = |part: &Expr| match part.node() {
+        Node::Call(function, _) => !matches!(function, Function::Ln | Function::Abs | Function::Min | Function::Max),
+        Node::Pow(_, exponent) => !exponent.is_constant(),
+        _ => false,
+    };
+    problem.objective.symbolic().is_some_and(|f| postorder([&f.as_written]).into_iter().any(is_exponential))
 }
 
 /// The last of the values sampled along the curve, if they begin no higher than `level` and never rise. A well on the

@@ -101,7 +101,9 @@ impl Prober<'_> {
             g = curvature.free(&self.candidate.problem.bounds.free_part(&x, &g));
             let pull = dot(&g, &mode.direction);
             add(&mut g, -pull, &across);
-            let step = stiff.solve(&g);
+            let mut step = stiff.solve(&g);
+            let slip = dot(&across, &step);
+            add(&mut step, -slip, &mode.direction);
             let gain = dot(&g, &step);
             if gain <= 0.01 * (f - self.candidate.f).abs().max(self.margin) {
                 return Some((f, x));
