@@ -49,7 +49,12 @@ impl Candidate<'_> {
             Finding::NoRise(lower) => Some(self.peak_or_saddle(lower)),
             // Probes cannot tell a level stretch from a slope below rounding error, but the formula can.
             Finding::Valley(Evidence::Sampled) => {
-                Some(Escape::find(self, earlier, Unseen::IsLevel).map_or(finding, Finding::Unbounded))
+                // It would end the run, so it is worth exact algebra.
+                let standard = if self.standard == Standard::Tight { Standard::Final } else { self.standard };
+                Some(
+                    Escape::find(Self { standard, ..self }, earlier, Unseen::IsLevel)
+                        .map_or(finding, Finding::Unbounded),
+                )
             }
             Finding::LevelOneWay | Finding::Constant | Finding::FlatBottom { is_wide: true } => {
                 Some(Escape::find(self, earlier, Unseen::MayFall).map_or(finding, Finding::Unbounded))

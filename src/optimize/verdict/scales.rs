@@ -1,6 +1,6 @@
 //! What counts as near, for a point whose units are unknown.
 
-use crate::optimize::vector::{largest, zip};
+use crate::optimize::vector::zip;
 
 /// The longest move in a bottom flatter than a parabola, as a share of each coordinate's fine size.
 pub const HALF_PRECISE: f64 = 1e-2;
@@ -29,30 +29,25 @@ pub struct Scales {
     pub fine: Vec<f64>,
     /// The larger of the coordinate and the way it has come, or 1 if both are zero.
     pub coarse: Vec<f64>,
-    /// How many times larger the point is than the smallest one on its way, or than 1.
-    pub growth: f64,
 }
 
 impl Scales {
     /// For the point `x`, reached by way of the `past` points.
     pub fn new<'a>(x: &[f64], past: impl IntoIterator<Item = &'a [f64]>) -> Self {
         let mut travel = vec![0.0_f64; x.len()];
-        let mut least = largest(x);
         for point in past {
-            least = least.min(largest(point));
             travel.iter_mut().zip(x.iter().zip(point)).for_each(|(far, (x, old))| *far = far.max((x - old).abs()));
         }
         let or_one = |size: f64| if size.is_normal() { size } else { 1.0 };
         Self {
             fine: zip(x, &travel, |x, travel| x.abs().min(travel).max(1e-3 * travel).max(1e-6 * x.abs())),
             coarse: zip(x, &travel, |x, travel| or_one(x.abs().max(travel))),
-            growth: largest(x) / least.max(1.0),
         }
     }
 
     /// With no fine size beyond the coordinate itself.
     pub fn local(&self, x: &[f64]) -> Self {
-        Self { fine: zip(&self.fine, x, |size, x| size.min(x.abs())), coarse: self.coarse.clone(), ..*self }
+        Self { fine: zip(&self.fine, x, |size, x| size.min(x.abs())), coarse: self.coarse.clone() }
     }
 
     /// `share` of each fine size, and never nothing.

@@ -49,6 +49,13 @@ impl Curve {
         ratios.scan(FIRST_REACH, |reach, ratio| Some(self.at(std::mem::replace(reach, *reach * ratio))))
     }
 
+    /// Where it would have come from, out to a few long moves.
+    pub fn samples_behind(&self) -> impl Iterator<Item = Vec<f64>> {
+        let end = if self.first > 0.0 { self.first / self.stride } else { 4.0 };
+        let reaches = std::iter::successors(Some(FIRST_REACH), |reach| Some(reach * 1.03));
+        reaches.take_while(move |&reach| reach < end).map(|reach| self.at(-reach))
+    }
+
     /// Whether doubles cannot follow it any further: a coordinate has overflowed, or reached its limit.
     pub fn has_ended_at(&self, point: &[f64]) -> bool {
         let has_arrived = |(motion, &x): (&Motion, &f64)| motion.power < 0 && x == motion.constant;

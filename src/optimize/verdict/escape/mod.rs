@@ -14,7 +14,6 @@ use floor::Floor;
 
 use super::candidate::Candidate;
 use crate::diagnostic::interrupt;
-use crate::expr::{Expr, Function, Node, postorder};
 use crate::interval::Limit;
 use crate::optimize::Problem;
 use crate::optimize::curvature::Curvature;
@@ -24,8 +23,8 @@ use crate::optimize::vector::{dot, minus};
 const MAX_COST_WHERE_LEVEL: u64 = 200_000;
 /// A run is following a curve if the later half of its steps took a coordinate outward by this share of itself.
 const FOLLOWED: f64 = 0.01;
-/// The growth at which a fourth power falls below rounding error.
-const FAR_OUT: f64 = 1e4;
+/// A stationary point misses the floor of a valley by less than this share of its size.
+const MISS: f64 = 1e-5;
 
 /// A curve along which f falls to minus infinity, or to a limit that it never reaches.
 pub struct Escape {
@@ -70,15 +69,16 @@ impl Escape {
             });
             progress.fold(0.0, f64::max) >= FOLLOWED
         };
-        // A power of the distance is lost in rounding error only far out. Nearer, it is a level valley that was missed.
-        let may_be_lost = || candidate.scales.growth > FAR_OUT || may_decay_exponentially(problem);
         let on = |floor: &Floor| {
-            let mut escapes = guess::outward(candidate, floor, earlier, &directions)
-                .filter_map(|c| Self::along(candidate, floor, &c, noise));
-            escapes.find(|escape| match escape.limit {
-                None => true,
-                Some(limit) if f - limit > noise => unseen == Unseen::MayFall || is_followed(escape),
-                Some(_) => unseen == Unseen::MayFall && may_be_lost() || floor.is_a_curve() || escape.destinations.len() == 1,
+            guess::outward(candidate, floor, earlier, &directions).find_map(|curve| {
+                Self::along(candidate, floor, &curve, noise).filter(|escape| {
+                    let Some(limit) = escape.limit else { return true };
+                    let is_plain = match f - limit > noise {
+                        true => unseen == Unseen::MayFall || is_followed(escape),
+                        false => floor.is_a_curve() || escape.destinations.len() == 1,
+                    };
+                    is_plain || falls_from_behind(&floor.problem, &curve, limit, &candidate.scales.coarse)
+                })
             })
         };
         on(&whole).or_else(|| candidate.is_final().then(|| Floor::all(candidate).find_map(|floor| on(&floor)))?)
@@ -128,13 +128,13 @@ impl Escape {
     }
 }
 
-fn may_decay_exponentially(problem: &Problem) -> bool {
-    let is_exponential = |part: &Expr| match part.node() {
-        Node::Call(function, _) => !matches!(function, Function::Ln | Function::Abs | Function::Min | Function::Max),
-        Node::Pow(_, exponent) => !exponent.is_constant(),
-        _ => false,
-    };
-    problem.objective.symbolic().is_some_and(|f| postorder([&f.as_written]).into_iter().any(is_exponential))
+/// Whether, further back on the curve, f is above its `limit` by more than just missing a level valley would explain.
+fn falls_from_behind(problem: &Problem, curve: &Curve, limit: f64, sizes: &[f64]) -> bool {
+    curve.samples_behind().any(|point| {
+        let (f, g) = problem.value_and_gradient(&point);
+        let variation: f64 = g.iter().zip(sizes).map(|(slope, size)| slope.abs() * size).sum();
+        f - limit > MISS * variation + 64.0 * problem.noise(&point, f, &g)
+    })
 }
 
 /// The last of the values sampled along the curve, if they begin no higher than `level` and never rise. A well on the

@@ -81,7 +81,7 @@ fn felt_scales(candidate: Candidate) -> Scales {
             *size = 1.0;
         }
     }
-    Scales { fine: scales.fine.clone(), coarse, ..*scales }
+    Scales { fine: scales.fine.clone(), coarse }
 }
 
 /// What it may cost that the point misses the kink by a little, which is no fall.

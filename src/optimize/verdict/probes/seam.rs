@@ -95,5 +95,5 @@ fn finding_along(Candidate { problem, x, scales, standard, .. }: Candidate, slid
     let (problem, x) = (&slide.reduce(problem), &slide.without_pivot(x));
     let [fine, coarse] = [&scales.fine, &scales.coarse].map(|sizes| slide.without_pivot(sizes));
     let (f, g) = problem.value_and_gradient(x);
-    Candidate { problem, x, f, g: &g, scales: &Scales { fine, coarse, ..*scales }, standard }.finding()
+    Candidate { problem, x, f, g: &g, scales: &Scales { fine, coarse }, standard }.finding()
 }
