@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::candidate::Candidate;
-use super::escape::{Escape, Unseen};
+use super::escape::{Escape, Progress};
 use super::finding::{Evidence, Finding, Place};
 use super::probes::{kink, seam};
 use super::proof::{CLOSING_WORK, PASSING_WORK, Proof, has_a_slope};
@@ -22,7 +22,7 @@ pub fn examine(problem: &Problem, x: &[f64], scales: &Scales, standard: Standard
 pub fn unbounded_beyond(problem: &Problem, x: &[f64], further: &[f64]) -> Option<Verdict> {
     let ((f, g), scales) = (problem.value_and_gradient(further), &Scales::new(further, [x]));
     let candidate = Candidate { problem, x: further, f, g: &g, scales, standard: Standard::Final };
-    Some(Finding::Unbounded(Escape::find(candidate, Some(x), Unseen::MayFall)?).verdict(problem, further))
+    Some(Finding::Unbounded(Escape::find(candidate, Some(x), Progress::AtRest)?).verdict(problem, further))
 }
 
 impl Verdict {
@@ -48,16 +48,14 @@ impl Candidate<'_> {
             Finding::FlatBottom { is_wide: true } if self.is_beside_a_gap(1.0) => Some(Finding::LevelOneWay),
             Finding::NoRise(lower) => Some(self.peak_or_saddle(lower)),
             // Probes cannot tell a level stretch from a slope below rounding error, but the formula can.
-            Finding::Valley(Evidence::Sampled) => {
-                // It would end the run, so it is worth exact algebra.
+            Finding::Valley(Evidence::Sampled)
+            | Finding::LevelOneWay
+            | Finding::Constant
+            | Finding::FlatBottom { is_wide: true } => {
+                // Such a finding would end a run, so it is worth exact algebra.
                 let standard = if self.standard == Standard::Tight { Standard::Final } else { self.standard };
-                Some(
-                    Escape::find(Self { standard, ..self }, earlier, Unseen::IsLevel)
-                        .map_or(finding, Finding::Unbounded),
-                )
-            }
-            Finding::LevelOneWay | Finding::Constant | Finding::FlatBottom { is_wide: true } => {
-                Some(Escape::find(self, earlier, Unseen::MayFall).map_or(finding, Finding::Unbounded))
+                let escape = Escape::find(Self { standard, ..self }, earlier, Progress::AtRest);
+                Some(escape.map_or(finding, Finding::Unbounded))
             }
             Finding::Minimum(_, Evidence::Sampled) | Finding::FlatBottom { .. } if self.is_beside_a_gap(1e-100) => None,
             _ => Some(finding),

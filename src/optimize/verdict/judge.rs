@@ -1,7 +1,7 @@
 //! Judging a run: by its point if that is stationary, and otherwise by how it has been moving.
 
 use super::candidate::Candidate;
-use super::escape::{Escape, Unseen};
+use super::escape::{Escape, Progress};
 use super::finding::{Evidence, Finding};
 use super::instability::BLOWN_UP;
 use super::probes::ray::deepest;
@@ -67,7 +67,7 @@ impl Judge<'_> {
         let is_slow = self.age() >= SLOW && may_examine;
         let has_leapt = || self.age() < SLOW && self.spread(self.method.point()) > BLOWN_UP;
         self.examine_if(is_slow && !self.problem.objective.has_kinks(), Standard::Tight)
-            .or_else(|| (is_slow || has_leapt()).then(|| self.escape(Standard::Tight, Unseen::IsLevel))?)
+            .or_else(|| (is_slow || has_leapt()).then(|| self.escape(Standard::Tight, Progress::Travelling))?)
     }
 
     pub fn conclude(&self, ending: Ending) -> Verdict {
@@ -160,16 +160,16 @@ impl Judge<'_> {
 
     /// For a run that could go on.
     pub(super) fn unbounded(&self) -> Option<Verdict> {
-        self.escape(Standard::Final, Unseen::IsLevel)
+        self.escape(Standard::Final, Progress::Travelling)
     }
 
     /// For a method that can do no more. A valley of minima has been ruled out.
     pub(super) fn unbounded_at_rest(&self) -> Option<Verdict> {
-        self.escape(Standard::Final, Unseen::MayFall).or_else(|| self.at_a_pole())
+        self.escape(Standard::Final, Progress::AtRest).or_else(|| self.at_a_pole())
     }
 
-    fn escape(&self, standard: Standard, unseen: Unseen) -> Option<Verdict> {
-        let escape = self.at_candidate(standard, |candidate| Escape::find(candidate, self.earlier(), unseen))?;
+    fn escape(&self, standard: Standard, progress: Progress) -> Option<Verdict> {
+        let escape = self.at_candidate(standard, |candidate| Escape::find(candidate, self.earlier(), progress))?;
         Some(self.verdict(Finding::Unbounded(escape)))
     }
 

@@ -18,6 +18,7 @@ use crate::optimize::vector::{largest, listed, times};
 /// The samples of a curve: where the first is, and how many follow at each ratio.
 const FIRST_REACH: f64 = 0.02;
 const SAMPLES: [(usize, f64); 2] = [(80, 1.2), (12, 4.0)];
+const SAMPLES_BEHIND: i32 = 180;
 
 /// `constant + coefficient*t^power`
 #[derive(Clone, Copy, PartialEq)]
@@ -49,11 +50,12 @@ impl Curve {
         ratios.scan(FIRST_REACH, |reach, ratio| Some(self.at(std::mem::replace(reach, *reach * ratio))))
     }
 
-    /// Where it would have come from, out to a few long moves.
+    /// From its start to where it would have come from: a few long moves back, or nearly to `t = 0` if it has powers.
     pub fn samples_behind(&self) -> impl Iterator<Item = Vec<f64>> {
-        let end = if self.first > 0.0 { self.first / self.stride } else { 4.0 };
-        let reaches = std::iter::successors(Some(FIRST_REACH), |reach| Some(reach * 1.03));
-        reaches.take_while(move |&reach| reach < end).map(|reach| self.at(-reach))
+        (0..SAMPLES_BEHIND).map(|k| match self.first {
+            0.0 => self.at(-FIRST_REACH * (1.03_f64.powi(k) - 1.0)),
+            first => self.at(first * (0.9_f64.powi(k) - 1.0) / self.stride),
+        })
     }
 
     /// Whether doubles cannot follow it any further: a coordinate has overflowed, or reached its limit.

@@ -9,6 +9,7 @@ use crate::calculus::{degree, derivative, simplify};
 use crate::eval::Formulas;
 use crate::expr::{Expr, Node, Signature, Symbol, postorder};
 use crate::optimize::symbolic::Flat;
+use crate::optimize::vector::largest;
 use crate::optimize::verdict::candidate::Candidate;
 use crate::optimize::{Compiled, Problem};
 
@@ -46,7 +47,7 @@ impl Floor {
     pub fn all(candidate: Candidate<'_>) -> impl Iterator<Item = Self> {
         let flat = candidate.problem.objective.symbolic().and_then(|symbolic| symbolic.flat());
         flat.filter(|flat| flat.variables.len() > 1).into_iter().flat_map(move |flat| {
-            let (n, walls) = (flat.variables.len(), walls(flat, candidate.x));
+            let (n, walls) = (flat.variables.len(), walls(flat, candidate));
             let whole = Elimination { f: flat.formula.clone(), solutions: Vec::new() };
             let orders = [(0..n).rev().collect_vec(), (0..n).collect_vec()];
             let eliminations = [true, false].into_iter().cartesian_product(orders).map(move |(by_walls, order)| {
@@ -127,8 +128,8 @@ impl Elimination {
     }
 }
 
-/// The sums under powers and kinks that are about zero at `x`.
-fn walls(flat: &Flat, x: &[f64]) -> Vec<Expr> {
+/// The parts under powers and kinks that are about zero at `x`.
+fn walls(flat: &Flat, Candidate { x, scales, .. }: Candidate) -> Vec<Expr> {
     let level = |part: &Expr| match part.node() {
         Node::Pow(base, _) => Some(base.clone()),
         Node::Call(function, args) => function.kink(args).or_else(|| args.first().cloned()),
@@ -138,8 +139,15 @@ fn walls(flat: &Flat, x: &[f64]) -> Vec<Expr> {
         let terms = values(sum.terms(), &flat.variables, x);
         terms.iter().sum::<f64>().abs() <= CANCELLED * terms.iter().map(|term| term.abs()).sum::<f64>()
     };
+    // Where the terms all tend to zero, nothing cancels.
+    let has_vanished = |level: &Expr| {
+        let [here, at_full_size] = [x, &scales.coarse].map(|x| largest(&values(level.terms(), &flat.variables, x)));
+        here <= f64::EPSILON * at_full_size
+    };
     let sums = postorder([&flat.formula]).into_iter().filter_map(level).filter(|level| !level.is_constant());
-    sums.unique().filter(|level| level.is_sum() && level.tree_size() <= LARGEST && is_cancelled(level)).collect()
+    sums.unique()
+        .filter(|level| level.tree_size() <= LARGEST && (level.is_sum() && is_cancelled(level) || has_vanished(level)))
+        .collect()
 }
 
 pub fn values(formulas: &[Expr], variables: &[Symbol], x: &[f64]) -> Vec<f64> {

@@ -45,39 +45,41 @@ pub enum Destination {
     Value(f64),
 }
 
-/// What is known of a change in f that is too small to see.
+/// A slanting ray that just misses the floor of a level valley also nears a limit that it never reaches. How that is
+/// ruled out depends on the run.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Unseen {
-    /// The method can do no more, and probes have not found a level valley.
-    MayFall,
-    /// It may be level. A slanting ray that just misses the floor of a level valley also nears a limit that it never
-    /// reaches.
-    IsLevel,
+pub enum Progress {
+    /// The point is stationary, or the method can do no more, so a valley's floor would be very near.
+    AtRest,
+    /// It may have yet to reach such a floor.
+    Travelling,
 }
 
 impl Escape {
     /// Outward from the candidate. `earlier` is a point that the run passed on its way there.
     /// Exact algebra is slow, and is kept for a final verdict.
-    pub fn find(candidate: Candidate, earlier: Option<&[f64]>, unseen: Unseen) -> Option<Self> {
+    pub fn find(candidate: Candidate, earlier: Option<&[f64]>, progress: Progress) -> Option<Self> {
         let Candidate { problem, x, f, g, .. } = candidate;
         let (whole, noise) = (Floor::whole(problem)?, 4.0 * problem.noise(x, f, g));
         let directions = guess::directions(candidate, earlier);
         let is_followed = |escape: &Self| {
-            let progress = escape.destinations.iter().filter_map(|&(i, destination)| match destination {
+            let moves = escape.destinations.iter().filter_map(|&(i, destination)| match destination {
                 Destination::Infinity(sign) => Some(sign * (x[i] - earlier?[i]) / x[i].abs()),
                 Destination::Value(_) => None,
             });
-            progress.fold(0.0, f64::max) >= FOLLOWED
+            moves.fold(0.0, f64::max) >= FOLLOWED
         };
         let on = |floor: &Floor| {
             guess::outward(candidate, floor, earlier, &directions).find_map(|curve| {
                 Self::along(candidate, floor, &curve, noise).filter(|escape| {
                     let Some(limit) = escape.limit else { return true };
-                    let is_plain = match f - limit > noise {
-                        true => unseen == Unseen::MayFall || is_followed(escape),
-                        false => floor.is_a_curve() || escape.destinations.len() == 1,
-                    };
-                    is_plain || falls_from_behind(&floor.problem, &curve, limit, &candidate.scales.coarse)
+                    let is_seen = f - limit > noise;
+                    if is_seen && progress == Progress::Travelling {
+                        return is_followed(escape);
+                    }
+                    floor.is_a_curve()
+                        || !is_seen && escape.destinations.len() == 1
+                        || falls_from_behind(&floor.problem, &curve, limit, &candidate.scales.coarse)
                 })
             })
         };
@@ -96,6 +98,7 @@ impl Escape {
 
     fn along(candidate: Candidate, floor: &Floor, curve: &Curve, noise: f64) -> Option<Self> {
         let Candidate { problem, x, f, .. } = candidate;
+        let noise = noise.max(4.0 * floor.problem.noise(x, f, &[]));
         let last = last_value(&floor.problem, curve, f + noise)?;
         if problem.objective.cost() > MAX_COST_WHERE_LEVEL && last >= f {
             return None;
@@ -128,7 +131,7 @@ impl Escape {
     }
 }
 
-/// Whether, further back on the curve, f is above its `limit` by more than just missing a level valley would explain.
+/// Whether, here or further back on the curve, f is above its `limit` by more than just missing a level valley would explain.
 fn falls_from_behind(problem: &Problem, curve: &Curve, limit: f64, sizes: &[f64]) -> bool {
     curve.samples_behind().any(|point| {
         let (f, g) = problem.value_and_gradient(&point);
