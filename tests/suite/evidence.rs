@@ -122,6 +122,8 @@ fn second_derivatives_say_nothing_across_a_bound_a_jump_or_an_overflow() {
         ("classify p^700*(1 - p)^1300 at 0.35", "stalled"),
         ("minimize |x - 2| + tanh(y) from (1, 1)", "unbounded"),
         ("minimize (x - 2)^2 + tanh(y) from (1, 1)", "unbounded"),
+        ("minimize |10y - 1.7| + exp(-x) - 30 from (-0.6, 0.04)", "unbounded"),
+        ("minimize |x| + exp(y + z) + (y - z)^2 from (2, 1.6, 0.8)", "unbounded"),
         ("minimize y + sqrt(9 - x^2 - y^2) from (2, 1)", "minimum"),
         ("minimize x^2 + sqrt(9 - x^2 - y^2) from (2, 2)", "minimum"),
     ] {

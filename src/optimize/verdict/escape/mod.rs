@@ -79,7 +79,7 @@ impl Escape {
                     }
                     floor.is_a_curve()
                         || !is_seen && escape.destinations.len() == 1
-                        || falls_from_behind(&floor.problem, &curve, limit, &candidate.scales.coarse)
+                        || falls_from_behind(&floor.problem, &curve, limit + 16.0 * noise, &candidate.scales.coarse)
                 })
             })
         };
