@@ -133,9 +133,12 @@ impl Escape {
 
 /// Whether, here or further back on the curve, f is above its `limit` by more than just missing a level valley would explain.
 fn falls_from_behind(problem: &Problem, curve: &Curve, limit: f64, sizes: &[f64]) -> bool {
+    let start = curve.at(0.0);
     curve.samples_behind().any(|point| {
+        // Along a power, a miss shrinks with the coordinate.
+        let shrinkage = |i: usize| if curve.first > 0.0 { (point[i] / start[i]).abs().min(1.0) } else { 1.0 };
         let (f, g) = problem.value_and_gradient(&point);
-        let variation: f64 = g.iter().zip(sizes).map(|(slope, size)| slope.abs() * size).sum();
+        let variation: f64 = (0..g.len()).map(|i| g[i].abs() * sizes[i] * shrinkage(i)).sum();
         f - limit > MISS * variation + 64.0 * problem.noise(&point, f, &g)
     })
 }

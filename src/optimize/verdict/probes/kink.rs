@@ -123,7 +123,7 @@ fn examine_in_place(candidate: Candidate) -> Option<Finding> {
         is_strict &= searches.iter().all(|search| !search.found_valley);
         let levels_off = searches.iter().any(|search| search.levels_off);
         let mut ends = searches.into_iter().flat_map(|search| search.ends);
-        if let Some(lower) = ends.find(|end| problem.objective.value(end) < f - prober.margin) {
+        if let Some(lower) = ends.find(|end| prober.is_lower(end)) {
             return beaten(candidate, lower);
         }
         // Between steep walls the margin can be wider than the whole fall along the crease.

@@ -5,22 +5,33 @@ use itertools::Itertools;
 
 use super::ray::Prober;
 use crate::optimize::methods::{Choice, newton_damped};
-use crate::optimize::vector::{axis, largest, scattered, zip};
+use crate::optimize::vector::{axis, largest, minus, scattered, zip};
 use crate::optimize::verdict::candidate::Candidate;
 
 /// The half widths of the boxes, as shares of a long move.
-const RADII: [f64; 4] = [1e-1, 1e-2, 1e-3, 1e-4];
+const RADII: [f64; 6] = [10.0, 1.0, 1e-1, 1e-2, 1e-3, 1e-4];
+/// The place among them of the first box that is near the point.
+const NEAR: usize = 2;
 /// The most coordinates whose two faces are searched.
 const MOST_FACES: usize = 6;
 const STEPS: u64 = 30;
 /// The highest order of a fall that is looked for. It says how much shallower one can be in a smaller box.
 const HIGHEST_ORDER: i32 = 8;
 
-/// A lower point, if there are some on each box until they are lost in rounding error.
+/// A lower point. The fall may show above rounding error only further off, and counts there if no rise comes first.
 pub fn way_down(prober: &Prober) -> Option<Vec<f64>> {
-    let mut wider = half_widths(prober, RADII[0]);
+    let has_no_rise = |lower: &Vec<f64>| {
+        let way = minus(lower, prober.candidate.x);
+        (1..40).all(|k| prober.candidate.rise(0.8_f64.powi(k), &way) <= 4.0 * prober.margin)
+    };
+    on_each_box(prober, &RADII[NEAR..]).or_else(|| on_each_box(prober, &RADII).filter(has_no_rise))
+}
+
+/// A lower point, if there are some on each box until they are lost in rounding error.
+fn on_each_box(prober: &Prober, radii: &[f64]) -> Option<Vec<f64>> {
+    let mut wider = half_widths(prober, radii[0]);
     let (lower, mut depth) = lowest_on_box(prober, &wider)?;
-    for radius in &RADII[1..] {
+    for radius in &radii[1..] {
         let widths = half_widths(prober, *radius);
         let shrinkage = largest(&zip(&wider, &widths, |before, now| before / now)).max(10.0);
         match lowest_on_box(prober, &widths) {

@@ -125,6 +125,11 @@ impl Prober<'_> {
         self.margin + 4.0 * self.candidate.problem.noise(x, f, &[]) + 64.0 * resolution
     }
 
+    pub fn is_lower(&self, x: &[f64]) -> bool {
+        let f = self.candidate.problem.objective.value(x);
+        f == f64::NEG_INFINITY || f < self.candidate.f && self.has_changed(x, f)
+    }
+
     fn has_changed(&self, x: &[f64], f: f64) -> bool {
         let change = (f - self.candidate.f).abs();
         f == f64::INFINITY || (change > self.margin && change > self.noise_at(x, f))
