@@ -124,6 +124,9 @@ fn second_derivatives_say_nothing_across_a_bound_a_jump_or_an_overflow() {
         ("minimize (x - 2)^2 + tanh(y) from (1, 1)", "unbounded"),
         ("minimize |10y - 1.7| + exp(-x) - 30 from (-0.6, 0.04)", "unbounded"),
         ("minimize |x| + exp(y + z) + (y - z)^2 from (2, 1.6, 0.8)", "unbounded"),
+        ("classify 1e8 + (x + y)^2 - 2(x + y)^3 at (0, 0)", "degenerate"),
+        ("classify 3 + x^4 + y^2 - 100x^5 at (0, 0)", "degenerate"),
+        ("classify 1e8 + x^4 + y^4 - 2x^5 at (0, 0)", "degenerate"),
         ("minimize y + sqrt(9 - x^2 - y^2) from (2, 1)", "minimum"),
         ("minimize x^2 + sqrt(9 - x^2 - y^2) from (2, 2)", "minimum"),
     ] {

@@ -145,6 +145,7 @@ fn walls(flat: &Flat, Candidate { x, scales, .. }: Candidate) -> Vec<Expr> {
         here <= f64::EPSILON * at_full_size
     };
     let sums = postorder([&flat.formula]).into_iter().filter_map(level).filter(|level| !level.is_constant());
+    let sums = sums.map(|level| level.split_coefficient().1);
     sums.unique()
         .filter(|level| level.tree_size() <= LARGEST && (level.is_sum() && is_cancelled(level) || has_vanished(level)))
         .collect()

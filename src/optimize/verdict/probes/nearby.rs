@@ -5,41 +5,35 @@ use itertools::Itertools;
 
 use super::ray::Prober;
 use crate::optimize::methods::{Choice, newton_damped};
-use crate::optimize::vector::{axis, largest, minus, scattered, zip};
+use crate::optimize::vector::{axis, largest, scattered, times, zip};
 use crate::optimize::verdict::candidate::Candidate;
 
-/// The half widths of the boxes, as shares of a long move.
-const RADII: [f64; 6] = [10.0, 1.0, 1e-1, 1e-2, 1e-3, 1e-4];
-/// The place among them of the first box that is near the point.
-const NEAR: usize = 2;
+/// The half widths of the first box, as shares of a long move. The next is tried if f is level on one.
+const RADII: [f64; 3] = [0.1, 1.0, 10.0];
+/// The half width of the last box.
+const LEAST_RADIUS: f64 = 1e-8;
 /// The most coordinates whose two faces are searched.
 const MOST_FACES: usize = 6;
-const STEPS: u64 = 30;
-/// The highest order of a fall that is looked for. It says how much shallower one can be in a smaller box.
-const HIGHEST_ORDER: i32 = 8;
-
-/// A lower point. The fall may show above rounding error only further off, and counts there if no rise comes first.
-pub fn way_down(prober: &Prober) -> Option<Vec<f64>> {
-    let has_no_rise = |lower: &Vec<f64>| {
-        let way = minus(lower, prober.candidate.x);
-        (1..40).all(|k| prober.candidate.rise(0.8_f64.powi(k), &way) <= 4.0 * prober.margin)
-    };
-    on_each_box(prober, &RADII[NEAR..]).or_else(|| on_each_box(prober, &RADII).filter(has_no_rise))
-}
+const STEPS: u64 = 60;
+/// In a box half as wide, a fall of up to the tenth order is at most this many times shallower.
+const SHALLOWER: f64 = 1024.0;
 
 /// A lower point, if there are some on each box until they are lost in rounding error.
-fn on_each_box(prober: &Prober, radii: &[f64]) -> Option<Vec<f64>> {
-    let mut wider = half_widths(prober, radii[0]);
-    let (lower, mut depth) = lowest_on_box(prober, &wider)?;
-    for radius in &radii[1..] {
-        let widths = half_widths(prober, *radius);
-        let shrinkage = largest(&zip(&wider, &widths, |before, now| before / now)).max(10.0);
-        match lowest_on_box(prober, &widths) {
-            Some((_, shallower)) => (depth, wider) = (shallower, widths),
-            None => return (depth <= shrinkage.powi(HIGHEST_ORDER)).then_some(lower),
+pub fn way_down(prober: &Prober) -> Option<Vec<f64>> {
+    let mut boxes = RADII.into_iter().map_while(|radius| {
+        let widths = half_widths(prober, radius);
+        Some((radius, lowest_on_box(prober, &widths)?, widths))
+    });
+    let (mut radius, (lower, mut depth), mut widths) = boxes.find(|(_, (_, depth), _)| depth.abs() > 1.0)?;
+    while depth > 1.0 && radius > LEAST_RADIUS {
+        (radius, widths) = (radius / 2.0, times(0.5, &widths));
+        match lowest_on_box(prober, &widths)?.1 {
+            ..-1.0 => return None,
+            ..=1.0 => return (depth <= SHALLOWER).then_some(lower),
+            shallower => depth = shallower,
         }
     }
-    Some(lower)
+    (depth > 1.0).then_some(lower)
 }
 
 /// A box of about this `radius`, stretched until f changes as much along each axis, so that units do not matter.
@@ -72,7 +66,7 @@ fn lowest_on_box(prober: &Prober, half_widths: &[f64]) -> Option<(Vec<f64>, f64)
     let stiffness = zip(&prober.curvature?.diagonal(), half_widths, |entry, width| entry * width * width);
     let count = prober.affordable_rays().min(MOST_FACES);
     let softest = (0..x.len()).k_smallest_by(count, |&i, &j| stiffness[i].total_cmp(&stiffness[j]));
-    softest.cartesian_product([1.0, -1.0]).find_map(|(i, sign)| {
+    let faces = softest.cartesian_product([1.0, -1.0]).filter_map(|(i, sign)| {
         let (mut face, (lower, upper)) = (boxed.clone(), boxed.bounds.of(i));
         let side = Some(if sign > 0.0 { upper } else { lower }).filter(|&side| side != x[i])?;
         face.bounds.restrict(i, side, side, String::new).ok()?;
@@ -82,6 +76,7 @@ fn lowest_on_box(prober: &Prober, half_widths: &[f64]) -> Option<(Vec<f64>, f64)
         newton.advance(STEPS);
         let (end, depth) = (newton.point(), f - newton.value_and_gradient()?.0);
         let rounding = prober.margin + 4.0 * problem.noise(end, f - depth, &[]);
-        (depth > rounding).then(|| (end.to_vec(), depth / rounding))
-    })
+        Some((end.to_vec(), if depth == 0.0 { 0.0 } else { depth / rounding })).filter(|(_, depth)| !depth.is_nan())
+    });
+    faces.take_while_inclusive(|&(_, depth)| depth <= 1.0).max_by(|a, b| a.1.total_cmp(&b.1))
 }

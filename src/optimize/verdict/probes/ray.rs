@@ -80,7 +80,9 @@ impl Prober<'_> {
             Some(curvature) if let Some(stiff) = curvature.factor(shift) => {
                 match self.walk(&direction, |x| self.settle(x, mode, curvature, &stiff)) {
                     // In a flat bottom the Hessian soon changes, and there are no walls to slide down.
-                    Change::Lost if mode.curvature > 1e-3 => self.straight(&direction),
+                    Change::Lost if mode.curvature > 1e-3 || largest(&curvature.diagonal()) == 0.0 => {
+                        self.straight(&direction)
+                    }
                     change => change,
                 }
             }
@@ -97,6 +99,10 @@ impl Prober<'_> {
             let (f, mut g) = self.candidate.problem.value_and_gradient(&x);
             if !f.is_finite() {
                 return (previous == f64::INFINITY).then_some((f, x));
+            }
+            // Where the walls are flat too, a step can leap over them to lower ground.
+            if f < self.candidate.f - self.margin && curvature.length(&minus(&x, &start)) > 10.0 * travel {
+                return Some((self.candidate.problem.objective.value(&start), start));
             }
             g = curvature.free(&self.candidate.problem.bounds.free_part(&x, &g));
             let pull = dot(&g, &mode.direction);
