@@ -557,6 +557,7 @@ fn an_assumption_on_a_function_holds_everywhere_unless_it_names_a_point() {
         "f(x) >= f(c) given f'(c) = 0, f''(c) > 0",
         "f(y) >= f(x) given f'(x) = 0",
         "f(x) >= 0 given f'' > 0, f(0) = 1",
+        "f(x + y) = f(x) + f(y) given f'' = 0",
         "f(1) > f(0) given f'(0) > 0, f'(1) > 0",
         "f(y) <= f(x) + f'(x)(y - x) + L/4 (y - x)^2 given f'' <= L",
         "f(g(b)) >= f(g(a)) given f' >= 0, g' <= 0, b > a",

@@ -136,7 +136,7 @@ impl Judge<'_> {
     pub(super) fn examine(&self, standard: Standard) -> Option<Verdict> {
         let finding = self.at_candidate(standard, |candidate| candidate.judged(self.earlier()))?;
         let is_clear_of_rounding = matches!(finding.evidence(), Some(Evidence::Proved(_) | Evidence::Numerical));
-        (is_clear_of_rounding || !self.is_swamped() && !(finding.is_flat() && self.has_run_off()))
+        (is_clear_of_rounding || !(self.is_swamped() || finding.is_flat() && self.has_run_off()))
             .then(|| self.verdict(finding))
     }
 

@@ -19,12 +19,21 @@ impl Demands {
     /// Also `given` with what the laws say at the formulas' points, and the values that its equations give.
     pub fn of(formulas: &[&Expr], given: &Expr, laws: &[Law], unknowns: &[Symbol]) -> Result<(Expr, Assumed, Self)> {
         let formulas = [formulas, &[given]].concat();
-        let instances: Vec<Expr> = laws.iter().map(|law| law.instances(&formulas)).flatten_ok().try_collect()?;
-        let given = Expr::all([given].into_iter().chain(&instances));
+        let with_instances = |laws: &[&Law]| -> Result<Expr> {
+            let instances: Vec<Expr> = laws.iter().map(|law| law.instances(&formulas)).flatten_ok().try_collect()?;
+            Ok(Expr::all([given].into_iter().chain(&instances)))
+        };
+        let (local, global): (Vec<&Law>, Vec<&Law>) = laws.iter().partition(|law| law.is_local_to(&formulas));
+        let given = with_instances(&laws.iter().collect_vec())?;
         let values = Assumed::new(&given, unknowns)?;
-        let laws = laws.iter().filter(|law| !law.is_local_to(&formulas));
-        let laws = laws.map(|law| law.map(|condition| values.apply_symbols(condition))).try_collect()?;
-        let demands = Self { laws, residuals: values.residuals() };
+        // A stand-in that obeys a law everywhere need not be moved to obey it at the formulas' points.
+        let residuals = if global.is_empty() {
+            values.residuals()
+        } else {
+            Assumed::new(&with_instances(&local)?, unknowns)?.residuals()
+        };
+        let laws = global.into_iter().map(|law| law.map(|condition| values.apply_symbols(condition))).try_collect()?;
+        let demands = Self { laws, residuals };
         Ok((given, values, demands))
     }
 
