@@ -564,6 +564,7 @@ fn an_assumption_on_a_function_holds_everywhere_unless_it_names_a_point() {
         "diff(f(x)^2, x) = k f(x)^2 given f' = k f",
     ];
     assert_all("differs", "function f, g", &false_ones);
+    assert!(run("function f\ncheck f'(x) = 2x given f(t) = t^2 + 3").error().contains("two ways"));
 }
 
 #[test]

@@ -22,7 +22,7 @@ pub fn read(scope: &mut Scope, workspace: &Workspace, chain: &Chain) -> Result<(
             return Err(Error::new("this assumption never holds").hint(constants_hint(scope)).at(ast.span));
         }
         for condition in conjuncts(&condition) {
-            match &quantified(&condition, ast, workspace, chain)[..] {
+            match &quantified(&condition, ast, workspace, chain)?[..] {
                 [] => given.push(condition),
                 variables => {
                     laws.push(Law::new(&condition, variables)?);
@@ -36,7 +36,7 @@ pub fn read(scope: &mut Scope, workspace: &Workspace, chain: &Chain) -> Result<(
 
 /// The symbols that a condition on unknown functions or vectors is meant for all values of: those that the derivation
 /// does not use, or else the function's own parameters. `g'(x) = 0` and `g''(x0) > 0` are about one point.
-fn quantified(condition: &Expr, ast: &Ast, workspace: &Workspace, chain: &Chain) -> Vec<Symbol> {
+fn quantified(condition: &Expr, ast: &Ast, workspace: &Workspace, chain: &Chain) -> Result<Vec<Symbol>> {
     let is_call = |part: &&Expr| matches!(part.node(), Node::Unknown(_) | Node::Element { .. });
     let calls = postorder([condition]).into_iter().filter(is_call).collect_vec();
     let arguments = calls.iter().flat_map(|call| call.children()).flat_map(Expr::free_symbols).copied();
@@ -54,7 +54,7 @@ fn quantified(condition: &Expr, ast: &Ast, workspace: &Workspace, chain: &Chain)
     };
     let is_equation = condition.called() == Some(Function::Equal);
     if calls.iter().all(is_own) && (!is_equation || !bare_parameters(ast).is_empty()) {
-        return arguments;
+        return Ok(arguments);
     }
     let is_used =
         |symbol: &Symbol| chain.lines().any(|line| uses(line, symbol.name()) || bare_parameters(line).contains(symbol));
@@ -65,7 +65,18 @@ fn quantified(condition: &Expr, ast: &Ast, workspace: &Workspace, chain: &Chain)
             .filter(|equation| equation.names().contains(symbol.name()))
             .any(|equation| equation.names().filter(|name| !own_parameters(name).is_empty()).count() < 2)
     };
-    arguments.into_iter().filter(|symbol| !is_used(symbol) && !names_a_point(symbol)).collect()
+    // `f(t) = t^2` may be a formula for f, and `f(c) = c` a fixed point.
+    let is_formula_in = |symbol: &&Symbol| {
+        let is_plain = |side: &Expr| side.depends_on(**symbol) && !postorder([side]).iter().any(is_call);
+        let mentions = chain.given.iter().filter(|given| uses(given, symbol.name())).count();
+        is_equation && mentions == 1 && !is_used(symbol) && names_a_point(symbol) && condition.children().any(is_plain)
+    };
+    if let Some(symbol) = arguments.iter().find(is_formula_in) {
+        let error = Error::new(format!("this can be read two ways: for every `{symbol}`, or for one"));
+        let hint = format!("define the function by its formula, or use `{symbol}` in the claim for one point");
+        return Err(error.hint(hint).at(ast.span));
+    }
+    Ok(arguments.into_iter().filter(|symbol| !is_used(symbol) && !names_a_point(symbol)).collect())
 }
 
 /// Whether a name occurs other than as the index of a sum.

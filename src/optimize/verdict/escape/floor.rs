@@ -50,12 +50,13 @@ impl Floor {
             let (n, walls) = (flat.variables.len(), walls(flat, candidate));
             let whole = Elimination { f: flat.formula.clone(), solutions: Vec::new() };
             let orders = [(0..n).rev().collect_vec(), (0..n).collect_vec()];
-            let eliminations = [true, false].into_iter().cartesian_product(orders).map(move |(by_walls, order)| {
+            let ways = [(true, false), (false, false), (true, true)];
+            let eliminations = ways.into_iter().cartesian_product(orders).map(move |((by_walls, by_part), order)| {
                 let on_walls = walls
                     .iter()
                     .filter(|_| by_walls)
                     .fold(whole.clone(), |floor, wall| floor.on_wall(wall, &order, flat));
-                order.iter().fold(on_walls, |floor, &i| floor.least_in(i, flat).unwrap_or(floor))
+                order.iter().fold(on_walls, |floor, &i| floor.least_in(i, by_part, flat).unwrap_or(floor))
             });
             let distinct = eliminations.filter(|floor| !floor.solutions.is_empty()).unique_by(|floor| floor.f.clone());
             distinct.filter_map(move |Elimination { f, solutions }| {
@@ -105,10 +106,13 @@ impl Elimination {
         order.iter().find_map(|&i| self.solved(&wall, i, flat)).unwrap_or(self)
     }
 
-    fn least_in(&self, i: usize, flat: &Flat) -> Option<Self> {
-        let variable = flat.variables[i];
-        degree(&self.f, &[variable]).filter(|&degree| degree == 2 && self.f.tree_size() <= LARGEST)?;
-        let slope = derivative(&self.f, &variable.into()).ok()?;
+    /// Where f is least in one variable; or `by_part`, where its polynomial terms are, since the others may die away.
+    fn least_in(&self, i: usize, by_part: bool, flat: &Flat) -> Option<Self> {
+        let (variable, (factor, sum)) = (flat.variables[i], self.f.split_coefficient());
+        let terms = sum.terms().iter().filter(|term| degree(term, &[variable]).is_some());
+        let f = if by_part { Expr::from(factor) * Expr::sum(terms.cloned()) } else { self.f.clone() };
+        degree(&f, &[variable]).filter(|&degree| degree == 2 && self.f.tree_size() <= LARGEST)?;
+        let slope = derivative(&f, &variable.into()).ok()?;
         let curvature = multiplied_out(&derivative(&slope, &variable.into()).ok()?)?;
         self.solved(&slope, i, flat).filter(|_| !curvature.sign().is_nonpositive())
     }

@@ -10,8 +10,8 @@ use crate::optimize::verdict::candidate::Candidate;
 
 /// The half widths of the first box, as shares of a long move. The next is tried if f is level on one.
 const RADII: [f64; 3] = [0.1, 1.0, 10.0];
-/// The half width of the last box.
-const LEAST_RADIUS: f64 = 1e-8;
+/// That of the last box. In a smaller one the Hessian is too ill-conditioned for Newton's method.
+const LEAST_RADIUS: f64 = 1e-5;
 /// The most coordinates whose two faces are searched.
 const MOST_FACES: usize = 6;
 const STEPS: u64 = 60;
