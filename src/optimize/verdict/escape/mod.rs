@@ -98,8 +98,7 @@ impl Escape {
 
     fn along(candidate: Candidate, floor: &Floor, curve: &Curve, noise: f64) -> Option<Self> {
         let Candidate { problem, x, f, .. } = candidate;
-        let noise = noise.max(4.0 * floor.problem.noise(x, f, &[]));
-        let last = last_value(&floor.problem, curve, f + noise)?;
+        let last = last_value(&floor.problem, curve, f + noise.max(4.0 * floor.problem.noise(x, f, &[])))?;
         if problem.objective.cost() > MAX_COST_WHERE_LEVEL && last >= f {
             return None;
         }
@@ -111,10 +110,6 @@ impl Escape {
             _ => return None,
         };
         let destinations = curve.destinations(floor, &problem.bounds)?;
-        // On a pole, rounding error is too large to show where a line that leaves it begins.
-        if limit.is_some() && destinations.len() > 1 && curve.first == 0.0 && candidate.is_beside_a_gap(0.0) {
-            return None;
-        }
         // The fall may be all due to coordinates that have a limit of their own, and reach it.
         let mut settled = floor.lift(curve.at(0.0));
         let converging = destinations
