@@ -315,7 +315,8 @@ fn output(outcome: &Outcome, program: impl AsRef<std::ffi::OsStr>, arguments: &[
     let Ok(output) = Command::new(&program).args(arguments).current_dir(outcome.folder.path()).output() else {
         // The harness would hide `eprintln!` from a test that passes.
         let test = std::thread::current().name().unwrap_or_default().to_owned();
-        writeln!(std::io::stderr(), "SKIPPED {test}: {} is not installed", program.as_ref().display()).unwrap();
+        let line = format!("SKIPPED {test}: {} is not installed\n", program.as_ref().display());
+        std::io::stderr().write_all(line.as_bytes()).unwrap();
         return None;
     };
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
