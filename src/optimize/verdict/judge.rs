@@ -145,7 +145,8 @@ impl Judge<'_> {
         let (problem, origin) = (self.problem, &self.trail.origin);
         let gain = (origin.f(problem) - self.f).abs();
         let noise = problem.noise(self.method.point(), self.f, &[]);
-        SWAMPED * noise > gain && noise > SWAMPED * problem.noise(&origin.x, origin.f(problem), &[])
+        let is_overflowing = noise.is_nan() || (SWAMPED * self.f).is_infinite();
+        is_overflowing || SWAMPED * noise > gain && noise > SWAMPED * problem.noise(&origin.x, origin.f(problem), &[])
     }
 
     /// Whether a descent has been led so far out that a level stretch there says nothing, unless f can be no lower.

@@ -17,6 +17,7 @@ use crate::optimize::{Compiled, Problem};
 const CANCELLED: f64 = 1e-3;
 /// Elimination stops once the formula has this many parts.
 const LARGEST: u64 = 400;
+const LARGEST_NONPOLYNOMIAL: u64 = 100;
 
 pub struct Floor {
     /// f on the floor. It keeps all the variables, and does not depend on those that are solved for.
@@ -109,9 +110,10 @@ impl Elimination {
     /// Where f is least in one variable; or `by_part`, where its polynomial terms are, since the others may die away.
     fn least_in(&self, i: usize, by_part: bool, flat: &Flat) -> Option<Self> {
         let (variable, (factor, sum)) = (flat.variables[i], self.f.split_coefficient());
-        let terms = sum.terms().iter().filter(|term| degree(term, &[variable]).is_some());
+        let terms = sum.terms().iter().filter(|term| degree(term, &flat.variables).is_some());
         let f = if by_part { Expr::from(factor) * Expr::sum(terms.cloned()) } else { self.f.clone() };
-        degree(&f, &[variable]).filter(|&degree| degree == 2 && self.f.tree_size() <= LARGEST)?;
+        let largest = if degree(&f, &flat.variables).is_some() { LARGEST } else { LARGEST_NONPOLYNOMIAL };
+        degree(&f, &[variable]).filter(|&degree| degree == 2 && self.f.tree_size() <= largest)?;
         let slope = derivative(&f, &variable.into()).ok()?;
         let curvature = multiplied_out(&derivative(&slope, &variable.into()).ok()?)?;
         self.solved(&slope, i, flat).filter(|_| !curvature.sign().is_nonpositive())
@@ -150,9 +152,12 @@ fn walls(flat: &Flat, Candidate { x, scales, .. }: Candidate) -> Vec<Expr> {
     };
     let sums = postorder([&flat.formula]).into_iter().filter_map(level).filter(|level| !level.is_constant());
     let sums = sums.map(|level| level.split_coefficient().1);
-    sums.unique()
+    let walls = sums
+        .unique()
         .filter(|level| level.tree_size() <= LARGEST && (level.is_sum() && is_cancelled(level) || has_vanished(level)))
-        .collect()
+        .collect_vec();
+    // Many more walls than variables are the residuals of a close fit, which meet in a point and not along a valley.
+    if walls.iter().filter(|wall| wall.is_sum()).count() > x.len() + 2 { Vec::new() } else { walls }
 }
 
 pub fn values(formulas: &[Expr], variables: &[Symbol], x: &[f64]) -> Vec<f64> {

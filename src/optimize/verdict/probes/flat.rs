@@ -51,7 +51,7 @@ impl<'a> Stationary<'a> {
         let is_regular = all_modes
             .as_ref()
             .filter(|_| !self.candidate.problem.objective.has_kinks())
-            .is_some_and(|modes| modes.iter().all(|mode| self.model.holds_along(mode)));
+            .map(|modes| modes.iter().all(|mode| self.model.holds_along(mode)));
         let mut modes = all_modes.or_else(|| self.some_modes())?;
         let bend = match modes.iter().map(|mode| mode.curvature).fold(f64::INFINITY, f64::min) {
             softest if softest > DEFINITE && self.model.factor.is_some() && self.is_steady(&modes) => Bend::Up,
@@ -66,7 +66,7 @@ impl<'a> Stationary<'a> {
         }
         modes.extend(self.model.curvature.mode(&mixture));
         let rays: Vec<_> = modes.iter().map(|mode| [1.0, -1.0].map(|sign| self.probe(mode, sign, bend))).collect();
-        let evidence = if is_regular { Evidence::Numerical } else { Evidence::Sampled };
+        let evidence = if is_regular == Some(true) { Evidence::Numerical } else { Evidence::Sampled };
         let has_a_rise = rays.as_flattened().iter().any(Change::is_up) || !self.held.is_empty();
         let beaten =
             |lower| if has_a_rise { Finding::Saddle { evidence, lower: Some(lower) } } else { Finding::NoRise(lower) };
@@ -75,7 +75,7 @@ impl<'a> Stationary<'a> {
             Some(fall) if fall.is_far && !is_curved => Some(Finding::Plateau(fall.to)),
             Some(fall) if self.is_only_a_slope(&fall.to) => None,
             Some(fall) => Some(beaten(fall.to)),
-            None if bend != Bend::Up
+            None if (bend != Bend::Up || is_regular == Some(false))
                 && let Some(lower) = self.fall_between_the_rays() =>
             {
                 Some(beaten(lower))
