@@ -15,9 +15,10 @@ use crate::optimize::{Compiled, Problem};
 
 /// A sum is taken for the wall of a valley if its terms cancel to this share of their size.
 const CANCELLED: f64 = 1e-3;
-/// Elimination stops once the formula has this many parts.
+/// Elimination stops once a polynomial has this many parts.
 const LARGEST: u64 = 400;
-const LARGEST_NONPOLYNOMIAL: u64 = 100;
+/// Any other formula swells so fast that it is not begun.
+const LARGEST_NONPOLYNOMIAL: u64 = 180;
 
 pub struct Floor {
     /// f on the floor. It keeps all the variables, and does not depend on those that are solved for.
@@ -47,7 +48,10 @@ impl Floor {
     /// in.
     pub fn all(candidate: Candidate<'_>) -> impl Iterator<Item = Self> {
         let flat = candidate.problem.objective.symbolic().and_then(|symbolic| symbolic.flat());
-        flat.filter(|flat| flat.variables.len() > 1).into_iter().flat_map(move |flat| {
+        let is_tractable = |flat: &Flat| {
+            flat.formula.tree_size() <= LARGEST_NONPOLYNOMIAL || degree(&flat.formula, &flat.variables).is_some()
+        };
+        flat.filter(|flat| flat.variables.len() > 1 && is_tractable(flat)).into_iter().flat_map(move |flat| {
             let (n, walls) = (flat.variables.len(), walls(flat, candidate));
             let whole = Elimination { f: flat.formula.clone(), solutions: Vec::new() };
             let orders = [(0..n).rev().collect_vec(), (0..n).collect_vec()];
@@ -110,10 +114,9 @@ impl Elimination {
     /// Where f is least in one variable; or `by_part`, where its polynomial terms are, since the others may die away.
     fn least_in(&self, i: usize, by_part: bool, flat: &Flat) -> Option<Self> {
         let (variable, (factor, sum)) = (flat.variables[i], self.f.split_coefficient());
-        let terms = sum.terms().iter().filter(|term| degree(term, &flat.variables).is_some());
+        let terms = sum.terms().iter().filter(|term| degree(term, &[variable]).is_some());
         let f = if by_part { Expr::from(factor) * Expr::sum(terms.cloned()) } else { self.f.clone() };
-        let largest = if degree(&f, &flat.variables).is_some() { LARGEST } else { LARGEST_NONPOLYNOMIAL };
-        degree(&f, &[variable]).filter(|&degree| degree == 2 && self.f.tree_size() <= largest)?;
+        degree(&f, &[variable]).filter(|&degree| degree == 2 && self.f.tree_size() <= LARGEST)?;
         let slope = derivative(&f, &variable.into()).ok()?;
         let curvature = multiplied_out(&derivative(&slope, &variable.into()).ok()?)?;
         self.solved(&slope, i, flat).filter(|_| !curvature.sign().is_nonpositive())
@@ -152,12 +155,9 @@ fn walls(flat: &Flat, Candidate { x, scales, .. }: Candidate) -> Vec<Expr> {
     };
     let sums = postorder([&flat.formula]).into_iter().filter_map(level).filter(|level| !level.is_constant());
     let sums = sums.map(|level| level.split_coefficient().1);
-    let walls = sums
-        .unique()
+    sums.unique()
         .filter(|level| level.tree_size() <= LARGEST && (level.is_sum() && is_cancelled(level) || has_vanished(level)))
-        .collect_vec();
-    // Many more walls than variables are the residuals of a close fit, which meet in a point and not along a valley.
-    if walls.iter().filter(|wall| wall.is_sum()).count() > x.len() + 2 { Vec::new() } else { walls }
+        .collect()
 }
 
 pub fn values(formulas: &[Expr], variables: &[Symbol], x: &[f64]) -> Vec<f64> {
