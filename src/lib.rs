@@ -46,6 +46,8 @@ mod syntax;
 
 mod data;
 
+mod linalg;
+
 mod expr;
 
 mod eval;

@@ -6,6 +6,7 @@ use dashu_ratio::RBig;
 
 use super::polynomial::{Atoms, Budget};
 use crate::expr::{Expr, ExprMap, Node, Symbol, postorder};
+use crate::linalg::Congruence;
 
 const MAX_WORK: usize = 200_000;
 
@@ -27,12 +28,10 @@ pub fn degree(expr: &Expr, symbols: &[Symbol]) -> Option<u64> {
     Some(degrees[expr])
 }
 
-/// `xᵀHx/2 + gᵀx + c`, with directions along which `H` is diagonal.
+/// `xᵀHx/2 + gᵀx + c`
 pub struct Quadratic {
-    hessian: Vec<Vec<RBig>>,
+    hessian: Congruence,
     linear: Vec<RBig>,
-    /// Each with the second derivative along it.
-    conjugate: Vec<(Vec<RBig>, RBig)>,
 }
 
 impl Quadratic {
@@ -52,59 +51,16 @@ impl Quadratic {
                 _ => {}
             }
         }
-        Some(Self { conjugate: conjugate_directions(&hessian), hessian, linear })
+        Some(Self { hessian: Congruence::new(hessian), linear })
     }
 
-    /// Those of the Hessian's eigenvalues, by Sylvester's law of inertia.
+    /// Those of the Hessian's eigenvalues.
     pub fn signs(&self) -> impl Iterator<Item = Ordering> {
-        self.conjugate.iter().map(|(_, curvature)| curvature.cmp(&RBig::ZERO))
+        self.hessian.signs()
     }
 
     /// Where Newton's step from `x` leads, unless there is no stationary point.
-    pub fn stationary_point(&self, mut x: Vec<RBig>) -> Option<Vec<RBig>> {
-        let gradient: Vec<RBig> = self.hessian.iter().zip(&self.linear).map(|(row, g)| dot(row, &x) + g).collect();
-        for (direction, curvature) in &self.conjugate {
-            let slope = dot(&gradient, direction);
-            match curvature.is_zero() {
-                true if slope.is_zero() => {}
-                true => return None,
-                false => add(&mut x, &(-slope / curvature), direction),
-            }
-        }
-        Some(x)
+    pub fn stationary_point(&self, x: Vec<RBig>) -> Option<Vec<RBig>> {
+        self.hessian.zero_from(x, &self.linear)
     }
-}
-
-/// Lagrange's reduction to a sum of squares.
-fn conjugate_directions(hessian: &[Vec<RBig>]) -> Vec<(Vec<RBig>, RBig)> {
-    let n = hessian.len();
-    let times = |v: &[RBig]| hessian.iter().map(|row| dot(row, v)).collect::<Vec<_>>();
-    let mut left: Vec<Vec<RBig>> = (0..n).map(|i| (0..n).map(|j| RBig::from(u8::from(i == j))).collect()).collect();
-    let mut found = Vec::new();
-    while !left.is_empty() {
-        let mut direction = left.remove(left.iter().position(|v| !dot(v, &times(v)).is_zero()).unwrap_or(0));
-        let mut image = times(&direction);
-        // With no square left, a product `x y` gives one in `x + y`.
-        if dot(&direction, &image).is_zero()
-            && let Some(partner) = left.iter().find(|other| !dot(other, &image).is_zero())
-        {
-            add(&mut direction, &RBig::ONE, partner);
-            image = times(&direction);
-        }
-        let curvature = dot(&direction, &image);
-        for other in left.iter_mut().filter(|_| !curvature.is_zero()) {
-            let share = -dot(other, &image) / &curvature;
-            add(other, &share, &direction);
-        }
-        found.push((direction, curvature));
-    }
-    found
-}
-
-fn dot(a: &[RBig], b: &[RBig]) -> RBig {
-    a.iter().zip(b).filter(|(a, b)| !a.is_zero() && !b.is_zero()).fold(RBig::ZERO, |sum, (a, b)| sum + a * b)
-}
-
-fn add(a: &mut [RBig], factor: &RBig, b: &[RBig]) {
-    a.iter_mut().zip(b).for_each(|(a, b)| *a += factor * b);
 }

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use nalgebra::{DMatrix, DVector};
 
 use super::symbolic::Symbolic;
-use super::vector::axis;
+use super::vector::{axis, is_finite};
 use crate::diagnostic::interrupt;
+use crate::linalg::{SparseSymmetric, lu};
 
 /// A real function of a flat point. Outside its domain every number is NaN.
 pub trait Objective: Send + Sync {
@@ -125,7 +126,7 @@ pub fn normal_equations_by_jacobian(squares: &(impl Squares + ?Sized), x: &[f64]
 
 pub enum Hessian {
     Dense(DMatrix<f64>),
-    Sparse(SparseHessian),
+    Sparse(SparseSymmetric),
 }
 
 impl Hessian {
@@ -148,38 +149,26 @@ impl Hessian {
         Some(Self::Dense(dense))
     }
 
+    pub fn from_rows(n: usize, entries: &[f64]) -> Self {
+        Self::Dense(DMatrix::from_row_slice(n, n, entries))
+    }
+
     pub fn into_dense(self) -> DMatrix<f64> {
         match self {
             Self::Dense(matrix) => matrix,
-            Self::Sparse(sparse) => {
-                let n = sparse.pattern.starts.len() - 1;
-                let mut matrix = DMatrix::zeros(n, n);
-                sparse.entries().for_each(|(row, column, value)| matrix[(row, column)] = value);
-                matrix
-            }
+            Self::Sparse(sparse) => sparse.to_dense(),
         }
     }
-}
 
-/// The lower triangle by columns. Rows ascend in each column, and every diagonal entry is present.
-pub struct SparseHessian {
-    /// The same at every point, so a factorization need analyse it only once.
-    pub pattern: Arc<Pattern>,
-    pub values: Vec<f64>,
-}
-
-impl SparseHessian {
-    /// The row, column and value of each entry, in both triangles.
-    pub fn entries(&self) -> impl Iterator<Item = (usize, usize, f64)> {
-        let Pattern { starts, rows } = &*self.pattern;
-        let columns = starts.windows(2).enumerate();
-        let lower = columns.flat_map(move |(j, ends)| (ends[0]..ends[1]).map(move |k| (rows[k], j, self.values[k])));
-        lower.flat_map(|(i, j, value)| std::iter::once((i, j, value)).chain((i != j).then_some((j, i, value))))
+    /// Takes the matrix as it is, definite or not. `None` if it is singular to working precision, or on Ctrl-C.
+    pub fn solve(self, vector: &[f64]) -> Option<Vec<f64>> {
+        if vector.iter().all(|&entry| entry == 0.0) {
+            return Some(vector.to_vec());
+        }
+        let solution = match self {
+            Self::Dense(matrix) => lu::solve(matrix, vector),
+            Self::Sparse(matrix) => lu::solve_sparse(&matrix, vector),
+        };
+        solution.filter(|solution| is_finite(solution))
     }
-}
-
-pub struct Pattern {
-    /// Column `j` holds the entries `starts[j]..starts[j + 1]`.
-    pub starts: Vec<usize>,
-    pub rows: Vec<usize>,
 }

@@ -7,7 +7,8 @@ use itertools::Itertools;
 use super::tapes::Inputs;
 use crate::diagnostic::interrupt;
 use crate::eval::{Adjoint, Circuit, Effect, Scope, Tape, Wire};
-use crate::optimize::objective::{Hessian, Pattern, SparseHessian};
+use crate::linalg::{Pattern, SparseSymmetric};
+use crate::optimize::objective::Hessian;
 
 /// Second derivatives may take this many gates, plus [`GROWTH`] for each of the gradient's.
 const SPARE_GATES: usize = 200_000;
@@ -86,7 +87,7 @@ impl Assembly {
         values.pop();
         let n = self.pattern.starts.len() - 1;
         let stays_sparse = n > ALWAYS_DENSE && (n > Hessian::LARGEST_DENSE || values.len() < n * n / 10);
-        let hessian = Hessian::Sparse(SparseHessian { pattern: self.pattern.clone(), values });
+        let hessian = Hessian::Sparse(SparseSymmetric { pattern: self.pattern.clone(), values });
         if stays_sparse { hessian } else { Hessian::Dense(hessian.into_dense()) }
     }
 }

@@ -1,28 +1,27 @@
 //! Second derivatives at a point, however they are stored, measured in units that the problem itself supplies.
 
-mod band;
 mod factor;
 mod spectrum;
 
 use std::sync::Arc;
 
-pub use factor::{Factor, triangle};
+pub use factor::Factor;
 use nalgebra::{DMatrix, DVectorView};
 pub use spectrum::{MOST_EIGENVALUES, Mode, stable_rate};
 
-use super::objective::{Hessian, Objective, SparseHessian};
+use super::objective::{Hessian, Objective};
 use super::vector::{dot, norm, scattered, zip};
+pub use crate::linalg::SINGULAR;
+use crate::linalg::SparseSymmetric;
 
 /// Up to this many variables, all eigenvectors are computed.
 pub const SMALL: usize = 100;
-/// A scaled eigenvalue below this is rounding error.
-pub const SINGULAR: f64 = 1e-14;
 /// The shift that makes a matrix definite if it is only singular.
 pub const LEAST_SHIFT: f64 = 1e-12;
 
 pub enum Matrix {
     Dense(DMatrix<f64>),
-    Sparse(SparseHessian),
+    Sparse(SparseSymmetric),
     /// `R` in `H = RᵀR`, which keeps twice the digits of `H`.
     Root(DMatrix<f64>),
     /// Known only by its products with vectors.
@@ -105,7 +104,7 @@ impl Curvature {
             Matrix::Dense(dense) => {
                 columns.for_each(|j| (j..dense.nrows()).filter(free).for_each(|i| visit(i, j, dense[(i, j)])));
             }
-            Matrix::Sparse(SparseHessian { pattern, values }) => {
+            Matrix::Sparse(SparseSymmetric { pattern, values }) => {
                 for j in columns {
                     let slots = pattern.starts[j]..pattern.starts[j + 1];
                     for (&i, &entry) in pattern.rows[slots.clone()].iter().zip(&values[slots]).filter(|(i, _)| free(i))

@@ -4,6 +4,7 @@ use nalgebra::DMatrix;
 
 use super::{Curvature, Factor, Matrix, SMALL};
 use crate::diagnostic::interrupt;
+use crate::linalg::{symmetric_eigen, symmetric_eigenvalues};
 use crate::optimize::vector::{axis, dot, norm, scattered, times, zip};
 
 pub const MOST_EIGENVALUES: usize = 1000;
@@ -44,12 +45,7 @@ impl Curvature {
     /// The eigenvalues in the user's own units, ascending, unless there are too many.
     pub fn eigenvalues(&self) -> Option<Vec<f64>> {
         let n = Some(self.held.len()).filter(|&n| n <= MOST_EIGENVALUES)?;
-        let matrix = self.lower_triangle(&Vec::from_iter(0..n), |_| 1.0)?;
-        let decompose = move || {
-            let matrix = faer::MatRef::from_column_major_slice(matrix.as_slice(), n, n);
-            matrix.is_all_finite().then(|| matrix.self_adjoint_eigenvalues(faer::Side::Lower).ok())?
-        };
-        interrupt::aside_if_long(n.pow(3), decompose).ok()?
+        symmetric_eigenvalues(self.lower_triangle(&Vec::from_iter(0..n), |_| 1.0)?).ok()?
     }
 
     /// The rows and columns in `kept`, which has all that are not held, each times its `unit`. `None` on Ctrl-C.
@@ -97,10 +93,7 @@ pub fn stable_rate(highest: f64) -> Option<f64> {
 
 /// The eigenvalues, ascending, and eigenvectors of the symmetric matrix with this lower triangle.
 fn eigenpairs(matrix: DMatrix<f64>) -> Option<Vec<(f64, Vec<f64>)>> {
-    if !matrix.iter().all(|entry| entry.is_finite()) {
-        return None;
-    }
-    let eigen = matrix.try_symmetric_eigen(f64::EPSILON, 100_000)?;
+    let eigen = symmetric_eigen(matrix)?;
     let vectors = eigen.eigenvectors.column_iter().map(|column| column.iter().copied().collect());
     let mut pairs: Vec<(f64, Vec<f64>)> = eigen.eigenvalues.iter().copied().zip(vectors).collect();
     pairs.sort_by(|a, b| a.0.total_cmp(&b.0));

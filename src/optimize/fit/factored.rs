@@ -2,6 +2,7 @@
 
 use nalgebra::{DMatrix, DVector, Dyn, QR};
 
+use crate::linalg::symmetric_eigen;
 use crate::optimize::vector::{is_finite, norm};
 
 /// Columns of unit length whose combination is shorter than this are dependent, but for rounding.
@@ -34,7 +35,7 @@ impl Spectrum {
     pub fn of_normal(normal: &DMatrix<f64>) -> Option<Self> {
         let lengths = normal.diagonal().map(f64::sqrt);
         let scaled = normal.component_div(&(&lengths * lengths.transpose()));
-        let eigen = is_finite(scaled.as_slice()).then(|| scaled.try_symmetric_eigen(f64::EPSILON, 10_000))??;
+        let eigen = symmetric_eigen(scaled)?;
         let is_accurate = eigen.eigenvalues.min() > WELL_CONDITIONED * eigen.eigenvalues.max();
         is_accurate.then(|| Self::new(lengths, &eigen.eigenvalues.map(f64::sqrt), &eigen.eigenvectors))
     }

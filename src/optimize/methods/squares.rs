@@ -5,7 +5,8 @@ use std::f64::consts::SQRT_2;
 use super::Choice;
 use super::context::{EvaluatedPoint, StepContext, matrix};
 use crate::diagnostic::{Error, Result};
-use crate::optimize::curvature::{Curvature, Matrix, triangle};
+use crate::linalg::qr_triangle;
+use crate::optimize::curvature::{Curvature, Matrix};
 use crate::optimize::objective::Squares;
 use crate::optimize::vector::{dot, times};
 use crate::optimize::{Evaluations, Problem};
@@ -42,7 +43,7 @@ impl Linearizer {
                 self.pure = (sum - here.f).abs() <= 1e-12 * sum;
                 Curvature::new(Matrix::Dense(2.0 * normal), &here.x, &here.g)
             }
-            _ => Curvature::new(Matrix::Root(SQRT_2 * triangle(squares.jacobian(&here.x).1)), &here.x, &here.g),
+            _ => Curvature::new(Matrix::Root(SQRT_2 * qr_triangle(squares.jacobian(&here.x).1)), &here.x, &here.g),
         };
         context.note("model", "H = 2*J'*J, for the Jacobian J of the residuals", || format!("H = {}", matrix(&model)));
         model

@@ -5,6 +5,7 @@ use super::{Pass, Stage, Work};
 use crate::diagnostic::Result;
 use crate::eval::{Binding, Builder, Circuit, Op, Scope, Tape, Wire};
 use crate::expr::{Entries, Shape, Symbol, Value};
+use crate::linalg::Minors;
 use crate::optimize::Compiled;
 
 /// Past this many numbers of state, lanes over the coordinates are faster.
@@ -104,26 +105,25 @@ fn gradient(circuit: &mut Circuit, of: Wire, variables: &[Wire], scope: Scope) -
 
 /// `inv(matrix)*vector`. A zero vector gives zero even where the matrix is singular, as it does in a single run.
 fn cramer(circuit: &mut Circuit, matrix: &[Wire], vector: &[Wire]) -> Vec<Wire> {
-    let rows: Vec<Vec<Wire>> = matrix.chunks(vector.len()).map(<[Wire]>::to_vec).collect();
-    let whole = determinant(circuit, &rows);
+    let whole = determinant(circuit, matrix.to_vec());
     let inverse = circuit.div(Circuit::ONE, whole);
     let unknown = |column: usize| {
-        let mut rows = rows.clone();
-        rows.iter_mut().zip(vector).for_each(|(row, &entry)| row[column] = entry);
-        let replaced = determinant(circuit, &rows);
+        let mut entries = matrix.to_vec();
+        entries.chunks_mut(vector.len()).zip(vector).for_each(|(row, &entry)| row[column] = entry);
+        let replaced = determinant(circuit, entries);
         circuit.apply(Op::GuardedMul, &[replaced, inverse])
     };
     (0..vector.len()).map(unknown).collect()
 }
 
-fn determinant(circuit: &mut Circuit, rows: &[Vec<Wire>]) -> Wire {
-    let Some((first, others)) = rows.split_first() else { return Circuit::ONE };
-    first.iter().enumerate().rfold(Circuit::ZERO, |later_terms, (column, &entry)| {
-        let minor: Vec<Vec<Wire>> = others.iter().map(|row| [&row[..column], &row[column + 1..]].concat()).collect();
-        let minor = determinant(circuit, &minor);
-        let term = circuit.mul(entry, minor);
-        circuit.sub(term, later_terms)
-    })
+fn determinant(circuit: &mut Circuit, entries: Vec<Wire>) -> Wire {
+    let alternating_sum = |pairs: Vec<(Wire, Wire)>| {
+        pairs.into_iter().rfold(Circuit::ZERO, |later_terms, (entry, minor)| {
+            let term = circuit.mul(entry, minor);
+            circuit.sub(term, later_terms)
+        })
+    };
+    Minors::new(entries, Circuit::ONE, alternating_sum).determinant()
 }
 
 pub fn bind(builder: &mut Builder, name: Symbol, shape: Shape, wires: Vec<Wire>) {

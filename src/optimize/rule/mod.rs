@@ -8,7 +8,6 @@ mod choice;
 mod explanation;
 mod fused;
 mod layout;
-mod linear;
 mod method;
 mod oracle;
 mod plan;

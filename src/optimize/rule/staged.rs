@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::layout::Layout;
 use super::oracle::Oracle;
 use super::plan::bare_name;
-use super::{Pass, Stage, Work, fused, linear};
+use super::{Pass, Stage, Work, fused};
 use crate::diagnostic::Result;
 use crate::eval::{Binding, Builder, Circuit, Place, Tape};
 use crate::expr::{Entries, Shape, Symbol, Value};
@@ -118,7 +118,7 @@ impl Staged {
                 Kind::Gradient => oracle.gradient(operands, result),
                 Kind::Hessian => result.copy_from_slice(oracle.hessian(operands)?.into_dense().as_slice()),
                 Kind::Solve => {
-                    let matrix = linear::from_rows(vector.len(), first);
+                    let matrix = Hessian::from_rows(vector.len(), first);
                     result.copy_from_slice(&solve(matrix, vector, "the matrix to be inverted")?);
                 }
                 Kind::NewtonSolve => result.copy_from_slice(&solve(oracle.hessian(first)?, vector, "the Hessian")?),
@@ -154,7 +154,7 @@ fn solve(matrix: Hessian, vector: &[f64], name: &str) -> Result<Vec<f64>, String
         // The run finds the step that left the domain, and names the cause.
         (false, _) => Ok(vec![f64::NAN; vector.len()]),
         (_, false) => Err(format!("{name} is not finite")),
-        _ => linear::solve(matrix, vector).ok_or_else(|| format!("{name} is singular")),
+        _ => matrix.solve(vector).ok_or_else(|| format!("{name} is singular")),
     }
 }
 

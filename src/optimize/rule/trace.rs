@@ -4,10 +4,11 @@ use itertools::Itertools;
 
 use super::oracle::Oracle;
 use super::plan::bare_name;
-use super::{Pass, RuleMethod, Stage, Work, linear};
+use super::{Pass, RuleMethod, Stage, Work};
 use crate::diagnostic::{Error, Result};
 use crate::eval::unchecked_numbers;
 use crate::expr::{self, Expr, Number, Shape, Substitution, Symbol, Value};
+use crate::optimize::objective::Hessian;
 use crate::syntax::Ast;
 use crate::{calculus, past_limit};
 
@@ -61,9 +62,9 @@ pub fn in_floats(oracle: &Oracle) -> impl FnMut(&Stage, Work) -> Result<Option<V
             Work::Solve(matrix, vector) => {
                 let matrix = match too_large_to_show.take() {
                     Some(hessian) => hessian,
-                    None => linear::from_rows(vector.count(), &unchecked_numbers(matrix)?),
+                    None => Hessian::from_rows(vector.count(), &unchecked_numbers(matrix)?),
                 };
-                linear::solve(matrix, &unchecked_numbers(vector)?).ok_or_else(singular)?
+                matrix.solve(&unchecked_numbers(vector)?).ok_or_else(singular)?
             }
         };
         Ok(Some(Value::floats(stage.shape, numbers)))

@@ -1,13 +1,13 @@
 //! Eigenvalues, in ascending order: exact where a formula is at hand, and otherwise in floating point.
 
 use itertools::Itertools;
-use nalgebra::{DMatrix, Schur, SymmetricEigen};
+use nalgebra::DMatrix;
 
 use super::compute::{self, is_constant};
-use super::square::{Minors, Square, square};
-use crate::diagnostic::{Error, Result, interrupt};
+use super::square::{Square, exact_determinant, square};
+use crate::diagnostic::{Error, Result};
 use crate::expr::{Expr, Shape, Symbol, Value};
-use crate::{calculus, fail};
+use crate::{calculus, fail, linalg};
 
 pub fn eigenvalues(value: &Value) -> Result<Value> {
     let (order, entries) = match square("eigenvalues", value)? {
@@ -42,7 +42,7 @@ fn two_by_two(a: &Expr, b: &Expr, c: &Expr, d: &Expr) -> Result<Value> {
 fn characteristic_roots(order: usize, mut entries: Vec<Expr>) -> Result<Value> {
     let lambda = Symbol::new("lambda");
     entries.iter_mut().step_by(order + 1).for_each(|entry| *entry = &*entry - Expr::symbol(lambda));
-    let polynomial = calculus::factor(&Minors::new(order, entries).determinant()?)?;
+    let polynomial = calculus::factor(&exact_determinant(entries)?)?;
     let mut roots = Vec::new();
     for factor in polynomial.factors().iter().filter(|factor| !factor.is_constant()) {
         let times = factor.exponent().as_integer().unwrap_or(1) as usize;
@@ -53,16 +53,11 @@ fn characteristic_roots(order: usize, mut entries: Vec<Expr>) -> Result<Value> {
 }
 
 fn numeric(matrix: DMatrix<f64>) -> Result<Value> {
-    let found = interrupt::aside_if_long(10 * matrix.nrows().pow(3), move || {
-        let (iterations, rounding) = (100 * matrix.nrows(), 8.0 * f64::EPSILON * matrix.amax());
-        let unconverged = || Error::new("the search for these eigenvalues did not converge");
-        if (&matrix - matrix.transpose()).amax() <= rounding {
-            Ok(SymmetricEigen::try_new(matrix, f64::EPSILON, iterations).ok_or_else(unconverged)?.eigenvalues)
-        } else {
-            Schur::try_new(matrix, f64::EPSILON, iterations).ok_or_else(unconverged)?.eigenvalues().ok_or_else(complex)
-        }
-    })??;
-    Ok(Value::floats(Shape::Vector(found.len()), found.iter().copied().sorted_by(f64::total_cmp).collect_vec()))
+    let order = matrix.nrows();
+    let Some(real) = linalg::real_eigenvalues(matrix)? else {
+        fail!("the search for these eigenvalues did not converge")
+    };
+    if real.len() == order { Ok(Value::floats(Shape::Vector(order), real)) } else { Err(complex()) }
 }
 
 /// Those with symbols go last.

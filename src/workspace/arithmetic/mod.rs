@@ -3,7 +3,6 @@
 pub mod compute;
 mod eigenvalues;
 pub mod linear;
-mod rational;
 pub mod square;
 pub mod vector;
 

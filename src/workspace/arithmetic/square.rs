@@ -1,14 +1,15 @@
 //! Determinants, inverses and powers: exact while they are small, and in floating point beyond that.
 
+use dashu_ratio::RBig;
 use itertools::Itertools;
 use nalgebra::DMatrix;
-use rustc_hash::FxHashMap;
 
-use super::compute::{self, is_constant};
-use super::rational::Rational;
+use super::compute::{self, MAX_RATIONAL_ORDER, is_constant};
 use super::{linear, vector};
-use crate::diagnostic::{Error, Result, interrupt};
-use crate::expr::{Expr, Shape, Value};
+use crate::diagnostic::{Error, Result};
+use crate::expr::{Expr, Number, Shape, Value};
+use crate::linalg::lu::{self, Determinant};
+use crate::linalg::{Minors, RationalMatrix};
 use crate::{calculus, fail, past_limit};
 
 /// The most rows of a matrix with symbols or roots whose determinant and inverse are exact.
@@ -48,88 +49,71 @@ pub(super) fn square(function: &str, value: &Value) -> Result<Square> {
     Ok(Square::Numeric(DMatrix::from_row_slice(order, order, &entries)))
 }
 
-/// Determinants by expansion along the first row, which needs no pivot and so no assumption on the symbols.
-pub(super) struct Minors {
-    entries: Vec<Expr>,
-    order: usize,
-    known: FxHashMap<(u32, u32), Expr>,
+/// A matrix of fractions, and how to write a fraction that comes of it. `None` for any other value, or if the results
+/// could be past the limit on digits.
+fn rational(value: &Value) -> Result<Option<(RationalMatrix, impl Fn(RBig) -> Expr)>> {
+    let Shape::Matrix(order @ 1..=MAX_RATIONAL_ORDER, columns) = value.shape() else { return Ok(None) };
+    if columns != order || !is_constant(value) {
+        return Ok(None);
+    }
+    let entries = compute::computed(value)?.list()?;
+    let Some(fractions) = entries.iter().map(|entry| entry.as_number()?.exact()).collect::<Option<Vec<_>>>() else {
+        return Ok(None);
+    };
+    let decimal = entries.iter().filter_map(Expr::as_number).any(Number::is_decimal);
+    let written = move |value| Expr::number(Number::Exact { value, decimal });
+    Ok(RationalMatrix::new(&fractions, Number::MAX_DIGITS * 10 / 3)?.map(|matrix| (matrix, written)))
 }
 
-impl Minors {
-    pub fn new(order: usize, entries: Vec<Expr>) -> Self {
-        Self { entries, order, known: FxHashMap::default() }
-    }
+fn alternating_sum(pairs: Vec<(Expr, Expr)>) -> Expr {
+    Expr::sum(pairs.into_iter().zip([1, -1].into_iter().cycle()).map(|((a, b), sign)| b * a * sign).collect_vec())
+}
 
-    /// The determinant without the rows and columns whose bits are set.
-    fn without(&mut self, rows: u32, columns: u32) -> Expr {
-        let row = rows.trailing_ones() as usize;
-        if row == self.order {
-            return Expr::one();
-        }
-        if let Some(known) = self.known.get(&(rows, columns)) {
-            return known.clone();
-        }
-        let left = (0..self.order).filter(|j| columns >> j & 1 == 0).zip([1, -1].into_iter().cycle()).collect_vec();
-        let term = |(j, sign): (usize, i32)| {
-            self.without(rows | 1 << row, columns | 1 << j) * &self.entries[row * self.order + j] * sign
-        };
-        let minor = Expr::sum(left.into_iter().map(term).collect_vec());
-        self.known.insert((rows, columns), minor.clone());
-        minor
-    }
-
-    pub fn determinant(&mut self) -> Result<Expr> {
-        calculus::simplify(&self.without(0, 0))
-    }
+/// From the entries by rows, with no assumption on their symbols.
+pub(super) fn exact_determinant(entries: Vec<Expr>) -> Result<Expr> {
+    calculus::simplify(&Minors::new(entries, Expr::one(), alternating_sum).determinant())
 }
 
 pub fn determinant(value: &Value) -> Result<Expr> {
-    if let Some(matrix) = Rational::of(value)? {
-        return matrix.determinant();
+    if let Some((matrix, written)) = rational(value)? {
+        return matrix.determinant().map(written);
     }
     let matrix = match square("det", value)? {
-        Square::Exact(order, entries) => return Minors::new(order, entries).determinant(),
+        Square::Exact(_, entries) => return exact_determinant(entries),
         Square::Numeric(matrix) => matrix,
     };
     // Rounding errors multiply up: for a large singular matrix they can make a determinant of any size.
     let is_large = matrix.nrows() > MAX_EXACT_ORDER;
-    let found = interrupt::aside_if_long(matrix.nrows().pow(3), move || {
-        let factors = matrix.clone().lu();
-        let is_noise = is_large && factors.try_inverse().is_some_and(|inverse| !is_sound(&matrix, &inverse));
-        (!is_noise).then(|| factors.determinant())
-    })?;
-    let noise = || Error::new("this matrix is singular to within rounding, so its determinant has no correct digit");
-    found.map(Expr::float).ok_or_else(noise)
+    match lu::determinant(matrix)? {
+        Determinant { is_noise: true, .. } if is_large => {
+            fail!("this matrix is singular to within rounding, so its determinant has no correct digit")
+        }
+        Determinant { value, .. } => Ok(Expr::float(value)),
+    }
 }
 
 pub fn inverse(value: &Value) -> Result<Value> {
     let singular = || Error::new("this matrix is singular, so `inv` has no value");
-    if let Some(matrix) = Rational::of(value)? {
-        return Ok(Value::listed(value.shape(), matrix.inverse()?.ok_or_else(singular)?));
+    if let Some((matrix, written)) = rational(value)? {
+        let entries = matrix.inverse()?.ok_or_else(singular)?;
+        return Ok(Value::listed(value.shape(), entries.into_iter().map(written).collect()));
     }
     match square("inv", value)? {
         Square::Exact(order, entries) => {
-            let mut minors = Minors::new(order, entries);
-            let determinant = Some(minors.determinant()?).filter(|d| !d.is_zero()).ok_or_else(singular)?;
+            let mut minors = Minors::new(entries, Expr::one(), alternating_sum);
+            let determinant =
+                Some(calculus::simplify(&minors.determinant())?).filter(|d| !d.is_zero()).ok_or_else(singular)?;
             let entry = |(i, j): (usize, usize)| {
-                let cofactor = minors.without(1 << j, 1 << i) * if (i + j) % 2 == 0 { 1 } else { -1 };
+                let cofactor = minors.minor(j, i) * if (i + j) % 2 == 0 { 1 } else { -1 };
                 calculus::tidy(&cofactor) / &determinant
             };
             Ok(Value::listed(value.shape(), (0..order).cartesian_product(0..order).map(entry).collect()))
         }
         Square::Numeric(matrix) => {
-            let operations = matrix.nrows().pow(3);
-            let invert = move || matrix.clone().lu().try_inverse().filter(|inverse| is_sound(&matrix, inverse));
-            let inverse = interrupt::aside_if_long(operations, invert)?.ok_or_else(singular)?;
+            let inverse = lu::inverse(matrix)?.ok_or_else(singular)?;
             Ok(Value::floats(value.shape(), Vec::from(inverse.transpose().data)))
         }
     }
-}
-
-/// Whether an inverse has correct digits. Unlike the usual condition number, this one does not depend on the units of
-/// rows or columns.
-fn is_sound(matrix: &DMatrix<f64>, inverse: &DMatrix<f64>) -> bool {
-    inverse.transpose().component_mul(matrix).iter().all(|condition| condition.abs() * f64::EPSILON < 0.1)
 }
 
 /// The product of so many of a square matrix, or of its inverse, by repeated squaring.

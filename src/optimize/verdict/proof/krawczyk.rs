@@ -6,6 +6,7 @@
 use nalgebra::DMatrix;
 
 use crate::interval::Interval;
+use crate::linalg::symmetric_eigen;
 
 const EQUILIBRATIONS: usize = 8;
 
@@ -33,10 +34,7 @@ impl Basis {
             scaled = scaled.map_with_location(|i, j, entry| entry * factors[i] * factors[j]);
             units.iter_mut().zip(factors).for_each(|(unit, factor)| *unit *= factor);
         }
-        let eigen = scaled
-            .iter()
-            .all(|entry| entry.is_finite())
-            .then(|| scaled.try_symmetric_eigen(f64::EPSILON, 100_000))??;
+        let eigen = symmetric_eigen(scaled)?;
         let columns =
             eigen.eigenvectors.map_with_location(|i, j, entry| entry * units[i] / eigen.eigenvalues[j].abs().sqrt());
         let signs = eigen.eigenvalues.iter().map(|value| value.signum()).collect();

@@ -5,37 +5,25 @@ use dashu_int::IBig;
 use dashu_ratio::RBig;
 use itertools::Itertools;
 
-use super::compute::{self, MAX_RATIONAL_ORDER, is_constant};
 use crate::diagnostic::{Result, interrupt};
-use crate::expr::{Expr, Number, Shape, Value};
 
 /// A square matrix of fractions: each row is whole numbers over its own denominator.
-pub struct Rational {
+pub struct RationalMatrix {
     rows: Vec<Vec<IBig>>,
     denominators: Vec<IBig>,
-    decimal: bool,
 }
 
-impl Rational {
-    /// `None` for any other value, or if the results could be past the limit on digits.
-    pub fn of(value: &Value) -> Result<Option<Self>> {
-        let Shape::Matrix(order @ 1..=MAX_RATIONAL_ORDER, columns) = value.shape() else { return Ok(None) };
-        if columns != order || !is_constant(value) {
-            return Ok(None);
-        }
-        let entries = compute::computed(value)?.list()?;
-        let Some(fractions) = entries.iter().map(|entry| entry.as_number()?.exact()).collect::<Option<Vec<_>>>() else {
-            return Ok(None);
-        };
-        let decimal = entries.iter().filter_map(Expr::as_number).any(Number::is_decimal);
-        let (mut matrix, mut bits) = (Self { rows: Vec::new(), denominators: Vec::new(), decimal }, 0);
-        for row in fractions.chunks(order) {
+impl RationalMatrix {
+    /// From its entries by rows. `None` if a result could have more than `most_bits`.
+    pub fn new(fractions: &[&RBig], most_bits: usize) -> Result<Option<Self>> {
+        let (mut matrix, mut bits) = (Self { rows: Vec::new(), denominators: Vec::new() }, 0);
+        for row in fractions.chunks(fractions.len().isqrt()) {
             interrupt::check()?;
             let common =
                 row.iter().fold(RBig::ONE, |common, &x| RBig::from((x * &common).denominator().clone()) * common);
             let whole = row.iter().map(|&x| (x * &common).into_parts().0).collect_vec();
             bits += whole.iter().chain([common.numerator()]).map(BitTest::bit_len).max().unwrap_or(0);
-            if bits > Number::MAX_DIGITS * 10 / 3 {
+            if bits > most_bits {
                 return Ok(None);
             }
             matrix.rows.push(whole);
@@ -66,17 +54,13 @@ impl Rational {
         Ok(previous)
     }
 
-    fn fraction(&self, numerator: IBig, denominator: IBig) -> Expr {
-        Expr::number(Number::Exact { value: RBig::from_parts_signed(numerator, denominator), decimal: self.decimal })
-    }
-
-    pub fn determinant(mut self) -> Result<Expr> {
+    pub fn determinant(mut self) -> Result<RBig> {
         let whole = self.eliminate(false)?;
-        Ok(self.fraction(whole, self.denominators.iter().product()))
+        Ok(RBig::from_parts_signed(whole, self.denominators.iter().product()))
     }
 
     /// By rows, or `None` if the matrix is singular.
-    pub fn inverse(mut self) -> Result<Option<Vec<Expr>>> {
+    pub fn inverse(mut self) -> Result<Option<Vec<RBig>>> {
         let order = self.rows.len();
         for (i, row) in self.rows.iter_mut().enumerate() {
             row.extend((0..order).map(|j| IBig::from(u8::from(i == j))));
@@ -87,7 +71,9 @@ impl Rational {
         }
         let adjugate = self.rows.iter().flat_map(|row| row[order..].iter().zip(&self.denominators));
         adjugate
-            .map(|(entry, scale)| interrupt::check().map(|()| Some(self.fraction(entry * scale, determinant.clone()))))
+            .map(|(entry, scale)| {
+                interrupt::check().map(|()| Some(RBig::from_parts_signed(entry * scale, determinant.clone())))
+            })
             .collect()
     }
 }

@@ -1,0 +1,38 @@
+//! Eigenvalues and eigenvectors. Each function gives `None` if an entry is not finite or the iteration does not converge.
+
+use nalgebra::{DMatrix, Dyn, Schur, SymmetricEigen};
+
+use super::view;
+use crate::diagnostic::{Result, interrupt};
+
+const MOST_ITERATIONS: usize = 100_000;
+
+/// Of the symmetric matrix with this lower triangle, in no order.
+pub fn symmetric_eigen(matrix: DMatrix<f64>) -> Option<SymmetricEigen<f64, Dyn>> {
+    view(&matrix).is_all_finite().then(|| matrix.try_symmetric_eigen(f64::EPSILON, MOST_ITERATIONS))?
+}
+
+/// Of the symmetric matrix with this lower triangle, ascending.
+pub fn symmetric_eigenvalues(matrix: DMatrix<f64>) -> Result<Option<Vec<f64>>> {
+    interrupt::aside_if_long(matrix.nrows().pow(3), move || {
+        let matrix = view(&matrix);
+        matrix.is_all_finite().then(|| matrix.self_adjoint_eigenvalues(faer::Side::Lower).ok())?
+    })
+}
+
+/// Those eigenvalues of any square matrix that are real, ascending.
+pub fn real_eigenvalues(matrix: DMatrix<f64>) -> Result<Option<Vec<f64>>> {
+    if (&matrix - matrix.transpose()).amax() <= 8.0 * f64::EPSILON * matrix.amax() {
+        return symmetric_eigenvalues(matrix);
+    }
+    interrupt::aside_if_long(10 * matrix.nrows().pow(3), move || {
+        let (n, is_finite) = (matrix.nrows(), view(&matrix).is_all_finite());
+        let triangle = is_finite.then(|| Schur::try_new(matrix, f64::EPSILON, 100 * n))??.unpack().1;
+        // A complex pair is a block of two rows on the diagonal.
+        let is_coupled = |i: usize| (1..n).contains(&i) && triangle[(i, i - 1)] != 0.0;
+        let mut real: Vec<f64> =
+            (0..n).filter(|&i| !is_coupled(i) && !is_coupled(i + 1)).map(|i| triangle[(i, i)]).collect();
+        real.sort_by(f64::total_cmp);
+        Some(real)
+    })
+}
