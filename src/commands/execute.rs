@@ -144,15 +144,7 @@ impl Context {
             self.journal.record(entry);
         }
         // A run that Ctrl-C paused has succeeded, and printing its result must not be cut short.
-        let was_interrupted = interrupt::requested();
-        if was_interrupted {
-            interrupt::clear();
-        }
-        let shown = outputs.into_iter().try_for_each(&mut self.show);
-        if was_interrupted {
-            interrupt::request();
-        }
-        shown
+        interrupt::postponed(|| outputs.into_iter().try_for_each(&mut self.show))
     }
 
     /// Keeps the comments between two statements, but not one that ends the line of the first.

@@ -1,30 +1,19 @@
-//! Ctrl-C, as a flag that long loops poll.
+//! Ctrl-C, as a flag in the session's monitor that long loops poll.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::Ordering;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
+use super::monitor::{Monitor, with_current};
 use super::{Error, ErrorKind, Result};
 
 /// In operations: about a millisecond.
 const LEAST_LONG_WORK: usize = 4_000_000;
 
-static REQUESTED: AtomicBool = AtomicBool::new(false);
-static ABANDONED: AtomicBool = AtomicBool::new(false);
-static SHIELDS: AtomicUsize = AtomicUsize::new(0);
-
-pub fn request() {
-    REQUESTED.store(true, Ordering::Relaxed);
-}
-
-pub fn clear() {
-    REQUESTED.store(false, Ordering::Relaxed);
-    ABANDONED.store(false, Ordering::Relaxed);
-}
-
+#[inline]
 pub fn requested() -> bool {
-    REQUESTED.load(Ordering::Relaxed)
+    with_current(Monitor::is_interrupted).unwrap_or(false)
 }
 
 /// Fails once an interrupt is requested. Cheap enough for inner loops.
@@ -34,16 +23,19 @@ pub fn check() -> Result<()> {
 
 /// Whether an evaluation, which has no way to fail, should stop where it is. If so, [`has_abandoned`] tells of it.
 pub fn abandon() -> bool {
-    let stops = requested() && SHIELDS.load(Ordering::Relaxed) == 0;
-    if stops {
-        ABANDONED.store(true, Ordering::Relaxed);
-    }
-    stops
+    let abandon = |monitor: &Monitor| {
+        let stops = monitor.is_interrupted() && monitor.shields.load(Ordering::Relaxed) == 0;
+        if stops {
+            monitor.abandoned.store(true, Ordering::Relaxed);
+        }
+        stops
+    };
+    with_current(abandon).unwrap_or(false)
 }
 
 /// Whether the numbers computed since Ctrl-C may be meaningless.
 pub fn has_abandoned() -> bool {
-    ABANDONED.load(Ordering::Relaxed)
+    with_current(|monitor| monitor.abandoned.load(Ordering::Relaxed)).unwrap_or(false)
 }
 
 /// What `make` gave the first time. A failure that may be due to Ctrl-C is not remembered.
@@ -58,9 +50,20 @@ pub fn once<T>(cell: &OnceLock<Option<T>>, make: impl FnOnce() -> Option<T>) -> 
 
 /// Runs work in which no evaluation is abandoned.
 pub fn shielded<T>(work: impl FnOnce() -> T) -> T {
-    SHIELDS.fetch_add(1, Ordering::Relaxed);
+    with_current(|monitor| monitor.shields.fetch_add(1, Ordering::Relaxed));
     let result = work();
-    SHIELDS.fetch_sub(1, Ordering::Relaxed);
+    with_current(|monitor| monitor.shields.fetch_sub(1, Ordering::Relaxed));
+    result
+}
+
+/// Runs work as if no interrupt had been requested so far. A request stands again afterwards.
+pub fn postponed<T>(work: impl FnOnce() -> T) -> T {
+    if !requested() {
+        return work();
+    }
+    with_current(Monitor::clear_interrupt);
+    let result = work();
+    with_current(Monitor::interrupt);
     result
 }
 

@@ -2,6 +2,7 @@
 
 pub mod digits;
 pub mod interrupt;
+pub mod monitor;
 pub mod progress;
 pub mod stack;
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::console::Console;
 use super::prompt;
-use crate::diagnostic::{Result, interrupt};
+use crate::diagnostic::Result;
 use crate::session::{Failure, Session, Source};
 use crate::syntax;
 use clap::Parser;
@@ -85,16 +85,19 @@ pub fn main() -> ! {
     let console = Arc::new(Console::new(options.json));
     let shown_on = console.clone();
     let mut session = Session::new(move |output| shown_on.show(output));
+    let is_watched = session.watch(&console.monitor);
 
     let result = options.sources().map_err(Failure::from).and_then(|sources| {
         // A second Ctrl-C ends a script at once, as the first does if no handler can be set.
-        let is_script = !options.wants_repl();
-        let on_ctrl_c = move || if is_script && interrupt::requested() { exit(ERROR) } else { interrupt::request() };
-        ctrlc::set_handler(on_ctrl_c).ok();
+        let (is_script, monitor) = (!options.wants_repl(), console.monitor.clone());
+        let on_ctrl_c = move || if is_script && monitor.is_interrupted() { exit(ERROR) } else { monitor.interrupt() };
+        if is_watched {
+            ctrlc::set_handler(on_ctrl_c).ok();
+        }
         session.set_echo(options.echo);
         console.with_progress(|| session.run_all(sources, &options.set))
     });
-    interrupt::clear();
+    console.monitor.clear_interrupt();
     let mut status = if session.has_failed_check() { FAILED_CHECK } else { 0 };
     if let Some(failure) = result.err().filter(|_| !console.is_closed()) {
         console.report(&failure);

@@ -3,13 +3,14 @@
 use std::io::{self, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
 
 use crate::commands::files;
-use crate::diagnostic::{Error, Result, progress};
+use crate::diagnostic::monitor::{Monitor, Progress};
+use crate::diagnostic::{Error, Result};
 use crate::output::{Json, Output, Screen, grouped, terminal};
 use crate::session::Failure;
 
@@ -20,6 +21,8 @@ const ERASE_LINE: &str = "\r\x1b[K";
 
 #[derive(Default)]
 pub struct Console {
+    /// That of the session whose results are shown here.
+    pub monitor: Arc<Monitor>,
     json: bool,
     is_closed: AtomicBool,
     quiet_ticks: Mutex<u32>,
@@ -72,7 +75,7 @@ impl Console {
                     let mut ticks = self.quiet_ticks();
                     *ticks += 1;
                     if *ticks >= PATIENCE {
-                        draw_progress(*ticks);
+                        draw_progress(*ticks, self.monitor.progress());
                     }
                 }
                 drop(self.hide_progress());
@@ -101,8 +104,8 @@ impl Console {
 }
 
 /// Rewrites the progress line. It stays short of the edge, so that the terminal's own `^C` does not wrap it.
-fn draw_progress(ticks: u32) {
-    let done = progress::current().map_or("working".into(), |progress| match progress.total {
+fn draw_progress(ticks: u32, progress: Option<Progress>) {
+    let done = progress.map_or("working".into(), |progress| match progress.total {
         Some(total) => format!("{} of {} {}", grouped(progress.done), grouped(total), progress.unit),
         None => format!("{} {}", grouped(progress.done), progress.unit),
     });

@@ -8,7 +8,7 @@ use rustyline::{Behavior, ColorMode, CompletionType, Config};
 
 use super::console::{self, Console};
 use super::helper::Helper;
-use crate::diagnostic::{Error, interrupt};
+use crate::diagnostic::Error;
 use crate::output::{Output, Text};
 use crate::session::{Failure, Session, Source};
 use crate::syntax;
@@ -42,9 +42,9 @@ pub fn run(session: &mut Session, console: &Console) -> Result<(), Failure> {
             console
                 .remark(&Output::text(Text::new().faint(format!("No history is kept in {}: {error}", path.display()))));
         }
-        interrupt::clear();
+        console.monitor.clear_interrupt();
         let result = console.with_progress(|| session.run(Source::typed(as_help(text))));
-        interrupt::clear();
+        console.monitor.clear_interrupt();
         result.unwrap_or_else(|failure| console.report(&failure));
     }
     Ok(())

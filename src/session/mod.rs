@@ -2,12 +2,14 @@
 
 mod failure;
 
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 
 pub use failure::Failure;
+use rayon::ThreadPool;
 
 pub use crate::commands::Source;
 use crate::commands::{Context, Overrides};
+use crate::diagnostic::monitor::Monitor;
 use crate::diagnostic::{Error, Result, interrupt};
 use crate::output::{Json, Output};
 use crate::workspace::Workspace;
@@ -34,17 +36,35 @@ pub fn run_script(text: &str) -> Result<Vec<serde_json::Value>, Failure> {
 /// Definitions and runs that last from one text to the next.
 pub struct Session {
     context: Context,
+    /// Those of its monitor, if it has one.
+    threads: Option<ThreadPool>,
 }
 
 impl Session {
     /// `show` receives each result once its statement has succeeded.
     pub fn new(show: impl FnMut(Output) -> Result<()> + Send + 'static) -> Self {
-        Self { context: Context::new(show) }
+        Self { context: Context::new(show), threads: None }
+    }
+
+    /// From now on, `monitor` can interrupt this session and follow its progress. `false` if no thread could start.
+    pub fn watch(&mut self, monitor: &Arc<Monitor>) -> bool {
+        self.threads = monitor.thread_pool();
+        self.threads.is_some()
+    }
+
+    /// Does work on the session's own threads, with a deep stack.
+    fn enter<T: Send>(&mut self, work: impl FnOnce(&mut Context) -> T + Send) -> T {
+        let context = &mut self.context;
+        let work = || stacker::grow(STACK_BYTES, || work(context));
+        match &self.threads {
+            Some(threads) => threads.install(work),
+            None => work(),
+        }
     }
 
     /// Runs the statements of a text, up to the first that fails. That one changes nothing.
     pub fn run(&mut self, source: Source) -> Result<(), Failure> {
-        stacker::grow(STACK_BYTES, || self.context.run(source)).map_err(|(error, source)| Failure::new(error, source))
+        self.enter(|context| context.run(source)).map_err(|(error, source)| Failure::new(error, source))
     }
 
     /// Runs texts in turn, with the values in `settings` in place of those that they give these constants.
@@ -54,7 +74,7 @@ impl Session {
             if !self.has_quit() {
                 self.run(source)?;
             }
-            Ok(interrupt::check()?)
+            Ok(self.enter(|_| interrupt::check())?)
         });
         let overrides = std::mem::take(&mut self.context.overrides);
         if self.has_quit() { result } else { result.and_then(|()| Ok(overrides.check_used()?)) }
@@ -97,5 +117,30 @@ mod tests {
         assert!(!succeeds("a = 5 on"));
         assert!(succeeds("assert a = 1"));
         assert!(!session.has_failed_check() && session.workspace().get("k").is_none());
+    }
+
+    #[test]
+    fn two_sessions_have_their_own_interrupts_and_progress() {
+        let start = |script: &'static str| {
+            let (monitor, mut session) = (Arc::<Monitor>::default(), Session::new(|_| Ok(())));
+            assert!(session.watch(&monitor));
+            (monitor, std::thread::spawn(move || session.run(Source::typed(script)).is_ok()))
+        };
+        let (looping, endless_loop) = start("for i in 1..1000000\nfor j in 1..1000000\na = j\nend\nend");
+        // The pieces of this sum run on every thread of the session.
+        let (summing, endless_sum) = start("sum(j = 1..300000, sum(i = 1..300000, sin(1.5 i*j)))");
+        let sees_progress = || looping.progress().is_some_and(|progress| progress.unit == "rounds");
+        while !sees_progress() {
+            assert!(!endless_loop.is_finished());
+        }
+        std::thread::sleep(std::time::Duration::from_millis(300));
+        assert!(summing.progress().is_none() && !endless_sum.is_finished());
+
+        summing.interrupt();
+        assert!(!endless_sum.join().unwrap());
+        assert!(start("assert sum(k = 1..2000000, 0.5 k) = 1000000500000").1.join().unwrap());
+        assert!(!endless_loop.is_finished());
+        looping.interrupt();
+        assert!(endless_loop.join().unwrap());
     }
 }
