@@ -68,7 +68,7 @@ fn derivatives_at_points() {
     refusals(&[
         ("f(x) = ln x; f'(-1)", "ln"),
         ("f(x) = ln x; g(x) = 2 f'(x); g(-1)", "ln"),
-        ("f(x) = sqrt(x); 2 f' at 0", "zero"),
+        ("f(x) = sqrt(x); 2 f' at 0", "infinite"),
         ("f(x) = x^2; f'(1) + ln(0)", "ln"),
         ("f(x, y) = y ln x; hess f at (-1, 1)", "ln"),
         ("f(x, y) = x y; f'(1)", "one variable"),
@@ -477,5 +477,22 @@ fn notation_with_two_readings_is_refused() {
         ("data d = {y: [1, 2, 3]}; length(d[y in [1, 3]])", "for a set"),
         ("data d = {y: [1, 2, 3]}; length(d[y = 1 or 2])", "no condition"),
         ("data d = {y: [1, 2, 3]}; length(d[y > 2024-01-03])", "a date"),
+    ]);
+}
+
+#[test]
+fn every_derivative_in_a_formula_is_resolved_at_its_point() {
+    let many = (1..=80).map(|k| format!("diff(sqrt(x + {k}), x)")).collect::<Vec<_>>().join(" + ");
+    refusals(&[
+        (&format!("{many} + diff(ln x, x) at -1/2"), "ln"),
+        ("if(x < 0, diff(ln x, x), 0) at -1", "ln"),
+        ("f(x) = ln x; sum(k = 1..1000, f'(k - 1.5))", "ln"),
+        ("f(x) = ln x; g(t) = 2 f'(t); h(s) = g(s - 3); h(1)", "ln"),
+    ]);
+    values(&[
+        ("if(x > 0, diff(ln x, x), 7) at -1", &[7.0]),
+        ("f(x) = cos(sqrt(x)); g(x) = 4 f'(x); [g(0), g'(0)]", &[-2.0, 1.0 / 3.0]),
+        ("f(x, y) = (x^2 + y^2)^(3/2) + x^2 + y^2; det(hess f) at (0, 0)", &[4.0]),
+        ("1 + diff(diff(cos(sqrt(x)), x), x) at 0", &[13.0 / 12.0]),
     ]);
 }

@@ -50,25 +50,29 @@ pub fn derivative_at(expr: &Expr, by: &[Expr], point: &Point) -> Result<Slope> {
             return Ok(Slope { value: slope.value + known, ..slope });
         }
     }
+    derivative_given_value(expr, &at_point.apply(expr)?, by, point)
+}
+
+/// As [`derivative_at`], for a function that is `centre` at the point and `expr` around it.
+pub fn derivative_given_value(expr: &Expr, centre: &Expr, by: &[Expr], point: &Point) -> Result<Slope> {
     if postorder([expr]).len() > MAX_PARTS {
         past_limit!(
             "the derivative here must be found as a limit, and this formula is past the limit of {MAX_PARTS} parts for that"
         );
     }
-    let centre = at_point.apply(expr)?;
-    if is_undefined(&centre) {
-        return Err(value(&centre).err().unwrap_or_else(|| Error::new("the function is not defined at this point")));
+    if is_undefined(centre) {
+        return Err(value(centre).err().unwrap_or_else(|| Error::new("the function is not defined at this point")));
     }
     let formula = differentiate(expr, by)?;
-    let by_formula = Some(at_point.apply(&formula)?).filter(|value| !is_undefined(value));
+    let by_formula = Some(Substitution::of_coordinates(point)?.apply(&formula)?).filter(|value| !is_undefined(value));
     let Some(last) = by.last().filter(|_| by_formula.is_none() || is_kink(expr, point)) else {
-        return Ok(Slope { value: by_formula.unwrap_or(centre), kink: false });
+        return Ok(Slope { value: by_formula.unwrap_or_else(|| centre.clone()), kink: false });
     };
 
     let (along, before): (Vec<_>, Vec<_>) = by.iter().cloned().partition(|variable| variable == last);
     let axis = point.iter().map(|(variable, _)| i64::from(variable == last)).collect_vec();
     let mut sides = both_sides(&differentiate(expr, &before)?, along.len(), point, &axis)?;
-    let jumps = before.is_empty() && sides.iter().flatten().any(|side| !are_equal(&side[0], &centre));
+    let jumps = before.is_empty() && sides.iter().flatten().any(|side| !are_equal(&side[0], centre));
     if sides.is_empty() {
         // The formula fails all along that axis, so it is approached from a direction with nothing special about it.
         let oblique = (1..).step_by(2).take(point.len()).collect_vec();

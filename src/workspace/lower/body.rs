@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 
-use super::derivation::Derivation;
+use super::resolve::{Derivatives, Point};
 use super::{Frame, Scope};
 use crate::diagnostic::{Error, Result};
 use crate::expr::{self, Expr, Parameter, Shape, Signature, Symbol, Value, read};
@@ -20,6 +20,7 @@ pub(super) struct Key {
     /// Of the arguments, where they are not those declared.
     shapes: Option<Vec<Shape>>,
     freed: BTreeSet<String>,
+    point: Vec<u128>,
 }
 
 /// The constants that a body uses, each with the function that names it, unless that is the body itself.
@@ -28,7 +29,7 @@ pub(super) type Constants = BTreeSet<(Symbol, Option<Symbol>)>;
 pub(super) struct Lowered {
     pub signature: Signature,
     pub value: Value,
-    pub derivations: Vec<Derivation>,
+    pub derivatives: Derivatives,
     pub doubt: Option<String>,
     constants: Constants,
 }
@@ -36,7 +37,13 @@ pub(super) struct Lowered {
 impl Lowered {
     /// For a function that has no text of its own.
     fn plain(signature: Signature, body: Expr) -> Self {
-        Self { signature, value: body.into(), derivations: Vec::new(), doubt: None, constants: Constants::new() }
+        Self {
+            signature,
+            value: body.into(),
+            derivatives: Derivatives::default(),
+            doubt: None,
+            constants: Constants::new(),
+        }
     }
 }
 
@@ -66,8 +73,17 @@ impl Scope<'_> {
         self.inherit_constants(name, &lowered);
         lowered.doubt.iter().for_each(|doubt| self.remark(doubt));
         self.imply(&lowered.signature);
-        self.adopt(lowered.derivations.iter().cloned());
-        Ok(lowered.value.clone())
+        self.formula_of(name, &lowered)
+    }
+
+    /// The body of a function, with its derivatives resolved if the point is known.
+    pub(super) fn formula_of(&mut self, name: &str, lowered: &Lowered) -> Result<Value> {
+        self.frame.derivatives.absorb(lowered.derivatives.clone());
+        if !lowered.derivatives.need_point || !self.frame.point.is_known() {
+            return Ok(lowered.value.clone());
+        }
+        let point = self.frame.point.guarded_if(self.frame.is_guarded);
+        Ok(self.lowered_for(point, name, None)?.value.clone())
     }
 
     /// A variable here stands for a free symbol of a function that is called, but not for a constant of its name.
@@ -119,24 +135,29 @@ impl Scope<'_> {
         }
         self.frame.parameters = signature.clone();
         let value = self.value(&function.body)?;
-        let Frame { derivations, doubt, constants, .. } = std::mem::take(&mut self.frame);
-        Ok(Lowered { signature, value, derivations, doubt, constants })
+        let Frame { derivatives, doubt, constants, .. } = std::mem::take(&mut self.frame);
+        Ok(Lowered { signature, value, derivatives, doubt, constants })
     }
 
     pub(super) fn lowered(&mut self, name: &str, shapes: Option<Vec<Shape>>) -> Result<Rc<Lowered>> {
-        let key = Key { name: name.into(), is_sealed: self.frame.is_sealed, shapes, freed: self.freed.clone() };
+        self.lowered_for(Point::default(), name, shapes)
+    }
+
+    fn lowered_for(&mut self, point: Point, name: &str, shapes: Option<Vec<Shape>>) -> Result<Rc<Lowered>> {
+        let (is_sealed, freed) = (self.frame.is_sealed, self.freed.clone());
+        let key = Key { name: name.into(), is_sealed, shapes, freed, point: point.fingerprint() };
         if let Some(lowered) = self.lowered.get(&key) {
             return Ok(lowered.clone());
         }
         let symbols = |signature: &Signature| signature.parameters.iter().map(|p| Expr::symbol(p.name)).collect_vec();
         let lowered = match (self.definition(name), prelude::function(name), &self.fitted) {
-            (Some(Definition::Function(function)), ..) => self.entered(function, false, &key)?,
+            (Some(Definition::Function(function)), ..) => self.entered(function, false, &key, point)?,
             (Some(Definition::Unknown(head)), ..) => {
                 let signature = self.declared(head)?;
                 let arguments = symbols(&signature);
                 Lowered::plain(signature, Expr::unknown(Symbol::new(name), vec![0; arguments.len()], arguments))
             }
-            (_, Some(function), _) => self.entered(function, true, &key)?,
+            (_, Some(function), _) => self.entered(function, true, &key, point)?,
             (_, _, Some(fitted)) if name == "fit" => {
                 let (signature, model) = fitted.function()?;
                 Lowered::plain(signature, model)
@@ -151,8 +172,11 @@ impl Scope<'_> {
         Ok(self.lowered.entry(key).or_insert(Rc::new(lowered)).clone())
     }
 
-    fn entered(&mut self, function: &Function, is_sealed: bool, key: &Key) -> Result<Lowered> {
-        let body = |scope: &mut Self| scope.body(function, key.shapes.as_deref());
+    fn entered(&mut self, function: &Function, is_sealed: bool, key: &Key, point: Point) -> Result<Lowered> {
+        let body = |scope: &mut Self| {
+            scope.frame.point = point;
+            scope.body(function, key.shapes.as_deref())
+        };
         self.entering(&key.name, |scope| scope.in_frame(is_sealed, body)).map_err(|mut error| {
             // The place is in the text that defined the function, so the call takes the blame.
             if error.span.take().is_some() && !self.found_cycle && !error.names_its_function {

@@ -3,9 +3,10 @@
 use itertools::Itertools;
 
 use super::body::Lowered;
-use super::derivation::Derivation;
+use super::derive::check_prime;
 use super::node::elementwise;
-use super::point::parts;
+use super::point::{Bindings, parts};
+use super::resolve::Derivatives;
 use super::{Scope, builtins, shapes};
 use crate::diagnostic::{Locate, Result};
 use crate::expr::{self, Expr, Parameter, Shape, Signature, Value, read};
@@ -67,7 +68,8 @@ impl Scope<'_> {
             node @ Node::Compare(..) => elementwise(node, &self.values(condition.children())?).at(condition.span)?,
             _ => self.value(condition)?,
         };
-        if let Some(truth) = condition.as_scalar().and_then(Expr::as_number) {
+        let here = if self.frame.point.is_known() { self.frame.point.apply(&condition)? } else { condition.clone() };
+        if let Some(truth) = here.as_scalar().and_then(Expr::as_number) {
             return self.value(branches[usize::from(truth.is_zero())]);
         }
         let branches = self.guarded(|scope| scope.values(branches))?;
@@ -93,9 +95,9 @@ impl Scope<'_> {
         let values = self.values(arguments)?;
         let lowered = self.lowered(name, None)?;
         self.inherit_constants(name, &lowered);
-        let primed = (primes > 0).then(|| self.derivative_to_call(name, &lowered, primes, &values)).transpose()?;
-        let (formula, derivations) = primed.as_ref().map_or((&lowered.value, &lowered.derivations), |(a, b)| (a, b));
-
+        if primes > 0 {
+            check_prime(name, &lowered.signature)?;
+        }
         let values = fitted_to(name, &lowered.signature, values)?;
         let passed = lowered.signature.parameters.iter().copied().zip(values).collect_vec();
         let bindings = || passed.iter().map(|(parameter, value)| (parameter.name, value.clone())).collect();
@@ -103,29 +105,31 @@ impl Scope<'_> {
             if arguments.iter().any(|argument| self.shapeless_in(argument).is_some()) {
                 lowered.doubt.iter().for_each(|doubt| self.remark(doubt));
             }
-            return self.substituted(formula, derivations, bindings());
+            return self.applied(name, primes, &lowered, bindings());
         }
         // A vector stands in place of a scalar. The body is read with that vector, or else applied to each entry.
         match (primes == 0).then(|| self.body_for_vectors(name, &passed)).flatten() {
-            Some(general) => self.substituted(&general, &[], bindings()),
-            None => self.call_on_entries(formula, derivations, &passed),
+            Some(general) => self.substituted(&general, Derivatives::default(), bindings()),
+            None => self.call_on_entries(name, primes, &lowered, &passed),
         }
     }
 
-    /// The formula of `f'` or `f''`, with the derivatives in it.
-    fn derivative_to_call(
-        &mut self,
-        name: &str,
-        lowered: &Lowered,
-        primes: usize,
-        arguments: &[Value],
-    ) -> Result<(Value, Vec<Derivation>)> {
-        let is_long = lowered.value.formulas().iter().any(|formula| formula.tree_size() > LONGEST_TIDIED);
-        let tidies = self.tidies;
-        self.tidies &= !(is_long && arguments.iter().all(compute::is_constant));
-        let primed = self.with_derivations(|scope| scope.primed(name, &lowered.value, &lowered.signature, primes));
-        self.tidies = tidies;
-        primed
+    /// The function, or its derivative of order `primes`, with a value for each parameter.
+    fn applied(&mut self, name: &str, primes: usize, lowered: &Lowered, bindings: Bindings) -> Result<Value> {
+        let formula = |scope: &mut Self| {
+            if primes == 0 {
+                return scope.formula_of(name, lowered);
+            }
+            let (body, ()) = scope.around_point(|scope| Ok((scope.formula_of(name, lowered)?, ())))?;
+            let is_long = body.formulas().iter().any(|formula| formula.tree_size() > LONGEST_TIDIED);
+            let tidies = scope.tidies;
+            scope.tidies &= !(is_long && bindings.iter().all(|(_, value)| compute::is_constant(value)));
+            let derivative = scope.differentiated(&body, &[(lowered.signature.coordinate(0), primes)]);
+            scope.tidies = tidies;
+            derivative
+        };
+        let general = self.everywhere(formula)?;
+        self.taken_at(general, bindings.clone(), formula)
     }
 
     /// The body, lowered for arguments of these shapes, if it uses one of the vectors and can be read so.
@@ -136,20 +140,21 @@ impl Scope<'_> {
             return None;
         }
         let general = self.lowered(name, Some(passed.iter().map(|(_, value)| value.shape()).collect())).ok()?;
-        general.derivations.is_empty().then(|| general.value.clone())
+        general.derivatives.variables.is_empty().then(|| general.value.clone())
     }
 
     fn call_on_entries(
         &mut self,
-        formula: &Value,
-        derivations: &[Derivation],
+        name: &str,
+        primes: usize,
+        lowered: &Lowered,
         passed: &[(Parameter, Value)],
     ) -> Result<Value> {
         let (each, whole): (Vec<_>, Vec<_>) = passed.iter().partition(|(parameter, _)| parameter.length.is_none());
         Value::zip(&each.iter().map(|(_, value)| value).collect_vec(), |entries| {
             let entries = each.iter().zip(entries).map(|((p, _), entry)| (p.name, entry.clone().into()));
             let bindings = entries.chain(whole.iter().map(|(p, value)| (p.name, value.clone()))).collect();
-            scalar(&self.substituted(formula, derivations, bindings)?)
+            scalar(&self.applied(name, primes, lowered, bindings)?)
         })
     }
 }

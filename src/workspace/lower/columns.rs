@@ -126,14 +126,13 @@ impl Scope<'_> {
         let spellings = dataset.columns().iter().map(|column| spelling(column.name())).collect();
         let depth = self.frame.tables.len();
         self.frame.tables.push(Table { dataset: dataset.clone(), spellings, used: BTreeSet::new(), depth });
-        let values = self.with_derivations(|scope| scope.values(asts.iter().copied()));
+        let point = self.frame.point.without(|symbol| dataset.column_in_any_case(symbol.name()).is_some());
+        let values = self.with_point(point, |scope| scope.values(asts.iter().copied()));
         let table = self.frame.tables.pop().expect("it was pushed above");
-        let (values, derivations) = values?;
+        let (values, derivatives) = values?;
         let is_cell = |symbol| table.used.iter().any(|&position| table.placeholder(position) == symbol);
         let is_column = |symbol: Symbol| is_cell(symbol) || table.dataset.column_in_any_case(symbol.name()).is_some();
-        self.adopt_domains(derivations, |original| {
-            (!original.free_symbols().iter().copied().any(is_column)).then(|| original.clone())
-        });
+        self.frame.derivatives.absorb(derivatives.without(is_column));
         let mut uses = table.used.iter().map(|&position| (table.placeholder(position), position)).collect_vec();
 
         // A symbol may also come from a function or a symbolic constant, or differ from its column in letter case.

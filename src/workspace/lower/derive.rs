@@ -1,12 +1,13 @@
 //! Derivatives inside an expression: `diff`, primes, `grad`, `hess`, `jacobian` and `taylor`.
 
+use std::collections::hash_map::Entry;
+
 use itertools::Itertools;
 
 use super::Scope;
-use super::derivation::MOST_DERIVATIONS;
 use crate::calculus;
 use crate::diagnostic::{Error, Result};
-use crate::expr::{self, Entries, Expr, Shape, Signature, Symbol, Value};
+use crate::expr::{self, Domain, Entries, Expr, FoldKind, Shape, Signature, Symbol, Value};
 use crate::syntax::Ast;
 use crate::workspace::arithmetic::compute::is_constant;
 use crate::workspace::arithmetic::{quoted, scalar, vector};
@@ -14,6 +15,21 @@ use crate::{fail, past_limit};
 
 /// The most rows of a Jacobian by a long vector, where they are not one formula in their index.
 const MAX_JACOBIAN_ROWS: usize = 200;
+
+/// A formula, each variable with its order, and whether the result is tidied.
+pub(super) type Key = (Expr, Vec<(Expr, usize)>, bool);
+
+pub(super) fn check_prime(name: &str, signature: &Signature) -> Result<()> {
+    match signature.dimension() {
+        0 => fail!("`{name}` has no variable to differentiate by"),
+        1 => Ok(()),
+        count => {
+            let error = Error::new(format!("a prime needs a function of one variable, and `{name}` has {count}"));
+            let first = signature.parameters[0].name;
+            Err(error.hint(format!("write `grad {name}`, `hess {name}` or `diff({name}, {first})`")))
+        }
+    }
+}
 
 /// As a formula, an equation is 1 or 0, and its derivative would be 0.
 fn refuse_equation(target: &Ast) -> Result<()> {
@@ -53,7 +69,7 @@ impl Scope<'_> {
         {
             return self.implicit_derivative(equation, [left, right], rest);
         }
-        let (mut value, steps) = self.differentiation(arguments)?;
+        let (mut value, steps) = self.around_point(|scope| scope.differentiation(arguments))?;
         if let Some(cell) = value.as_scalar().filter(|cell| self.varies_by_row(cell))
             && let Some((variable, _)) = steps.first()
             && (self.varies_by_row(&variable.at(0)) || cell.as_symbol().is_some())
@@ -61,17 +77,21 @@ impl Scope<'_> {
         {
             return Err(data_has_no_derivative());
         }
-        for (are_scalars, group) in &steps.into_iter().chunk_by(|(variable, _)| variable.shape() == Shape::Scalar) {
-            if are_scalars {
-                value =
-                    self.differentiated(&value, &group.map(|(variable, order)| (variable.at(0), order)).collect_vec())?;
-                continue;
-            }
-            for (variable, order) in group {
-                value = self.by_vector(&value, &variable, order)?;
-            }
+        let groups = steps.chunk_by(|a, b| a.0.shape() == Shape::Scalar && b.0.shape() == Shape::Scalar).collect_vec();
+        let Some((last, earlier)) = groups.split_last() else { return Ok(value) };
+        for group in earlier {
+            value = self.around_point(|scope| Ok((scope.by_group(&value, group)?, ())))?.0;
         }
-        Ok(value)
+        self.by_group(&value, last)
+    }
+
+    /// By several scalars, or by one vector.
+    fn by_group(&mut self, value: &Value, group: &[(Value, usize)]) -> Result<Value> {
+        match group {
+            [(variable, order)] if variable.shape() != Shape::Scalar => self.by_vector(value, variable, *order),
+            _ => self
+                .differentiated(value, &group.iter().map(|(variable, order)| (variable.at(0), *order)).collect_vec()),
+        }
     }
 
     fn by_vector(&mut self, value: &Value, variable: &Value, order: usize) -> Result<Value> {
@@ -88,33 +108,36 @@ impl Scope<'_> {
     }
 
     pub(super) fn differentiated(&mut self, value: &Value, by: &[(Expr, usize)]) -> Result<Value> {
-        let is_variable = |symbol| by.iter().any(|(variable, _)| variable.depends_on(symbol));
-        value.map_avoiding(is_variable, |original| {
-            let original = &self.disguised(original);
-            let in_turn = by.iter().flat_map(|(variable, order)| std::iter::repeat_n(variable.clone(), *order));
-            // Without tidying between them, many derivatives in a row swell.
-            let result = if self.tidies || in_turn.clone().nth(2).is_some() {
-                calculus::diff(original, by)?
-            } else {
-                in_turn
-                    .clone()
-                    .try_fold(original.clone(), |formula, variable| calculus::derivative(&formula, &variable))?
-            };
-            self.record(original, vec![(result.clone(), in_turn.collect())]);
-            Ok(result)
-        })
+        let variables = by.iter().flat_map(|(variable, _)| variable.free_symbols()).copied().collect_vec();
+        let in_turn = || by.iter().flat_map(|(variable, order)| std::iter::repeat_n(variable.clone(), *order));
+        // Without tidying between them, many derivatives in a row swell.
+        let tidies = self.tidies || in_turn().nth(2).is_some();
+        value.map_avoiding(
+            |symbol| variables.contains(&symbol),
+            |function| {
+                let mut formula = match self.differentiated.entry((function.clone(), by.to_vec(), tidies)) {
+                    Entry::Occupied(known) => known.get().clone(),
+                    Entry::Vacant(new) if tidies => new.insert(calculus::diff(function, by)?).clone(),
+                    Entry::Vacant(new) => new
+                        .insert(
+                            in_turn().try_fold(function.clone(), |formula, by| calculus::derivative(&formula, &by))?,
+                        )
+                        .clone(),
+                };
+                self.resolve(function, &variables, std::slice::from_mut(&mut formula), &|_| in_turn().collect())?;
+                Ok(formula)
+            },
+        )
     }
 
-    pub(super) fn primed(&mut self, name: &str, value: &Value, signature: &Signature, primes: usize) -> Result<Value> {
-        if let count @ 2.. = signature.dimension() {
-            let error = Error::new(format!("a prime needs a function of one variable, and `{name}` has {count}"));
-            let first = signature.parameters[0].name;
-            return Err(error.hint(format!("write `grad {name}`, `hess {name}` or `diff({name}, {first})`")));
-        }
-        if signature.dimension() == 0 {
-            fail!("`{name}` has no variable to differentiate by");
-        }
-        self.differentiated(value, &[(signature.coordinate(0), primes)])
+    /// `grad`, `hess` or `jacobian`, by its `operator`.
+    pub(super) fn derive(
+        &mut self,
+        arguments: &[Ast],
+        operator: fn(&mut Self, &Value, &Signature) -> Result<Value>,
+    ) -> Result<Value> {
+        let (value, signature) = self.around_point(|scope| scope.operand(arguments))?;
+        operator(self, &value, &signature)
     }
 
     /// The arguments of `grad`, `hess` or `jacobian`: what to differentiate, and its variables.
@@ -160,17 +183,17 @@ impl Scope<'_> {
         if value.shape() != Shape::Scalar {
             return self.jacobian(value, signature);
         }
-        let original = self.disguised(&value.at(0));
-        let gradient = calculus::gradient(&original, signature)?;
-        self.record_all(&original, &gradient, |k| vec![signature.coordinate(k)]);
-        Ok(gradient)
+        let function = value.at(0);
+        let gradient = calculus::gradient(&function, signature)?;
+        self.resolve_rows(&[function], signature, gradient, &|k| vec![signature.coordinate(k)])
     }
 
     pub(super) fn hessian(&mut self, value: &Value, signature: &Signature) -> Result<Value> {
-        let (original, n) = (self.disguised(&scalar(value)?), signature.dimension());
-        let hessian = calculus::hessian(&original, signature)?;
-        self.record_all(&original, &hessian, |k| vec![signature.coordinate(k / n), signature.coordinate(k % n)]);
-        Ok(hessian)
+        let (function, n) = (scalar(value)?, signature.dimension());
+        let hessian = calculus::hessian(&function, signature)?;
+        self.resolve_rows(&[function], signature, hessian, &|k| {
+            vec![signature.coordinate(k / n), signature.coordinate(k % n)]
+        })
     }
 
     pub(super) fn jacobian(&mut self, value: &Value, signature: &Signature) -> Result<Value> {
@@ -185,32 +208,40 @@ impl Scope<'_> {
                 past_limit!("a Jacobian by a long vector is past the limit of {MAX_JACOBIAN_ROWS} rows written out");
             }
         }
-        let (originals, n) =
-            (value.list()?.iter().map(|entry| self.disguised(entry)).collect_vec(), signature.dimension());
-        let jacobian = calculus::jacobian(&originals, signature)?;
-        for (row, original) in originals.iter().enumerate() {
-            let entries = (0..n).take(Value::SHORT).map(|k| (jacobian.at(row * n + k), vec![signature.coordinate(k)]));
-            self.record(original, entries.collect());
-        }
-        Ok(jacobian)
+        let functions = value.list()?;
+        let jacobian = calculus::jacobian(&functions, signature)?;
+        self.resolve_rows(&functions, signature, jacobian, &|k| vec![signature.coordinate(k)])
     }
 
     /// One formula for all the rows, so that their number costs nothing.
     fn general_jacobian(&mut self, value: &Value, signature: &Signature) -> Result<Value> {
-        for row in 0..value.count().min(MOST_DERIVATIONS) {
-            let original = self.disguised(&value.at(row));
-            self.record(&original, Vec::new());
-        }
         let row = Symbol::fresh("k", |symbol| signature.contains(symbol) || value.depends_on(symbol));
-        let gradient = calculus::gradient(&self.disguised(&value.entry(&[row.into()])), signature)?;
+        let function = value.entry(&[row.into()]);
+        let gradient = calculus::gradient(&function, signature)?;
         let column = Symbol::fresh("l", |symbol| symbol == row || gradient.depends_on(symbol));
         let shape = Shape::Matrix(value.count(), signature.dimension());
-        Ok(Value::formula(shape, vec![row, column], gradient.entry(&[column.into()])))
+        let jacobian = Value::formula(shape, vec![row, column], gradient.entry(&[column.into()]));
+        // Their sum has a value just where every row has one.
+        let all = Expr::fold(FoldKind::Sum, row, Domain::up_to(value.count()), function);
+        self.resolve_rows(&[all], signature, jacobian, &|k| vec![signature.coordinate(k)])
     }
 
-    fn record_all(&mut self, original: &Expr, derivatives: &Value, by: impl Fn(usize) -> Vec<Expr>) {
-        let listed = if let Entries::Listed(entries) = derivatives.entries() { &entries[..] } else { &[] };
-        self.record(original, listed.iter().enumerate().map(|(k, entry)| (entry.clone(), by(k))).collect());
+    /// Resolves `derivatives`, which has the same number of entries for each of the `functions`.
+    fn resolve_rows(
+        &mut self,
+        functions: &[Expr],
+        signature: &Signature,
+        derivatives: Value,
+        by: &dyn Fn(usize) -> Vec<Expr>,
+    ) -> Result<Value> {
+        let variables = signature.parameters.iter().map(|parameter| parameter.name).collect_vec();
+        let is_listed = matches!(derivatives.entries(), Entries::Listed(_));
+        let mut formulas = if is_listed { derivatives.formulas().to_vec() } else { Vec::new() };
+        let width = formulas.len() / functions.len().max(1);
+        for (row, function) in functions.iter().enumerate() {
+            self.resolve(function, &variables, &mut formulas[row * width..][..width], by)?;
+        }
+        Ok(if is_listed { Value::listed(derivatives.shape(), formulas) } else { derivatives })
     }
 
     /// `taylor(EXPR, x, x0, order)` or `taylor(f, point, order)`.
@@ -218,17 +249,19 @@ impl Scope<'_> {
         let [target, variables @ .., centre, order] = arguments else { fail!("write `taylor(EXPR, x, x0, order)`") };
         refuse_equation(target)?;
         let (point, order) = (self.value(centre)?, self.count(order)?);
-        let (value, variables) = match variables {
-            [named] => self.varying(target, &named.items().iter().collect_vec(), |scope, variables| {
-                Ok((scope.target(target)?, vector::joined(&variables)?.list()?))
-            })?,
-            _ => {
-                let (value, signature) = self.mapping(target)?;
-                self.imply(&signature);
-                let variables = signature.parameters.iter().map(|parameter| parameter.variable()).collect_vec();
-                (value, vector::joined(&variables)?.list()?)
-            }
-        };
+        let ((value, variables), _) = self.everywhere(|scope| {
+            Ok(match variables {
+                [named] => scope.varying(target, &named.items().iter().collect_vec(), |scope, variables| {
+                    Ok((scope.target(target)?, vector::joined(&variables)?.list()?))
+                })?,
+                _ => {
+                    let (value, signature) = scope.mapping(target)?;
+                    scope.imply(&signature);
+                    let variables = signature.parameters.iter().map(|parameter| parameter.variable()).collect_vec();
+                    (value, vector::joined(&variables)?.list()?)
+                }
+            })
+        })?;
         if variables.len() != point.count() {
             let message = format!(
                 "the centre must have one entry for each variable ({}), but it is {}",

@@ -128,8 +128,9 @@ impl Scope<'_> {
         }
         let index = self.fresh_index(name, [&first, &last], body);
         let outer_wish = std::mem::take(&mut self.frame.wants_numbered_terms);
+        let point = self.frame.point.in_sum(index, [&first, &last])?;
         self.frame.ranges.push((index, first.clone(), last.clone()));
-        let general = self.with_derivations(|scope| term(scope, index.into()));
+        let general = self.with_point(point, |scope| term(scope, index.into()));
         self.frame.ranges.pop();
         let wanted = self.frame.wants_numbered_terms;
         self.frame.wants_numbered_terms |= outer_wish;
@@ -139,10 +140,8 @@ impl Scope<'_> {
                 each(self, count)
             }
             _ => {
-                let (term, derivations) = general?;
-                self.adopt_domains(derivations, |original| {
-                    Some(Expr::fold(FoldKind::Sum, index, domain.clone(), original.clone()))
-                });
+                let (term, derivatives) = general?;
+                self.frame.derivatives.absorb(derivatives.without(|symbol| symbol == index));
                 Ok(Terms::General(index, domain, term))
             }
         }
@@ -154,6 +153,7 @@ impl Scope<'_> {
             let mut other_locals = self.frame.locals.iter().filter(|(local, _)| *local != name);
             self.frame.ranges.iter().any(|(outer, ..)| *outer == symbol)
                 || symbol.name() != name && body.names().contains(symbol.name())
+                || self.frame.point.is_known() && self.frame.point.mentions(symbol)
                 || ends.iter().any(|end| end.depends_on(symbol))
                 || other_locals.any(|(_, value)| value.depends_on(symbol))
         })

@@ -13,7 +13,8 @@ impl Scope<'_> {
     /// `diff(left = right, x)`, where `rest` is the variable and perhaps its order.
     pub(super) fn implicit_derivative(&mut self, equation: &Ast, sides: [&Ast; 2], rest: &[Ast]) -> Result<Value> {
         let pair = Ast::new(crate::syntax::Node::List(sides.map(Ast::clone).into()), equation.span);
-        let (sides, steps) = self.differentiation(&[&[pair], rest].concat())?;
+        let arguments = [&[pair], rest].concat();
+        let (sides, steps) = self.around_point(|scope| scope.differentiation(&arguments))?;
         let ([(variable, order)], 2) = (&steps[..], sides.count()) else {
             fail!("differentiate an equation of numbers by one variable, as in `diff(x^2 + y^2 = 25, x)`")
         };

@@ -6,7 +6,6 @@ mod body;
 mod builtins;
 mod call;
 mod columns;
-mod derivation;
 mod derive;
 mod examine;
 mod fold;
@@ -14,9 +13,9 @@ mod implicit;
 mod index;
 mod labels;
 mod node;
-mod opaque;
 mod point;
 mod product;
+mod resolve;
 mod rows;
 mod shapes;
 mod slope;
@@ -60,8 +59,8 @@ pub struct Scope<'a> {
     /// The functions whose bodies are being lowered.
     active: BTreeSet<String>,
     found_cycle: bool,
-    /// Set while a value that failed is lowered again with its derivatives hidden.
-    hidden: Option<opaque::Hidden>,
+    /// The derivatives that have been worked out, since one that needs its point is lowered twice.
+    differentiated: FxHashMap<derive::Key, Expr>,
     /// How many nodes have been lowered.
     work: usize,
     allowed_work: usize,
@@ -92,7 +91,8 @@ struct Frame {
     implied: Signature,
     /// The order of the variables in the constants that were named.
     order: Vec<Symbol>,
-    derivations: Vec<derivation::Derivation>,
+    point: resolve::Point,
+    derivatives: resolve::Derivatives,
     constants: body::Constants,
 }
 
@@ -110,7 +110,7 @@ impl<'a> Scope<'a> {
             lowered: FxHashMap::default(),
             active: BTreeSet::new(),
             found_cycle: false,
-            hidden: None,
+            differentiated: FxHashMap::default(),
             work: 0,
             allowed_work: node::MAX_WORK,
         }
@@ -190,6 +190,10 @@ impl<'a> Scope<'a> {
             order: self.known_order().collect(),
             ingredients: self.constants.into_iter().map(|(name, _)| name).collect(),
         }
+    }
+
+    fn read<T>(&mut self, ast: &Ast, read: impl Fn(&Value) -> Result<T>) -> Result<T> {
+        read(&self.value(ast)?).at(ast.span)
     }
 
     /// The value with its constant sums worked out. It is an error if it lies outside a domain.

@@ -117,11 +117,9 @@ impl Scope<'_> {
 
     /// Lowers what may never be evaluated, so that it is no error for it to lie outside a domain or a range.
     pub(super) fn guarded<T>(&mut self, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let (was_guarded, derivations) = (self.frame.is_guarded, self.frame.derivations.len());
-        self.frame.is_guarded = true;
+        let was_guarded = std::mem::replace(&mut self.frame.is_guarded, true);
         let result = lower(self);
         self.frame.is_guarded = was_guarded;
-        self.frame.derivations.iter_mut().skip(derivations).for_each(|derivation| derivation.is_guarded = true);
         result
     }
 

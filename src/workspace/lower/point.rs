@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::Scope;
-use super::derivation::Derivation;
+use super::resolve::Derivatives;
 use crate::diagnostic::{Locate, Result};
 use crate::expr::{Entries, Expr, Parameter, Signature, Substitution, Symbol, Value};
 use crate::syntax::Ast;
@@ -36,9 +36,9 @@ impl Scope<'_> {
         if let Some(value) = self.slope_at(body, &place, point)? {
             return Ok(value);
         }
-        let (value, implied, derivations) = self.apart(body)?;
+        let ((value, implied), derivatives) = self.everywhere(|scope| scope.apart(body))?;
         let signature = if implied.parameters.is_empty() {
-            self.meant(self.variables(&value, &derivations)?, &derivations, place.count())
+            self.meant(self.variables(&value, &derivatives)?, &derivatives, place.count())
         } else {
             implied
         };
@@ -52,7 +52,8 @@ impl Scope<'_> {
             }
             return Ok(value);
         }
-        self.substituted(&value, &derivations, parts(&signature, &place).at(point.span)?)
+        let bindings = parts(&signature, &place).at(point.span)?;
+        self.taken_at((value, derivatives), bindings, |scope| Ok(scope.apart(body)?.0))
     }
 
     pub(super) fn at_names(&mut self, body: &Ast, settings: &[(String, Ast)]) -> Result<Value> {
@@ -62,12 +63,15 @@ impl Scope<'_> {
         }
         let values = self.values(settings.iter().map(|(_, value)| value))?;
         let bindings: Bindings = names.iter().map(|name| Symbol::new(name)).zip(values).collect();
-        let (value, implied, derivations) = self.shadowing(&names, |scope| {
-            for (name, value) in &bindings {
-                scope.free_as(name.name(), Value::variable(*name, value.shape()));
-            }
-            scope.apart(body)
-        })?;
+        let lower = |scope: &mut Self| {
+            scope.shadowing(&names, |scope| {
+                for (name, value) in &bindings {
+                    scope.free_as(name.name(), Value::variable(*name, value.shape()));
+                }
+                scope.apart(body)
+            })
+        };
+        let ((value, implied), derivatives) = self.everywhere(lower)?;
         let mut left = implied;
         for (name, given) in &bindings {
             if let Some(parameter) = left.parameters.iter().find(|p| p.name == *name && p.shape() != given.shape()) {
@@ -76,13 +80,29 @@ impl Scope<'_> {
             left.parameters.retain(|parameter| parameter.name != *name);
         }
         self.imply(&left);
-        self.substituted(&value, &derivations, bindings)
+        self.taken_at((value, derivatives), bindings.clone(), |scope| Ok(lower(scope)?.0))
+    }
+
+    /// Substitutes into a formula, or into what `lower_again` gives if the derivatives in it need to know the point.
+    pub(super) fn taken_at(
+        &mut self,
+        (mut value, derivatives): (Value, Derivatives),
+        bindings: Bindings,
+        lower_again: impl FnOnce(&mut Self) -> Result<Value>,
+    ) -> Result<Value> {
+        if derivatives.need_point {
+            let point = self.frame.point.inner(&bindings)?;
+            if point.is_known() {
+                value = self.with_point(point, lower_again)?.0;
+            }
+        }
+        self.substituted(&value, derivatives, bindings)
     }
 
     pub(super) fn substituted(
         &mut self,
         value: &Value,
-        derivations: &[Derivation],
+        derivatives: Derivatives,
         mut bindings: Bindings,
     ) -> Result<Value> {
         bindings.retain(|(symbol, value)| !is_itself(*symbol, value));
@@ -99,7 +119,8 @@ impl Scope<'_> {
                 "with its functions written out, this formula nests deeper than the limit of {MAX_DEPTH} levels"
             );
         }
-        self.carry(derivations, &bindings, &substitution, value, result)
+        self.frame.derivatives.absorb(derivatives.after(&bindings));
+        Ok(result)
     }
 }
 

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::Scope;
+use super::derive::check_prime;
 use super::node::elementwise;
 use super::shapes::{declaration_hint, is_square};
 use crate::diagnostic::{Error, Locate, Result};
@@ -131,9 +132,10 @@ impl Scope<'_> {
             (primed, primes) = (inner, primes + 1);
         }
         if self.names_function(primed) {
-            let (value, signature) = self.mapping(primed)?;
+            let (value, signature) = self.around_point(|scope| scope.mapping(primed))?;
             self.imply(&signature);
-            return self.primed(&primed.to_string(), &value, &signature, primes);
+            check_prime(&primed.to_string(), &signature)?;
+            return self.differentiated(&value, &[(signature.coordinate(0), primes)]);
         }
         let value = self.value(inner)?;
         if value.shape() == Shape::Scalar {

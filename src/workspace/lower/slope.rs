@@ -25,7 +25,7 @@ impl Scope<'_> {
             return Ok(None);
         }
         let implied = self.frame.implied.clone();
-        let (value, signature) = self.binding(|scope| scope.operand(arguments)).at(body.span)?;
+        let ((value, signature), inner) = self.everywhere(|scope| scope.operand(arguments)).at(body.span)?;
         self.frame.implied = implied;
         let Some(function) = value.as_scalar().filter(|f| f.free_symbols().iter().all(|&s| signature.contains(s)))
         else {
@@ -51,9 +51,13 @@ impl Scope<'_> {
             }
         }
         let Some(written) = written else { fail!("`{body}` has no value at this point") };
+        if inner.need_point {
+            return Ok(None);
+        }
         let derive = if operator == "grad" { Self::gradient } else { Self::hessian };
-        let (formula, derivations) = self.with_derivations(|scope| derive(scope, &written.into(), &signature))?;
-        self.substituted(&formula, &derivations, bindings).map(Some)
+        let point = self.frame.point.inner(&bindings)?;
+        let (formula, derivatives) = self.with_point(point, |scope| derive(scope, &written.into(), &signature))?;
+        self.substituted(&formula, derivatives, bindings).map(Some)
     }
 
     /// A first or second derivative without its formula, if it is finite. The point gives every symbol a value.

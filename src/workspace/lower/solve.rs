@@ -41,7 +41,7 @@ impl Scope<'_> {
 
     /// The solutions as a vector, or for several unknowns as the rows of a matrix.
     pub(super) fn solve(&mut self, arguments: &[Ast]) -> Result<Value> {
-        let (equations, unknowns) = self.binding(|scope| scope.equations(arguments))?;
+        let ((equations, unknowns), _) = self.everywhere(|scope| scope.equations(arguments))?;
         let Solutions { points, notes, .. } = calculus::solve(&equations, &unknowns)?;
         notes.into_iter().for_each(|note| self.remark(note));
         let is_single = unknowns.len() == 1 || points.is_empty();

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 
 use super::Scope;
-use super::derivation::Derivation;
+use super::resolve::Derivatives;
 use crate::diagnostic::{Error, Locate, Result};
-use crate::expr::{self, Contents, Expr, Parameter, Signature, Symbol, Value};
+use crate::expr::{self, Contents, Parameter, Signature, Symbol, Value};
 use crate::fail;
 use crate::syntax::{Ast, Node};
 use crate::workspace::Definition;
@@ -129,26 +129,26 @@ impl Scope<'_> {
         self.frame.implied.parameters.extend(new);
     }
 
-    /// Lowers on its own what is about to be given a point: the value, the implied parameters and the derivatives.
-    pub(super) fn apart(&mut self, ast: &Ast) -> Result<(Value, Signature, Vec<Derivation>)> {
+    /// Lowers on its own what is about to be given a point: the value, and the parameters that it implies.
+    pub(super) fn apart(&mut self, ast: &Ast) -> Result<(Value, Signature)> {
         let outer = std::mem::take(&mut self.frame.implied);
-        let lowered = self.with_derivations(|scope| scope.target(ast));
+        let value = self.target(ast);
         let implied = std::mem::replace(&mut self.frame.implied, outer);
-        lowered.map(|(value, derivations)| (value, implied, derivations))
+        Ok((value?, implied))
     }
 
     /// An expression and its variables: the parameters of the functions that it names, or else its free symbols.
     pub fn mapping(&mut self, ast: &Ast) -> Result<(Value, Signature)> {
-        let (value, implied, derivations) = self.apart(ast)?;
-        let signature = if implied.parameters.is_empty() { self.variables(&value, &derivations)? } else { implied };
-        self.adopt(derivations);
+        let ((value, implied), derivatives) = self.with_point(self.frame.point.clone(), |scope| scope.apart(ast))?;
+        let signature = if implied.parameters.is_empty() { self.variables(&value, &derivatives)? } else { implied };
+        self.frame.derivatives.absorb(derivatives);
         Ok((value, signature))
     }
 
     /// The free symbols in order. A vector is as long as it was declared, or else as its highest index.
-    pub(super) fn variables(&self, value: &Value, derivations: &[Derivation]) -> Result<Signature> {
+    pub(super) fn variables(&self, value: &Value, derivatives: &Derivatives) -> Result<Signature> {
         let mut lengths = BTreeMap::new();
-        for part in expr::postorder(value.formulas().iter().chain(derivations.iter().map(|d| &d.original))) {
+        for part in expr::postorder(value.formulas().iter().chain(&derivatives.variables)) {
             let expr::Node::Element { array, indexes } = part.node() else { continue };
             if let (Contents::Variable, name) = (array.contents(), array.name()) {
                 let highest = indexes[0].as_integer().map(|k| k.max(1) as usize);
@@ -161,9 +161,8 @@ impl Scope<'_> {
         let local = |name: Symbol| self.frame.locals.get(name.name());
         let is_function = |name: Symbol| matches!(self.definition(name.name()), Some(Definition::Unknown(_)));
         let length = |name| lengths.get(&name).copied().or_else(|| local(name)?.shape().dimensions().pop());
-        let names = value.free_symbols().into_iter().chain(derivations.iter().flat_map(Derivation::free_symbols));
-        let names =
-            names.filter(|&name| !is_function(name) || local(name).is_some()).filter(|&name| !self.is_disguise(name));
+        let names = value.free_symbols().into_iter().chain(derivatives.symbols());
+        let names = names.filter(|&name| !is_function(name) || local(name).is_some());
         let parameters = self.in_order(names).into_iter().map(|name| Parameter { name, length: length(name) });
         Ok(Signature { parameters: parameters.collect() })
     }
@@ -183,11 +182,9 @@ impl Scope<'_> {
 
     /// Which of the free symbols a point of this many numbers is meant for: all, or else those that were
     /// differentiated by, or else those that are not parameters.
-    pub(super) fn meant(&self, all: Signature, derivations: &[Derivation], numbers: usize) -> Signature {
-        let by = derivations.iter().flat_map(|derivation| &derivation.results).flat_map(|(_, by)| by);
-        let by: BTreeSet<Symbol> = by.flat_map(Expr::free_symbols).copied().collect();
+    pub(super) fn meant(&self, all: Signature, derivatives: &Derivatives, numbers: usize) -> Signature {
         let choices: [&dyn Fn(Symbol) -> bool; 3] =
-            [&|_| true, &|name| by.contains(&name), &|name| !self.frame.locals.contains_key(name.name())];
+            [&|_| true, &|name| derivatives.by.contains(&name), &|name| !self.frame.locals.contains_key(name.name())];
         let chosen = choices.map(|keep| all.parameters.iter().copied().filter(|p| keep(p.name)).collect());
         chosen.into_iter().map(|parameters| Signature { parameters }).find(|s| s.dimension() == numbers).unwrap_or(all)
     }
