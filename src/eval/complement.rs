@@ -48,10 +48,11 @@ fn logarithm(u: &Expr) -> Expr {
 }
 
 fn complemented(expr: &Expr) -> Expr {
-    let change = |factor: &Expr| match factor.base().is_sum().then(|| complement(factor.base())).flatten() {
-        Some(base) => base.pow(factor.exponent()),
-        None => factor.clone(),
+    let accurate = |base: &Expr| match base.as_call(Function::Ln).map(|args| args[0].terms()) {
+        Some([excess @ .., one]) if one.is_one() => Some(Expr::sum(excess.to_vec()).apply(Function::Log1p)),
+        _ => base.is_sum().then(|| complement(base))?,
     };
+    let change = |factor: &Expr| accurate(factor.base()).map_or(factor.clone(), |base| base.pow(factor.exponent()));
     let changed: Vec<Expr> = expr.factors().iter().map(change).collect();
     if changed == expr.factors() { expr.clone() } else { Expr::product(changed) }
 }

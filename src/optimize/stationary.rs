@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::curvature::{Curvature, SINGULAR};
 use super::minimize::starts::spread;
-use super::vector::{add, dot, minus, plus, times, zip};
+use super::vector::{add, dot, minus, norm, plus, times, zip};
 use super::verdict::{Scales, Standard, examine};
 use super::{Problem, Status};
 use crate::diagnostic::{Result, interrupt};
@@ -34,7 +34,7 @@ pub fn search(problem: &Problem, ranges: &[(f64, f64)]) -> Result<Vec<(Vec<f64>,
         }
         let start = if count % 2 == 0 { start } else { drawn_in(&start, &reached, &mut random) };
         let Some(x) = root_of_gradient(problem, start, ranges) else { continue };
-        let x = zip(&x, &widths, |x, width| if x.abs() < 1e-14 * width { 0.0 } else { x });
+        let x = with_zeros(problem, x, &widths);
         let is_known =
             |(known, _): &(Vec<f64>, _)| minus(known, &x).iter().zip(&widths).all(|(gap, w)| gap.abs() < 1e-6 * w);
         if !is_within(&x, ranges, 1e-12) || found.iter().any(is_known) {
@@ -52,6 +52,13 @@ pub fn search(problem: &Problem, ranges: &[(f64, f64)]) -> Result<Vec<(Vec<f64>,
     let position = |x: &[f64]| x.iter().zip(&widths).map(|(x, width)| (1e6 * x / width).round() as i64).collect_vec();
     found.sort_by_key(|(x, _)| position(x));
     Ok(found)
+}
+
+/// Newton's method finds only half the digits of a double root, so what is left of a zero goes if that is no steeper.
+fn with_zeros(problem: &Problem, x: Vec<f64>, widths: &[f64]) -> Vec<f64> {
+    let zeroed = |share: f64| zip(&x, widths, |x, width| if x.abs() < share * width { 0.0 } else { x });
+    let steepness = |x: &[f64]| norm(&problem.value_and_gradient(x).1);
+    Some(zeroed(1e-4)).filter(|bold| *bold != x && steepness(bold) <= steepness(&x)).unwrap_or_else(|| zeroed(1e-14))
 }
 
 /// A start near the origin or between two of the points reached. A point that others enclose has a small basin, since

@@ -190,3 +190,33 @@ fn a_rule_steps_through_an_overflow_in_the_same_bits_however_it_is_driven() {
     assert_eq!(whole.last()["x"], parts.last()["x"]);
     near(&whole.last()["x"], &[800.0], 1e-9);
 }
+
+#[test]
+fn arithmetic_on_floats_does_not_cancel() {
+    let setup = "data d = {x: [1e-9, 1e-8]}\na = d.x[1]\n";
+    for (formula, wanted) in [
+        ("(1 - cos(d.x))/d.x^2", &[0.5, 0.5][..]),
+        ("sum((1 - cos(d.x))/d.x^2)", &[1.0]),
+        ("(1 - cos(a))/a^2", &[0.5]),
+        ("ln(1 + a^2)/a^2", &[1.0]),
+        ("(exp(a) - 1)/a", &[1.000_000_000_5]),
+        ("f(x) = (1 - cos(x))/x^2\nf(logspace(1e-9, 1e-8, 40))[1]", &[0.5]),
+    ] {
+        near(&run(&format!("{setup}{formula}")).ok().last()["value"], wanted, 1e-13);
+    }
+}
+
+#[test]
+fn a_search_finds_a_double_root_of_the_gradient() {
+    let outcome = run("stationary exp(x) - x - x^2/2").ok();
+    assert_eq!(
+        (&outcome.last()["points"][0]["x"], &outcome.last()["points"][0]["status"]),
+        (&json!([0.0]), &json!("saddle"))
+    );
+}
+
+#[test]
+fn an_inequality_is_tried_in_far_wells() {
+    // The sum first passes this level near x = 16488.6.
+    assert_eq!(run("check sin(x) + sin(sqrt(2)*x) < 1.99999").status, 1);
+}

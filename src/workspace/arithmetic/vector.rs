@@ -84,7 +84,10 @@ pub fn stacked(parts: &[Value]) -> Result<Value> {
 
 /// `v[2]`, `v[1..3]`, `A[1, 2]`, or the row `A[1]`.
 pub fn select(value: &Value, indexes: &[Value]) -> Result<Value> {
-    let mut indexes = indexes.to_vec();
+    // Putting an index into a formula in floats would round at each operation.
+    let is_rounded = matches!(value.entries(), Entries::Formula { body, .. } if !body.is_exact() && !body.has_fold());
+    let computed = (is_rounded && is_constant(value)).then(|| compute::computed(value).ok()).flatten();
+    let (value, mut indexes) = (computed.as_ref().unwrap_or(value), indexes.to_vec());
     if let (Shape::Matrix(_, columns), [_]) = (value.shape(), indexes.as_slice()) {
         indexes.push(tabulated(Shape::Vector(columns), |_| false, |i| Ok(i[0].clone()))?);
     }

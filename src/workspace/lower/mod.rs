@@ -9,6 +9,7 @@ mod columns;
 mod derivation;
 mod derive;
 mod examine;
+mod floats;
 mod fold;
 mod implicit;
 mod index;
@@ -62,6 +63,8 @@ pub struct Scope<'a> {
     found_cycle: bool,
     /// Set while a value that failed is lowered again with its derivatives hidden.
     hidden: Option<opaque::Hidden>,
+    /// Set inside a stretch of arithmetic.
+    operands: Option<floats::Operands>,
     /// How many nodes have been lowered.
     work: usize,
     allowed_work: usize,
@@ -111,6 +114,7 @@ impl<'a> Scope<'a> {
             active: BTreeSet::new(),
             found_cycle: false,
             hidden: None,
+            operands: None,
             work: 0,
             allowed_work: node::MAX_WORK,
         }

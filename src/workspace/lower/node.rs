@@ -21,7 +21,7 @@ impl Scope<'_> {
             past_limit!("written out, this statement is past the limit of {MAX_WORK} parts");
         }
         interrupt::check()?;
-        deeper(|| self.node(ast)).at(ast.span)
+        deeper(|| self.rounded_once(ast, |scope| scope.node(ast))).at(ast.span)
     }
 
     pub(super) fn values<'t>(&mut self, asts: impl IntoIterator<Item = &'t Ast>) -> Result<Vec<Value>> {

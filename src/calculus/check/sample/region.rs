@@ -12,7 +12,7 @@ use crate::expr::{Expr, Signature, Symbol};
 /// A walk starts again after so many steps, since it would drift to where floating point tells nothing.
 const STEPS_OF_A_WALK: usize = 6;
 /// The lengths of the steps, as powers of ten.
-const SCALES: std::ops::RangeInclusive<i32> = -3..=3;
+const SCALES: std::ops::RangeInclusive<i32> = -3..=6;
 const GENERIC_TRIES: usize = 200;
 
 /// Random walks from points of a region, which refuse each step that leaves it. The steps are of all scales, so they

@@ -9,8 +9,10 @@ use crate::diagnostic::{Result, interrupt};
 use crate::eval::Formulas;
 use crate::expr::{Signature, Symbol};
 
-/// The most points that are screened, and the operations allowed for them.
+/// The most points that are screened, and the operations allowed for them. A false equation fails nearly everywhere,
+/// while a false inequality may fail only in one of many wells.
 const MAX_POINTS: u64 = 3000;
+const MAX_POINTS_FOR_INEQUALITY: u64 = 60_000;
 const MAX_OPERATIONS: u64 = 3_000_000;
 /// How many are read in high precision: of any kind, of the smallest suspects, and of the worst.
 const CONFIRMED: usize = 8;
@@ -58,7 +60,8 @@ impl Trial<'_> {
             return Ok(None);
         };
         let operations = size(&self.claim.left, None).saturating_add(size(&self.claim.right, None));
-        let tries = (MAX_OPERATIONS / operations).min(MAX_POINTS) as usize;
+        let most = if self.claim.test.is_some() { MAX_POINTS_FOR_INEQUALITY } else { MAX_POINTS };
+        let tries = (MAX_OPERATIONS / operations).min(most) as usize;
         let points = scatter(&self.inside, tries, |point| !interrupt::requested() && screen.at(point).is_some());
         let points = points.into_iter().filter_map(|point| Some((screen.at(&point)?, point))).collect_vec();
 
