@@ -8,6 +8,7 @@ mod call;
 mod columns;
 mod derive;
 mod examine;
+mod floats;
 mod fold;
 mod implicit;
 mod index;
@@ -61,6 +62,8 @@ pub struct Scope<'a> {
     found_cycle: bool,
     /// The derivatives that have been worked out, since one that needs its point is lowered twice.
     differentiated: FxHashMap<derive::Key, Expr>,
+    /// Set inside a stretch of arithmetic.
+    operands: Option<floats::Operands>,
     /// How many nodes have been lowered.
     work: usize,
     allowed_work: usize,
@@ -111,6 +114,7 @@ impl<'a> Scope<'a> {
             active: BTreeSet::new(),
             found_cycle: false,
             differentiated: FxHashMap::default(),
+            operands: None,
             work: 0,
             allowed_work: node::MAX_WORK,
         }
