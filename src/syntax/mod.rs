@@ -15,7 +15,7 @@ mod latex;
 mod leibniz;
 mod memo;
 mod names;
-mod print;
+pub mod print;
 #[cfg(test)]
 mod properties;
 mod resolve;
@@ -35,7 +35,6 @@ pub use foreign::function as foreign_function;
 pub use greek::{GREEK, greek_letter};
 pub use latex::{latex_matrix, latex_name, latex_text};
 pub use names::{Meaning, Names, WithVariables, with_respelling};
-pub use print::{Notation, Printer};
 pub use setting::{Invocation, Setting};
 pub use statement::{Statement, is_incomplete, statements};
 pub use template::Piece;

@@ -193,7 +193,8 @@ fn text_holds_expressions() {
 #[test]
 fn latex_keeps_text_as_text() {
     let latex = |text| parse_formula(text, &Textbook).unwrap().latex();
-    assert_eq!(latex("(x + 1)/2 sqrt(beta1)"), "\\frac{x + 1}{2} \\, \\sqrt{\\beta_{1}}");
-    assert_eq!(latex("diff(sin(x), x) + grad(f)"), "\\frac{d}{d{x}} \\sin\\left(x\\right) + \\nabla f");
+    assert_eq!(latex("(x + 1)/2 sqrt(beta1)"), "\\frac{x + 1}{2} \\sqrt{\\beta_{1}}");
+    assert_eq!(latex("diff(sin(x), x) + grad(f)"), "\\frac{d}{d x}\\left[\\sin\\left(x\\right)\\right] + \\nabla f");
+    assert_eq!(latex("lr*g - (-1)"), "\\mathrm{lr} \\, g - \\left(-1\\right)");
     assert_eq!(latex("`50% }`"), "\\text{50\\% \\}}");
 }

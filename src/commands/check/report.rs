@@ -9,7 +9,7 @@ use crate::calculus::domain;
 use crate::diagnostic::digits::rounded;
 use crate::expr::{Expr, Value};
 use crate::output::{Json, Math, Output, Table, Text};
-use crate::syntax::{Ast, Notation, Printer, Relation};
+use crate::syntax::{Ast, Relation};
 
 /// A longer point is cut short in print.
 const MAX_COORDINATES: usize = 8;
@@ -52,7 +52,7 @@ fn marked_up(chain: &Chain, steps: &[Step]) -> Table {
 }
 
 fn typed(ast: &Ast) -> Math {
-    Math::new(Printer::new(Notation::Plain).print(ast), Printer::new(Notation::Latex).print(ast))
+    Math::new(ast.to_string(), ast.latex())
 }
 
 fn listed(start: Text, items: impl Iterator<Item = Text>) -> Text {

@@ -7,7 +7,7 @@ use crate::commands::Context;
 use crate::diagnostic::{Error, Result};
 use crate::expr::{Shape, Symbol};
 use crate::output::{self, Json, Math, Output, Text, count};
-use crate::syntax::{Arguments, Assignment, Head, Meaning, Names, Notation, Printer, Statement, latex_name};
+use crate::syntax::{Arguments, Assignment, Head, Meaning, Names, Statement, latex_name};
 use crate::workspace::{Definition, Function, Workspace};
 
 pub fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
@@ -65,7 +65,7 @@ fn constant(workspace: &mut Workspace, Assignment { head, value: ast }: Assignme
 }
 
 fn head_math(head: &Head) -> Math {
-    Math::new(head.to_string(), Printer::new(Notation::Latex).head(head))
+    Math::new(head.to_string(), head.latex())
 }
 
 fn left_side(head: &Head) -> Text {

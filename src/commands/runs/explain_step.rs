@@ -9,7 +9,7 @@ use crate::diagnostic::Result;
 use crate::fail;
 use crate::optimize::rule::RuleMethod;
 use crate::output::{Json, Math, Output, Table, Text, grouped};
-use crate::syntax::{self, Arguments, Meaning, Names, Printer};
+use crate::syntax::{self, Arguments, Meaning, Names};
 use crate::workspace::Sealed;
 
 pub const COMMAND: Command = Command {
@@ -63,7 +63,7 @@ fn typeset(line: &str) -> Text {
     let is_prose = |(a, b): (&str, &str)| a.ends_with(char::is_alphanumeric) && b.starts_with(char::is_alphanumeric);
     let has_words = line.split(' ').tuple_windows().any(is_prose);
     match syntax::parse_formula(line, &Called(line)) {
-        Ok(ast) if !has_words => Text::new().math(Math::new(line, Printer::for_rule().print(&ast))),
+        Ok(ast) if !has_words => Text::new().math(Math::new(line, ast.latex_in_rule())),
         _ => Text::new().plain(line),
     }
 }

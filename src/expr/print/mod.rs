@@ -1,15 +1,12 @@
-//! Formulas as text. One [`layout`] decides signs, fractions and order; each notation only spells it.
+//! Formulas as text. [`arrange`] decides signs, fractions and order, and a notation of `syntax::print` spells that.
 
+mod arrange;
 pub mod code;
-mod latex;
-mod layout;
-mod notation;
 mod number;
 mod rows;
 mod shared;
 #[cfg(test)]
 mod tests;
-mod text;
 mod value;
 
 use std::fmt;
@@ -19,8 +16,8 @@ pub use value::{bracketed, json, value};
 use super::{Expr, Symbol, Value};
 use crate::diagnostic::Result;
 use crate::syntax::latex_name;
-use layout::{Arranger, Layout};
-use notation::Notation;
+use crate::syntax::print::{Latex, Layout, Notation, PLAIN, TERMINAL};
+use arrange::Arranger;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
@@ -34,9 +31,9 @@ pub enum Style {
 impl Style {
     fn spell(self, layout: &Layout) -> String {
         match self {
-            Style::Plain => text::PLAIN.spell(layout),
-            Style::Terminal => text::TERMINAL.spell(layout),
-            Style::Latex => latex::Latex.spell(layout),
+            Style::Plain => PLAIN.spell(layout),
+            Style::Terminal => TERMINAL.spell(layout),
+            Style::Latex => Latex.spell(layout),
         }
     }
 }
@@ -48,8 +45,8 @@ pub fn formula(expr: &Expr, style: Style) -> Result<String> {
 /// A name as it looks in a formula: `theta` is `θ` in the terminal.
 pub fn name(name: &str, style: Style) -> String {
     match style {
-        Style::Plain => text::PLAIN.name(name),
-        Style::Terminal => text::TERMINAL.name(name),
+        Style::Plain => PLAIN.name(name),
+        Style::Terminal => TERMINAL.name(name),
         Style::Latex => latex_name(name),
     }
 }

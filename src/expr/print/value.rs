@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde_json::Value as Json;
 use unicode_width::UnicodeWidthStr;
 
-use super::layout::{Arranger, MAX_PARTS, too_long};
+use super::arrange::{Arranger, MAX_PARTS, too_long};
 use super::shared::{fresh_names, shared_parts};
 use super::{Style, name};
 use crate::diagnostic::Result;

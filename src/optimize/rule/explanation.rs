@@ -12,7 +12,7 @@ use crate::eval;
 use crate::expr::{Expr, Shape, Substitution, Value};
 use crate::optimize::vector::{is_finite, listed};
 use crate::optimize::{Arrow, Method, StepExplanation, StepLine};
-use crate::syntax::{Ast, Node, Notation, Printer};
+use crate::syntax::{Ast, Node};
 
 /// A longer fraction says less than its digits do.
 const LONGEST_FRACTION: usize = 60;
@@ -85,9 +85,8 @@ struct Working<'a> {
 impl Working<'_> {
     /// A line for each call of the objective or solve in what was written, and then its own.
     fn lines(&self, written: &Written, rule: &str) -> Vec<StepLine> {
-        let plain = Printer::new(Notation::Plain);
-        let (head, value) = (plain.head(&written.assignment.head), &written.assignment.value);
-        let formula = format!("{head} = {}", plain.print(value));
+        let (head, value) = (written.assignment.head.to_string(), &written.assignment.value);
+        let formula = format!("{head} = {value}");
         let Some((own, calls)) = self.stages[written.stages.clone()].split_last() else {
             return vec![StepLine::new("function", formula, String::new())];
         };
@@ -136,7 +135,7 @@ impl Working<'_> {
             let value = written.part(ast).filter(|_| matches!(ast.node, Node::Name(_) | Node::Call { .. }))?;
             Some(self.shown(value))
         };
-        Printer::new(Notation::Plain).replacing(&fill).print(ast)
+        ast.filled_in(&fill)
     }
 
     fn result(&self, stage: &Stage) -> String {

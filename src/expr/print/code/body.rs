@@ -8,10 +8,10 @@ use super::{LARGEST, Named};
 use crate::diagnostic::Result;
 use crate::diagnostic::stack::deeper;
 use crate::expr::print::Style;
-use crate::expr::print::layout::{Arranger, Layout, MAX_PARTS};
-use crate::expr::print::notation::Notation;
+use crate::expr::print::arrange::{Arranger, MAX_PARTS};
 use crate::expr::print::shared::shared_parts;
 use crate::expr::{Entries, Expr, ExprSet, Fold, FoldKind, Function, Node, Shape, Symbol, Value, postorder};
+use crate::syntax::print::{Layout, Notation};
 
 /// Compilers choke on very long expressions, so a longer sum is added up in several statements.
 const TERMS_A_STATEMENT: usize = 50;

@@ -6,8 +6,7 @@ use super::language::Language::{self, C, Python, Rust};
 use super::language::helper_name;
 use crate::diagnostic::stack::deeper;
 use crate::expr::Function;
-use crate::expr::print::layout::{Layout, Level};
-use crate::expr::print::notation::Notation;
+use crate::syntax::print::{Layout, Level, Notation};
 
 /// Spells floating-point numbers.
 pub struct Speller<'a> {
@@ -29,14 +28,16 @@ impl Notation for Speller<'_> {
             Layout::E => language.pick("math.e", "2.718281828459045", "std::f64::consts::E").into(),
             Layout::Power(parts) => self.power(parts),
             Layout::Root(radicand) => format!("{}({})", language.library("sqrt"), self.spell(radicand)),
-            Layout::Call(Function::If, args) => self.choice(&args[0], &self.spell(&args[1]), &self.spell(&args[2])),
+            Layout::Call(name, args) if name == "if" => {
+                self.choice(&args[0], &self.spell(&args[1]), &self.spell(&args[2]))
+            }
             Layout::Chain(..) => self.choice(layout, &language.number("1"), &language.number("0")),
             // Adding 0 turns -0 into 0, whose angle is pi and not -pi.
-            Layout::Call(Function::Atan2, args) => {
+            Layout::Call(name, args) if name == "atan2" => {
                 format!("{}({} + 0.0, {} + 0.0)", language.library("atan2"), self.spell(&args[0]), self.spell(&args[1]))
             }
-            Layout::Call(function, args) => {
-                let name = language.library_name(*function).unwrap_or_else(|| helper_name(*function));
+            Layout::Call(name, args) if let Some(function) = Function::named(name) => {
+                let name = language.library_name(function).unwrap_or_else(|| helper_name(function));
                 format!("{name}({})", self.list(args))
             }
             Layout::Element(array, indexes) => format!("{}[{}]", self.spell(array), self.subscript(&indexes[0])),

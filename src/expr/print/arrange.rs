@@ -1,4 +1,4 @@
-//! A formula as a person arranges it: with subtractions, fractions and roots, which the graph does not have.
+//! Arranging a formula as a person would: with subtractions, fractions and roots, which the graph does not have.
 
 use itertools::Itertools;
 
@@ -10,6 +10,7 @@ use crate::expr::{
     Array, Domain, Entries, Expr, ExprMap, Fold, FoldKind, Function, Node, Number, Shape, Symbol, Unknown, Value,
 };
 use crate::past_limit;
+use crate::syntax::print::{Brackets, Layout, Over};
 
 /// The most numbers, names and operations in one printed result.
 pub const MAX_PARTS: usize = 2_000_000;
@@ -17,78 +18,6 @@ pub const MAX_PARTS: usize = 2_000_000;
 const MAX_DEPTH: usize = 2000;
 /// People are shown this many entries of a list inside a formula.
 const ENTRIES_SHOWN: usize = 8;
-
-pub enum Layout {
-    /// Digits without a sign.
-    Number(String),
-    Name(String),
-    Pi,
-    E,
-    Negative(Box<Layout>),
-    Sum(Vec<Layout>),
-    Product(Vec<Layout>),
-    Quotient(Box<[Layout; 2]>),
-    Power(Box<[Layout; 2]>),
-    Root(Box<Layout>),
-    Call(Function, Vec<Layout>),
-    /// Operands with a relation or connective, in its plain spelling, between each two.
-    Chain(Vec<Layout>, Vec<&'static str>),
-    Unknown(Symbol, Vec<u32>, Vec<Layout>),
-    /// A formula and the variable that it is to be differentiated by.
-    Derivative(Box<[Layout; 2]>),
-    Element(Box<Layout>, Vec<Layout>),
-    Fold(FoldKind, Over, Box<Layout>),
-    List(Vec<Layout>),
-    Comprehension(Box<Layout>, Symbol, usize),
-    Transpose(Box<Layout>),
-    Omitted,
-}
-
-pub enum Over {
-    Range(Symbol, Box<[Layout; 2]>),
-    Rows(String),
-}
-
-/// How tightly something holds together.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Level {
-    Logic,
-    Relation,
-    Sum,
-    Negative,
-    Quotient,
-    Product,
-    Power,
-    Atom,
-}
-
-impl Level {
-    pub fn of_link(link: &str) -> Self {
-        if matches!(link, "and" | "or") { Level::Logic } else { Level::Relation }
-    }
-}
-
-impl Layout {
-    pub fn level(&self) -> Level {
-        match self {
-            Layout::Chain(_, links) => Level::of_link(links[0]),
-            Layout::Sum(_) => Level::Sum,
-            Layout::Negative(_) => Level::Negative,
-            Layout::Quotient(_) => Level::Quotient,
-            Layout::Product(_) => Level::Product,
-            Layout::Power(_) | Layout::Root(_) => Level::Power,
-            _ => Level::Atom,
-        }
-    }
-
-    fn product(mut factors: Vec<Layout>) -> Self {
-        match factors.len() {
-            0 => Layout::Number("1".into()),
-            1 => factors.remove(0),
-            _ => Layout::Product(factors),
-        }
-    }
-}
 
 pub fn too_long() -> Error {
     Error::new(format!("written out, this result is past the limit of {MAX_PARTS} parts for printing"))
@@ -131,7 +60,8 @@ impl Arranger {
         let dimensions = value.shape().dimensions();
         let layout = match value.entries() {
             Entries::Formula { indexes, body } => {
-                let within = |body, (&index, count)| Layout::Comprehension(Box::new(body), index, count);
+                let within =
+                    |body, (&index, count)| Layout::Comprehension(Box::new(body), Symbol::to_string(&index), count);
                 indexes.iter().zip(dimensions).rfold(self.part(body), within)
             }
             Entries::Array(array) if array.is_variable() => self.array(array),
@@ -147,14 +77,14 @@ impl Arranger {
         let shown = if self.style == Style::Plain { *count } else { ENTRIES_SHOWN.min(*count) };
         let mut items = self.each(0..shown, |this, k| this.entries(value, inner, start + k * stride));
         items.extend((shown < *count).then_some(Layout::Omitted));
-        Layout::List(items)
+        Layout::List(Brackets::Square, items)
     }
 
     fn array(&mut self, array: &Array) -> Layout {
         if array.name().name() != Array::ANONYMOUS {
             Layout::Name(array.name().to_string())
         } else if array.is_missing() {
-            Layout::List(Vec::new())
+            Layout::List(Brackets::Square, Vec::new())
         } else {
             self.value(&array.clone().into())
         }
@@ -200,11 +130,13 @@ impl Arranger {
             Node::Pow(base, exponent) => self.power(base, exponent),
             Node::Call(Function::Exp, args) => self.exponential(&args[0]),
             Node::Call(function, args) if function.is_operator() => self.relation(*function, &args[0], &args[1]),
-            Node::Call(function, args) => Layout::Call(*function, self.parts(args)),
+            Node::Call(function, args) => Layout::Call(function.name().into(), self.parts(args)),
             Node::Unknown(Unknown { name, args, .. }) if name.name() == PENDING => {
                 Layout::Derivative(self.pair(&args[0], &args[1]))
             }
-            Node::Unknown(Unknown { name, orders, args }) => Layout::Unknown(*name, orders.clone(), self.parts(args)),
+            Node::Unknown(Unknown { name, orders, args }) => {
+                Layout::Partial(name.to_string(), orders.clone(), self.parts(args))
+            }
             Node::Element { array, indexes } => self.element(array, indexes),
             Node::Fold(fold) => self.fold(expr, fold),
         }
@@ -224,11 +156,16 @@ impl Arranger {
         let outer = self.rows.enter(expr, index);
         let over = match domain {
             Domain::Rows(rows) if self.rows.get(index) == Some(&Columns::Bare) => Over::Rows(rows.name.to_string()),
-            _ => Over::Range(index, self.pair(&domain.ends().0, &domain.ends().1)),
+            _ => Over::Range(index.to_string(), self.pair(&domain.ends().0, &domain.ends().1)),
         };
         let body = self.part(body);
         self.rows.leave(index, outer);
-        Layout::Fold(kind, over, Box::new(body))
+        let name = match kind {
+            FoldKind::Sum => "sum",
+            FoldKind::Product => "prod",
+            FoldKind::Mean => "mean",
+        };
+        Layout::Fold(name, over, Box::new(body))
     }
 
     /// A lone positive term leads, as in `1 - x^2 - y^2`.
@@ -286,7 +223,7 @@ impl Arranger {
         match self.part(exponent) {
             _ if exponent.is_one() && !self.e_is_taken => Layout::E,
             power if exponent.tree_size() <= longest && !self.e_is_taken => Layout::Power(Box::new([Layout::E, power])),
-            power => Layout::Call(Function::Exp, vec![power]),
+            power => Layout::Call("exp".into(), vec![power]),
         }
     }
 

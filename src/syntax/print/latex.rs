@@ -2,12 +2,11 @@
 
 use itertools::Itertools;
 
-use super::layout::{Layout, Level, Over};
-use super::notation::Notation;
-use super::text::is_trigonometric;
+use super::text::{is_trigonometric, spaced};
+use super::{Brackets, Layout, Level, Notation, Over};
 use crate::diagnostic::stack::deeper;
-use crate::expr::{FoldKind, Function};
-use crate::syntax::{latex_name, latex_text};
+use crate::syntax::latex::OPERATORS;
+use crate::syntax::{Relation, greek_letter, latex_name, latex_text};
 
 pub struct Latex;
 
@@ -29,6 +28,8 @@ fn spell(layout: &Layout) -> String {
             None => digits.replace("inf", "\\infty"),
         },
         Layout::Name(name) => latex_name(name),
+        Layout::Spelled(_, text) => text.clone(),
+        Layout::Not(inner) => format!("\\neg {}", Latex.within(inner, Level::Not)),
         Layout::Pi => "\\pi".into(),
         Layout::E => "e".into(),
         Layout::Negative(magnitude) => Latex.negative(magnitude),
@@ -37,38 +38,36 @@ fn spell(layout: &Layout) -> String {
         Layout::Quotient(parts) => format!("\\frac{{{}}}{{{}}}", Latex.spell(&parts[0]), Latex.spell(&parts[1])),
         Layout::Power(parts) => power(&parts[0], &parts[1]),
         Layout::Root(radicand) => format!("\\sqrt{{{}}}", Latex.spell(radicand)),
-        Layout::Call(function, args) => call(*function, args),
+        Layout::Call(function, args) => call(function, args),
+        Layout::Chain(sides, links) if links[0] == ".^" => {
+            format!("{{{}}}^{{\\circ {}}}", Latex.within(&sides[0], Level::Atom), Latex.spell(&sides[1]))
+        }
         Layout::Chain(sides, links) => Latex.chain(sides, links, link),
-        Layout::Unknown(name, orders, args) => unknown(&latex_name(name.name()), orders) + &round(&Latex.list(args)),
+        Layout::Partial(name, orders, args) => partial(&latex_name(name), orders) + &round(&Latex.list(args)),
         Layout::Derivative(parts) => {
             format!("\\frac{{d}}{{d {}}}{}", Latex.spell(&parts[1]), square(&Latex.spell(&parts[0])))
         }
-        Layout::Element(array, indexes) => match Latex.spell(array) {
+        Layout::Element(array, indexes) => match Latex.within(array, Level::Atom) {
             array if array.contains('_') => format!("{{{array}}}_{{{}}}", Latex.list(indexes)),
             array => format!("{array}_{{{}}}", Latex.list(indexes)),
         },
         Layout::Fold(kind, over, body) => {
-            let sign = match kind {
-                FoldKind::Sum => "\\sum",
-                FoldKind::Product => "\\prod",
-                FoldKind::Mean => "\\operatorname{mean}",
-            };
+            let sign = if *kind == "mean" { operator(kind) } else { format!("\\{kind}") };
             let over = match over {
                 Over::Range(index, ends) => {
-                    format!(
-                        "_{{{} = {}}}^{{{}}}",
-                        latex_name(index.name()),
-                        Latex.spell(&ends[0]),
-                        Latex.spell(&ends[1])
-                    )
+                    format!("_{{{} = {}}}^{{{}}}", latex_name(index), Latex.spell(&ends[0]), Latex.spell(&ends[1]))
                 }
                 Over::Rows(rows) => format!("_{{{}}}", latex_text(rows)),
             };
             format!("{sign}{over} {}", Latex.within(body, Level::Quotient))
         }
-        Layout::List(items) => square(&Latex.list(items)),
+        Layout::List(Brackets::None, items) => Latex.list(items),
+        Layout::List(Brackets::Round, items) => round(&Latex.list(items)),
+        Layout::List(Brackets::Square, items) => square(&Latex.list(items)),
+        Layout::List(Brackets::Curly, items) => format!("\\{{{}\\}}", Latex.list(items)),
+        Layout::Prime(inner) => format!("{{{}'}}", Latex.within(inner, Level::Atom)),
         Layout::Comprehension(body, index, count) => {
-            format!("{}_{{{} = 1}}^{{{count}}}", square(&Latex.spell(body)), latex_name(index.name()))
+            format!("{}_{{{} = 1}}^{{{count}}}", square(&Latex.spell(body)), latex_name(index))
         }
         Layout::Transpose(vector) => format!("{{{}}}^{{\\top}}", Latex.spell(vector)),
         Layout::Omitted => "\\ldots".into(),
@@ -89,7 +88,14 @@ fn product(factors: &[Layout]) -> String {
         let reaches_on = matches!(factor, Layout::Fold(..)) && position + 1 < factors.len();
         let text = if reaches_on { round(&Latex.spell(factor)) } else { Latex.within(factor, Level::Quotient) };
         let is_numeric = text.starts_with(|c: char| c.is_ascii_digit()) || text.starts_with("\\frac");
-        if position > 0 && is_numeric { format!("\\cdot {text}") } else { text }
+        // Upright words would run together.
+        let is_word =
+            |factor: &Layout| matches!(factor, Layout::Name(name) if latex_name(name).starts_with("\\mathrm"));
+        match position.checked_sub(1) {
+            Some(_) if is_numeric => format!("\\cdot {text}"),
+            Some(before) if is_word(&factors[before]) || is_word(factor) => format!("\\, {text}"),
+            _ => text,
+        }
     };
     factors.iter().enumerate().map(factor).join(" ")
 }
@@ -102,8 +108,8 @@ fn power(base: &Layout, exponent: &Layout) -> String {
         _ => Latex.spell(exponent),
     };
     let base = match (base, exponent) {
-        (Layout::Call(function, args), Layout::Number(_)) if is_trigonometric(*function) => {
-            return format!("{}^{{{raised}}}{}", operator(*function), round(&Latex.list(args)));
+        (Layout::Call(function, args), Layout::Number(_)) if is_trigonometric(function) => {
+            return format!("{}^{{{raised}}}{}", operator(function), round(&Latex.list(args)));
         }
         (Layout::Number(digits), _) if digits.contains('e') => round(&Latex.spell(base)),
         (Layout::Fold(..) | Layout::Derivative(_), _) => round(&Latex.spell(base)),
@@ -112,17 +118,22 @@ fn power(base: &Layout, exponent: &Layout) -> String {
     format!("{base}^{{{raised}}}")
 }
 
-fn call(function: Function, args: &[Layout]) -> String {
-    match function {
-        Function::Abs => format!("\\left|{}\\right|", Latex.list(args)),
-        Function::Floor => format!("\\left\\lfloor {} \\right\\rfloor", Latex.list(args)),
-        Function::Ceil => format!("\\left\\lceil {} \\right\\rceil", Latex.list(args)),
-        Function::If => {
+fn call(function: &str, args: &[Layout]) -> String {
+    match (function, args) {
+        ("abs", [inner]) => format!("\\left|{}\\right|", Latex.spell(inner)),
+        ("norm", [inner]) => format!("\\left\\|{}\\right\\|", Latex.spell(inner)),
+        ("floor", [inner]) => format!("\\left\\lfloor {} \\right\\rfloor", Latex.spell(inner)),
+        ("ceil", [inner]) => format!("\\left\\lceil {} \\right\\rceil", Latex.spell(inner)),
+        ("grad", [operand]) => format!("\\nabla {}", Latex.within(operand, Level::Atom)),
+        ("hess", [operand]) => format!("\\nabla^{{2}} {}", Latex.within(operand, Level::Atom)),
+        ("if", [_, _, _]) => {
             let (mut rows, mut rest) = (String::new(), args);
             loop {
                 rows += &format!("{} & \\text{{if }} {} \\\\ ", Latex.spell(&rest[1]), Latex.spell(&rest[0]));
-                let Layout::Call(Function::If, nested) = &rest[2] else { break };
-                rest = nested;
+                match &rest[2] {
+                    Layout::Call(function, nested) if function == "if" && nested.len() == 3 => rest = nested,
+                    _ => break,
+                }
             }
             format!("\\begin{{cases}} {rows}{} & \\text{{otherwise}} \\end{{cases}}", Latex.spell(&rest[2]))
         }
@@ -130,29 +141,31 @@ fn call(function: Function, args: &[Layout]) -> String {
     }
 }
 
-fn operator(function: Function) -> String {
-    const BUILT_IN: &str = "exp ln sin cos tan sec csc cot sinh cosh tanh coth min max";
-    match function.name() {
-        name if BUILT_IN.split(' ').contains(name) => format!("\\{name}"),
-        name @ ("asin" | "acos" | "atan") => format!("\\arc{}", &name[1..]),
-        name @ ("log2" | "log10") => format!("\\log_{{{}}}", &name[3..]),
-        name => format!("\\operatorname{{{name}}}"),
+fn operator(function: &str) -> String {
+    let stem = function.trim_end_matches(|c: char| c.is_ascii_digit());
+    let is_word = stem.len() > 2 && stem.bytes().all(|b| b.is_ascii_alphanumeric()) && greek_letter(stem).is_none();
+    match function {
+        _ if OPERATORS.contains(&function) || function == "coth" => format!("\\{function}"),
+        "asin" | "acos" | "atan" => format!("\\arc{}", &function[1..]),
+        "log2" | "log10" => format!("\\log_{{{}}}", &function[3..]),
+        "grad f" => "\\nabla f".into(),
+        "hess f" => "\\nabla^{2} f".into(),
+        _ if is_word => format!("\\operatorname{{{function}}}"),
+        _ => latex_name(function),
     }
 }
 
-fn link(name: &str) -> &str {
+fn link(name: &str) -> String {
     match name {
-        "<=" => "\\le",
-        ">=" => "\\ge",
-        "!=" => "\\ne",
-        "==" => "=",
-        "and" => "\\text{ and }",
-        "or" => "\\text{ or }",
-        _ => name,
+        ".*" => " \\odot ".into(),
+        ".." => " \\ldots ".into(),
+        "==" => spaced("="),
+        "and" | "or" | "at" | "for" => format!(" \\text{{ {name} }} "),
+        _ => spaced(Relation::ALL.into_iter().find(|relation| relation.symbol() == name).map_or(name, |r| r.latex())),
     }
 }
 
-fn unknown(name: &str, orders: &[u32]) -> String {
+fn partial(name: &str, orders: &[u32]) -> String {
     match orders {
         [order @ 0..=3] => format!("{name}{}", "'".repeat(*order as usize)),
         [order] => format!("{name}^{{({order})}}"),

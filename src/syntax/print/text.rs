@@ -2,10 +2,8 @@
 
 use itertools::Itertools;
 
-use super::layout::{Layout, Level, Over};
-use super::notation::Notation;
+use super::{Brackets, Layout, Level, Notation, Over};
 use crate::diagnostic::stack::deeper;
-use crate::expr::{FoldKind, Function, Symbol};
 use crate::syntax::{CLAUSE_WORDS, greek_letter, is_accent, looks_transposed};
 
 pub struct Text {
@@ -40,6 +38,8 @@ impl Text {
         match layout {
             Layout::Number(digits) => digits.clone(),
             Layout::Name(name) => self.name(name),
+            Layout::Spelled(_, text) => text.clone(),
+            Layout::Not(inner) => format!("not {}", self.within(inner, Level::Not)),
             Layout::Pi => self.name("pi"),
             Layout::E => "e".into(),
             Layout::Negative(magnitude) => self.negative(magnitude),
@@ -51,28 +51,31 @@ impl Text {
             }
             Layout::Power(parts) => parts.iter().map(|part| self.within(part, Level::Atom)).join("^"),
             Layout::Root(radicand) => format!("sqrt({})", self.spell(radicand)),
-            Layout::Call(function, args) => format!("{}({})", function.name(), self.list(args)),
-            Layout::Chain(sides, links) => self.chain(sides, links, |link| link),
-            Layout::Unknown(name, orders, args) => self.unknown(*name, orders, args),
+            Layout::Call(function, args) => format!("{function}({})", self.list(args)),
+            Layout::Chain(sides, links) => self.chain(sides, links, spaced),
+            Layout::Partial(name, orders, args) => self.partial(name, orders, args),
             Layout::Derivative(parts) => format!("diff({})", self.list(&parts[..])),
-            Layout::Element(array, indexes) => format!("{}[{}]", self.spell(array), self.list(indexes)),
-            Layout::Fold(kind, over, body) => {
-                let name = match kind {
-                    FoldKind::Sum => "sum",
-                    FoldKind::Product => "prod",
-                    FoldKind::Mean => "mean",
-                };
+            Layout::Element(array, indexes) => format!("{}[{}]", self.within(array, Level::Atom), self.list(indexes)),
+            Layout::Fold(name, over, body) => {
                 let over = match over {
                     Over::Range(index, ends) => {
-                        format!("{} = {}..{}", self.name(index.name()), self.spell(&ends[0]), self.spell(&ends[1]))
+                        format!("{} = {}..{}", self.name(index), self.spell(&ends[0]), self.spell(&ends[1]))
                     }
                     Over::Rows(rows) => rows.clone(),
                 };
                 format!("{name}({over}, {})", self.spell(body))
             }
-            Layout::List(items) => format!("[{}]", self.list(items)),
+            Layout::List(brackets, items) => {
+                let [open, close] = match brackets {
+                    Brackets::None => ["", ""],
+                    Brackets::Round => ["(", ")"],
+                    Brackets::Square => ["[", "]"],
+                    Brackets::Curly => ["{", "}"],
+                };
+                format!("{open}{}{close}", self.list(items))
+            }
             Layout::Comprehension(body, index, count) => format!("[{} for {index} = 1..{count}]", self.spell(body)),
-            Layout::Transpose(vector) => format!("{}'", self.spell(vector)),
+            Layout::Transpose(inner) | Layout::Prime(inner) => format!("{}'", self.within(inner, Level::Atom)),
             Layout::Omitted => "...".into(),
         }
     }
@@ -93,8 +96,8 @@ impl Text {
                 let Layout::Number(exponent) = &parts[1] else { return None };
                 let exponent = shifted(exponent, SUPERSCRIPTS)?;
                 match &parts[0] {
-                    Layout::Call(function, args) if is_trigonometric(*function) => {
-                        format!("{}{exponent}({})", function.name(), self.list(args))
+                    Layout::Call(function, args) if is_trigonometric(function) => {
+                        format!("{function}{exponent}({})", self.list(args))
                     }
                     base => self.within(base, Level::Atom) + &exponent,
                 }
@@ -103,11 +106,11 @@ impl Text {
                 Layout::Number(_) | Layout::Name(_) | Layout::Pi => format!("√{}", self.spell(radicand)),
                 _ => format!("√({})", self.spell(radicand)),
             },
-            Layout::Call(Function::Abs, args) => format!("|{}|", self.list(args)),
+            Layout::Call(function, args) if function == "abs" => format!("|{}|", self.list(args)),
             Layout::Derivative(parts) => format!("d/d{}[{}]", self.spell(&parts[1]), self.spell(&parts[0])),
-            Layout::Chain(sides, links) => self.chain(sides, links, relation_sign),
-            Layout::Unknown(name, orders, args) if orders.len() > 1 => {
-                format!("{}{}({})", partials(orders), self.name(name.name()), self.list(args))
+            Layout::Chain(sides, links) => self.chain(sides, links, |link| spaced(relation_sign(link))),
+            Layout::Partial(name, orders, args) if orders.len() > 1 => {
+                format!("{}{}({})", partials(orders), self.name(name), self.list(args))
             }
             Layout::Omitted => "…".into(),
             _ => return None,
@@ -120,7 +123,8 @@ impl Text {
         let letters = spelled.chars().take_while(|c| c.is_alphabetic()).count();
         match factor {
             _ if self.runs_together(factor) && (is_coefficient || self.runs_together(before)) => "",
-            Layout::Call(Function::Abs, _) | Layout::Root(_) if is_coefficient => "",
+            Layout::Call(function, _) if is_coefficient && function == "abs" => "",
+            Layout::Root(_) if is_coefficient => "",
             _ if !is_coefficient || letters == 0 || matches!(factor, Layout::Derivative(_)) => "·",
             _ if letters == 1 => "",
             _ => " ",
@@ -140,11 +144,11 @@ impl Text {
     }
 
     /// A partial derivative is spelled by names: its own arguments if they will do, or else stand-ins and `at`.
-    fn unknown(&self, name: Symbol, orders: &[u32], args: &[Layout]) -> String {
-        let name = self.name(name.name());
+    fn partial(&self, name: &str, orders: &[u32], args: &[Layout]) -> String {
+        let name = self.name(name);
         let given = args.iter().map(|arg| self.spell(arg)).collect_vec();
         let total = orders.iter().sum::<u32>() as usize;
-        if args.len() == 1 || total == 0 {
+        if orders.len() == 1 || total == 0 {
             return format!("{name}{}({})", "'".repeat(total), given.join(", "));
         }
         let derivative = |variables: &[String]| {
@@ -157,6 +161,14 @@ impl Text {
         let stand_ins = (1..=args.len()).map(|k| format!("{name}_{k}")).collect_vec();
         let values = stand_ins.iter().zip(&given).map(|(stand_in, value)| format!("{stand_in} = {value}")).join(", ");
         format!("({} at {values})", derivative(&stand_ins))
+    }
+}
+
+pub(super) fn spaced(link: &str) -> String {
+    match link {
+        "*" | "/" | ".*" | ".^" | ".." => link.into(),
+        ":" => ": ".into(),
+        _ => format!(" {link} "),
     }
 }
 
@@ -182,9 +194,8 @@ fn partials(orders: &[u32]) -> String {
 }
 
 /// Whether its powers are written as in `sin²(x)`.
-pub fn is_trigonometric(function: Function) -> bool {
-    use Function::*;
-    matches!(function, Sin | Cos | Tan | Sec | Csc | Cot | Sinh | Cosh | Tanh | Sech | Csch | Coth)
+pub(super) fn is_trigonometric(function: &str) -> bool {
+    ["sin", "cos", "tan", "sec", "csc", "cot"].contains(&function.strip_suffix('h').unwrap_or(function))
 }
 
 /// A whole number in raised or lowered digits.

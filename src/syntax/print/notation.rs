@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::layout::{Layout, Level};
+use super::{Layout, Level};
 
 pub trait Notation {
     fn spell(&self, layout: &Layout) -> String;
@@ -41,10 +41,9 @@ pub trait Notation {
         self.within(above, Level::Product) + over + &self.within(below, Level::Power)
     }
 
-    /// Sides with relations or connectives between them, each of which `link` spells.
-    fn chain(&self, sides: &[Layout], links: &[&str], link: impl Fn(&str) -> &str) -> String {
-        let level = if Level::of_link(links[0]) == Level::Logic { Level::Relation } else { Level::Sum };
-        let links = links.iter().map(|name| link(name).to_string());
-        sides.iter().map(|side| self.within(side, level)).interleave(links).join(" ")
+    /// Operands with links between them, each of which `link` spells with the spaces around it.
+    fn chain(&self, operands: &[Layout], links: &[&str], link: impl Fn(&str) -> String) -> String {
+        let operands = operands.iter().map(|operand| self.within(operand, Level::of_link(links[0]).1));
+        operands.interleave(links.iter().map(|name| link(name))).collect()
     }
 }
