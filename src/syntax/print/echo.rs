@@ -50,9 +50,9 @@ impl Echo<'_> {
         Layout::Chain(vec![self.part(left), right], vec![link])
     }
 
+    /// In plain text it needs no quoting, since it was read as a name.
     fn name(self, name: &str) -> Layout {
-        let would_be_quoted = !self.is_latex() && PLAIN.name(name) != name;
-        if would_be_quoted { Layout::Spelled(Level::Atom, name.into()) } else { Layout::Name(name.into()) }
+        if self.is_latex() { Layout::Name(name.into()) } else { Layout::Spelled(Level::Atom, name.into()) }
     }
 
     fn binding(self, name: &str, value: &Ast) -> Layout {
