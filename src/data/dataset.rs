@@ -1,29 +1,17 @@
-//! Named columns of numbers.
+//! Named columns of numbers and text.
 
 use std::sync::Arc;
 
-use itertools::Itertools;
+use itertools::{EitherOrBoth, Itertools};
 
 use super::cell::{clean, fills_in, is_missing, plain_name};
 use super::rows::FAULTS_KEPT;
+use super::text::TextCells;
 use crate::diagnostic::{Error, Result};
 use crate::fail;
 use crate::syntax::tokens;
 
 const NAMES_LISTED: usize = 12;
-
-/// The leading bits of a NaN that no arithmetic produces. The other 50 are free for a hash.
-const TEXT: u64 = 0x7ffc << 48;
-const HASH: u64 = (1 << 50) - 1;
-
-/// What stands in a column for a cell that is neither a number nor missing. Equal cells have equal bits.
-pub(super) fn text(cell: &str) -> f64 {
-    f64::from_bits(TEXT | xxhash_rust::xxh3::xxh3_64(cell.as_bytes()) & HASH)
-}
-
-pub(super) fn is_text(value: f64) -> bool {
-    value.to_bits() & !HASH == TEXT
-}
 
 /// Whether a name has to be typed in backticks. `µg` does, since a formula reads it as a product.
 fn is_awkward(name: &str) -> bool {
@@ -40,32 +28,37 @@ pub struct Dataset {
 #[derive(Clone, Debug)]
 pub struct Column {
     name: String,
+    /// NaN where a cell is missing or is text.
     values: Arc<Vec<f64>>,
     range: Option<(f64, f64)>,
     missing: usize,
-    text: usize,
+    text: Arc<TextCells>,
     /// For the first few rows that hold text, what to say when the column is used.
     faults: Vec<(usize, Error)>,
 }
 
 impl Column {
-    pub(super) fn new(name: String, values: Vec<f64>, faults: Vec<(usize, Error)>) -> Self {
+    pub(super) fn new(name: String, values: Vec<f64>, text: TextCells, faults: Vec<(usize, Error)>) -> Self {
         // Comparisons with NaN are false, so gaps leave the range alone.
         let (low, high, gaps) = values.iter().fold((f64::INFINITY, f64::NEG_INFINITY, 0), |(low, high, gaps), &x| {
             (if x < low { x } else { low }, if x > high { x } else { high }, gaps + usize::from(x.is_nan()))
         });
-        let text = if gaps == 0 { 0 } else { values.iter().filter(|&&value| is_text(value)).count() };
         let range = (low <= high).then_some((low, high));
-        Self { name, values: Arc::new(values), range, missing: gaps - text, text, faults }
+        Self { name, values: Arc::new(values), range, missing: gaps - text.len(), text: Arc::new(text), faults }
     }
 
-    /// With these rows as cells that are no numbers, so that using the column gives the error unless they are left out.
+    fn of_numbers(name: String, values: Vec<f64>) -> Self {
+        Self::new(name, values, TextCells::default(), Vec::new())
+    }
+
+    /// With these rows, which ascend, as cells that are no numbers, so that using them gives the error.
     pub(super) fn doubting(self, rows: &[usize], error: impl Fn(usize) -> Error) -> Self {
         let (mut values, mut faults) = (Arc::unwrap_or_clone(self.values), self.faults);
         let numbers = rows.iter().copied().enumerate().filter(|&(_, row)| !values[row].is_nan()).collect_vec();
-        numbers.iter().for_each(|&(_, row)| values[row] = text(""));
+        numbers.iter().for_each(|&(_, row)| values[row] = f64::NAN);
+        let text = self.text.iter().merge(numbers.iter().map(|&(_, row)| (row, ""))).collect();
         faults.splice(..0, numbers.iter().take(FAULTS_KEPT).map(|&(k, row)| (row, error(k))));
-        Self::new(self.name, values, faults)
+        Self::new(self.name, values, text, faults)
     }
 
     pub fn name(&self) -> &str {
@@ -76,7 +69,7 @@ impl Column {
     pub fn values(&self) -> Result<&Arc<Vec<f64>>> {
         match self.faults.first() {
             Some((_, fault)) => Err(fault.clone()),
-            None if self.text > 0 => fail!("column `{}` holds text, not numbers", self.name),
+            None if self.text() > 0 => fail!("column `{}` holds text, not numbers", self.name),
             None => Ok(&self.values),
         }
     }
@@ -93,7 +86,7 @@ impl Column {
 
     /// How many cells are neither numbers nor missing.
     pub fn text(&self) -> usize {
-        self.text
+        self.text.len()
     }
 
     /// The least and greatest number, if there is any.
@@ -104,7 +97,9 @@ impl Column {
     fn select(&self, rows: &[usize]) -> Self {
         let moved = |(row, fault): &(usize, Error)| Some((rows.binary_search(row).ok()?, fault.clone()));
         let values = rows.iter().map(|&row| self.values[row]).collect();
-        Self::new(self.name.clone(), values, self.faults.iter().filter_map(moved).collect())
+        let text = self.text.iter().merge_join_by(rows.iter().enumerate(), |(row, _), (_, kept)| row.cmp(kept));
+        let text = text.filter_map(EitherOrBoth::both).map(|((_, cell), (row, _))| (row, cell)).collect();
+        Self::new(self.name.clone(), values, text, self.faults.iter().filter_map(moved).collect())
     }
 }
 
@@ -117,7 +112,7 @@ impl Dataset {
         if let Some(((a, first), (b, second))) = columns.iter().tuple_windows().find(|(a, b)| a.1.len() != b.1.len()) {
             fail!("column `{a}` has {} values but `{b}` has {}", first.len(), second.len());
         }
-        Ok(Self::of(columns.into_iter().map(|(name, values)| Column::new(name, values, Vec::new())).collect()))
+        Ok(Self::of(columns.into_iter().map(|(name, values)| Column::of_numbers(name, values)).collect()))
     }
 
     pub(super) fn of(columns: Vec<Column>) -> Self {
@@ -165,10 +160,11 @@ impl Dataset {
 
     /// Adds a column that is 1 where the column `name` has the text `label`, and otherwise 0. Returns its name.
     pub fn add_indicator(&mut self, name: &str, label: &str) -> Result<String> {
-        let (column, wanted) = (&self.columns[self.position(name)?], text(&clean(label.as_bytes())).to_bits());
-        let matches = column.values.iter().map(|value| f64::from(value.to_bits() == wanted)).collect_vec();
+        let (column, wanted) = (&self.columns[self.position(name)?], clean(label.as_bytes()));
+        let mut matches = vec![0.0; self.rows()];
+        column.text.iter().filter(|(_, cell)| *cell == wanted).for_each(|(row, _)| matches[row] = 1.0);
         if !matches.contains(&1.0) {
-            let hint = match column.text {
+            let hint = match column.text() {
                 0 => format!("it was read as numbers, such as 1 for yes and days for dates: compare `{name}` with one"),
                 _ if is_missing(label) => "such a cell is read as missing; give the group another name".into(),
                 _ => "letter case matters".into(),
@@ -176,7 +172,7 @@ impl Dataset {
             return Err(Error::new(format!("no cell of the column `{name}` is \"{label}\"")).hint(hint));
         }
         let name = format!("{name} = \"{label}\"");
-        self.columns.push(Column::new(name.clone(), matches, Vec::new()));
+        self.columns.push(Column::of_numbers(name.clone(), matches));
         Ok(name)
     }
 

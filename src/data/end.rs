@@ -3,7 +3,6 @@
 use std::cell::LazyCell;
 
 use super::cell::starts_with_digit;
-use super::dataset::is_text;
 use super::layout::Layout;
 use super::rows::Rows;
 
@@ -60,13 +59,12 @@ pub(super) fn find(rows: &Rows, layout: &Layout) -> Option<Mark> {
 
 /// Whether a row starts as the table's do. Where that is with a label, it must also have most of their cells.
 fn fits(rows: &Rows, row: usize, Layout { key, .. }: &Layout) -> bool {
-    let first = rows.columns[key.column][row];
     if key.is_number {
-        let is_mistyped =
-            || rows.faults[key.column].iter().any(|fault| fault.row == row && starts_with_digit(&fault.cell));
-        return !first.is_nan() || is_mistyped();
+        let is_mistyped = || rows.text[key.column].get(row).is_some_and(starts_with_digit);
+        return !rows.columns[key.column][row].is_nan() || is_mistyped();
     }
-    let is_filled = |cell: f64| !cell.is_nan() || is_text(cell);
-    let others = |row: usize| rows.columns[key.column + 1..].iter().filter(|column| is_filled(column[row])).count();
-    is_filled(first) && 2 * others(row) > others(0)
+    let is_filled =
+        |column: usize, row: usize| !rows.columns[column][row].is_nan() || rows.text[column].get(row).is_some();
+    let others = |row: usize| (key.column + 1..rows.columns.len()).filter(|&column| is_filled(column, row)).count();
+    is_filled(key.column, row) && 2 * others(row) > others(0)
 }

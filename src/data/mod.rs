@@ -28,6 +28,7 @@ mod sheet;
 mod summary;
 #[cfg(test)]
 mod tests;
+mod text;
 mod time;
 
 pub use dataset::{Column, Dataset};

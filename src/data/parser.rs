@@ -6,12 +6,11 @@ use itertools::Itertools;
 
 use super::cell::{clean, comment, is_blank, is_missing, is_word, starts_with_digit};
 use super::chunks::Chunk;
-use super::dataset::text;
 use super::end::{Break, Mark};
 use super::format::{Cell, Format, is_value};
 use super::layout::Layout;
 use super::records::{Record, Records};
-use super::rows::{FAULTS_KEPT, Fault, Oddity, Rows};
+use super::rows::{FAULTS_KEPT, Oddity, Rows};
 use super::summary::{Label, Labelled};
 use super::{Options, number};
 use crate::diagnostic::{Error, Result};
@@ -58,12 +57,14 @@ impl<'a> Parser<'a> {
                 line,
             }));
             let Some(line) = upcoming.filter(|&line| self.options.reaches(line)) else { return Ok(rows) };
-            let other = |column: usize, cell: &[u8]| self.ordinary(column, cell, &rows.faults[column]);
+            let other = |column: usize, cell: &[u8]| self.ordinary(column, cell, &mut rows);
             if line < self.layout.start {
                 records.read(&mut record)?;
             } else if records.numbers(&mut numbers, &plain, other).is_some() {
                 rows.columns.iter_mut().zip(&numbers).for_each(|(column, &value)| column.push(value));
             } else {
+                let row = rows.len();
+                rows.text.iter_mut().for_each(|text| text.truncate(row));
                 records.read(&mut record)?;
                 if let Err(error) = self.add(&record, &mut numbers, &mut rows) {
                     rows.misfit.get_or_insert((line, error));
@@ -73,8 +74,8 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// The number for a cell that neither changes what its line is nor needs recording as a fault.
-    fn ordinary(&self, column: usize, cell: &[u8], faults: &[Fault]) -> Option<f64> {
+    /// The number for a cell that neither changes what its line is nor needs recording as a fault. A label is stored.
+    fn ordinary(&self, column: usize, cell: &[u8], rows: &mut Rows) -> Option<f64> {
         let format = &self.formats[column];
         if let Some(value) = format.quick(cell).filter(|_| self.options.missing.is_empty()) {
             return Some(value);
@@ -82,14 +83,19 @@ impl<'a> Parser<'a> {
         let cell = clean(cell);
         let is_label = || {
             format.is_text
-                && faults.len() == FAULTS_KEPT
+                && rows.faults[column].len() == FAULTS_KEPT
                 && comment(&cell).is_none()
                 && Label::of(&cell, column).is_none()
         };
         match self.read(format, &cell) {
             Cell::Value(value) => Some(value),
             Cell::Missing => Some(f64::NAN),
-            Cell::Text | Cell::Ambiguous => is_label().then(|| text(&cell)),
+            Cell::Text | Cell::Ambiguous if is_label() => {
+                let row = rows.len();
+                rows.text[column].push(row, &cell);
+                Some(f64::NAN)
+            }
+            Cell::Text | Cell::Ambiguous => None,
         }
     }
 
@@ -103,15 +109,16 @@ impl<'a> Parser<'a> {
             return Ok(());
         }
         numbers.fill(f64::NAN);
-        let mut has_text = false;
-        for ((number, format), cell) in numbers.iter_mut().zip(&self.formats).zip(&cells) {
-            let read = self.read(format, cell);
-            has_text |= matches!(read, Cell::Text);
-            *number = match read {
-                Cell::Value(value) => value,
-                Cell::Missing => f64::NAN,
-                Cell::Text | Cell::Ambiguous => text(cell),
-            };
+        let (mut words, mut has_text) = (Vec::new(), false);
+        for (column, (format, cell)) in self.formats.iter().zip(&cells).enumerate() {
+            match self.read(format, cell) {
+                Cell::Value(value) => numbers[column] = value,
+                Cell::Missing => {}
+                read => {
+                    has_text |= matches!(read, Cell::Text);
+                    words.push(column);
+                }
+            }
         }
         let oddity = has_text.then(|| self.oddity(&cells)).flatten();
         let is_heading =
@@ -129,7 +136,7 @@ impl<'a> Parser<'a> {
                 rows.labelled.push(labelled);
                 if !is_among_labels {
                     mark(Break::Total);
-                    rows.push(numbers, &cells, line);
+                    rows.push(numbers, &cells, &words, line);
                     return Ok(());
                 }
             }
@@ -144,7 +151,7 @@ impl<'a> Parser<'a> {
         } else if self.layout.names.iter().skip(cells.len()).any(|name| !name.is_empty()) {
             rows.oddities.push((Oddity::Short, line));
         }
-        rows.push(numbers, &cells, line);
+        rows.push(numbers, &cells, &words, line);
         Ok(())
     }
 

@@ -7,6 +7,7 @@ use super::cell::UNREADABLE;
 use super::format::{Format, Kind};
 use super::layout::{Layout, no_numbers};
 use super::rows::{Fault, Rows};
+use super::text::TextCells;
 use super::{Column, Dataset, Options, code, remarks, time};
 use crate::diagnostic::Result;
 use crate::fail;
@@ -40,8 +41,8 @@ impl Reading {
             return Err(no_numbers());
         }
         let mut notes = remarks::on_lines(layout, &rows);
-        let mut drafts = izip!(&layout.names, formats, rows.columns, rows.faults)
-            .map(|(name, format, values, faults)| Draft { name, format, values, faults })
+        let mut drafts = izip!(&layout.names, formats, rows.columns, rows.text, rows.faults)
+            .map(|(name, format, values, text, faults)| Draft { name, format, values, text, faults })
             .collect_vec();
         drafts.retain(|draft| !draft.is_void());
         let names = names(drafts.iter().map(|draft| draft.name).collect(), layout, options, &mut notes)?;
@@ -54,7 +55,7 @@ impl Reading {
             let meaning = draft.measure(&calendar);
             let explain = |fault: &Fault| (fault.row, remarks::on_cell(fault, draft.format, &name, file));
             let faults = draft.faults.iter().map(explain).collect();
-            let mut column = Column::new(name.clone(), draft.values, faults);
+            let mut column = Column::new(name.clone(), draft.values, draft.text, faults);
             if !subtotals.is_empty() {
                 column = column.doubting(&subtotals, |k| remarks::on_subtotal(&rows.subtotals[k], &labels, file));
             }
@@ -74,6 +75,7 @@ struct Draft<'a> {
     name: &'a str,
     format: &'a Format,
     values: Vec<f64>,
+    text: TextCells,
     faults: Vec<Fault>,
 }
 

@@ -54,7 +54,7 @@ impl<'a> Records<'a> {
         &mut self,
         row: &mut [f64],
         plain: &[bool],
-        other: impl Fn(usize, &[u8]) -> Option<f64>,
+        mut other: impl FnMut(usize, &[u8]) -> Option<f64>,
     ) -> Option<()> {
         let (separator, is_aligned) = match self.separator {
             Separator::Byte(byte) => (byte, false),

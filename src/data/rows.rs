@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::dataset::is_text;
 use super::end::Mark;
 use super::summary::{Labelled, summaries};
+use super::text::TextCells;
 use crate::diagnostic::Error;
 
 /// How many unreadable cells of a column are kept for messages.
@@ -33,7 +33,9 @@ pub(super) struct Fault {
 
 #[derive(Default)]
 pub(super) struct Rows {
+    /// NaN where a cell is missing or is text.
     pub columns: Vec<Vec<f64>>,
+    pub text: Vec<TextCells>,
     pub faults: Vec<Vec<Fault>>,
     /// Each with its line.
     pub oddities: Vec<(Oddity, usize)>,
@@ -49,19 +51,26 @@ pub(super) struct Rows {
 impl Rows {
     pub fn new(width: usize, capacity: usize) -> Self {
         let columns = (0..width).map(|_| Vec::with_capacity(capacity)).collect();
-        Self { columns, faults: (0..width).map(|_| Vec::new()).collect(), ..Self::default() }
+        Self {
+            columns,
+            text: vec![TextCells::default(); width],
+            faults: (0..width).map(|_| Vec::new()).collect(),
+            ..Self::default()
+        }
     }
 
     pub fn len(&self) -> usize {
         self.columns[0].len()
     }
 
-    /// Adds a row that may have text in it.
-    pub fn push(&mut self, numbers: &[f64], cells: &[Cow<str>], line: usize) {
+    /// Adds a row that has text in the columns `words`.
+    pub fn push(&mut self, numbers: &[f64], cells: &[Cow<str>], words: &[usize], line: usize) {
         let (row, is_all_text) = (self.len(), numbers.len() > 1 && numbers.iter().all(|number| number.is_nan()));
         self.columns.iter_mut().zip(numbers).for_each(|(column, &number)| column.push(number));
-        for ((faults, &number), cell) in self.faults.iter_mut().zip(numbers).zip(cells) {
-            if is_text(number) && faults.len() < FAULTS_KEPT {
+        for &column in words {
+            let (cell, faults) = (&cells[column], &mut self.faults[column]);
+            self.text[column].push(row, cell);
+            if faults.len() < FAULTS_KEPT {
                 faults.push(Fault { row, line, cell: cell.chars().take(60).collect(), is_all_text });
             }
         }
@@ -70,6 +79,9 @@ impl Rows {
     pub fn append(&mut self, more: Self) {
         let offset = self.len();
         self.columns.iter_mut().zip(more.columns).for_each(|(column, more)| column.extend(more));
+        for (text, more) in self.text.iter_mut().zip(more.text) {
+            more.iter().for_each(|(row, cell)| text.push(row + offset, cell));
+        }
         for (faults, more) in self.faults.iter_mut().zip(more.faults) {
             let room = FAULTS_KEPT - faults.len();
             faults.extend(more.into_iter().take(room).map(|fault| Fault { row: fault.row + offset, ..fault }));
@@ -84,6 +96,7 @@ impl Rows {
     /// Without the rows from this one on, which begin at this line.
     pub fn truncate(&mut self, row: usize, line: usize) {
         self.columns.iter_mut().for_each(|column| column.truncate(row));
+        self.text.iter_mut().for_each(|text| text.truncate(row));
         self.faults.iter_mut().for_each(|faults| faults.retain(|fault| fault.row < row));
         self.labelled.retain(|labelled| labelled.row < row);
         self.oddities.retain(|&(oddity, at)| at < line || oddity != Oddity::Short);
