@@ -2,17 +2,20 @@
 
 use std::cmp::Ordering;
 
-use astro_float::{BigFloat, Consts, RoundingMode, Sign as FloatSign, WORD_BIT_SIZE};
-use dashu_base::{BitTest, Sign, UnsignedAbs};
+use dashu_base::{BitTest, UnsignedAbs};
+use dashu_float::round::mode::HalfEven;
+use dashu_float::{ConstCache, Context, FBig, FpResult};
 use dashu_int::{IBig, UBig};
 use dashu_ratio::RBig;
 
-use super::real::size_of;
+use super::real::{BigFloat, size_of};
 use super::{Found, Gap, Real};
 use crate::calculus::polynomial::ratio;
 
-/// Correct rounding may never finish on an exact result, and the radius allows for going without.
-const ROUNDING: RoundingMode = RoundingMode::None;
+type Rounded = FpResult<FBig<HalfEven>>;
+
+/// A number whose size is beyond this, either way, is out of range.
+const LARGEST_SIZE: f64 = i32::MAX as f64;
 /// The low bits of a result that are not trusted.
 const SLACK: f64 = 4.0;
 /// `exp` of more than 2^this is out of reach.
@@ -23,14 +26,14 @@ const NEGLIGIBLE: f64 = -30.0;
 /// Operations at one precision.
 pub struct Arithmetic {
     pub bits: usize,
-    constants: Consts,
+    constants: ConstCache,
     /// Takes a value that the precision cannot tell from zero to be zero, where otherwise it is unresolved.
     pub lenient: bool,
 }
 
 impl Arithmetic {
     pub fn new(bits: usize) -> Self {
-        Self { bits, constants: Consts::new().expect("a few words of memory"), lenient: false }
+        Self { bits, constants: ConstCache::new(), lenient: false }
     }
 
     pub fn sign(&self, x: &Real) -> Found<Ordering> {
@@ -39,8 +42,8 @@ impl Arithmetic {
     }
 
     pub fn pi(&mut self) -> Found {
-        let pi = self.constants.pi(self.bits, ROUNDING);
-        self.ball(pi, &[])
+        let pi = self.context().pi(Some(&mut self.constants));
+        self.rounded(Ok(pi), &[])
     }
 
     pub fn add(&self, a: &Real, b: &Real) -> Found {
@@ -48,7 +51,7 @@ impl Arithmetic {
             (Real::Exact(a), Real::Exact(b)) => self.ratio(a + b),
             _ => {
                 let ((a, a_radius), (b, b_radius)) = (self.parts(a), self.parts(b));
-                self.ball(a.add(&b, self.bits, ROUNDING), &[a_radius, b_radius])
+                self.rounded(self.context().add(&a, &b), &[a_radius, b_radius])
             }
         }
     }
@@ -64,9 +67,7 @@ impl Arithmetic {
             _ => {
                 let ((a, a_radius), (b, b_radius)) = (self.parts(a), self.parts(b));
                 let errors = [a_radius + size_of(&b), b_radius + size_of(&a), a_radius + b_radius];
-                let product = a.mul(&b, self.bits, ROUNDING);
-                let underflows = product.is_zero() && !a.is_zero() && !b.is_zero();
-                if underflows { Err(Gap::Unresolved) } else { self.ball(product, &errors) }
+                self.rounded(self.context().mul(&a, &b), &errors)
             }
         }
     }
@@ -76,7 +77,7 @@ impl Arithmetic {
             _ if self.sign(b)?.is_eq() => return Err(Gap::Undefined),
             Real::Exact(b) => Real::Exact(RBig::ONE / b),
             Real::Ball { middle, radius } => {
-                self.ball(middle.reciprocal(self.bits, ROUNDING), &[radius - 2.0 * b.size() + 1.0])?
+                self.rounded(self.context().inv(middle), &[radius - 2.0 * b.size() + 1.0])?
             }
         };
         self.mul(a, &reciprocal)
@@ -118,7 +119,7 @@ impl Arithmetic {
             return Some(Ok(Real::Exact(RBig::from_parts(above.into(), below))));
         }
         let (middle, radius) = self.parts(base);
-        (order == 2).then(|| self.ball(middle.sqrt(self.bits, ROUNDING), &[radius - base.size() / 2.0]))
+        (order == 2).then(|| self.rounded(self.context().sqrt(&middle), &[radius - base.size() / 2.0]))
     }
 
     fn whole_power(&self, base: &Real, exponent: u32) -> Found {
@@ -135,11 +136,12 @@ impl Arithmetic {
         match x.sign() {
             Some(Ordering::Equal) => Ok(Real::exact(1)),
             Some(Ordering::Less) if x.size() > LARGEST_EXPONENT => {
-                Ok(Real::Ball { middle: BigFloat::new(self.bits), radius: -LARGEST_EXPONENT.exp2() })
+                Ok(Real::Ball { middle: BigFloat::zero(), radius: -LARGEST_EXPONENT.exp2() })
             }
             _ if x.size() > LARGEST_EXPONENT || radius > -1.0 => Err(Gap::Unresolved),
+            _ if self.is_tiny(x) => self.ball(BigFloat::one(), &[radius + 1.0]),
             _ => {
-                let value = middle.exp(self.bits, ROUNDING, &mut self.constants);
+                let value = unwrapped(self.context().exp(&middle, Some(&mut self.constants)))?;
                 let error = radius + size_of(&value) + 1.0;
                 self.ball(value, &[error])
             }
@@ -152,45 +154,51 @@ impl Arithmetic {
             _ if self.sign(x)?.is_le() => Err(Gap::Undefined),
             _ => {
                 let (middle, radius) = self.parts(x);
-                let value = middle.ln(self.bits, ROUNDING, &mut self.constants);
-                self.ball(value, &[radius - x.size() + 1.0])
+                let value = self.context().ln(&middle, Some(&mut self.constants));
+                self.rounded(value, &[radius - x.size() + 1.0])
             }
         }
     }
 
     pub fn sin(&mut self, x: &Real) -> Found {
-        self.gentle(x, 0, BigFloat::sin)
+        self.lipschitz(x, 0, Context::sin)
     }
 
     pub fn cos(&mut self, x: &Real) -> Found {
-        self.gentle(x, 1, BigFloat::cos)
+        self.lipschitz(x, 1, Context::cos)
     }
 
+    /// The series converges slowly except near 0, so the angle that floating point gives is taken off first.
     pub fn atan(&mut self, x: &Real) -> Found {
-        if x.size() < 1.0 {
-            return self.gentle(x, 0, BigFloat::atan);
-        }
-        let rest = self.gentle(&self.div(&Real::exact(1), x)?, 0, BigFloat::atan)?;
-        let (pi, two) = (self.pi()?, Real::exact(2 * self.sign(x)? as i8));
-        self.sub(&self.div(&pi, &two)?, &rest)
+        let near = self.float(libm::atan(x.to_f64()), None)?;
+        let (sin, cos) = (self.sin(&near)?, self.cos(&near)?);
+        let rest = self.div(&self.sub(&self.mul(x, &cos)?, &sin)?, &self.add(&cos, &self.mul(x, &sin)?)?)?;
+        let rest = self.lipschitz(&rest, 0, Context::atan)?;
+        self.add(&near, &rest)
     }
 
-    /// A function whose slope is at most 1.
-    fn gentle(
+    /// A function whose slope is at most 1, and that near 0 is close to `x`, or to 1 if `at_zero` is.
+    fn lipschitz(
         &mut self,
         x: &Real,
         at_zero: u8,
-        f: fn(&BigFloat, usize, RoundingMode, &mut Consts) -> BigFloat,
+        f: fn(&Context<HalfEven>, &BigFloat, Option<&mut ConstCache>) -> Rounded,
     ) -> Found {
         let (middle, radius) = self.parts(x);
         match x.sign() {
             Some(Ordering::Equal) => Ok(Real::exact(at_zero)),
             _ if radius > 0.0 => Err(Gap::Unresolved),
+            _ if self.is_tiny(x) => self.ball(if at_zero == 0 { middle } else { BigFloat::one() }, &[radius]),
             _ => {
-                let value = f(&middle, self.bits, ROUNDING, &mut self.constants);
-                self.ball(value, &[radius])
+                let value = f(&self.context(), &middle, Some(&mut self.constants));
+                self.rounded(value, &[radius])
             }
         }
+    }
+
+    /// Whether the first term of a series in it is right to the last bit. Rounding the rest correctly can take very long.
+    fn is_tiny(&self, x: &Real) -> bool {
+        x.size() < -(self.bits as f64)
     }
 
     /// Abramowitz and Stegun 7.1.6, whose terms all have one sign.
@@ -263,27 +271,36 @@ impl Arithmetic {
     }
 
     fn parts(&self, x: &Real) -> (BigFloat, f64) {
-        let float = |sign, value: &UBig| {
-            let sign = if sign == Sign::Negative { FloatSign::Neg } else { FloatSign::Pos };
-            BigFloat::from_words(value.as_words(), sign, (value.as_words().len() * WORD_BIT_SIZE) as i32)
-        };
         match x {
             Real::Ball { middle, radius } => (middle.clone(), *radius),
-            Real::Exact(zero) if zero.is_zero() => (BigFloat::new(self.bits), f64::NEG_INFINITY),
+            Real::Exact(zero) if zero.is_zero() => (BigFloat::zero(), f64::NEG_INFINITY),
             Real::Exact(value) => {
-                let above = float(value.sign(), &value.numerator().unsigned_abs());
-                let middle = above.div(&float(Sign::Positive, value.denominator()), self.bits, ROUNDING);
+                let middle = value.to_float::<HalfEven, 2>(self.bits).value().into_repr();
                 (middle, x.size() - self.bits as f64 + SLACK)
             }
         }
     }
 
+    fn context(&self) -> Context<HalfEven> {
+        Context::new(self.bits)
+    }
+
+    fn rounded(&self, middle: Rounded, errors: &[f64]) -> Found {
+        self.ball(unwrapped(middle)?, errors)
+    }
+
     /// A rounded result, with the errors that it inherits.
     fn ball(&self, middle: BigFloat, errors: &[f64]) -> Found {
-        let rounding = size_of(&middle) - self.bits as f64 + SLACK;
+        let size = size_of(&middle);
+        let rounding = size - self.bits as f64 + SLACK;
         let largest = errors.iter().copied().fold(rounding, f64::max).max(f64::MIN);
         let radius =
             largest + errors.iter().chain([&rounding]).map(|e| (e - largest).exp2()).sum::<f64>().max(1.0).log2();
-        if middle.is_nan() || middle.is_inf() { Err(Gap::Unresolved) } else { Ok(Real::Ball { middle, radius }) }
+        let is_out_of_range = middle.is_infinite() || size.is_finite() && size.abs() > LARGEST_SIZE;
+        if is_out_of_range { Err(Gap::Unresolved) } else { Ok(Real::Ball { middle, radius }) }
     }
+}
+
+fn unwrapped(result: Rounded) -> Found<BigFloat> {
+    result.map(|rounded| rounded.value().into_repr()).map_err(|_| Gap::Unresolved)
 }

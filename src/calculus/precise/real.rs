@@ -2,10 +2,11 @@
 
 use std::cmp::Ordering;
 
-use astro_float::{BigFloat, WORD_BIT_SIZE};
-use dashu_base::{Abs, EstimatedLog2};
-use dashu_int::UBig;
+use dashu_base::{Abs, EstimatedLog2, Sign};
+use dashu_int::Word;
 use dashu_ratio::RBig;
+
+pub(super) type BigFloat = dashu_float::Repr<2>;
 
 /// Every floating-point number lies between 2 to the minus this and 2 to this.
 const FLOAT_RANGE: f64 = 1100.0;
@@ -52,10 +53,9 @@ impl Real {
     pub fn to_ratio(&self) -> RBig {
         match self {
             Self::Exact(value) => value.clone(),
-            Self::Ball { middle, .. } => middle.as_raw_parts().map_or(RBig::ZERO, |(words, _, _, exponent, _)| {
-                let shift = exponent as isize - (words.len() * WORD_BIT_SIZE) as isize;
-                RBig::from(UBig::from_words(words)) * RBig::from(2).pow(shift) * RBig::from(sign_of(middle) as i8)
-            }),
+            Self::Ball { middle, .. } => {
+                RBig::from(middle.significand().clone()) * RBig::from(2).pow(middle.exponent())
+            }
         }
     }
 
@@ -90,25 +90,26 @@ impl Real {
     pub fn neg(&self) -> Self {
         match self {
             Self::Exact(value) => Self::Exact(-value),
-            Self::Ball { middle, radius } => Self::Ball { middle: middle.neg(), radius: *radius },
+            Self::Ball { middle, radius } => Self::Ball { middle: -middle.clone(), radius: *radius },
         }
     }
 
     pub fn abs(&self) -> Self {
         match self {
             Self::Exact(value) => Self::Exact(value.clone().abs()),
-            Self::Ball { middle, radius } => Self::Ball { middle: middle.abs(), radius: *radius },
+            Self::Ball { middle, .. } if middle.sign() == Sign::Negative => self.neg(),
+            Self::Ball { .. } => self.clone(),
         }
     }
 }
 
 pub(super) fn size_of(x: &BigFloat) -> f64 {
-    match x.as_raw_parts() {
-        Some(([.., top], _, _, exponent, _)) => (*top as f64).log2() - WORD_BIT_SIZE as f64 + f64::from(exponent),
-        _ => f64::NEG_INFINITY,
-    }
+    let words = x.significand().as_sign_words().1;
+    let (rest, leading) = words.split_at(words.len().saturating_sub(2));
+    let leading = leading.iter().rfold(0.0, |above, &word| above * f64::from(Word::BITS).exp2() + word as f64);
+    leading.log2() + rest.len() as f64 * f64::from(Word::BITS) + x.exponent() as f64
 }
 
 fn sign_of(x: &BigFloat) -> f64 {
-    if x.is_negative() { -1.0 } else { 1.0 }
+    if x.sign() == Sign::Negative { -1.0 } else { 1.0 }
 }

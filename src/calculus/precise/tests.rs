@@ -36,3 +36,17 @@ fn domains_are_those_of_real_numbers() {
     assert_eq!(value("1/sin(pi*x)"), Err(Gap::Undefined));
     assert_eq!(value("if(x > 3, ln(x - 3), 5)"), Ok(5.0));
 }
+
+#[test]
+fn inverse_functions_agree_to_the_last_bits_at_every_precision() {
+    for bits in [128, 512, MAX_BITS] {
+        for identity in ["tan(atan(x))/x", "exp(ln(x))/x", "2*(atan(x) + atan(1/x))/pi", "sin(x)^2 + cos(x)^2"] {
+            for x in [RBig::from(3), RBig::from(7).pow(-2), RBig::from(3).pow(-900)] {
+                let (mut evaluator, formula) = (Evaluator::new(bits, usize::MAX), read::formula(identity).unwrap());
+                let one = evaluator.at(&[(Symbol::new("x"), Real::Exact(x))]).value(&formula).unwrap();
+                let error = Real::Exact(one.to_ratio() - RBig::ONE).size();
+                assert!(error <= one.radius() && one.radius() < 24.0 - bits as f64, "{identity} in {bits} bits");
+            }
+        }
+    }
+}
