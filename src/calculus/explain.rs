@@ -13,7 +13,7 @@ use crate::past_limit;
 const MAX_EXPLAINED: u64 = 1000;
 
 /// One line of working, which has the value of the one before.
-pub struct Line {
+pub struct WorkedStep {
     pub reason: Reason,
     pub formula: Expr,
 }
@@ -41,14 +41,14 @@ impl Reason {
 }
 
 /// The working from the derivative of `expr` to `answer`, which is its tidied form.
-pub fn explain(expr: &Expr, by: &Expr, answer: &Expr) -> Result<Vec<Line>> {
+pub fn explain(expr: &Expr, by: &Expr, answer: &Expr) -> Result<Vec<WorkedStep>> {
     if expr.tree_size() > MAX_EXPLAINED {
         past_limit!("this formula is past the limit of {MAX_EXPLAINED} parts for `explain`");
     }
     let mut working = Working { by: Variable::new(by)?, taken: ExprMap::default(), pending: vec![expr.clone()] };
     let mut lines = Vec::new();
     while let Some(reason) = working.advance(expr)? {
-        lines.push(Line { reason, formula: working.show(expr) });
+        lines.push(WorkedStep { reason, formula: working.show(expr) });
     }
     if expr.has_fold() && by.as_symbol().is_none() {
         conclude(&mut lines, "keep the terms whose index matches", derivative(expr, by)?);
@@ -58,10 +58,10 @@ pub fn explain(expr: &Expr, by: &Expr, answer: &Expr) -> Result<Vec<Line>> {
 }
 
 /// Adds a line, unless it would read like the last.
-fn conclude(lines: &mut Vec<Line>, rule: &str, formula: Expr) {
+fn conclude(lines: &mut Vec<WorkedStep>, rule: &str, formula: Expr) {
     match lines.last_mut() {
         Some(last) if last.formula.to_string() == formula.to_string() => last.formula = formula,
-        _ => lines.push(Line { reason: Reason::new(rule), formula }),
+        _ => lines.push(WorkedStep { reason: Reason::new(rule), formula }),
     }
 }
 

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::files::{self, Destination, Files};
+use super::files::{Destination, Files};
 use super::journal::{Entry, Journal};
+use super::paths;
 use super::{Overrides, Source, template};
 use crate::diagnostic::{Error, Locate, Result, interrupt};
 use crate::output::{Block, Output, Table, Text};
@@ -99,7 +100,7 @@ impl Context {
     pub fn file_to_read(&mut self, arguments: &mut Arguments) -> Result<PathBuf> {
         let (span, name) = (arguments.span(), self.file_name(arguments)?);
         let path = self.sources.last().map_or(PathBuf::from(&name), |source| source.beside(&name));
-        files::check_exists(&path).at(span)?;
+        paths::check_exists(&path).at(span)?;
         self.files.protect(&path);
         if let Some(entry) = &mut self.pending.entry {
             let full = path.canonicalize().or_else(|_| path::absolute(&path)).unwrap_or(path.clone());
@@ -116,7 +117,7 @@ impl Context {
 
     /// Reads the quoted name of a file that can be written and has one of these extensions.
     pub fn file_to_write(&self, arguments: &mut Arguments, extensions: &[&str]) -> Result<Destination> {
-        let (span, path) = (arguments.span(), files::expand_home(&self.file_name(arguments)?));
+        let (span, path) = (arguments.span(), paths::expand_home(&self.file_name(arguments)?));
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         self.files.check_writable(&path).at(span)?;
         if !extensions.contains(&extension.as_str()) {

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::files;
+use super::paths;
 use crate::diagnostic::{Error, Result};
 
 const MAX_SCRIPT_BYTES: u64 = 64 << 20;
@@ -36,12 +36,12 @@ impl Source {
     }
 
     pub fn open(path: &Path) -> Result<Self> {
-        files::check_exists(path)?;
+        paths::check_exists(path)?;
         if path.extension().is_some_and(|found| TABLES.iter().any(|known| found.eq_ignore_ascii_case(known))) {
             let error = Error::new(format!("\"{}\" is a table, not a script", path.display()));
             return Err(error.hint(format!("read it with `data d = \"{}\"`", path.display())));
         }
-        let file = File::open(path).map_err(|error| files::failure("read", path, &error))?;
+        let file = File::open(path).map_err(|error| paths::failure("read", path, &error))?;
         Ok(Self { path: Some(path.into()), ..Self::read(&path.to_string_lossy(), file)? })
     }
 
@@ -49,7 +49,7 @@ impl Source {
     pub fn read(name: &str, reader: impl Read) -> Result<Self> {
         let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
         let mut bytes = Vec::new();
-        let failure = |error| files::failure("read", Path::new(name), &error);
+        let failure = |error| paths::failure("read", Path::new(name), &error);
         decoder.strip_bom(true).build(reader).take(MAX_SCRIPT_BYTES + 1).read_to_end(&mut bytes).map_err(failure)?;
         if bytes.len() as u64 > MAX_SCRIPT_BYTES {
             let limit = format!("it is longer than the limit of {} megabytes for a script", MAX_SCRIPT_BYTES >> 20);
@@ -61,6 +61,6 @@ impl Source {
 
     /// Where a file that this text names is looked for.
     pub fn beside(&self, name: &str) -> PathBuf {
-        self.path.as_deref().and_then(Path::parent).unwrap_or(Path::new("")).join(files::expand_home(name))
+        self.path.as_deref().and_then(Path::parent).unwrap_or(Path::new("")).join(paths::expand_home(name))
     }
 }

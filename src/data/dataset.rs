@@ -14,7 +14,7 @@ use crate::syntax::tokens;
 const NAMES_LISTED: usize = 12;
 
 /// Whether a name has to be typed in backticks. `µg` does, since a formula reads it as a product.
-fn is_awkward(name: &str) -> bool {
+fn needs_backticks(name: &str) -> bool {
     let is_word = name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || c == '_');
     !is_word || !name.is_ascii() && tokens(name).len() > 1
 }
@@ -52,7 +52,7 @@ impl Column {
     }
 
     /// With these rows, which ascend, as cells that are no numbers, so that using them gives the error.
-    pub(super) fn doubting(self, rows: &[usize], error: impl Fn(usize) -> Error) -> Self {
+    pub(super) fn rejecting(self, rows: &[usize], error: impl Fn(usize) -> Error) -> Self {
         let (mut values, mut faults) = (Arc::unwrap_or_clone(self.values), self.faults);
         let numbers = rows.iter().copied().enumerate().filter(|&(_, row)| !values[row].is_nan()).collect_vec();
         numbers.iter().for_each(|&(_, row)| values[row] = f64::NAN);
@@ -181,7 +181,7 @@ impl Dataset {
         let mut names = self.columns.iter().map(Column::name);
         let error =
             Error::new(format!("there is no column `{name}`")).hint(self.listing()).suggest(name, names.clone());
-        match names.find(|known| is_awkward(known) && known.to_lowercase().starts_with(&name.to_lowercase())) {
+        match names.find(|known| needs_backticks(known) && known.to_lowercase().starts_with(&name.to_lowercase())) {
             Some(known) => error.hint(format!("write `{known}`, with its backticks")),
             None => error,
         }
@@ -196,7 +196,7 @@ impl Dataset {
 
     /// How to type a name that is not one word, if a column of numbers has one.
     pub fn advice_on_names(&self) -> Option<String> {
-        let name = &self.columns.iter().find(|column| column.range.is_some() && is_awkward(&column.name))?.name;
+        let name = &self.columns.iter().find(|column| column.range.is_some() && needs_backticks(&column.name))?.name;
         Some(format!("type a name like `{name}` with its backticks, or rename the columns by `with names = [t, y]`"))
     }
 

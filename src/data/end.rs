@@ -4,27 +4,7 @@ use std::cell::LazyCell;
 
 use super::cell::starts_with_digit;
 use super::layout::Layout;
-use super::rows::Rows;
-
-/// A line that may part two tables.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Break {
-    Blank,
-    Note,
-    /// Words in several columns, which are not the table's names.
-    Heading,
-    RepeatedHeader,
-    /// A row with such a label in a column of numbers.
-    Total,
-}
-
-/// A break, on this line, above this row.
-#[derive(Clone, Copy)]
-pub(super) struct Mark {
-    pub kind: Break,
-    pub row: usize,
-    pub line: usize,
-}
+use super::rows::{Break, Mark, Rows};
 
 /// The first break below the table, if more rows follow it.
 pub(super) fn find(rows: &Rows, layout: &Layout) -> Option<Mark> {

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use itertools::Itertools;
 
 use super::cell::{is_word, starts_with_letter};
-use super::line::{Line, Shape};
+use super::line::{SampledLine, Shape};
 use super::separator::Separator;
 
 const YEARS: RangeInclusive<f64> = 1700.0..=2200.0;
@@ -19,7 +19,7 @@ pub(super) struct Top {
 
 /// The first lines of a file, in which most rows have the `typical` shapes.
 pub(super) struct Survey<'a> {
-    pub lines: &'a [Line],
+    pub lines: &'a [SampledLine],
     pub typical: &'a [Shape],
     pub separator: Separator,
 }
@@ -28,7 +28,7 @@ impl Survey<'_> {
     pub fn top(&self) -> Top {
         let anchor = self.first_typical_row();
         // Between spaces any short sentence has the shape of a header, so one must stand right above its rows.
-        let is_prose = |line: &Line| !line.is_comment && !line.has_values() && !line.is_units();
+        let is_prose = |line: &SampledLine| !line.is_comment && !line.has_values() && !line.is_units();
         let is_in_reach =
             |&last: &usize| !self.separator.is_aligned() || !self.lines[last + 1..anchor].iter().any(is_prose);
         match self.lines[..anchor].iter().rposition(|line| self.is_header(line)).filter(is_in_reach) {
@@ -50,7 +50,7 @@ impl Survey<'_> {
     fn under_words(&self, last: usize, anchor: usize) -> Top {
         let lines = self.lines;
         let above = lines[..last].last().filter(|line| self.is_header(line));
-        let names_all = |line: &Line| line.filled().unique().count() >= self.typical.len().max(3);
+        let names_all = |line: &SampledLine| line.filled().unique().count() >= self.typical.len().max(3);
         let is_second = above.is_some_and(|above| lines[last].is_units() || names_all(above) && !above.is_units());
         let units = lines[last + 1..anchor].iter().take_while(|line| line.is_units()).count();
         Top { header: Some(last - usize::from(is_second)), start: last + 1 + units }
@@ -59,7 +59,7 @@ impl Survey<'_> {
     /// The names may be numbers, or stand in a comment, or be missing.
     fn without_plain_header(&self, anchor: usize) -> Top {
         let Self { lines, typical, .. } = *self;
-        let is_full_row = |line: &Line| {
+        let is_full_row = |line: &SampledLine| {
             let is_setting = line.is_setting() && typical[0] == Shape::Value;
             line.is_row() && self.covers(line) && line.cells.len() >= typical.len() && !is_setting
         };
@@ -68,7 +68,7 @@ impl Survey<'_> {
         let has_word = line.shapes.iter().zip(typical).any(|pair| pair == (&Shape::Text, &Shape::Value));
         // As in `wavelength,10,20`.
         let is_mixed_header = has_word && starts_with_letter(&line.cells[0]) && below[0].number == line.number + 1;
-        let is_commented_header = |above: &Line| self.has_names(above) && above.cells.len() == typical.len();
+        let is_commented_header = |above: &SampledLine| self.has_names(above) && above.cells.len() == typical.len();
         if is_mixed_header {
             Top { header: Some(first), start: first + 1 }
         } else if lines[..first].last().is_some_and(is_commented_header) {
@@ -81,11 +81,11 @@ impl Survey<'_> {
         }
     }
 
-    fn is_header(&self, line: &Line) -> bool {
+    fn is_header(&self, line: &SampledLine) -> bool {
         !line.is_comment && self.has_names(line)
     }
 
-    fn has_names(&self, line: &Line) -> bool {
+    fn has_names(&self, line: &SampledLine) -> bool {
         let names_numbers = |(cell, &shape): (&String, &Shape)| shape == Shape::Value && is_word(cell);
         // An oscilloscope puts its settings beside the units, in columns that the rows leave empty.
         let has_values = match self.separator.is_aligned() || line.shapes.first() != Some(&Shape::Text) {
@@ -100,7 +100,7 @@ impl Survey<'_> {
     }
 
     /// Whether the line has a cell for most of the numeric columns, and is more than a title.
-    fn covers(&self, line: &Line) -> bool {
+    fn covers(&self, line: &SampledLine) -> bool {
         let (cells, typical) = (&line.cells, self.typical);
         if self.separator.is_aligned() {
             return cells.len() == typical.len() || cells.len() + 1 == typical.len() && cells.len() > 1;
@@ -114,10 +114,10 @@ impl Survey<'_> {
 
 /// Whether a line of numbers names the columns: it is a run of years, or a longer run such as wavelengths that lies
 /// apart from all the numbers `below` it. The rows below must not be such runs themselves.
-fn counts_columns(line: &Line, below: &[Line]) -> bool {
+fn counts_columns(line: &SampledLine, below: &[SampledLine]) -> bool {
     let is_years = |numbers: &[f64]| numbers.iter().all(|year| year.fract() == 0.0 && YEARS.contains(year));
     let run = line.numbers();
-    let rows = below.iter().filter(|line| line.is_row()).map(Line::numbers).collect_vec();
+    let rows = below.iter().filter(|line| line.is_row()).map(SampledLine::numbers).collect_vec();
     if run.len() < 2 || rows.is_empty() || !is_monotonic(&run) {
         return false;
     } else if is_years(&run) {

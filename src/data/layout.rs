@@ -9,7 +9,7 @@ use super::Options;
 use super::cell::{is_blank, plain_name};
 use super::chunks::Chunk;
 use super::header::{Survey, Top};
-use super::line::{Line, Shape};
+use super::line::{SampledLine, Shape};
 use super::options::Header;
 use super::records::{Record, Records};
 use super::separator::Separator;
@@ -63,7 +63,7 @@ impl Layout {
         let typical = typical_shapes(&lines, options).ok_or_else(no_numbers)?;
         let Top { header, start } = match options.header {
             Header::Found => Survey { lines: &lines, typical, separator }.top(),
-            Header::Absent => Top { header: None, start: lines.iter().position(Line::is_row).unwrap_or(0) },
+            Header::Absent => Top { header: None, start: lines.iter().position(SampledLine::is_row).unwrap_or(0) },
             Header::At(number) => match lines.iter().position(|line| line.number == number) {
                 Some(header) => Top { header: Some(header), start: header + 1 },
                 None => fail!("line {number} has no column names"),
@@ -91,7 +91,7 @@ impl Layout {
             score: score(&rows, &names, header, separator),
             names,
             header: header.map(|line| line.number),
-            is_header_in_doubt: options.header == Header::Found && header.is_some_and(Line::is_row),
+            is_header_in_doubt: options.header == Header::Found && header.is_some_and(SampledLine::is_row),
             units,
             start: body[0].number,
             extents,
@@ -104,7 +104,7 @@ pub(super) fn no_numbers() -> Error {
 }
 
 /// The first lines that are not blank.
-fn sample(separator: Separator, head: &Chunk, options: &Options) -> Result<Vec<Line>> {
+fn sample(separator: Separator, head: &Chunk, options: &Options) -> Result<Vec<SampledLine>> {
     let text = separator.tighten(&head.text);
     let (mut records, mut record) = (Records::new(&text, head.line, separator), Record::default());
     let (mut lines, mut rows) = (Vec::new(), 0);
@@ -114,7 +114,7 @@ fn sample(separator: Separator, head: &Chunk, options: &Options) -> Result<Vec<L
             Err(_) if rows > 0 => break,
             result => result?,
         }
-        let line = Line::new(&record, separator);
+        let line = SampledLine::new(&record, separator);
         rows += usize::from(line.is_row() && options.is_below_header(line.number));
         if !line.cells.iter().all(|cell| is_blank(cell)) {
             lines.push(line);
@@ -124,14 +124,14 @@ fn sample(separator: Separator, head: &Chunk, options: &Options) -> Result<Vec<L
 }
 
 /// The shapes of the rows that together hold the most numbers, unless a table of as many rows stands above them.
-fn typical_shapes<'a>(lines: &'a [Line], options: &Options) -> Option<&'a [Shape]> {
+fn typical_shapes<'a>(lines: &'a [SampledLine], options: &Options) -> Option<&'a [Shape]> {
     let rows = lines.iter().filter(|line| line.is_row() && options.is_below_header(line.number));
     let values = |shapes: &[Shape]| shapes.iter().filter(|&&shape| shape == Shape::Value).count();
     let patterns = rows.map(|line| &line.shapes[..]).counts().into_iter();
     let (most, count) =
         patterns.max_by_key(|&(shapes, count)| (count * values(shapes), shapes.len(), Reverse(shapes)))?;
     let above = &lines[..lines.iter().position(|line| line.is_row() && line.shapes == most)?];
-    let is_table = |(names, rows): &(&[Line], &[Line])| {
+    let is_table = |(names, rows): &(&[SampledLine], &[SampledLine])| {
         let (names, first) = (&names[names.len() - 1], &rows[0]);
         let is_named = !names.has_values() && names.filled().count() == first.shapes.len();
         let is_numeric = first.is_row() && first.shapes[0] == Shape::Value && values(&first.shapes) > 1;
@@ -142,22 +142,22 @@ fn typical_shapes<'a>(lines: &'a [Line], options: &Options) -> Option<&'a [Shape
 }
 
 /// Whether the first column labels the rows, which R and pandas write with no name above it.
-fn starts_with_labels(rows: &[&Line]) -> bool {
-    let index = |line: &Line| line.cells[0].parse::<u32>().ok();
+fn starts_with_labels(rows: &[&SampledLine]) -> bool {
+    let index = |line: &SampledLine| line.cells[0].parse::<u32>().ok();
     let is_aligned_index =
-        |(a, b): (&&Line, &&Line)| !a.extents.is_empty() && index(a).is_some() && index(a) < index(b);
+        |(a, b): (&&SampledLine, &&SampledLine)| !a.extents.is_empty() && index(a).is_some() && index(a) < index(b);
     !rows.is_empty()
         && (rows.iter().all(|line| line.shapes[0] == Shape::Text) || rows.iter().tuple_windows().all(is_aligned_index))
 }
 
 /// The characters that become numbers, counted four times over when a header names their columns.
-fn score(rows: &[&Line], names: &[String], header: Option<&Line>, separator: Separator) -> usize {
-    let fits = |line: &&&Line| match line.shapes.get(names.len()..) {
+fn score(rows: &[&SampledLine], names: &[String], header: Option<&SampledLine>, separator: Separator) -> usize {
+    let fits = |line: &&&SampledLine| match line.shapes.get(names.len()..) {
         Some(extra) => !extra.contains(&Shape::Value),
         None => !separator.is_aligned(),
     };
     let is_named = |column: usize| header.is_none() || column == 0 || !names[column].is_empty();
-    let characters = |line: &&Line| -> usize {
+    let characters = |line: &&SampledLine| -> usize {
         let values = line.shapes.iter().positions(|&shape| shape == Shape::Value);
         values
             .filter(|&column| column < names.len() && is_named(column))
@@ -165,7 +165,7 @@ fn score(rows: &[&Line], names: &[String], header: Option<&Line>, separator: Sep
             .sum()
     };
     // Any title names a single column, so that reading has to account for every line.
-    let is_only_title = |header: &Line| {
+    let is_only_title = |header: &SampledLine| {
         let is_unbroken = rows.iter().zip(header.number + 1..).all(|(line, number)| line.number == number);
         names.len() == 1 && (header.is_comment || !is_unbroken || header.filled().any(|name| name.contains(',')))
     };

@@ -17,7 +17,7 @@ pub(super) enum Shape {
     Text,
 }
 
-pub(super) struct Line {
+pub(super) struct SampledLine {
     pub number: usize,
     /// Without the mark that opens a comment.
     pub cells: Vec<String>,
@@ -37,7 +37,7 @@ impl Shape {
     }
 }
 
-impl Line {
+impl SampledLine {
     pub fn new(record: &Record, separator: Separator) -> Self {
         let mut cells = record.cells.iter().map(|cell| clean(cell).into_owned()).collect_vec();
         let mut extents = record.extents.clone();

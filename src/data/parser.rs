@@ -6,11 +6,10 @@ use itertools::Itertools;
 
 use super::cell::{clean, comment, is_blank, is_missing, is_word, starts_with_digit};
 use super::chunks::Chunk;
-use super::end::{Break, Mark};
 use super::format::{Cell, Format, is_value};
 use super::layout::Layout;
 use super::records::{Record, Records};
-use super::rows::{FAULTS_KEPT, Oddity, Rows};
+use super::rows::{Anomaly, Break, FAULTS_KEPT, Mark, Rows};
 use super::summary::{Label, Labelled};
 use super::{Options, number};
 use crate::diagnostic::{Error, Result};
@@ -120,18 +119,18 @@ impl<'a> Parser<'a> {
                 }
             }
         }
-        let oddity = has_text.then(|| self.oddity(&cells)).flatten();
+        let anomaly = has_text.then(|| self.anomaly(&cells)).flatten();
         let is_heading =
             || !cells.iter().any(|cell| is_value(cell)) && cells.iter().filter(|cell| is_word(cell)).count() > 1;
-        match oddity {
-            Some(Oddity::RepeatedHeader) => mark(Break::RepeatedHeader),
+        match anomaly {
+            Some(Anomaly::RepeatedHeader) => mark(Break::RepeatedHeader),
             // In aligned text any sentence has words in several cells.
-            Some(Oddity::Note) if self.layout.separator.is_aligned() || !is_heading() => mark(Break::Note),
-            Some(Oddity::Note) | None if has_text && is_heading() => mark(Break::Heading),
+            Some(Anomaly::Note) if self.layout.separator.is_aligned() || !is_heading() => mark(Break::Note),
+            Some(Anomaly::Note) | None if has_text && is_heading() => mark(Break::Heading),
             _ => {}
         }
-        match oddity {
-            Some(Oddity::Total) if let Some(labelled) = self.labelled(&cells, row, line) => {
+        match anomaly {
+            Some(Anomaly::Total) if let Some(labelled) = self.labelled(&cells, row, line) => {
                 let is_among_labels = labelled.is_among_labels;
                 rows.labelled.push(labelled);
                 if !is_among_labels {
@@ -140,8 +139,8 @@ impl<'a> Parser<'a> {
                     return Ok(());
                 }
             }
-            Some(oddity) => {
-                rows.oddities.push((oddity, line));
+            Some(anomaly) => {
+                rows.anomalies.push((anomaly, line));
                 return Ok(());
             }
             None => {}
@@ -149,7 +148,7 @@ impl<'a> Parser<'a> {
         if overflows(&cells, numbers.len()) {
             return Err(self.misfit(record));
         } else if self.layout.names.iter().skip(cells.len()).any(|name| !name.is_empty()) {
-            rows.oddities.push((Oddity::Short, line));
+            rows.anomalies.push((Anomaly::Short, line));
         }
         rows.push(numbers, &cells, &words, line);
         Ok(())
@@ -176,7 +175,7 @@ impl<'a> Parser<'a> {
     }
 
     /// What a line with words in it is, if not a row.
-    fn oddity(&self, cells: &[Cow<str>]) -> Option<Oddity> {
+    fn anomaly(&self, cells: &[Cow<str>]) -> Option<Anomaly> {
         let (column, first) = cells.iter().find_position(|cell| !cell.is_empty())?;
         let among_labels = self.formats.get(column)?.is_text && cells.len() == self.formats.len();
         let is_alone = || self.formats.len() > 1 && cells.iter().filter(|cell| !cell.is_empty()).count() == 1;
@@ -186,14 +185,14 @@ impl<'a> Parser<'a> {
             false => first.contains(' ') && self.formats.len() > 1 && !has_value(),
         };
         if comment(first).is_some() && column == 0 && (!among_labels || !cells[1..].iter().any(|cell| is_value(cell))) {
-            Some(Oddity::Comment)
+            Some(Anomaly::Comment)
         } else if cells.iter().zip(&self.layout.names).all(|(cell, name)| cell == name) {
-            Some(Oddity::RepeatedHeader)
+            Some(Anomaly::RepeatedHeader)
         } else if Label::of(first, column).is_some_and(|label| label != Label::Mention || has_value()) {
-            Some(Oddity::Total)
+            Some(Anomaly::Total)
         } else {
             let is_note = column == 0 && !among_labels && !starts_with_digit(first);
-            (is_note && (is_alone() || is_prose())).then_some(Oddity::Note)
+            (is_note && (is_alone() || is_prose())).then_some(Anomaly::Note)
         }
     }
 

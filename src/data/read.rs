@@ -82,7 +82,7 @@ pub(super) fn read_text(mut chunks: Chunks, size: usize, name: &str, options: &O
         }
         Some(end) => {
             rows.truncate(end.row, end.line);
-            rows.oddities.retain(|&(_, line)| line < end.line);
+            rows.anomalies.retain(|&(_, line)| line < end.line);
         }
         None => {}
     }

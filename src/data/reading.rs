@@ -57,11 +57,11 @@ impl Reading {
             let faults = draft.faults.iter().map(explain).collect();
             let mut column = Column::new(name.clone(), draft.values, draft.text, faults);
             if !subtotals.is_empty() {
-                column = column.doubting(&subtotals, |k| remarks::on_subtotal(&rows.subtotals[k], &labels, file));
+                column = column.rejecting(&subtotals, |k| remarks::on_subtotal(&rows.subtotals[k], &labels, file));
             }
             let may_have_codes = draft.format.kind == Kind::Number && !options.has_no_codes;
             if let Some((code, rows)) = may_have_codes.then(|| code::suspect(&column)).flatten() {
-                column = column.doubting(&rows, |_| remarks::on_code(code, &name, file));
+                column = column.rejecting(&rows, |_| remarks::on_code(code, &name, file));
             }
             (column, meaning)
         };

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::cell::UNREADABLE;
 use super::format::{Format, Kind};
 use super::layout::Layout;
-use super::rows::{Fault, Oddity, Rows};
+use super::rows::{Anomaly, Fault, Rows};
 use super::summary::Labelled;
 use super::time;
 use crate::diagnostic::Error;
@@ -47,20 +47,20 @@ pub(super) fn on_lines(layout: &Layout, rows: &Rows) -> Vec<String> {
     notes.extend(
         layout.units.map(|line| format!("skipped line {line}, taken for units; `header = {line}` takes it for names")),
     );
-    for (oddity, group) in &rows.oddities.iter().sorted().chunk_by(|(oddity, _)| *oddity) {
+    for (anomaly, group) in &rows.anomalies.iter().sorted().chunk_by(|(anomaly, _)| *anomaly) {
         let lines = group.map(|(_, line)| line).collect_vec();
         let listed = match lines.len() {
             1 => format!("line {}", lines[0]),
             2..=5 => format!("lines {}", lines.iter().join(", ")),
             count => format!("lines {} and {} more", lines[..4].iter().join(", "), count - 4),
         };
-        notes.push(match oddity {
-            Oddity::Comment => format!("skipped the comment on {listed}"),
-            Oddity::Note => format!("skipped the note on {listed}"),
-            Oddity::RepeatedHeader => format!("skipped the repeated header on {listed}"),
-            Oddity::Total => format!("skipped the totals on {listed}"),
-            Oddity::Kept => format!("kept what may be totals on {listed}, since more rows follow"),
-            Oddity::Short => format!("too few cells on {listed}: the last columns count as missing there"),
+        notes.push(match anomaly {
+            Anomaly::Comment => format!("skipped the comment on {listed}"),
+            Anomaly::Note => format!("skipped the note on {listed}"),
+            Anomaly::RepeatedHeader => format!("skipped the repeated header on {listed}"),
+            Anomaly::Total => format!("skipped the totals on {listed}"),
+            Anomaly::Kept => format!("kept what may be totals on {listed}, since more rows follow"),
+            Anomaly::Short => format!("too few cells on {listed}: the last columns count as missing there"),
         });
     }
     notes

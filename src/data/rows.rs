@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use super::end::Mark;
 use super::summary::{Labelled, summaries};
 use super::text::TextCells;
 use crate::diagnostic::Error;
@@ -12,7 +11,7 @@ pub(super) const FAULTS_KEPT: usize = 16;
 
 /// Why a line is not an ordinary row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Oddity {
+pub(super) enum Anomaly {
     Comment,
     Note,
     RepeatedHeader,
@@ -20,6 +19,26 @@ pub(super) enum Oddity {
     /// Labelled like a total, but with rows below it.
     Kept,
     Short,
+}
+
+/// A line that may part two tables.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Break {
+    Blank,
+    Note,
+    /// Words in several columns, which are not the table's names.
+    Heading,
+    RepeatedHeader,
+    /// A row with such a label in a column of numbers.
+    Total,
+}
+
+/// A break, on this line, above this row.
+#[derive(Clone, Copy)]
+pub(super) struct Mark {
+    pub kind: Break,
+    pub row: usize,
+    pub line: usize,
 }
 
 /// A cell that is neither a number nor missing.
@@ -38,7 +57,7 @@ pub(super) struct Rows {
     pub text: Vec<TextCells>,
     pub faults: Vec<Vec<Fault>>,
     /// Each with its line.
-    pub oddities: Vec<(Oddity, usize)>,
+    pub anomalies: Vec<(Anomaly, usize)>,
     /// The rows that are labelled like a summary.
     pub labelled: Vec<Labelled>,
     /// Those among the rows that are most likely subtotals.
@@ -86,7 +105,7 @@ impl Rows {
             let room = FAULTS_KEPT - faults.len();
             faults.extend(more.into_iter().take(room).map(|fault| Fault { row: fault.row + offset, ..fault }));
         }
-        self.oddities.extend(more.oddities);
+        self.anomalies.extend(more.anomalies);
         self.marks.extend(more.marks.into_iter().map(|mark| Mark { row: mark.row + offset, ..mark }));
         self.misfit = self.misfit.take().or(more.misfit);
         self.labelled
@@ -99,7 +118,7 @@ impl Rows {
         self.text.iter_mut().for_each(|text| text.truncate(row));
         self.faults.iter_mut().for_each(|faults| faults.retain(|fault| fault.row < row));
         self.labelled.retain(|labelled| labelled.row < row);
-        self.oddities.retain(|&(oddity, at)| at < line || oddity != Oddity::Short);
+        self.anomalies.retain(|&(anomaly, at)| at < line || anomaly != Anomaly::Short);
         self.misfit.take_if(|(at, _)| *at >= line);
     }
 
@@ -114,8 +133,8 @@ impl Rows {
         if let Some(first) = footer.first() {
             self.truncate(first.row, first.line);
         }
-        self.oddities.extend(footer.iter().map(|total| (Oddity::Total, total.line)));
-        self.oddities.extend(found.iter().map(|total| (Oddity::Kept, total.line)));
+        self.anomalies.extend(footer.iter().map(|total| (Anomaly::Total, total.line)));
+        self.anomalies.extend(found.iter().map(|total| (Anomaly::Kept, total.line)));
         found.retain(|total| !total.is_among_labels || !is_chance && !is_trusted);
         self.subtotals = found;
     }

@@ -67,7 +67,7 @@ pub fn postponed<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
-/// Runs work that cannot poll the flag, such as a library's, on a thread. After Ctrl-C that is left to finish unheard.
+/// Runs work that cannot poll the flag, such as a library's, on a thread. After Ctrl-C that is left to finish, unused.
 pub fn aside<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
     let failed = || Error::new("this work could not be done");
     let (sender, receiver) = mpsc::channel();

@@ -5,10 +5,31 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::loops::Loop;
 use super::op::Reduction;
-use super::{Memory, Op, Place, Scope, WriteMode};
+use super::{Memory, Op, Place, WriteMode};
 use crate::expr::{Array, Number};
+
+/// The inside of a loop, or the top level.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Scope(pub(super) u32);
+
+impl Scope {
+    pub const TOP: Scope = Scope(0);
+
+    pub(super) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Loop {
+    pub parent: Scope,
+    pub first: Wire,
+    pub last: Wire,
+    pub depth: u32,
+    /// About how many times it goes round.
+    pub trips: f64,
+}
 
 /// The output of a gate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

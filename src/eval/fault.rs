@@ -1,11 +1,35 @@
-//! Finds the operation that makes a constant undefined, to name it in an error.
+//! The value of a constant, or else an error that names the operation that makes it undefined.
 
 use itertools::Itertools;
 
 use super::formulas::unchecked_numbers;
-use crate::diagnostic::digits::{number, rounded};
+use crate::diagnostic::digits::{self, rounded};
 use crate::diagnostic::stack::deeper;
+use crate::diagnostic::{Error, Result};
 use crate::expr::{Array, Domain, Expr, Fold, Function, Node, Shape, Value};
+use crate::fail;
+
+/// The value of a constant. The error names the free symbol, or the operation and the argument outside its domain.
+pub fn number(expr: &Expr) -> Result<f64> {
+    Ok(numbers(&expr.clone().into())?[0])
+}
+
+/// The entries of a constant, a matrix by rows.
+pub fn numbers(value: &Value) -> Result<Vec<f64>> {
+    if let Some(floats) = value.as_floats() {
+        return Ok(floats.to_vec());
+    }
+    let numbers = unchecked_numbers(value)?;
+    // Floating point forgives some faults, such as the division in exp(-1/0).
+    let forgiven = |entry: &Expr| !entry.is_total() && entry.approximation().is_some_and(|a| a.value.is_nan());
+    if let Some(fault) = value.formulas().iter().filter(|entry| forgiven(entry)).find_map(outside_domain) {
+        return Err(Error::new(fault));
+    }
+    match numbers.iter().position(|number| !number.is_finite()) {
+        Some(position) => fail!("{}", fault(&value.at(position)).unwrap_or_else(|| "this has no finite value".into())),
+        None => Ok(numbers),
+    }
+}
 
 /// Why a constant has no finite value: the operation and its argument.
 pub fn fault(expr: &Expr) -> Option<String> {
@@ -13,7 +37,7 @@ pub fn fault(expr: &Expr) -> Option<String> {
 }
 
 /// The fault, if it is more than an overflow.
-pub(super) fn outside_domain(expr: &Expr) -> Option<String> {
+fn outside_domain(expr: &Expr) -> Option<String> {
     find(expr).filter(|fault| !fault.overflow).map(|fault| fault.message)
 }
 
@@ -55,7 +79,7 @@ fn in_fold(fold: &Fold) -> Option<Fault> {
     let fault = find(&terms.at(position))?;
     let place = match &fold.domain {
         Domain::Rows(rows) => format!("in row {} of the rows used from `{}`", position + 1, rows.name),
-        Domain::Range(..) => format!("at {} = {}", fold.index, number(value_of(&first) + position as f64)),
+        Domain::Range(..) => format!("at {} = {}", fold.index, digits::number(value_of(&first) + position as f64)),
     };
     Some(Fault { message: format!("{}, {place}", fault.message), ..fault })
 }
@@ -67,13 +91,18 @@ fn describe(expr: &Expr, operands: &[f64]) -> Fault {
     match (expr.node(), operands) {
         (Node::Pow(..), &[0.0, _]) => undefined("division by zero".into()),
         (Node::Pow(..), &[base, exponent]) if value_of(expr).is_nan() => {
-            let base = number(base);
+            let base = digits::number(base);
             undefined(match exponent.abs() {
                 0.5 => format!("sqrt({base}) is undefined: `sqrt` needs an argument of 0 or more"),
-                _ => format!("({base})^{} is undefined: this power of a negative number is not real", number(exponent)),
+                _ => format!(
+                    "({base})^{} is undefined: this power of a negative number is not real",
+                    digits::number(exponent)
+                ),
             })
         }
-        (Node::Pow(..), &[base, exponent]) => overflows(format!("{}^{}", number(base), number(exponent))),
+        (Node::Pow(..), &[base, exponent]) => {
+            overflows(format!("{}^{}", digits::number(base), digits::number(exponent)))
+        }
         (Node::Call(function, _), _) if value_of(expr).is_nan() => {
             let name = if *function == Function::Ln { "the logarithm ln" } else { function.name() };
             let arguments = Function::parameters().iter().take(operands.len()).join(", ");
@@ -96,5 +125,5 @@ fn describe(expr: &Expr, operands: &[f64]) -> Fault {
 
 /// All the digits of a number that would be rounded to 1, since `asin(1)` is defined and `asin(1.0000001)` is not.
 fn argument(x: f64) -> String {
-    if number(x.abs()) == "1" { rounded(x, 17) } else { number(x) }
+    if digits::number(x.abs()) == "1" { rounded(x, 17) } else { digits::number(x) }
 }

@@ -3,11 +3,10 @@
 use std::sync::OnceLock;
 
 use super::build::no_value;
-use super::fault::{fault, outside_domain};
 use super::{Builder, Circuit, Effect, Place, Scope, Tape, stabilize};
-use crate::diagnostic::{Error, Result, interrupt};
+use crate::diagnostic::{Result, interrupt};
 use crate::expr::{Entries, Expr, Signature, Value};
-use crate::{fail, past_limit};
+use crate::past_limit;
 
 /// A guess at how many points [`Formulas::at_many`] is given.
 const USUAL_POINTS: f64 = 1000.0;
@@ -86,28 +85,6 @@ impl Formulas {
         let push = |(stream, expr)| Some(Effect::Push { scope, stream, value: builder.build(expr).ok()? });
         let effects: Vec<Effect> = self.exprs.iter().enumerate().map(push).collect::<Option<_>>()?;
         Some(circuit.tape(&effects))
-    }
-}
-
-/// The value of a constant. The error names the free symbol, or the operation and the argument outside its domain.
-pub fn number(expr: &Expr) -> Result<f64> {
-    Ok(numbers(&expr.clone().into())?[0])
-}
-
-/// The entries of a constant, a matrix by rows.
-pub fn numbers(value: &Value) -> Result<Vec<f64>> {
-    if let Some(floats) = value.as_floats() {
-        return Ok(floats.to_vec());
-    }
-    let numbers = unchecked_numbers(value)?;
-    // Floating point forgives some faults, such as the division in exp(-1/0).
-    let forgiven = |entry: &Expr| !entry.is_total() && entry.approximation().is_some_and(|a| a.value.is_nan());
-    if let Some(fault) = value.formulas().iter().filter(|entry| forgiven(entry)).find_map(outside_domain) {
-        return Err(Error::new(fault));
-    }
-    match numbers.iter().position(|number| !number.is_finite()) {
-        Some(position) => fail!("{}", fault(&value.at(position)).unwrap_or_else(|| "this has no finite value".into())),
-        None => Ok(numbers),
     }
 }
 

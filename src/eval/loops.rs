@@ -2,36 +2,14 @@
 
 use itertools::Itertools;
 
-use super::circuit::Gate;
+use super::circuit::{Gate, Loop};
 use super::op::Reduction;
-use super::{Circuit, Op, Wire};
+use super::{Circuit, Op, Scope, Wire};
 
 /// The most terms that a fold may have, those of the folds around it counted in.
 pub const MAX_TERMS: f64 = 1e11;
 /// An index with a longer chain of operations than this is not analysed.
 const TALLEST_INDEX: u32 = 11;
-
-/// The inside of a loop, or the top level.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Scope(pub(super) u32);
-
-impl Scope {
-    pub const TOP: Scope = Scope(0);
-
-    pub(super) fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Loop {
-    pub parent: Scope,
-    pub first: Wire,
-    pub last: Wire,
-    pub depth: u32,
-    /// About how many times it goes round.
-    pub trips: f64,
-}
 
 impl Circuit {
     /// A loop from `first` to `last`, both included. Loops with the same ends in the same place are one.

@@ -27,10 +27,9 @@ mod validate;
 mod wide;
 
 pub use build::{Batch, Binding, Builder};
-pub use circuit::{Circuit, Effect, Wire};
-pub use fault::fault;
-pub use formulas::{Formulas, number, numbers, unchecked_numbers};
-pub use loops::Scope;
+pub use circuit::{Circuit, Effect, Scope, Wire};
+pub use fault::{fault, number, numbers};
+pub use formulas::{Formulas, unchecked_numbers};
 pub use native::Native;
 pub use op::Op;
 pub use place::{Memory, Place, WriteMode};

@@ -4,8 +4,8 @@
 use std::cmp::Ordering;
 
 use super::Interval;
-use super::elementary::{Exponent, Formulas};
-use super::program::Arithmetic;
+use super::program::{Arithmetic, Exponent};
+use super::range::Formulas;
 use super::term::{Order, Term};
 use crate::expr::Function;
 

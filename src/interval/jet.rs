@@ -6,8 +6,7 @@
 use std::cmp::Ordering;
 
 use super::Interval;
-use super::elementary::Exponent;
-use super::program::Arithmetic;
+use super::program::{Arithmetic, Exponent};
 use crate::expr::{Function, Parity};
 
 /// More switches than this at one point are not followed.

@@ -4,7 +4,6 @@
 //! [`Jets`] for derivatives over a box, and [`Asymptotics`] for a limit along a curve.
 
 mod asymptotic;
-mod elementary;
 mod jet;
 mod number;
 mod program;

@@ -4,13 +4,37 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::Interval;
-use super::elementary::Exponent;
 use crate::diagnostic::interrupt;
 use crate::diagnostic::stack::deeper;
-use crate::expr::{Array, Contents, Expr, ExprMap, Fold, FoldKind, Function, Node, Signature, Symbol};
+use crate::expr::{Array, Contents, Expr, ExprMap, Fold, FoldKind, Function, Node, Number, Parity, Signature, Symbol};
 
 /// The terms that a sum is taken to have, for the count of operations, if that depends on another index.
 const USUAL_TERMS: usize = 32;
+
+/// A fixed exponent.
+#[derive(Clone, Copy, Debug)]
+pub struct Exponent {
+    pub value: Interval,
+    /// How the power extends to a negative base, if it does.
+    pub parity: Option<Parity>,
+}
+
+impl Exponent {
+    pub fn of(number: &Number) -> Self {
+        let parity = if number.has_even_numerator() { Parity::Even } else { Parity::Odd };
+        Self { value: Interval::of(number), parity: number.allows_negative_base().then_some(parity) }
+    }
+
+    pub fn whole(n: i64) -> Self {
+        Self { value: Interval::point(n as f64), parity: Some(if n % 2 == 0 { Parity::Even } else { Parity::Odd }) }
+    }
+
+    /// That of the power's derivative.
+    pub fn less_one(self) -> Self {
+        let parity = self.parity.map(|parity| if parity == Parity::Even { Parity::Odd } else { Parity::Even });
+        Self { value: self.value - Interval::ONE, parity }
+    }
+}
 
 /// Operations on values that stand for sets of numbers.
 pub trait Arithmetic {

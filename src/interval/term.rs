@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::Interval;
-use super::elementary::Exponent;
+use super::program::Exponent;
 
 /// `t^power * ln(t)^logs` if the rate is 0, and otherwise `exp(rate * t^power)`.
 /// An exponent that is not one number is known only to lie between its ends.

@@ -37,11 +37,11 @@ impl Table {
         let distinct = |(k, name): (usize, &String)| {
             if seen.insert(name.clone()) { name.clone() } else { format!("{name}_{}", k + 1) }
         };
-        write(self.columns.iter().enumerate().map(distinct).map(inert).collect());
+        write(self.columns.iter().enumerate().map(distinct).map(escaped_formula).collect());
         self.each_row(|row| {
             let field = |cell: &Cell| match cell {
                 Cell::Number(x) if x.is_finite() => Ok(serde_json::Value::from(*x).to_string()),
-                Cell::Text(text) => text.to_plain().map(inert),
+                Cell::Text(text) => text.to_plain().map(escaped_formula),
                 other => other.plain(self.digits),
             };
             write(row.iter().map(field).try_collect()?);
@@ -71,7 +71,7 @@ impl Table {
 }
 
 /// Keeps a spreadsheet from running text as a formula.
-fn inert(text: String) -> String {
+fn escaped_formula(text: String) -> String {
     if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{text}") } else { text }
 }
 

@@ -4,8 +4,8 @@ use comfy_table::{Attribute, CellAlignment, Color, ColumnConstraint, ContentArra
 use itertools::Itertools;
 use textwrap::core::display_width;
 
+use super::screen::{paint, wrap};
 use super::table::Excerpt;
-use super::terminal::{paint, wrap};
 use super::text::Piece;
 use super::{Cell, Screen, Style, Table, Text, count, ends};
 use crate::diagnostic::digits::DIGITS;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Output, Screen, Table, terminal};
+use super::{Cell, Output, Screen, Table, terminal};
 use crate::diagnostic::digits::number;
 use crate::diagnostic::{Result, interrupt};
 
@@ -58,6 +58,24 @@ impl Json {
             Self::Later(compute) => compute()?.write(out)?,
         }
         Ok(())
+    }
+}
+
+impl Table {
+    /// The rows as lists, for a JSON field.
+    pub fn json_rows(&self) -> Json {
+        Json::Rows(self.clone().into())
+    }
+}
+
+impl Cell {
+    fn json(&self) -> Result<Json> {
+        Ok(match *self {
+            Self::Empty | Self::Gap => Json::NULL,
+            Self::Integer(n) => n.into(),
+            Self::Number(x) => x.into(),
+            Self::Text(ref text) => text.to_plain()?.into(),
+        })
     }
 }
 

@@ -8,6 +8,7 @@ mod json;
 pub mod markdown;
 mod math;
 mod number;
+mod screen;
 mod table;
 pub mod terminal;
 mod text;
@@ -18,8 +19,8 @@ use std::sync::Arc;
 pub use json::Json;
 pub use math::{Math, ends};
 pub use number::{count, grouped};
+pub use screen::Screen;
 pub use table::{Cell, Table};
-pub use terminal::Screen;
 pub use text::{Style, Text};
 pub use value::{is_numeric, numbers};
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Json, Math, Text, ends};
+use super::{Math, Text, ends};
 use crate::diagnostic::digits::{DIGITS, rounded};
 use crate::diagnostic::{Result, interrupt};
 
@@ -119,11 +119,6 @@ impl Table {
         ends(self.row_count(), most).map(|row| row.map_or_else(gap, |row| self.row(row))).collect()
     }
 
-    /// The rows as lists, for a JSON field.
-    pub fn json_rows(&self) -> Json {
-        Json::Rows(self.clone().into())
-    }
-
     /// Shows `visit` each row in turn.
     pub(super) fn each_row(&self, mut visit: impl FnMut(&[Cell]) -> Result<()>) -> Result<()> {
         match &self.rows {
@@ -161,15 +156,6 @@ impl Cell {
             Self::Number(x) => rounded(*x, digits),
             Self::Text(text) => text.to_plain()?,
             Self::Gap => "…".into(),
-        })
-    }
-
-    pub(super) fn json(&self) -> Result<Json> {
-        Ok(match *self {
-            Self::Empty | Self::Gap => Json::NULL,
-            Self::Integer(n) => n.into(),
-            Self::Number(x) => x.into(),
-            Self::Text(ref text) => text.to_plain()?.into(),
         })
     }
 }

@@ -102,7 +102,7 @@ impl Text {
 
     /// The text as a terminal without colour shows it.
     pub fn to_plain(&self) -> Result<String> {
-        super::terminal::paint(self, super::Screen::PLAIN)
+        super::screen::paint(self, super::Screen::PLAIN)
     }
 }
 

@@ -2,7 +2,6 @@
 
 use itertools::Itertools;
 
-use super::helper::{commands_of, current_statement};
 use crate::commands::{self, general, runs};
 use crate::syntax::{self, GREEK, Names, Token, TokenKind};
 use crate::workspace::fitted::Fitted;
@@ -102,4 +101,17 @@ fn open_call(statement: &[Token]) -> Option<&str> {
         depth < 0
     })?;
     Some(&statement[..open].last()?.text)
+}
+
+/// The tokens after the last `;` or line end, without a leading `time`.
+pub fn current_statement(tokens: &[Token]) -> &[Token] {
+    match tokens.rsplit(|token| token.is(";") || token.kind == TokenKind::Newline).next().unwrap_or_default() {
+        [time, rest @ ..] if time.is("time") && !rest.is_empty() => rest,
+        statement => statement,
+    }
+}
+
+/// The commands that begin with the statement's first word.
+pub fn commands_of(statement: &[Token]) -> impl Iterator<Item = &'static commands::Command> {
+    commands::all().filter(|command| statement.first().is_some_and(|word| word.is(command.first_word())))
 }

@@ -8,15 +8,16 @@ use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
 
-use crate::commands::files;
+use crate::commands::paths;
 use crate::diagnostic::monitor::{Monitor, Progress};
 use crate::diagnostic::{Error, Result};
 use crate::output::{Json, Output, Screen, grouped, terminal};
 use crate::session::Failure;
 
+pub const PROMPT: &str = "gradus> ";
 const TICK: Duration = Duration::from_millis(100);
 /// Progress appears after so many ticks without output.
-const PATIENCE: u32 = 4;
+const QUIET_TICKS: u32 = 4;
 const ERASE_LINE: &str = "\r\x1b[K";
 
 #[derive(Default)]
@@ -42,7 +43,7 @@ impl Console {
         let mut stdout = AutoStream::always(io::stdout().lock());
         stdout.write_all(&bytes).and_then(|()| stdout.flush()).map_err(|error| {
             self.is_closed.store(error.kind() == io::ErrorKind::BrokenPipe, Ordering::Relaxed);
-            Error::new(format!("cannot write the output: {}", files::reason(&error)))
+            Error::new(format!("cannot write the output: {}", paths::reason(&error)))
         })
     }
 
@@ -74,7 +75,7 @@ impl Console {
                 while done.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
                     let mut ticks = self.quiet_ticks();
                     *ticks += 1;
-                    if *ticks >= PATIENCE {
+                    if *ticks >= QUIET_TICKS {
                         draw_progress(*ticks, self.monitor.progress());
                     }
                 }
@@ -96,7 +97,7 @@ impl Console {
     /// Clears the progress line, which stays away while the guard is held.
     fn hide_progress(&self) -> MutexGuard<'_, u32> {
         let mut ticks = self.quiet_ticks();
-        if std::mem::take(&mut *ticks) >= PATIENCE {
+        if std::mem::take(&mut *ticks) >= QUIET_TICKS {
             write_error(ERASE_LINE);
         }
         ticks

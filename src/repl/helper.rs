@@ -9,8 +9,8 @@ use rustyline::hint::{Hint, Hinter};
 use rustyline::validate::Validator;
 use textwrap::core::display_width;
 
-use super::prompt::PROMPT;
-use super::{complete, console};
+use super::complete::{self, commands_of, current_statement};
+use super::console::{self, PROMPT};
 use crate::commands;
 use crate::diagnostic::Span;
 use crate::output::Style;
@@ -82,19 +82,6 @@ impl Helper {
             [] => None,
         }
     }
-}
-
-/// The tokens after the last `;` or line end, without a leading `time`.
-pub fn current_statement(tokens: &[Token]) -> &[Token] {
-    match tokens.rsplit(|token| token.is(";") || token.kind == TokenKind::Newline).next().unwrap_or_default() {
-        [time, rest @ ..] if time.is("time") && !rest.is_empty() => rest,
-        statement => statement,
-    }
-}
-
-/// The commands that begin with the statement's first word.
-pub fn commands_of(statement: &[Token]) -> impl Iterator<Item = &'static commands::Command> {
-    commands::all().filter(|command| statement.first().is_some_and(|word| word.is(command.first_word())))
 }
 
 /// The bracket that matches the one just before the cursor.

@@ -6,14 +6,13 @@ use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
 use rustyline::{Behavior, ColorMode, CompletionType, Config};
 
-use super::console::{self, Console};
+use super::console::{self, Console, PROMPT};
 use super::helper::Helper;
 use crate::diagnostic::Error;
 use crate::output::{Output, Text};
 use crate::session::{Failure, Session, Source};
 use crate::syntax;
 
-pub const PROMPT: &str = "gradus> ";
 const CONTINUATION: &str = "   ...> ";
 const HISTORY_LINES: usize = 5000;
 

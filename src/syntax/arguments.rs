@@ -1,7 +1,7 @@
 //! The cursor through which a command reads its own arguments, so that no command needs a rule in the grammar.
 
-use super::grammar::expected;
 use super::names::Context;
+use super::parse::expected;
 use super::{Ast, Names, Statement, Token, TokenKind, foreign, resolve};
 use crate::diagnostic::{Error, Result, Span};
 
@@ -14,6 +14,20 @@ pub struct Arguments<'a> {
     /// The statement whose use of names decides what `ax` means: the line itself, or the block that it is part of.
     whole: &'a Statement,
     position: usize,
+}
+
+impl Statement {
+    /// A cursor at the first token.
+    pub fn arguments(&self) -> Arguments<'_> {
+        Arguments::new(self, self)
+    }
+
+    /// The whole statement as one expression.
+    pub fn formula(&self, names: &dyn Names) -> Result<Ast> {
+        let mut arguments = self.arguments();
+        let ast = arguments.expression(names)?;
+        arguments.finish_formula().map(|()| ast)
+    }
 }
 
 impl<'a> Arguments<'a> {

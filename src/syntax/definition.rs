@@ -1,7 +1,8 @@
 //! Reading definitions and updates: `a = 1`, `f(x, w[2]) = ...`, `s += g^2`.
 
 use super::arguments::refuse_repeats;
-use super::{Arguments, Ast, Names, Node, Operator, Token, TokenKind, WithVariables};
+use super::usage::begins_definition;
+use super::{Arguments, Ast, Names, Node, Operator, WithVariables};
 use crate::diagnostic::{Result, Span};
 
 /// `x` or `w[20]`
@@ -74,32 +75,6 @@ impl Arguments<'_> {
         }
         Ok(Assignment { head, value })
     }
-}
-
-pub(super) fn begins_definition(tokens: &[Token]) -> bool {
-    match tokens {
-        [name, ..] if name.kind != TokenKind::Name => false,
-        [_, open, rest @ ..] if open.is("(") => are_parameters_then_equals(rest),
-        [_, next, ..] => next.is_any(&["=", "+=", "-=", "*=", "/="]),
-        _ => false,
-    }
-}
-
-/// Whether the tokens begin like `x, w[n + 1]) =`.
-fn are_parameters_then_equals(tokens: &[Token]) -> bool {
-    let mut depth = 0;
-    let mut outside_lengths = tokens.iter().filter(|token| {
-        depth += i32::from(token.is("[")) - i32::from(token.is("]"));
-        depth == 0 && !token.is("]")
-    });
-    while outside_lengths.next().is_some_and(|token| token.kind == TokenKind::Name) {
-        match outside_lengths.next() {
-            Some(token) if token.is(",") => {}
-            Some(token) if token.is(")") => return outside_lengths.next().is_some_and(|token| token.is("=")),
-            _ => break,
-        }
-    }
-    false
 }
 
 fn updated(old: Ast, operator: Operator, change: Ast) -> Ast {

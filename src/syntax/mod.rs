@@ -15,6 +15,7 @@ mod latex;
 mod leibniz;
 mod memo;
 mod names;
+mod parse;
 pub mod print;
 #[cfg(test)]
 mod properties;

@@ -1,7 +1,7 @@
 //! Whether letters that are run together are one name or a product.
 //!
 //! Books put a coefficient before its variable, as in `ax` and `kt`, and a subscript after its letter, as in `xc` and
-//! `Km`. What fits both habits is refused, and what is decided gets a note.
+//! `Km`. What fits both conventions is refused, and what is decided gets a note.
 
 use super::names::Context;
 use super::{Meaning, Token, TokenKind, greek_letter};
@@ -149,7 +149,7 @@ impl Context<'_> {
     }
 
     /// Whether the statement introduces it and then never writes it, as `U(h) = mgh` would if `mgh` were a name.
-    fn is_idle(&self, letter: &str) -> bool {
+    fn is_unused(&self, letter: &str) -> bool {
         self.usage.bound.contains(letter) && !self.usage.operands.contains(letter)
     }
 
@@ -211,14 +211,14 @@ impl Context<'_> {
             _ if self.is_column(first) && self.usage.operands.contains(first) => whole,
             _ if is_axis(second) => product_if(self.is_used(first)),
             _ if !self.is_known(second) => {
-                if self.is_idle(first) && !self.usage.multiplied.contains(name) {
+                if self.is_unused(first) && !self.usage.multiplied.contains(name) {
                     Reading::Ambiguous
                 } else {
                     whole
                 }
             }
             // `Tc` and `Ea`, but not `Av` for a matrix and a vector.
-            _ if is_capital(first) && !is_capital(second) && !self.is_idle(first) => product_if(
+            _ if is_capital(first) && !is_capital(second) && !self.is_unused(first) => product_if(
                 self.has_value(first) && self.has_value(second) && (self.is_used(first) || self.is_used(second)),
             ),
             _ if self.is_known(first) => product_if(self.is_used(first) || self.is_used(second)),
@@ -243,7 +243,7 @@ impl Context<'_> {
             }
             _ if are_known && has_variable || name == "xyz" => Reading::Product,
             _ if is_coefficient(factors[0]) && is_monomial(&factors[1..]) => Reading::Product,
-            _ if factors.iter().any(|letter| self.is_idle(letter)) && !self.usage.multiplied.contains(name) => {
+            _ if factors.iter().any(|letter| self.is_unused(letter)) && !self.usage.multiplied.contains(name) => {
                 Reading::Ambiguous
             }
             _ if are_known || has_variable => Reading::Whole,
@@ -296,7 +296,7 @@ impl Context<'_> {
             is_number && self.is_used(letter)
                 || index.len() == 1
                     && !is_word(subscript)
-                    && self.is_idle(letter)
+                    && self.is_unused(letter)
                     && !self.usage.indexes.contains(letter)
         };
         let is_symbol = stem.len() == 1 || greek_letter(stem).is_some();

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::memo::Memo;
 use super::usage::Usage;
-use super::{Arguments, Ast, Names, Token, TokenKind, foreign, tokens};
+use super::{Token, TokenKind, foreign, tokens};
 use crate::diagnostic::{Error, Result, Span};
 
 const MAX_BLOCK_NESTING: usize = 50;
@@ -48,18 +48,6 @@ impl Statement {
     /// The statement as it was typed.
     pub fn text(&self) -> &str {
         &self.source[self.span.start..self.span.end]
-    }
-
-    /// A cursor at the first token.
-    pub fn arguments(&self) -> Arguments<'_> {
-        Arguments::new(self, self)
-    }
-
-    /// The whole statement as one expression.
-    pub fn formula(&self, names: &dyn Names) -> Result<Ast> {
-        let mut arguments = self.arguments();
-        let ast = arguments.expression(names)?;
-        arguments.finish_formula().map(|()| ast)
     }
 
     /// Where the line ends, which for a block is before its body.

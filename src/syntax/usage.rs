@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use super::definition::begins_definition;
 use super::{Token, TokenKind};
 
 pub(super) const FOLDS: &[&str] = &["sum", "prod", "mean"];
@@ -144,4 +143,30 @@ fn compared(line: &[Token], i: usize) -> Option<(String, String)> {
         name.starts_with(|c: char| c.is_ascii_uppercase()) || name.ends_with(letter) && !"xyzt".contains(letter);
     let is_pair = sign.is("/") || starts && ends && (sign.is("-") || sign.is("+") && is_added_subscript);
     is_pair.then(|| (name.clone(), letter.clone()))
+}
+
+pub(super) fn begins_definition(tokens: &[Token]) -> bool {
+    match tokens {
+        [name, ..] if name.kind != TokenKind::Name => false,
+        [_, open, rest @ ..] if open.is("(") => are_parameters_then_equals(rest),
+        [_, next, ..] => next.is_any(&["=", "+=", "-=", "*=", "/="]),
+        _ => false,
+    }
+}
+
+/// Whether the tokens begin like `x, w[n + 1]) =`.
+fn are_parameters_then_equals(tokens: &[Token]) -> bool {
+    let mut depth = 0;
+    let mut outside_lengths = tokens.iter().filter(|token| {
+        depth += i32::from(token.is("[")) - i32::from(token.is("]"));
+        depth == 0 && !token.is("]")
+    });
+    while outside_lengths.next().is_some_and(|token| token.kind == TokenKind::Name) {
+        match outside_lengths.next() {
+            Some(token) if token.is(",") => {}
+            Some(token) if token.is(")") => return outside_lengths.next().is_some_and(|token| token.is("=")),
+            _ => break,
+        }
+    }
+    false
 }

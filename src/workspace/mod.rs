@@ -22,7 +22,7 @@ use rustc_hash::FxBuildHasher;
 
 pub use arithmetic::compute::computed;
 pub use formula::Formula;
-pub use lower::{Entry, Hook, Scope, builtins};
+pub use lower::{Hook, Scope, builtins};
 
 use self::fitted::Fitted;
 use self::remarks::Remarks;
@@ -32,12 +32,12 @@ use crate::diagnostic::Result;
 use crate::expr::{Symbol, Value, read};
 use crate::syntax::{Assignment, Ast, Head, Meaning, Names, Statement};
 
-const SHELVES: usize = 32;
+const BUCKETS: usize = 32;
 
 #[derive(Clone, Default)]
 pub struct Workspace {
     /// Split by hash, so that a copy kept for undoing a statement shares nearly everything.
-    shelves: [Arc<Shelf>; SHELVES],
+    buckets: [Arc<Bucket>; BUCKETS],
     /// How many definitions have been made.
     made: usize,
     /// The names that were taken apart, each with the functions that have it.
@@ -48,9 +48,9 @@ pub struct Workspace {
     pub remarks: Remarks,
 }
 
-type Shelf = BTreeMap<Arc<str>, Arc<Shelved>>;
+type Bucket = BTreeMap<Arc<str>, Arc<Stored>>;
 
-struct Shelved {
+struct Stored {
     definition: Definition,
     /// In the order in which definitions were made.
     place: usize,
@@ -96,24 +96,24 @@ impl From<Assignment> for Function {
     }
 }
 
-fn shelf_of(name: &str) -> usize {
-    FxBuildHasher.hash_one(name) as usize % SHELVES
+fn bucket_of(name: &str) -> usize {
+    FxBuildHasher.hash_one(name) as usize % BUCKETS
 }
 
 impl Workspace {
     pub fn get(&self, name: &str) -> Option<&Definition> {
-        self.shelved(name).map(|shelved| &shelved.definition)
+        self.stored(name).map(|stored| &stored.definition)
     }
 
-    fn shelved(&self, name: &str) -> Option<&Shelved> {
-        self.shelves[shelf_of(name)].get(name).map(Arc::as_ref)
+    fn stored(&self, name: &str) -> Option<&Stored> {
+        self.buckets[bucket_of(name)].get(name).map(Arc::as_ref)
     }
 
     /// Whether the value of `ingredient` went into the constant `name`, directly or through others.
     fn is_made_of(&self, name: &str, ingredient: &str) -> bool {
         let (mut open, mut seen) = (vec![name], BTreeSet::new());
         while let Some(name) = open.pop() {
-            let direct = self.shelved(name).into_iter().flat_map(|shelved| &shelved.origin.ingredients);
+            let direct = self.stored(name).into_iter().flat_map(|stored| &stored.origin.ingredients);
             open.extend(direct.map(String::as_str).filter(|&name| seen.insert(name)));
         }
         seen.contains(ingredient)
@@ -121,8 +121,8 @@ impl Workspace {
 
     /// In the order in which they were last defined.
     pub fn definitions(&self) -> impl Iterator<Item = (&str, &Definition)> {
-        let all = self.shelves.iter().flat_map(|shelf| shelf.iter());
-        all.sorted_by_key(|(_, shelved)| shelved.place).map(|(name, shelved)| (&**name, &shelved.definition))
+        let all = self.buckets.iter().flat_map(|bucket| bucket.iter());
+        all.sorted_by_key(|(_, stored)| stored.place).map(|(name, stored)| (&**name, &stored.definition))
     }
 
     pub fn define(&mut self, name: &str, definition: Definition) {
@@ -131,8 +131,8 @@ impl Workspace {
 
     pub fn define_from(&mut self, name: &str, definition: Definition, origin: Origin) {
         self.made += 1;
-        let shelved = Shelved { definition, place: self.made, origin };
-        Arc::make_mut(&mut self.shelves[shelf_of(name)]).insert(name.into(), Arc::new(shelved));
+        let stored = Stored { definition, place: self.made, origin };
+        Arc::make_mut(&mut self.buckets[bucket_of(name)]).insert(name.into(), Arc::new(stored));
         self.read_again(name);
     }
 
@@ -153,7 +153,7 @@ impl Workspace {
     /// Reads again the functions in which `name` was once split, now that its meaning has changed.
     fn read_again(&mut self, name: &str) {
         for user in self.split_names.get(name).cloned().unwrap_or_default() {
-            let Some(&Shelved { definition: Definition::Function(ref old), place, .. }) = self.shelved(&user) else {
+            let Some(&Stored { definition: Definition::Function(ref old), place, .. }) = self.stored(&user) else {
                 continue;
             };
             let Some(source) = old.source.clone() else { continue };
@@ -164,8 +164,8 @@ impl Workspace {
                     self.remarks.add(format!("`{name}` is in `{user}`, which now reads `{head} = {value}`"));
                     let definition =
                         Definition::Function(Arc::new(Function { head, body: value, source: Some(source) }));
-                    let shelved = Shelved { definition, place, origin: Origin::default() };
-                    Arc::make_mut(&mut self.shelves[shelf_of(&user)]).insert(user.into(), Arc::new(shelved));
+                    let stored = Stored { definition, place, origin: Origin::default() };
+                    Arc::make_mut(&mut self.buckets[bucket_of(&user)]).insert(user.into(), Arc::new(stored));
                 }
                 Err(error) => self.remarks.add(format!("`{user}` does not use this `{name}`: {error}")),
             }
@@ -185,7 +185,7 @@ impl Workspace {
         match definition {
             Some(definition) => self.define(name, definition),
             None => {
-                Arc::make_mut(&mut self.shelves[shelf_of(name)]).remove(name);
+                Arc::make_mut(&mut self.buckets[bucket_of(name)]).remove(name);
                 self.read_again(name);
             }
         }

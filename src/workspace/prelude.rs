@@ -2,26 +2,34 @@
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use super::{Entry, Function, Sealed};
+use super::{Function, Sealed};
 use crate::syntax;
 
-struct Line {
+/// A function that is there without being defined, for help and completion.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub name: &'static str,
+    pub usage: String,
+    pub summary: &'static str,
+}
+
+struct Source {
     name: &'static str,
     text: &'static str,
     read: OnceLock<Arc<Function>>,
 }
 
-static LINES: LazyLock<Vec<Line>> = LazyLock::new(|| {
+static SOURCES: LazyLock<Vec<Source>> = LazyLock::new(|| {
     let lines = include_str!("../../prelude/functions.grad").lines().filter(|line| !line.starts_with('#'));
-    lines.filter_map(|text| Some(Line { name: text.split_once('(')?.0, text, read: OnceLock::new() })).collect()
+    lines.filter_map(|text| Some(Source { name: text.split_once('(')?.0, text, read: OnceLock::new() })).collect()
 });
 
 pub(super) fn defines(name: &str) -> bool {
-    LINES.iter().any(|line| line.name == name)
+    SOURCES.iter().any(|line| line.name == name)
 }
 
 pub(super) fn function(name: &str) -> Option<&'static Arc<Function>> {
-    let line = LINES.iter().find(|line| line.name == name)?;
+    let line = SOURCES.iter().find(|line| line.name == name)?;
     Some(line.read.get_or_init(|| {
         let statement = syntax::statements(line.text).flatten().next();
         let definition = statement.and_then(|statement| statement.arguments().assignment(&Sealed).ok());
@@ -30,7 +38,7 @@ pub(super) fn function(name: &str) -> Option<&'static Arc<Function>> {
 }
 
 pub(super) fn entries() -> impl Iterator<Item = Entry> {
-    LINES.iter().filter_map(|line| {
+    SOURCES.iter().filter_map(|line| {
         let (definition, summary) = line.text.split_once("  # ")?;
         Some(Entry { name: line.name, usage: definition.split_once(" = ")?.0.into(), summary })
     })

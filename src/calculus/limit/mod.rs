@@ -34,27 +34,27 @@ type Point = [(Expr, Expr)];
 /// The value and the derivatives, in rising order, on one side of a point. `None` if one of them is infinite.
 type Side = Option<Vec<Expr>>;
 
-pub struct Slope {
+pub struct Derivative {
     pub value: Expr,
     /// Whether the two sides disagree, so that the value is a convention.
     pub kink: bool,
 }
 
 /// The derivative of `expr` by each of `by` in turn.
-pub fn derivative_at(expr: &Expr, by: &[Expr], point: &Point) -> Result<Slope> {
+pub fn derivative_at(expr: &Expr, by: &[Expr], point: &Point) -> Result<Derivative> {
     let at_point = Substitution::of_coordinates(point)?;
     if let Some((plain, others)) = plain_terms_apart(expr, point) {
         let known = at_point.apply(&differentiate(&plain, by)?)?;
         if !is_undefined(&known) {
-            let slope = derivative_at(&others, by, point)?;
-            return Ok(Slope { value: slope.value + known, ..slope });
+            let others = derivative_at(&others, by, point)?;
+            return Ok(Derivative { value: others.value + known, ..others });
         }
     }
     derivative_given_value(expr, &at_point.apply(expr)?, by, point)
 }
 
 /// As [`derivative_at`], for a function that is `centre` at the point and `expr` around it.
-pub fn derivative_given_value(expr: &Expr, centre: &Expr, by: &[Expr], point: &Point) -> Result<Slope> {
+pub fn derivative_given_value(expr: &Expr, centre: &Expr, by: &[Expr], point: &Point) -> Result<Derivative> {
     if postorder([expr]).len() > MAX_PARTS {
         past_limit!(
             "the derivative here must be found as a limit, and this formula is past the limit of {MAX_PARTS} parts for that"
@@ -66,7 +66,7 @@ pub fn derivative_given_value(expr: &Expr, centre: &Expr, by: &[Expr], point: &P
     let formula = differentiate(expr, by)?;
     let by_formula = Some(Substitution::of_coordinates(point)?.apply(&formula)?).filter(|value| !is_undefined(value));
     let Some(last) = by.last().filter(|_| by_formula.is_none() || is_kink(expr, point)) else {
-        return Ok(Slope { value: by_formula.unwrap_or_else(|| centre.clone()), kink: false });
+        return Ok(Derivative { value: by_formula.unwrap_or_else(|| centre.clone()), kink: false });
     };
 
     let (along, before): (Vec<_>, Vec<_>) = by.iter().cloned().partition(|variable| variable == last);
@@ -83,7 +83,7 @@ pub fn derivative_given_value(expr: &Expr, centre: &Expr, by: &[Expr], point: &P
         Some(convention) if kink => convention,
         _ => mean_of_highest(&sides)?,
     };
-    Ok(Slope { value, kink })
+    Ok(Derivative { value, kink })
 }
 
 fn differentiate(expr: &Expr, by: &[Expr]) -> Result<Expr> {

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::calculus::explain::{Composition, Line, Reason, explain};
+use crate::calculus::explain::{Composition, Reason, WorkedStep, explain};
 use crate::calculus::{self, diff};
 use crate::commands::{Command, Context};
 use crate::diagnostic::{Error, Locate, Result};
@@ -104,7 +104,7 @@ impl Solution {
         let mut before = expr.clone();
         for (done, &variable) in (1..).zip(&variables) {
             let after = if done == variables.len() { answer.clone() } else { diff(&before, &[(variable.clone(), 1)])? };
-            for Line { reason, formula } in self.lines(&before, variable, &after)? {
+            for WorkedStep { reason, formula } in self.lines(&before, variable, &after)? {
                 self.step(&reason, &still_to_do(&formula, done).into())?;
             }
             before = after;
@@ -136,14 +136,14 @@ impl Solution {
     fn entry(&mut self, expr: &Expr, variable: &Expr, before: &str) -> Result<Expr> {
         let answer = diff(expr, &[(variable.clone(), 1)])?;
         self.show(Text::new().strong(format!("By {before}{variable}: ")).math(&pending_derivative(expr, variable)));
-        for Line { reason, formula } in self.lines(expr, variable, &answer)? {
+        for WorkedStep { reason, formula } in self.lines(expr, variable, &answer)? {
             self.step(&reason, &formula.into())?;
         }
         self.show(Text::new());
         Ok(answer)
     }
 
-    fn lines(&mut self, expr: &Expr, variable: &Expr, answer: &Expr) -> Result<Vec<Line>> {
+    fn lines(&mut self, expr: &Expr, variable: &Expr, answer: &Expr) -> Result<Vec<WorkedStep>> {
         self.derivatives += 1;
         if self.derivatives > MAX_DERIVATIVES {
             past_limit!("this is past the limit of {MAX_DERIVATIVES} derivatives in one `explain`");

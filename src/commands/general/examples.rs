@@ -3,7 +3,7 @@
 use include_dir::{Dir, File, include_dir};
 use itertools::Itertools;
 
-use crate::commands::{Command, Context, Source, files};
+use crate::commands::{Command, Context, Source, paths};
 use crate::diagnostic::{Error, Result};
 use crate::output::{Output, Table, Text};
 use crate::syntax::Arguments;
@@ -27,9 +27,9 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     } else if arguments.word("to") {
         let folder = context.string(arguments)?;
         arguments.finish()?;
-        let path = files::expand_home(&folder);
+        let path = paths::expand_home(&folder);
         let copied = std::fs::create_dir(&path).and_then(|()| SCRIPTS.extract(&path));
-        copied.map_err(|error| files::failure("create", &path, &error))?;
+        copied.map_err(|error| paths::failure("create", &path, &error))?;
         context.emit_aside(Output::new("file").field("path", &*folder).line(Text::new().faint("wrote ").plain(folder)));
     } else if arguments.word("show") {
         context.emit_aside(Output::new("text").code(text(find(arguments)?)));
@@ -43,7 +43,7 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
 fn perform(context: &mut Context, script: &File, statement: &str) -> Result<()> {
     // Its data files must be beside it while it runs.
     let folder = tempfile::tempdir().and_then(|folder| SCRIPTS.extract(&folder).map(|()| folder));
-    let folder = folder.map_err(|error| files::failure("unpack the examples in", &std::env::temp_dir(), &error))?;
+    let folder = folder.map_err(|error| paths::failure("unpack the examples in", &std::env::temp_dir(), &error))?;
     let source = Source { path: Some(folder.path().join(script.path())), ..Source::new(name(script), text(script)) };
     let (mark, echoes) = (context.journal.mark(), std::mem::replace(&mut context.echoes, true));
     context.leave_unrecorded();

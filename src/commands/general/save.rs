@@ -1,6 +1,6 @@
 //! `save`
 
-use crate::commands::{Command, Context, files};
+use crate::commands::{Command, Context, paths};
 use crate::diagnostic::{Error, Result};
 use crate::syntax::Arguments;
 
@@ -24,8 +24,8 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
         return Err(Error::new("a loop cannot be saved while it runs").hint("put `save` after its `end`"));
     }
     arguments.word("to");
-    let path = files::expand_home(&context.string(&mut { *arguments })?);
-    let script = context.journal.script_for(&files::folder_of(&path).canonicalize().unwrap_or_default());
+    let path = paths::expand_home(&context.string(&mut { *arguments })?);
+    let script = context.journal.script_for(&paths::folder_of(&path).canonicalize().unwrap_or_default());
     if script.is_empty() {
         return Err(Error::new("there is nothing to save yet").hint("`load` reads a saved session"));
     }

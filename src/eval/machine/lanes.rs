@@ -3,22 +3,12 @@
 
 use std::mem::MaybeUninit;
 
-use super::registers::Registers;
+use super::registers::{GROUP, Group, LANES, Registers};
 use super::vector_math;
 use crate::eval::Op;
 use crate::eval::op::Fused;
 use crate::eval::tape::{Blend, BlockId, Register, ScalarId};
 use crate::expr::Function;
-
-pub const LANES: usize = 256;
-pub const GROUP: usize = 8;
-
-pub type Group = [f64; GROUP];
-
-/// The lanes in use and the spare ones up to a whole group, whose values mean nothing.
-pub fn padded(width: usize) -> usize {
-    width.next_multiple_of(GROUP)
-}
 
 /// A group for each eight lanes, or one group that stands for them all.
 #[derive(Clone, Copy)]
@@ -43,6 +33,16 @@ impl<'a> Operand<'a> {
         debug_assert!(k * self.stride < self.groups.len());
         // SAFETY: the loops here stay within the padded width, which an operand with a stride has.
         unsafe { *self.groups.get_unchecked(k * self.stride) }
+    }
+}
+
+impl Registers {
+    #[inline(always)]
+    fn operand<'a>(&'a self, register: Register, width: usize, room: &'a mut MaybeUninit<Group>) -> Operand<'a> {
+        match register {
+            Register::Scalar(scalar) => Operand::same(room.write([self.get(scalar); _])),
+            Register::Block(block) => Operand::each(self.read(block, width)),
+        }
     }
 }
 

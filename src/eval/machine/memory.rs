@@ -1,7 +1,8 @@
 //! Loads and writes of a block of lanes. Lanes that lie side by side in memory are not even copied.
 
-use super::lanes::{GROUP, LANES, keep_groups_apart};
+use super::lanes::keep_groups_apart;
 use super::registers::Registers;
+use super::registers::{GROUP, LANES};
 use super::sums;
 use crate::eval::tape::{BlockId, Indexes};
 use crate::eval::{Place, WriteMode};

@@ -7,8 +7,8 @@ mod sums;
 mod threads;
 mod vector_math;
 
-use lanes::LANES;
 use pulp::{Simd, WithSimd};
+use registers::LANES;
 use registers::Registers;
 
 use super::loops::MAX_TERMS;
@@ -48,7 +48,7 @@ impl Tape {
     pub fn run_in_doubles(&self, inputs: &[&[f64]], outputs: &mut [&mut [f64]], streams: &mut [Vec<f64>]) {
         let mut machine = Machine::new(self, &self.constants, inputs, outputs, streams);
         machine.go_round(&self.top, Trips { first: 1.0, count: 1, width: 1 });
-        machine.registers.retire();
+        machine.registers.recycle();
     }
 
     /// Goes round one loop for `count` values of its counter from `first`, and returns its totals.
@@ -125,7 +125,7 @@ impl<'a, 'o> Machine<'a, 'o> {
         self.may_split = false;
         self.go_round(body, trips);
         let totals = body.totals.iter().map(|&(_, total)| self.registers.lane(total, 1, 0)).collect();
-        self.registers.retire();
+        self.registers.recycle();
         totals
     }
 
@@ -225,7 +225,7 @@ impl<'a, 'o> Machine<'a, 'o> {
             }
             Step::Columns { first, length, ref tables } => {
                 let place = Place::given(0).part(0, length);
-                let start = place.stretch(registers.get(first), lanes::padded(width), length);
+                let start = place.stretch(registers.get(first), registers::padded(width), length);
                 for &(out, table) in tables {
                     let column = &self.tape.tables[table][..];
                     match start.map(|start| &column[start..]) {

@@ -4,11 +4,19 @@
 //! is borrowed for the whole run.
 
 use std::cell::{Cell, UnsafeCell};
-use std::mem::MaybeUninit;
 
-use super::lanes::{Group, LANES, Operand, padded};
 use crate::eval::Tape;
 use crate::eval::tape::{BlockId, Register, ScalarId};
+
+pub const LANES: usize = 256;
+pub const GROUP: usize = 8;
+
+pub type Group = [f64; GROUP];
+
+/// The lanes in use and the spare ones up to a whole group, whose values mean nothing.
+pub fn padded(width: usize) -> usize {
+    width.next_multiple_of(GROUP)
+}
 
 /// One cache line longer than its lanes, so that the blocks do not all start in the same sets of the cache.
 #[repr(align(64))]
@@ -48,7 +56,7 @@ impl Registers {
     }
 
     /// Leaves them for this thread's next run.
-    pub fn retire(self) {
+    pub fn recycle(self) {
         SPARE.set(self);
     }
 
@@ -113,13 +121,5 @@ impl Registers {
             unsafe { self.lanes.get_unchecked(block as usize) }.set(memory.as_ptr());
         }
         is_long_enough
-    }
-
-    #[inline(always)]
-    pub fn operand<'a>(&'a self, register: Register, width: usize, room: &'a mut MaybeUninit<Group>) -> Operand<'a> {
-        match register {
-            Register::Scalar(scalar) => Operand::same(room.write([self.get(scalar); _])),
-            Register::Block(block) => Operand::each(self.read(block, width)),
-        }
     }
 }

@@ -2,8 +2,9 @@
 
 use std::hint::black_box;
 
-use super::lanes::{GROUP, Group, keep_groups_apart};
+use super::lanes::keep_groups_apart;
 use super::registers::Registers;
+use super::registers::{GROUP, Group};
 use crate::eval::tape::BlockId;
 
 /// Adds `terms`, each times its weight if there are weights, into eight running sums.

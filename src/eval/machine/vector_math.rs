@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 
 use elem_simd_math::{LengthMismatch, f64 as simd};
 
-use super::lanes::LANES;
+use super::registers::LANES;
 use crate::expr::Function;
 
 type Kernel = fn(&[f64], &mut [MaybeUninit<f64>]) -> Result<(), LengthMismatch>;

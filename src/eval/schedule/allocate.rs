@@ -21,13 +21,13 @@ struct Pool {
 
 impl Pool {
     fn assign(&mut self, steps: &mut [Step]) {
-        let mut deaths = self.deaths(steps);
+        let mut last_uses = self.last_uses(steps);
         for (position, step) in steps.iter_mut().enumerate() {
             visit_blocks(step, &mut |block| *block = self.new_number(*block));
             if let Step::Loop(inner) = step {
                 self.assign(&mut inner.body);
             }
-            while let Some((_, block)) = deaths.pop_if(|(last, _)| *last == position) {
+            while let Some((_, block)) = last_uses.pop_if(|(last, _)| *last == position) {
                 self.free.extend(self.assigned.remove(&block));
             }
         }
@@ -35,7 +35,7 @@ impl Pool {
 
     /// The position of each block's last use, latest first. A block that is live on entry belongs to an outer loop,
     /// and must outlast every pass through this one.
-    fn deaths(&self, steps: &mut [Step]) -> Vec<(usize, BlockId)> {
+    fn last_uses(&self, steps: &mut [Step]) -> Vec<(usize, BlockId)> {
         let mut last_uses = FxHashMap::default();
         for (position, step) in steps.iter_mut().enumerate() {
             visit_nested_blocks(step, &mut |block| _ = last_uses.insert(*block, position));

@@ -4,8 +4,9 @@ use color_quant::NeuQuant;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::font::SMALL;
 use super::ink::Ink;
-use super::layout::{Page, SMALL};
+use super::layout::Page;
 use super::raster::{Canvas, Pixel, unencodable};
 use super::scene::{Anchor, Mark};
 use crate::diagnostic::{Result, interrupt, progress};

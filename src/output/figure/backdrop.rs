@@ -8,11 +8,10 @@ use rayon::prelude::*;
 
 use super::contour;
 use super::field::{Field, band};
-use super::font::fitted;
+use super::font::{SMALL, fitted};
 use super::frame::Frame;
 use super::geometry::{Polyline, Rect, distance};
 use super::ink::Ink;
-use super::layout::SMALL;
 use super::recorder::{Recorder, pixels, text_style};
 use super::scene::{Mark, Shape};
 use super::ticks::{Tick, Ticks, number};

@@ -11,6 +11,11 @@ use unicode_width::UnicodeWidthChar;
 
 use crate::diagnostic::{Result, interrupt};
 
+/// Sizes of text.
+pub(super) const TITLE: f64 = 16.0;
+pub(super) const LABEL: f64 = 14.0;
+pub(super) const SMALL: f64 = 12.0;
+
 static BUILT_IN: LazyLock<FontRef<'static>> =
     LazyLock::new(|| FontRef::try_from_slice(dejavu::sans::regular()).expect("the built-in font is valid"));
 

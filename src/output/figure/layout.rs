@@ -4,14 +4,14 @@ use itertools::Itertools;
 use plotters::prelude::ChartBuilder;
 
 use super::backdrop::Shading;
-use super::font::{fitted, text_width};
+use super::font::{LABEL, SMALL, TITLE, fitted, text_width};
 use super::frame::Frame;
 use super::geometry::Rect;
 use super::ink::Ink;
 use super::recorder::{Area, Recorder, bounds, line_style, pixels, text_style};
 use super::scene::Mark;
 use super::surface::Surface;
-use super::ticks::Ticks;
+use super::ticks::{TICK_LENGTH, Ticks};
 use super::{Backdrop, Figure, Panel, legend};
 use crate::diagnostic::Result;
 
@@ -20,13 +20,8 @@ const MARGIN: f64 = 14.0;
 /// The room between panels, and under the last one.
 const GAP: f64 = 14.0;
 const BELOW: f64 = 39.0;
-pub(super) const TICK_LENGTH: f64 = 4.0;
 /// The usual distances between ticks, across and up.
 const TICK_SPACING: [f64; 2] = [85.0, 55.0];
-/// Sizes of text.
-const TITLE: f64 = 16.0;
-pub(super) const LABEL: f64 = 14.0;
-pub(super) const SMALL: f64 = 12.0;
 /// Contour levels, and facets along a side of a surface.
 const LEVELS: usize = 15;
 const FACETS: usize = 48;

@@ -7,9 +7,8 @@ use plotters::element::{Drawable, PointCollection};
 use plotters::prelude::{ChartBuilder, EmptyElement, SeriesLabelPosition};
 use plotters_backend::BackendCoord;
 
-use super::font::{fitted, text_width};
+use super::font::{SMALL, fitted, text_width};
 use super::geometry::Rect;
-use super::layout::SMALL;
 use super::recorder::{Area, Drawn, Recorder, bounds, pixels, point, text_style};
 use super::series::Series;
 use crate::diagnostic::Result;

@@ -8,14 +8,13 @@ use plotters::prelude::{ChartBuilder, ChartContext, TRANSPARENT};
 use super::Panel;
 use super::axis::{Axis, Scale};
 use super::field::Field;
-use super::font::{fitted, text_width};
+use super::font::{LABEL, SMALL, fitted, text_width};
 use super::geometry::{Point, Rect};
 use super::ink::Ink;
-use super::layout::{LABEL, SMALL, TICK_LENGTH};
 use super::recorder::{Recorder, line_style, pixels, point, text_style};
 use super::scene::{Anchor, Mark, Shape};
 use super::spread::Range;
-use super::ticks::{Ticks, number};
+use super::ticks::{TICK_LENGTH, Ticks, number};
 use crate::diagnostic::Result;
 
 /// The view, in radians: turned about the vertical, and from above.

@@ -139,7 +139,7 @@ fn a_long_legend_stays_on_the_page_and_above_the_panel() {
     let page = Page::new(&figure, 1.0).unwrap();
     for series in figure.series() {
         let [x, y] = place_of(&series.label, &page);
-        assert!(x > 0.0 && x + font::text_width(&series.label, layout::SMALL) < page.size[0]);
+        assert!(x > 0.0 && x + font::text_width(&series.label, font::SMALL) < page.size[0]);
         assert!(y + 6.0 < page.frames[0].area.top && figure.terminal(NARROW).unwrap().contains(&series.label));
     }
 }

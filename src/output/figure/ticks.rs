@@ -8,6 +8,8 @@ use super::axis::{Axis, Scale};
 use super::font::text_width;
 use super::spread::Range;
 
+pub(super) const TICK_LENGTH: f64 = 4.0;
+
 #[derive(Clone)]
 pub(super) struct Tick {
     /// How far along the axis it lies, from 0 to 1.

@@ -9,8 +9,9 @@ mod product;
 use std::cell::Cell;
 
 use super::extent::{MAX_NESTING, extent, too_deep};
-use super::grammar::{self, Rule, expected};
+use super::grammar::Rule;
 use super::names::Context;
+use super::parse::{expected, parse};
 use super::{Ast, Meaning, Node, Operator, Statement, Token, TokenKind};
 use crate::diagnostic::stack::deeper;
 use crate::diagnostic::{Error, Result, Span, interrupt};
@@ -44,7 +45,7 @@ pub(super) fn expression(context: &Context, line: &Statement, start: usize, stop
     }
     let text = text_for_grammar(context, &line.source, within.tokens);
     let rule = if is_command { Rule::command } else { Rule::formula };
-    let (pairs, taken) = grammar::parse(rule, &text, &within, tokens.get(within.tokens.len()))?;
+    let (pairs, taken) = parse(rule, &text, &within, tokens.get(within.tokens.len()))?;
     let ast = Resolver::new(context, &line.source, &tokens[..taken], None).operators(pairs)?;
     context.tell_readings();
     Ok((ast, start + taken))
@@ -120,7 +121,7 @@ impl<'a> Resolver<'a> {
         let tokens = super::tokens(text);
         let read = || {
             let within = extent(&tokens, &[], false).ok().filter(|within| !within.tokens.is_empty())?;
-            grammar::parse(Rule::formula, text, &within, None).ok().filter(|(_, taken)| *taken == tokens.len())
+            parse(Rule::formula, text, &within, None).ok().filter(|(_, taken)| *taken == tokens.len())
         };
         let Some((pairs, _)) = read() else {
             return Err(Error::new(format!("`{text:.40}` is not a formula")).at(place));

@@ -2,7 +2,8 @@
 
 use super::{Pair, Resolver, bracketed, quotient};
 use crate::diagnostic::{Error, Result, Span};
-use crate::syntax::grammar::{Rule, expected};
+use crate::syntax::grammar::Rule;
+use crate::syntax::parse::expected;
 use crate::syntax::{Ast, Node, Operator, TokenKind, looks_transposed, token};
 
 /// An operand or a sign in a run.

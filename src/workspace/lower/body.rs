@@ -178,7 +178,7 @@ impl Scope<'_> {
             scope.body(function, key.shapes.as_deref())
         };
         self.entering(&key.name, |scope| scope.in_frame(is_sealed, body)).map_err(|mut error| {
-            // The place is in the text that defined the function, so the call takes the blame.
+            // The place is in the text that defined the function, so the error is placed at the call.
             if error.span.take().is_some() && !self.found_cycle && !error.names_its_function {
                 error.message = format!("in `{}`: {}", key.name, error.message);
                 error.names_its_function = true;

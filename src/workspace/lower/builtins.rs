@@ -9,15 +9,7 @@ use crate::expr::{Expr, FoldKind, Function, Shape, Substitution, Symbol, Value};
 use crate::fail;
 use crate::syntax::Ast;
 use crate::workspace::arithmetic::{compute, eigenvalues, linear, scalar, square, vector};
-use crate::workspace::prelude;
-
-/// A function that is there without being defined, for help and completion.
-#[derive(Clone, Debug)]
-pub struct Entry {
-    pub name: &'static str,
-    pub usage: String,
-    pub summary: &'static str,
-}
+use crate::workspace::prelude::{self, Entry};
 
 pub(super) struct Builtin {
     /// Starts with the name and a bracket.

@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
+use super::bindings::{Bindings, parts};
 use super::body::Lowered;
 use super::derive::check_prime;
 use super::node::elementwise;
-use super::point::{Bindings, parts};
 use super::resolve::Derivatives;
 use super::{Scope, builtins, shapes};
 use crate::diagnostic::{Locate, Result};

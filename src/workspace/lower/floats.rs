@@ -4,7 +4,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Scope;
-use super::point::{Bindings, evaluated};
+use super::bindings::{Bindings, evaluated};
 use crate::diagnostic::Result;
 use crate::diagnostic::stack::deeper;
 use crate::expr::{Entries, Expr, Shape, Symbol, Value, read};

@@ -127,16 +127,16 @@ impl Scope<'_> {
             return each(self, count);
         }
         let index = self.fresh_index(name, [&first, &last], body);
-        let outer_wish = std::mem::take(&mut self.frame.wants_numbered_terms);
+        let wanted_outside = std::mem::take(&mut self.frame.wants_numbered_terms);
         let point = self.frame.point.in_sum(index, [&first, &last])?;
         self.frame.ranges.push((index, first.clone(), last.clone()));
         let general = self.with_point(point, |scope| term(scope, index.into()));
         self.frame.ranges.pop();
         let wanted = self.frame.wants_numbered_terms;
-        self.frame.wants_numbered_terms |= outer_wish;
+        self.frame.wants_numbered_terms |= wanted_outside;
         match domain.count().filter(|count| (1..=MOST_NUMBERED_TERMS).contains(count)) {
             Some(count) if wanted || general.is_err() && self.work <= self.allowed_work => {
-                self.frame.wants_numbered_terms = outer_wish;
+                self.frame.wants_numbered_terms = wanted_outside;
                 each(self, count)
             }
             _ => {

@@ -2,6 +2,7 @@
 //!
 //! A [`Scope`] does it, and each file here adds one kind of expression to it. `node` is where they all start.
 
+mod bindings;
 mod body;
 mod builtins;
 mod call;
@@ -10,6 +11,7 @@ mod derive;
 mod examine;
 mod floats;
 mod fold;
+mod gradient;
 mod implicit;
 mod index;
 mod labels;
@@ -19,7 +21,6 @@ mod product;
 mod resolve;
 mod rows;
 mod shapes;
-mod slope;
 mod solve;
 mod variables;
 
@@ -29,7 +30,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-pub use builtins::{Entry, builtins};
+pub use builtins::builtins;
 pub(super) use {builtins::is_builtin, columns::spelling};
 
 use super::arithmetic::compute::{self, computed};

@@ -146,7 +146,7 @@ impl Scope<'_> {
                 self.frame.constants.insert((Symbol::new(name), None));
                 self.frame
                     .order
-                    .extend(self.workspace.shelved(name).into_iter().flat_map(|shelved| &shelved.origin.order));
+                    .extend(self.workspace.stored(name).into_iter().flat_map(|stored| &stored.origin.order));
                 Ok(value.named(Symbol::new(name)))
             }
             Some(Definition::Data(_)) => Err(Error::new(format!("`{name}` is a dataset, not a value")).hint(format!(

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::Scope;
-use super::point::{Bindings, evaluated};
+use super::bindings::{Bindings, evaluated};
 use crate::calculus::limit;
 use crate::diagnostic::{Result, interrupt};
 use crate::expr::{Domain, Entries, Expr, ExprMap, FoldKind, Node, Substitution, Symbol, Value, postorder};

@@ -33,7 +33,7 @@ impl Scope<'_> {
                 .ok_or_else(|| Error::new(format!("`{ast}` is not a variable")).at(ast.span))
         };
         let names: Vec<String> = variables.iter().map(name).try_collect()?;
-        names.iter().try_for_each(|name| self.heed_substitution(target, name, &names))?;
+        names.iter().try_for_each(|name| self.check_not_substituted(target, name, &names))?;
         let declared = self.parameters_in(target)?;
         let columns = names.iter().map(|name| self.column(name)).collect_vec();
         self.shadowing(&names.iter().map(String::as_str).collect_vec(), |scope| {
@@ -49,7 +49,7 @@ impl Scope<'_> {
     }
 
     /// After `u = x^2` and `y = u^3`, there is no `u` left in `y`, and `diff(y, u)` would be 0.
-    fn heed_substitution(&self, target: &Ast, variable: &str, variables: &[String]) -> Result<()> {
+    fn check_not_substituted(&self, target: &Ast, variable: &str, variables: &[String]) -> Result<()> {
         let Some(value) = self.constant(variable) else { return Ok(()) };
         let has_lost_it = |&name: &&str| {
             let is_shadowed = self.frame.locals.contains_key(name) || variables.iter().any(|other| other == name);

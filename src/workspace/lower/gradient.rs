@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::Scope;
-use super::point::{Bindings, flat, parts};
+use super::bindings::{Bindings, flat, parts};
 use crate::calculus::limit;
 use crate::diagnostic::{Locate, Result, interrupt};
 use crate::expr::{self, Expr, Node, Shape, Value};
@@ -19,7 +19,7 @@ const MOST_SEARCHED_FOR_KINKS: usize = 2000;
 
 impl Scope<'_> {
     /// The value of `body at point`, if that is a gradient or Hessian with no symbol left in it.
-    pub(super) fn slope_at(&mut self, body: &Ast, place: &Value, point: &Ast) -> Result<Option<Value>> {
+    pub(super) fn gradient_or_hessian_at(&mut self, body: &Ast, place: &Value, point: &Ast) -> Result<Option<Value>> {
         let Some((operator @ ("grad" | "hess"), arguments)) = body.as_call() else { return Ok(None) };
         if self.definition(operator).is_some() || self.hook.is_some() || !is_constant(place) {
             return Ok(None);
@@ -45,7 +45,7 @@ impl Scope<'_> {
             |written| function.has_fold() && has_calls(written) && !limit::is_kink(written, &coordinates());
         if written.as_ref().is_none_or(|written| is_long(written) || prefers_digits(written)) {
             let numbers =
-                self.compiled_slope(&Compiled::new(function, &signature)?, &compute::numbers(place)?, shape)?;
+                self.compiled_derivatives(&Compiled::new(function, &signature)?, &compute::numbers(place)?, shape)?;
             if !numbers.iter().any(|entry| entry.is_nan()) {
                 return Ok(Some(Value::floats(shape, numbers)));
             }
@@ -75,11 +75,11 @@ impl Scope<'_> {
             [Some(i), Some(j)] => (Shape::Matrix(n, n), i * n + j),
             _ => return Ok(None),
         };
-        let entry = self.compiled_slope(&Compiled::new(function, &signature)?, &x, shape)?[k];
+        let entry = self.compiled_derivatives(&Compiled::new(function, &signature)?, &x, shape)?[k];
         Ok(entry.is_finite().then(|| Expr::float(entry)))
     }
 
-    fn compiled_slope(&mut self, objective: &Compiled, x: &[f64], shape: Shape) -> Result<Vec<f64>> {
+    fn compiled_derivatives(&mut self, objective: &Compiled, x: &[f64], shape: Shape) -> Result<Vec<f64>> {
         let mut gradient = vec![0.0; x.len()];
         let value = objective.gradient(x, &mut gradient);
         interrupt::check()?;
@@ -99,7 +99,7 @@ fn dense_hessian(objective: &Compiled, x: &[f64]) -> Result<Vec<f64>> {
     if let Some(hessian) = objective.hessian(x) {
         return Ok(hessian.into_dense().data.into());
     }
-    // Too dear for an optimizer's every step, but here it was asked for.
+    // Too slow for an optimizer's every step, but here it was asked for.
     let n = x.len();
     let mut entries = vec![0.0; n * n];
     for (k, row) in entries.chunks_mut(n).enumerate() {
