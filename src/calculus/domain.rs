@@ -49,14 +49,18 @@ pub fn as_comparison(condition: &Expr) -> Option<(Function, Expr)> {
     }
 }
 
-/// The conditions joined by `and`, less each that a strict inequality beside it implies.
 pub fn in_words(conditions: &[Expr]) -> String {
+    each_in_words(conditions).join(" and ")
+}
+
+/// Less each that a strict inequality beside it implies.
+pub fn each_in_words(conditions: &[Expr]) -> Vec<String> {
     const STRICTER: [(&str, &str); 4] = [("!=", ">"), ("!=", "<"), (">=", ">"), ("<=", "<")];
     let all = conditions.iter().map(readable).unique().collect_vec();
     let is_implied = |condition: &str| {
         STRICTER.iter().any(|(weak, strict)| condition.contains(weak) && all.contains(&condition.replace(weak, strict)))
     };
-    all.iter().filter(|condition| !is_implied(condition)).join(" and ")
+    all.iter().filter(|condition| !is_implied(condition)).cloned().collect()
 }
 
 /// `x > 1` for `0 < x - 1`.
@@ -72,6 +76,7 @@ fn readable(condition: &Expr) -> String {
     let sign = match relation {
         Function::Less if scale.has_minus_sign() => ">",
         Function::LessEqual if scale.has_minus_sign() => ">=",
+        Function::Equal => "=",
         _ => relation.name(),
     };
     format!("{moving} {sign} {}", -Expr::sum(fixed) / scale)

@@ -7,6 +7,7 @@ pub mod explain;
 mod factor;
 mod forms;
 mod gradient;
+pub mod lagrange;
 pub mod limit;
 mod matching;
 mod polynomial;

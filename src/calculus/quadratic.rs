@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use dashu_ratio::RBig;
 
 use super::polynomial::{Atoms, Budget};
-use crate::expr::{Expr, ExprMap, Node, Symbol, postorder};
+use crate::expr::{Expr, ExprMap, FoldKind, Node, Symbol, postorder};
 use crate::linalg::Congruence;
 
 const MAX_WORK: usize = 200_000;
@@ -18,6 +18,8 @@ pub fn degree(expr: &Expr, symbols: &[Symbol]) -> Option<u64> {
         let degree = match part.node() {
             _ if !symbols.iter().any(|&symbol| part.depends_on(symbol)) => 0,
             Node::Symbol(_) => 1,
+            Node::Element { .. } if of_children.clone().all(|degree| degree == 0) => 1,
+            Node::Fold(fold) if fold.kind != FoldKind::Product => degrees[&fold.body],
             Node::Add(_) => of_children.max()?,
             Node::Mul(_) => of_children.fold(0, u64::saturating_add),
             Node::Pow(base, exponent) => degrees[base].saturating_mul(exponent.as_integer()?.try_into().ok()?),

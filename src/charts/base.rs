@@ -4,8 +4,9 @@ use itertools::Itertools;
 
 use super::slice::Slice;
 use super::stationary::{StationaryPoint, markers};
-use super::{View, height_name};
+use super::{View, feasible, height_name};
 use crate::diagnostic::Result;
+use crate::fail;
 use crate::optimize::Problem;
 use crate::optimize::vector::norm;
 use crate::output::figure::{Axis, Backdrop, Ink, Panel, Range, Scale, Series, Style, extent};
@@ -28,6 +29,12 @@ pub(super) enum Framing {
     /// Each axis may have its own scale.
     Fitted,
     TrueAngles,
+}
+
+impl View {
+    pub(super) fn framing(&self) -> Framing {
+        if self.gradients { Framing::TrueAngles } else { Framing::Fitted }
+    }
 }
 
 impl<'a> BasePlot<'a> {
@@ -93,8 +100,8 @@ impl<'a> BasePlot<'a> {
         Ok(Self { slice, panel: Panel::new(x, y, Vec::new()).over(Backdrop::Contours, field), minima })
     }
 
-    /// Dashed lines at the bounds that are in view, for a function of one or two variables.
-    pub fn draw_bounds(&mut self) {
+    /// Those in view, for a function of one or two variables. Bounds are dashed lines.
+    pub fn draw_constraints(&mut self) -> Result<()> {
         let (problem, panel) = (self.slice.problem, &mut self.panel);
         let ranges = [&panel.x, &panel.y].map(|axis| axis.range.unwrap_or_default());
         for i in (0..problem.dimension()).filter(|_| problem.dimension() <= 2) {
@@ -104,6 +111,17 @@ impl<'a> BasePlot<'a> {
                 panel.series.push(Series::new("bound", Ink::Muted, Style::Guide, ends.into()));
             }
         }
+        feasible::draw(problem, panel)
+    }
+
+    /// Those of f and of the active constraints, at a point of a function of two variables.
+    pub fn draw_gradients(&mut self, x: &[f64]) -> Result<()> {
+        if x.len() != 2 {
+            fail!("gradients are drawn for a function of two variables");
+        }
+        let arrows = feasible::gradients(self.slice.problem, x, &self.panel)?;
+        self.panel.series.extend(arrows);
+        Ok(())
     }
 
     /// The finished panel, with its minima and these other stationary points as far as they are in view.

@@ -1,16 +1,23 @@
 //! `plot f` and `plot surface f`: curves, contours and surfaces.
 
+use itertools::Itertools;
+
 use super::base::BasePlot;
 use super::ranges::natural_ranges;
 use super::slice::{Slice, undefined};
-use super::{View, height_name};
-use crate::diagnostic::Result;
+use super::stationary::{local_minima, separation};
+use super::{View, feasible, height_name};
+use crate::diagnostic::{Error, Result};
 use crate::fail;
 use crate::optimize::Problem;
+use crate::optimize::minimize::starts::spread;
+use crate::optimize::vector::norm;
 use crate::output::figure::{Axis, Backdrop, Figure, Ink, Panel, Scale, Series, Style, extent};
 
 /// Grid points along each axis.
 const SURFACE_SIDE: u64 = 97;
+/// From which the minima under constraints are looked for.
+const STARTS: usize = 12;
 
 /// A function as it was named, ready to evaluate.
 pub struct Named {
@@ -57,6 +64,36 @@ pub fn contours(function: &Named, view: &View) -> Result<Figure> {
     let slice = Slice::whole(&function.problem);
     let axes = axes(&slice, view)?;
     Ok(Figure::new(&function.title, vec![BasePlot::contours(slice, &function.name, axes)?.marked(Vec::new())]))
+}
+
+/// A function of one or two variables under constraints, around its feasible region and its minima there.
+pub fn constrained(Named { name, title, problem }: &Named, view: &View) -> Result<Figure> {
+    let ranges: Vec<(f64, f64)> =
+        natural_ranges(problem).into_iter().take(problem.dimension()).map(Into::into).collect();
+    let starts = spread(&ranges, STARTS).map(|start| problem.bounds.along(&start, 0.0, &start)).collect_vec();
+    let mut minima = local_minima(problem, starts.clone());
+    minima.sort_by(|a, b| problem.objective.value(&a.point).total_cmp(&problem.objective.value(&b.point)));
+    let centre = minima.first().map_or(&starts[0], |lowest| &lowest.point).clone();
+    let reach = norm(&centre).max(1.0);
+    let mut shown = feasible::outline(problem, &centre, 20.0 * reach);
+    shown.extend(minima.iter().map(|found| found.point.clone()));
+    // An unbounded region has no outline to frame it.
+    let margin = shown.iter().map(|point| separation(point, &centre)).fold(0.0, f64::max);
+    shown.extend(
+        [-reach, reach]
+            .into_iter()
+            .filter(|_| margin < 1e-6 * reach)
+            .map(|offset| centre.iter().map(|x| x + offset).collect()),
+    );
+    let mut base =
+        BasePlot::around(name, problem, &centre, &shown.iter().map(Vec::as_slice).collect_vec(), view, view.framing())?;
+    base.draw_constraints()?;
+    if view.gradients {
+        base.draw_gradients(
+            &minima.first().ok_or_else(|| Error::new("no minimum is found to draw the gradients at"))?.point,
+        )?;
+    }
+    Ok(Figure::new(title, vec![base.marked(minima)]))
 }
 
 pub fn surface(function: &Named, view: &View) -> Result<Figure> {

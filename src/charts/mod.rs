@@ -3,6 +3,7 @@
 mod base;
 mod basins;
 pub mod convergence;
+mod feasible;
 pub mod fit;
 pub mod function;
 pub mod path;

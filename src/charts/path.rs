@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::base::{BasePlot, Framing};
+use super::base::BasePlot;
 use super::stationary::{StationaryPoint, local_minima, separation};
-use super::{View, drawn_steps, is_diverging, legend_name};
+use super::{View, drawn_steps, feasible, is_diverging, legend_name};
 use crate::diagnostic::Result;
 use crate::fail;
 use crate::optimize::Run;
@@ -58,14 +58,20 @@ pub fn path(Comparison { function, entrants, .. }: &Comparison, view: &View) -> 
         stationary = local_minima(problem, [best.to_vec()]);
     }
 
-    let shown = worth_showing(&paths, &stationary);
-    let mut base = BasePlot::around(function, problem, best, &shown, view, Framing::Fitted)?;
-    base.draw_bounds();
+    let outline =
+        problem.form().map(|_| feasible::outline(problem, best, 4.0 * separation(best, start).max(norm(best))));
+    let mut shown = worth_showing(&paths, &stationary);
+    shown.extend(outline.iter().flatten().map(Vec::as_slice));
+    let mut base = BasePlot::around(function, problem, best, &shown, view, view.framing())?;
+    base.draw_constraints()?;
     if view.parabolas {
         base.panel.series.extend(parabolas(&paths[0], &base.panel.x)?);
     }
     for (index, (entrant, path)) in entrants.iter().zip(&paths).enumerate() {
         base.panel.series.push(path.series(legend_name(entrant), Ink::Series(index), &base));
+    }
+    if view.gradients {
+        base.draw_gradients(best)?;
     }
     base.panel.series.push(Series::marker("start", Marker::Ring, vec![base.slice.place(start)]));
     let title = format!("{} on {function}", if paths.len() > 1 { "Paths" } else { "Path" });

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use nalgebra::DVector;
 
 use super::WORK;
+use crate::optimize::methods::constrained::interior;
 use crate::optimize::methods::{Choice, trust};
 use crate::optimize::objective::Hessian;
 use crate::optimize::vector::{minus, norm};
@@ -43,7 +44,9 @@ impl StationaryPoint {
 pub(super) fn local_minima(problem: &Problem, starts: impl IntoIterator<Item = Vec<f64>>) -> Vec<StationaryPoint> {
     let descent = problem.objective.cost().max(1) * DESCENT_STEPS * (problem.dimension() as u64).pow(2);
     let descend = |start: Vec<f64>| {
-        let method = Choice::new(&trust::RECIPE).begin(problem, &start).ok()?;
+        let method = Choice::new(if problem.form().is_some() { &interior::RECIPE } else { &trust::RECIPE })
+            .begin(problem, &start)
+            .ok()?;
         let mut run = Run::start(problem.clone(), method).ok()?;
         run.run(Some(DESCENT_STEPS), None).ok()?;
         StationaryPoint::reached_by(&run).filter(|end| end.status == Status::goal(problem.sense))

@@ -27,6 +27,7 @@ pub fn step(Comparison { function, entrants, .. }: &Comparison, view: &View) -> 
     let ends = arrows.iter().flat_map(|arrow| [&arrow.from[..], &arrow.to[..]]).chain([&downhill[..]]).collect_vec();
 
     let mut base = BasePlot::around(function, problem, to, &ends, view, Framing::TrueAngles)?;
+    base.draw_constraints()?;
     let BasePlot { slice, panel, .. } = &mut base;
     if problem.dimension() > 1 {
         let label = problem.sense.pick("direction of −∇f", "direction of ∇f");

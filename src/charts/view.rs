@@ -22,6 +22,7 @@ pub struct View {
     /// Horizontal, vertical, and the height of a surface.
     pub scales: [Option<Scale>; 3],
     pub parabolas: bool,
+    pub gradients: bool,
     /// The names of the axes handed out so far.
     axes: RefCell<Vec<String>>,
 }

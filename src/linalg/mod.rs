@@ -7,6 +7,7 @@ mod congruence;
 mod eigen;
 pub mod lu;
 mod minors;
+mod saddle;
 mod sparse;
 
 pub use bareiss::RationalMatrix;
@@ -16,6 +17,7 @@ pub use eigen::{real_eigenvalues, symmetric_eigen, symmetric_eigenvalues};
 use faer::MatRef;
 pub use minors::Minors;
 use nalgebra::DMatrix;
+pub use saddle::{Saddle, SaddlePattern};
 pub use sparse::{Pattern, SparseSymmetric};
 
 /// A scaled pivot or eigenvalue below this is rounding error.
@@ -27,6 +29,12 @@ const MOST_UNBLOCKED: usize = 100;
 /// Gives a matrix to the library that is faster at its size.
 fn by_size<T>(matrix: DMatrix<f64>, small: impl FnOnce(DMatrix<f64>) -> T, large: impl FnOnce(MatRef<f64>) -> T) -> T {
     if matrix.ncols() <= MOST_UNBLOCKED { small(matrix) } else { large(view(&matrix)) }
+}
+
+/// `AᵀA`
+pub fn gram(matrix: &DMatrix<f64>) -> DMatrix<f64> {
+    let product = view(matrix).transpose() * view(matrix);
+    DMatrix::from_fn(matrix.ncols(), matrix.ncols(), |i, j| product[(i, j)])
 }
 
 fn view(matrix: &DMatrix<f64>) -> MatRef<'_, f64> {

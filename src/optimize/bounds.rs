@@ -46,6 +46,17 @@ impl Bounds {
         x == lower || x == upper
     }
 
+    pub fn is_fixed(&self, coordinate: usize) -> bool {
+        let (lower, upper) = self.of(coordinate);
+        lower == upper
+    }
+
+    /// Whichever of the coordinate's limits is nearer to `x`.
+    pub fn nearest(&self, coordinate: usize, x: f64) -> f64 {
+        let (lower, upper) = self.of(coordinate);
+        if x - lower <= upper - x { lower } else { upper }
+    }
+
     /// Moves `x` to the nearest point within the bounds.
     pub fn project(&self, x: &mut [f64]) {
         x.iter_mut().zip(self.0.iter()).for_each(|(x, &(lower, upper))| *x = x.clamp(lower, upper));

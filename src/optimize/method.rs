@@ -7,6 +7,7 @@ use std::ops::Add;
 use itertools::Itertools;
 
 use super::methods::Recipe;
+use super::nlp::StandardForm;
 
 /// An optimizer in mid-run: its problem, its point and its state.
 ///
@@ -27,6 +28,11 @@ pub trait Method: Any + Send + Sync + CloneMethod {
     }
 
     fn point(&self) -> &[f64];
+
+    /// Its multipliers, if it is a method for constraints.
+    fn primal_dual(&self) -> Option<PrimalDual<'_>> {
+        None
+    }
 
     /// Takes `steps` steps, or fewer with a reason. It need not watch for numbers that are not finite, provided that
     /// they reach the point and stay there: the run finds the first such step by replay.
@@ -53,7 +59,7 @@ pub trait Method: Any + Send + Sync + CloneMethod {
         None
     }
 
-    /// Whether every step lowers the objective, so that it can neither cycle nor blow up.
+    /// Whether every step lowers the objective or a merit function, so that it can neither cycle nor blow up.
     fn descends(&self) -> bool {
         false
     }
@@ -100,6 +106,14 @@ impl<M: Method + Clone> CloneMethod for M {
     fn boxed(&self) -> Box<dyn Method> {
         Box::new(self.clone())
     }
+}
+
+/// A point of a standard form, and the multipliers of its rows.
+#[derive(Clone, Copy)]
+pub struct PrimalDual<'a> {
+    pub form: &'a StandardForm,
+    pub x: &'a [f64],
+    pub y: &'a [f64],
 }
 
 pub struct Advance {

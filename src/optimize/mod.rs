@@ -2,11 +2,15 @@
 
 mod bounds;
 mod compiled;
+pub mod constraints;
 pub mod curvature;
 pub mod fit;
+mod l1;
 mod method;
 pub mod methods;
 pub mod minimize;
+pub mod multipliers;
+pub mod nlp;
 pub mod objective;
 mod optimizer;
 mod problem;
@@ -14,13 +18,13 @@ pub mod rule;
 mod run;
 mod slide;
 pub mod stationary;
-mod symbolic;
+pub mod symbolic;
 pub mod vector;
 pub mod verdict;
 
 pub use bounds::Bounds;
 pub use compiled::Compiled;
-pub use method::{Advance, Arrow, Evaluations, Halt, Method, StepExplanation, StepLine};
+pub use method::{Advance, Arrow, Evaluations, Halt, Method, PrimalDual, StepExplanation, StepLine};
 pub use objective::Objective;
 pub use optimizer::Optimizer;
 pub use problem::{Problem, Sense};

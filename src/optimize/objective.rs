@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use nalgebra::{DMatrix, DVector};
 
+use super::l1::{L1Terms, Residuals};
 use super::symbolic::Symbolic;
 use super::vector::{axis, is_finite};
 use crate::diagnostic::interrupt;
@@ -52,6 +53,16 @@ pub trait Objective: Send + Sync {
 
     /// The residuals, when the formula is a constant plus a sum of squares.
     fn squares(&self) -> Option<&dyn Squares> {
+        None
+    }
+
+    /// Its kinks, when they are all terms such as `|x[j]|`.
+    fn l1_terms(&self) -> Option<&L1Terms> {
+        None
+    }
+
+    /// The residuals, when the terms without kinks are a sum of squares.
+    fn smooth_residuals(&self) -> Option<&Residuals> {
         None
     }
 

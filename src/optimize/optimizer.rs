@@ -38,7 +38,7 @@ impl Optimizer {
     /// Fresh state at `start`. `compiled` is the problem's objective.
     pub fn begin(&self, compiled: &Arc<Compiled>, problem: &Problem, start: &[f64]) -> Result<Box<dyn Method>> {
         match self {
-            Self::Rule(rule) => Ok(Box::new(rule.begin(compiled, &problem.bounds, start)?)),
+            Self::Rule(rule) => Ok(Box::new(rule.begin(compiled, problem, start)?)),
             Self::Method(method) => method.begin(problem, start),
         }
     }

@@ -1,12 +1,15 @@
-//! What is to be solved: an objective, bounds on its variables, and which way is better.
+//! What is to be solved: an objective, its constraints, and which way is better.
 
 use std::sync::Arc;
 
 use nalgebra::DMatrix;
 
+use super::constraints::Constraints;
 use super::curvature::SMALL;
-use super::vector::norm;
-use super::{Bounds, Method, Objective};
+use super::nlp::{KktPoint, Nlp, StandardForm, sizes};
+use super::vector::{norm, times};
+use super::{Bounds, Method, Objective, PrimalDual};
+use crate::diagnostic::{Error, Result};
 use crate::interval::{Interval, Jet, Jets, Ranges};
 
 /// The most operations in a gradient, times the variables, for which the Jacobian of the kinks is formed.
@@ -41,12 +44,45 @@ pub struct Problem {
     pub objective: Arc<dyn Objective>,
     pub bounds: Bounds,
     pub sense: Sense,
+    /// As they were typed, bounds included.
+    pub constraints: Arc<Constraints>,
+    /// Set if some of them are not bounds.
+    pub(super) form: Option<Arc<StandardForm>>,
 }
 
 impl Problem {
     /// Minimizing without bounds.
     pub fn new(objective: Arc<dyn Objective>) -> Self {
-        Self { objective, bounds: Bounds::default(), sense: Sense::Minimize }
+        Self { objective, bounds: Bounds::default(), sense: Sense::Minimize, constraints: Arc::default(), form: None }
+    }
+
+    pub fn toward(self, sense: Sense) -> Self {
+        Self { sense, ..self }
+    }
+
+    pub fn under(self, constraints: Arc<Constraints>) -> Result<Self> {
+        let posed = Self { bounds: constraints.bounds.clone(), constraints, form: None, ..self };
+        Ok(Self { form: (!posed.constraints.blocks.is_empty()).then(|| posed.standard_form()).transpose()?, ..posed })
+    }
+
+    /// The same, to be judged by its multipliers even if its constraints are all bounds.
+    pub fn by_multipliers(self) -> Result<Self> {
+        Ok(Self { form: Some(self.standard_form()?), ..self })
+    }
+
+    /// `None` unless there are constraints besides bounds.
+    pub fn form(&self) -> Option<&Arc<StandardForm>> {
+        self.form.as_ref()
+    }
+
+    /// That of any problem with a formula.
+    pub fn standard_form(&self) -> Result<Arc<StandardForm>> {
+        if let Some(form) = &self.form {
+            return Ok(form.clone());
+        }
+        let f = self.objective.symbolic().ok_or_else(|| Error::new("a method for constraints needs a formula"))?;
+        StandardForm::new(&f.stable, Some(&self.objective), &self.constraints.blocks, &self.bounds, &f.signature)
+            .map(Arc::new)
     }
 
     pub fn within(self, bounds: Bounds) -> Self {
@@ -62,9 +98,20 @@ impl Problem {
         self.objective.value_and_gradient(x)
     }
 
-    /// The user's function at a method's point, and the length of the gradient that the bounds leave free.
+    /// The user's function at a method's point, and the length of the gradient that the bounds leave free. Under other
+    /// constraints, that of what is left of the KKT conditions.
     pub fn measure(&self, method: &dyn Method) -> (f64, f64) {
         let x = method.point();
+        if let Some(PrimalDual { form, x: lifted, y }) = method.primal_dual() {
+            let point = form.at(lifted.to_vec());
+            let f = if lifted.len() == x.len() { point.f } else { self.objective.value(x) };
+            return (self.sense.shown(f), KktPoint::error(form, &point, y));
+        } else if let Some(form) = self.form.as_deref() {
+            let point = form.at(form.lift(x));
+            let sizes = sizes(&point.x, form.bounds());
+            let KktPoint { point, y, .. } = KktPoint::estimate(form, point, None, &times(1e-12, &sizes), &sizes);
+            return (self.sense.shown(point.f), KktPoint::error(form, &point, &y));
+        }
         let sizes = |f, gradient: &[f64]| {
             let length = if self.bounds.is_open() { norm(gradient) } else { norm(&self.bounds.free_part(x, gradient)) };
             (self.sense.shown(f), length)

@@ -48,7 +48,7 @@ impl Slide {
 
     /// The problem in the other coordinates.
     pub fn reduce(&self, whole: &Problem) -> Problem {
-        Problem { objective: Arc::new(self.clone()), bounds: whole.bounds.without(self.pivot), sense: whole.sense }
+        Problem::new(Arc::new(self.clone())).within(whole.bounds.without(self.pivot)).toward(whole.sense)
     }
 
     pub fn without_pivot(&self, v: &[f64]) -> Vec<f64> {

@@ -17,6 +17,21 @@ pub const MOST_POINTS: usize = 2000;
 /// Degenerate points of one value mostly lie on a curve, so only this many are kept.
 pub const MOST_ALIKE: usize = 6;
 
+/// Where a variable is searched if no range is given.
+const DEFAULT_RANGE: (f64, f64) = (-10.0, 10.0);
+
+/// The limits, with an end in place of each that is missing.
+pub fn ranges(limits: &[(f64, f64)]) -> Vec<(f64, f64)> {
+    let width = DEFAULT_RANGE.1 - DEFAULT_RANGE.0;
+    let closed = |&(lower, upper): &(f64, f64)| match (lower.is_finite(), upper.is_finite()) {
+        (true, true) => (lower, upper),
+        (true, false) => (lower, lower + width),
+        (false, true) => (upper - width, upper),
+        (false, false) => DEFAULT_RANGE,
+    };
+    limits.iter().map(closed).collect()
+}
+
 /// The distinct stationary points that Newton's method reaches from starts spread over the box, in order of position.
 pub fn search(problem: &Problem, ranges: &[(f64, f64)]) -> Result<Vec<(Vec<f64>, Status)>> {
     let widths: Vec<f64> = ranges.iter().map(|(lower, upper)| upper - lower).collect();

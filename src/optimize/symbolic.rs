@@ -38,26 +38,26 @@ impl Symbolic {
     }
 
     pub fn flat(&self) -> Option<&Flat> {
-        once(&self.flat, || self.flatten())
+        let is_short =
+            || self.signature.dimension() <= MOST_VARIABLES && self.program().operations() <= MOST_OPERATIONS;
+        once(&self.flat, || is_short().then(|| Flat::new(&self.as_written, &self.signature))?)
     }
 
     pub fn quadratic(&self) -> Option<&Quadratic> {
         once(&self.quadratic, || self.flat().and_then(|flat| Quadratic::new(&flat.formula, &flat.variables)))
     }
+}
 
-    fn flatten(&self) -> Option<Flat> {
-        let n = self.signature.dimension();
-        if n > MOST_VARIABLES || self.program().operations() > MOST_OPERATIONS {
-            return None;
-        }
+impl Flat {
+    pub fn new(formula: &Expr, signature: &Signature) -> Option<Self> {
+        let n = Some(signature.dimension()).filter(|&n| n <= MOST_VARIABLES)?;
         let write_out =
             |part: Expr| part.as_fold().and_then(|fold| fold.unrolled(MOST_OPERATIONS as usize)).unwrap_or(part);
         // The ends of an inner sum may be known only once the outer one is written out.
-        let formula =
-            (0..2).try_fold(self.as_written.clone(), |formula, _| rewrite(&formula, |part| Ok(write_out(part))));
-        let variables: Vec<Symbol> = (0..n).map(|i| Symbol::new(&self.signature.name(i))).collect();
-        let point = self.signature.bind(&Value::vector(variables.iter().copied().map(Expr::symbol).collect())).ok()?;
+        let formula = (0..2).try_fold(formula.clone(), |formula, _| rewrite(&formula, |part| Ok(write_out(part))));
+        let variables: Vec<Symbol> = (0..n).map(|i| Symbol::new(&signature.name(i))).collect();
+        let point = signature.bind(&Value::vector(variables.iter().copied().map(Expr::symbol).collect())).ok()?;
         let formula = formula.ok().filter(|formula| !formula.has_fold())?;
-        Some(Flat { formula: point.apply(&formula).ok()?, variables })
+        Some(Self { formula: point.apply(&formula).ok()?, variables })
     }
 }

@@ -35,6 +35,13 @@ impl Output {
     }
 }
 
+impl Text {
+    /// A value, beside its digits where those say more.
+    pub fn of_value(value: &Value) -> Result<Self> {
+        Ok(if is_numeric(value) { beside_digits(value, &numbers(value)?) } else { Self::new().math(value) })
+    }
+}
+
 pub fn is_numeric(value: &Value) -> bool {
     value.free_symbols().is_empty()
 }

@@ -95,6 +95,20 @@ impl<'a> Arguments<'a> {
         self.take(|token| token.is(text)).is_some()
     }
 
+    /// A cursor at the next of these words, or else at the end.
+    pub fn before(&self, words: &[&str]) -> Self {
+        Self {
+            position: self.position + self.tokens().iter().take_while(|token| !token.is_any(words)).count(),
+            ..*self
+        }
+    }
+
+    /// A cursor just past the next of these words, however far ahead that is.
+    pub fn after(&self, words: &[&str]) -> Option<Self> {
+        let mut ahead = self.before(words);
+        ahead.take(|_| true).map(|_| ahead)
+    }
+
     pub fn comma(&mut self) -> bool {
         self.word(",")
     }

@@ -15,14 +15,18 @@ pub(super) fn is_import(line: &[Token]) -> bool {
     }
 }
 
-/// In `minimize` and `maximize`, takes `subject to` and `s.t.` for `where`.
+/// In a statement that can have constraints, takes `subject to` and `s.t.` for `where`.
 pub(super) fn respell_constraints(line: &mut Vec<Token>) {
-    if !line.first().is_some_and(|word| word.is_any(&["minimize", "maximize"])) {
+    const POSING: [&str; 10] =
+        ["minimize", "maximize", "start", "classify", "stationary", "explain", "dual", "compare", "plot", "fit"];
+    let first = line.iter().position(|word| !word.is("time")).unwrap_or(0);
+    if line.iter().any(|token| token.is("where")) || !line.get(first).is_some_and(|word| word.is_any(&POSING)) {
         return;
     }
     for phrase in [&["subject", "to"][..], &["s", ".", "t", "."]] {
         let spells = |tokens: &[Token]| tokens.iter().zip(phrase).all(|(token, word)| token.is(word));
-        if let Some(start) = line.windows(phrase.len()).position(spells) {
+        let is_file = |start: &usize| line.get(start + phrase.len()).is_none_or(|next| next.kind == TokenKind::Text);
+        if let Some(start) = line.windows(phrase.len()).position(spells).filter(|start| !is_file(start)) {
             let span = line[start].span.to(line[start + phrase.len() - 1].span);
             line.splice(start..start + phrase.len(), [Token { text: "where".into(), span, ..line[start].clone() }]);
         }

@@ -273,7 +273,7 @@ pub struct Sealed;
 
 impl Names for Sealed {
     fn meaning(&self, name: &str) -> Meaning {
-        if name == "value" { Meaning::Builtin } else { built_in_meaning(name) }
+        if ["value", "project", "prox"].contains(&name) { Meaning::Builtin } else { built_in_meaning(name) }
     }
 
     fn functions(&self) -> Vec<String> {

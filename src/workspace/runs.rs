@@ -6,7 +6,7 @@ use super::rules::Defined;
 use super::{Formula, Workspace};
 use crate::diagnostic::{Error, Result};
 use crate::expr::{Expr, Shape, Symbol, Value};
-use crate::optimize::{Method, Optimizer, Problem, Run, Sense};
+use crate::optimize::{Compiled, Method, Optimizer, Problem, Run};
 
 /// What runs when no `use` has come first.
 const DEFAULT_OPTIMIZER: &str = "gd";
@@ -135,11 +135,16 @@ impl Workspace {
     }
 
     /// Begins a run with the chosen optimizer.
-    pub fn start_run(&mut self, formula: Formula, start: &[f64]) -> Result<()> {
+    pub fn start_run(
+        &mut self,
+        formula: Formula,
+        compiled: &Arc<Compiled>,
+        problem: Problem,
+        mut start: Vec<f64>,
+    ) -> Result<()> {
         let optimizer = self.runs.chosen().cloned().map_or_else(|| self.optimizer(DEFAULT_OPTIMIZER), Ok)?;
-        let compiled = formula.compile(Sense::Minimize)?;
-        let problem = Problem::new(compiled.clone());
-        let method = optimizer.begin(&compiled, &problem, start)?;
+        problem.bounds.project(&mut start);
+        let method = optimizer.begin(compiled, &problem, &start)?;
         self.set_run(formula, Run::start(problem, method)?);
         Ok(())
     }

@@ -6,11 +6,12 @@ use itertools::Itertools;
 
 use super::rows::Rows;
 use super::{estimates, report};
-use crate::commands::{Command, Context, solve};
+use crate::commands::posed::Clause;
+use crate::commands::{Command, Context};
 use crate::data::{Column, Dataset};
 use crate::diagnostic::{Error, Locate, Result, closest};
 use crate::expr::{Expr, Signature, Symbol};
-use crate::optimize::Bounds;
+use crate::optimize::constraints::Constraints;
 use crate::optimize::fit::{self, Loss, Regression, Robust};
 use crate::syntax::{Arguments, Ast, Meaning, Names, Node, Setting};
 use crate::workspace::fitted::Fitted;
@@ -19,7 +20,7 @@ use crate::workspace::{Definition, Formula, Scope, Workspace};
 pub const COMMAND: Command = Command {
     name: "fit",
     usage: &[
-        "fit y = MODEL on DATA [sigma EXPR] [from a = 1, ...] [where a > 0, ...] [with loss = huber]",
+        "fit y = MODEL on DATA [sigma EXPR] [from a = 1, ...] [where CONSTRAINTS] [with loss = huber]",
         "fit [residuals | covariance | correlation] [to \"file.csv\"]",
     ],
     summary: "fit a model to data by least squares, with errors",
@@ -27,6 +28,8 @@ pub const COMMAND: Command = Command {
            fixed, unless `from` gives it a start. No start is needed: gradus searches the scales of the data for one.
 
            A letter before a column is a factor, so `kt` is `k*t`. `Tm`, `Kd`, and `xc` beside `x` are single parameters.
+
+           `where` takes bounds and other constraints on the parameters, such as `k > 0, a + b = 1`.
 
            Standard errors are scaled by the residuals. With `sigma`, the absolute error of each observation, they are \
            not, and chi-square is shown. `with loss = huber` (or `soft_l1`, `cauchy`) resists outliers; `scale = 0.1` \
@@ -65,8 +68,8 @@ struct Request<'a> {
     data: Ast,
     sigma: Option<Ast>,
     start: Vec<Setting>,
-    /// Just after `where`.
-    bounds: Option<Arguments<'a>>,
+    /// At `where`.
+    clause: Option<Arguments<'a>>,
     robust: Option<Robust>,
 }
 
@@ -76,7 +79,8 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     }
     let request = Request::read(&context.workspace, arguments)?;
     let mut scope = context.workspace.scope();
-    let (regression, response) = request.lower(&context.workspace, &mut scope, arguments.source(request.data.span))?;
+    let (regression, constraints, response) =
+        request.lower(&context.workspace, &mut scope, arguments.source(request.data.span))?;
     let fixed = scope.constants;
     let start = |name: &Symbol| request.start.iter().find(|setting| setting.name == name.name());
     let given =
@@ -84,7 +88,7 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let given: Vec<_> = given.map(Option::transpose).try_collect()?;
 
     let signature = regression.signature();
-    let found = fit::fit(regression, &given, request.robust).at(request.model.span)?;
+    let found = fit::fit(regression, constraints, &given, request.robust).at(request.model.span)?;
     context.emit(report::report(&found, &response, &fixed, context.workspace.remarks.take()));
     context.workspace.set_run(Formula { name: "rss".into(), body: found.objective, signature }, found.run);
     context.workspace.fitted = Some(Arc::new(Fitted::new(found.estimate, response)));
@@ -111,16 +115,17 @@ impl<'a> Request<'a> {
         let model = arguments.expression(workspace)?;
         arguments.expect("on")?;
         let data = arguments.expression_until(workspace, &["sigma"])?;
-        let mut request = Self { response, model, data, sigma: None, start: Vec::new(), bounds: None, robust: None };
+        let mut request = Self { response, model, data, sigma: None, start: Vec::new(), clause: None, robust: None };
         loop {
             if request.sigma.is_none() && arguments.word("sigma") {
                 arguments.word("=");
                 request.sigma = Some(arguments.expression(workspace)?);
             } else if request.start.is_empty() && arguments.word("from") {
                 request.start = arguments.settings(workspace)?;
-            } else if request.bounds.is_none() && arguments.word("where") {
-                request.bounds = Some(*arguments);
-                arguments.expressions(workspace)?;
+            } else if request.clause.is_none() && arguments.sees("where") {
+                // Its names have a meaning only once the parameters are known.
+                request.clause = Some(*arguments);
+                *arguments = arguments.before(&["from", "with"]);
             } else if request.robust.is_none() && arguments.word("with") {
                 request.robust = Some(robust(workspace, arguments)?);
             } else {
@@ -129,8 +134,13 @@ impl<'a> Request<'a> {
         }
     }
 
-    /// The problem in numbers, and its left side.
-    fn lower(&self, workspace: &Workspace, scope: &mut Scope, source: &str) -> Result<(Regression, Expr)> {
+    /// The problem in numbers, its constraints, and its left side.
+    fn lower(
+        &self,
+        workspace: &Workspace,
+        scope: &mut Scope,
+        source: &str,
+    ) -> Result<(Regression, Arc<Constraints>, Expr)> {
         let dataset = scope.dataset(&self.data)?;
         scope.constants.clear();
         self.free_parameters(workspace, scope, &dataset)?;
@@ -147,20 +157,36 @@ impl<'a> Request<'a> {
         let is_parameter = |symbol: &Symbol| inputs.iter().all(|input| input.name != *symbol);
         let parameters = model.free_symbols().iter().copied().filter(is_parameter).collect_vec();
         self.check(&parameters, inputs.is_empty(), &dataset)?;
-        let bounds = self.bounds(workspace, &parameters, &dataset, source)?;
+        let constraints = self.constraints(workspace, &parameters, &dataset, source)?;
+        let bounds = constraints.bounds.clone();
         self.doubt_names(scope, &parameters, &dataset);
         let regression = Regression { model, parameters, bounds, inputs, observed, sigma, source: source.into() };
-        Ok((regression, response.clone()))
+        Ok((regression, constraints, response.clone()))
     }
 
-    fn bounds(&self, workspace: &Workspace, parameters: &[Symbol], dataset: &Dataset, source: &str) -> Result<Bounds> {
-        let Some(mut clause) = self.bounds else { return Ok(Bounds::default()) };
-        solve::bounds(workspace, &mut { clause }, &Signature::scalars(parameters.iter().copied())).map_err(|error| {
-            match clause.peek_word().and_then(|name| dataset.column(name)) {
-                Some(_) => error
-                    .hint(format!("`where` bounds parameters; choose rows by `on {source}[{}]`", clause.rest_text())),
-                None => error,
+    fn constraints(
+        &self,
+        workspace: &Workspace,
+        parameters: &[Symbol],
+        dataset: &Dataset,
+        source: &str,
+    ) -> Result<Arc<Constraints>> {
+        let Some(mut arguments) = self.clause else { return Ok(Arc::default()) };
+        let (signature, mut conditions) = (Signature::scalars(parameters.iter().copied()), arguments);
+        let read = Clause::read(workspace, &arguments, &["where"], &signature).and_then(|clause| {
+            clause.skip(&mut arguments);
+            if !arguments.sees("from") && !arguments.sees("with") {
+                arguments.finish()?;
             }
+            clause.in_numbers(&signature)
+        });
+        conditions.word("where");
+        read.map_err(|error| match conditions.peek_word().and_then(|name| dataset.column(name)) {
+            Some(_) => error.hint(format!(
+                "`where` constrains parameters; choose rows by `on {source}[{}]`",
+                conditions.rest_text()
+            )),
+            None => error,
         })
     }
 

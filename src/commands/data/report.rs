@@ -7,7 +7,7 @@ use crate::commands::runs;
 use crate::diagnostic::digits::{DIGITS, number, rounded};
 use crate::expr::{Expr, Value};
 use crate::optimize::fit::{Estimate, Fit, Parameter, Residuals, Start};
-use crate::optimize::{Evidence, Status};
+use crate::optimize::{Evidence, Sense, Status};
 use crate::output::{Cell, Json, Math, Output, Table, Text, count};
 
 /// Past this many parameters, correlations are left to `fit correlation`.
@@ -51,6 +51,11 @@ pub(super) fn report(
         .line(title.faint(format!("  on {} of {}", count(regression.rows(), "row"), regression.source)))
         .table(shown(estimate))
         .line(quality(estimate));
+    let standings = run.standings();
+    if !standings.is_empty() {
+        output = output.field("constraints", runs::constraints::json(&standings));
+        output = runs::constraints::with_table(output, &standings, Sense::Minimize, run.has_succeeded());
+    }
     for (name, value) in fixed {
         output = output.line(Text::new().plain(format!("{name} = ")).math(value).plain(" was held fixed"));
     }
@@ -163,7 +168,11 @@ fn verdict(Fit { estimate, run, start, route, .. }: &Fit, undetermined: &[&str])
     let route = format!("{} from {origin}", count(route.steps, "step"));
     let status = runs::status_text(run.status());
     match run.status() {
-        Status::Minimum if estimate.regression.is_linear() && estimate.robust.is_none() => {
+        Status::Minimum
+            if estimate.regression.is_linear()
+                && estimate.robust.is_none()
+                && run.problem().form().is_none_or(|form| form.is_linear_with_degree(2)) =>
+        {
             status.faint(" (the only one, since the model is linear in its parameters)")
         }
         Status::Minimum => status.faint(format!(" (a local one), after {route}")),

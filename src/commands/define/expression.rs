@@ -3,7 +3,7 @@
 use super::{describe, echo, with_free_symbols};
 use crate::commands::Context;
 use crate::diagnostic::{Error, Result};
-use crate::expr::{Symbol, Value};
+use crate::expr::{Expr, Symbol, Value};
 use crate::output::{Math, Output, Text, numbers};
 use crate::syntax::{Arguments, Ast, Meaning, Names, Node, greek_letter};
 use crate::workspace::{Definition, Workspace, builtins};
@@ -31,6 +31,11 @@ pub fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     if let Some(truth) = value.as_scalar().filter(|truth| ast.is_condition() && truth.is_constant()) {
         output.blocks = Output::text(if truth.is_zero() { "false" } else { "true" }).blocks;
     }
+    if let Some(("solve", arguments)) = ast.as_call().filter(|_| workspace.get("solve").is_none() && value.count() > 0)
+        && let Ok(unknowns) = workspace.scope().unknowns(arguments)
+    {
+        output.blocks = solutions(&unknowns, &value)?.blocks;
+    }
     if let Some(error) = propagated_error(workspace, &ast)? {
         let estimate = Math::number(numbers(&value)?[0]).related("±", "\\pm", Math::rounded(error, ERROR_DIGITS));
         output.blocks = Output::text(label(&ast, &value).math(estimate)).blocks;
@@ -44,6 +49,20 @@ pub fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let words: Vec<Symbol> = value.free_symbols().into_iter().filter(is_word).collect();
     context.emit(with_free_symbols(output, &words));
     Ok(())
+}
+
+/// One line for each solution, however many there are.
+fn solutions(unknowns: &[Symbol], value: &Value) -> Result<Output> {
+    let mut output = Output::new("value");
+    for solution in value.list()?.chunks(unknowns.len()) {
+        let mut line = Text::new();
+        for (&unknown, value) in unknowns.iter().zip(solution) {
+            let label = if line.is_empty() { line } else { line.plain(",  ") }.math(&Expr::symbol(unknown));
+            line = label.plain(" = ").append(Text::of_value(&value.clone().into())?);
+        }
+        output = output.line(line);
+    }
+    Ok(output)
 }
 
 /// The standard error of a number that is made from fitted parameters, also by way of a function.

@@ -20,7 +20,7 @@ use crate::workspace::experiments::{Comparison, Entrant, Latest};
 pub const COMMAND: Command = Command {
     name: "compare",
     usage: &[
-        "compare OPTIMIZER, ... on FUNCTION from POINT [steps N | epochs N] [with seeds = N, tolerance = X] [to FILE]",
+        "compare OPTIMIZER, ... on FUNCTION from POINT [where CONSTRAINTS] [steps N | epochs N] [with seeds = N, tolerance = X] [to FILE]",
     ],
     summary: "run optimizers side by side",
     help: "Each optimizer is stepped from the same point as by `step N` (1000 unless told). The table gives its final \
@@ -34,7 +34,7 @@ pub const COMMAND: Command = Command {
         "f(x, y) = x^2 + 10y^2\ncompare gd(lr = 0.09), momentum(lr = 0.02), newton on f from (-4, 1) steps 100",
         "compare gd(lr = best), adam(lr = best) on rosenbrock from (-1.2, 1) steps 500\nplot convergence",
     ],
-    words: &["on", "from", "steps", "epochs", "with", "seeds", "tolerance", "best", "to"],
+    words: &["on", "from", "where", "steps", "epochs", "with", "seeds", "tolerance", "best", "to"],
     run,
 };
 

@@ -62,7 +62,11 @@ pub(super) fn report(
     start: &[f64],
 ) -> Result<Output> {
     let standings = standings(comparison)?;
-    let best = standings.iter().min_by(|a, b| a.run.f().total_cmp(&b.run.f()));
+    // A point that breaks the constraints can have any value.
+    let key = |standing: &Standing| {
+        (standing.run.standings().iter().any(|c| c.entries.iter().any(|e| c.is_broken(e))), standing.run.f())
+    };
+    let best = standings.iter().min_by(|a, b| key(a).partial_cmp(&key(b)).expect("a run's value is finite"));
     let output = Output::new("compare")
         .field("runs", Json::list(standings.iter().map(Standing::json)))
         .field("count", standings.len())
@@ -76,7 +80,8 @@ pub(super) fn report(
 fn shown(standings: &[Standing], tolerance: f64) -> Table {
     let has_seeds = has_seeds(standings);
     let values: &[&str] = if has_seeds { &["median f", "quartiles"] } else { &["final f"] };
-    let arrival = format!("steps to ‖∇f‖ ≤ {}", rounded(tolerance, 3));
+    let error = if standings[0].run.problem().form().is_some() { "KKT error" } else { "‖∇f‖" };
+    let arrival = format!("steps to {error} ≤ {}", rounded(tolerance, 3));
     let columns = [&["optimizer"], values, &[&arrival, "evaluations", "order", "verdict"]].concat();
     let mut table = Table { key_columns: vec![0, 1, columns.len() - 1], ..Table::new(columns).whole() };
     for Standing { label, run, quartiles, arrival, order } in standings {

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use crate::diagnostic::{Locate, Result, interrupt};
+use crate::commands::posed::Posed;
+use crate::diagnostic::{Result, interrupt};
 use crate::optimize::rule::{Outcomes, Sweep};
 use crate::optimize::{Compiled, Optimizer, Problem, Run, Sense, Status};
 use crate::syntax::Arguments;
@@ -23,27 +24,30 @@ pub struct Trial {
 }
 
 impl Trial {
-    /// Reads `on FUNCTION from`, then the start by `read_start`, then `steps N` or `epochs N`.
-    pub fn read<Start>(
+    /// Reads `on FUNCTION from`, then the start by `read_start`, then any constraints and `steps N` or `epochs N`.
+    pub fn read<'a, Start>(
         workspace: &Workspace,
-        arguments: &mut Arguments,
+        arguments: &mut Arguments<'a>,
         read_start: impl FnOnce(&mut Arguments, &Formula) -> Result<Start>,
     ) -> Result<(Self, Start)> {
         arguments.expect("on")?;
         let ast = arguments.expression_until(workspace, &["at"])?;
-        let formula = workspace.function(&ast)?;
-        let compiled = formula.compile(Sense::Minimize).at(ast.span)?;
-        let problem = Problem::new(compiled.clone());
+        let posed = Posed::read(workspace, &ast, arguments, &["where"])?;
+        let (compiled, problem) = posed.problem(Sense::Minimize)?;
+        posed.clause.skip(arguments);
         if !arguments.word("at") {
             arguments.expect("from")?;
         }
-        let start = read_start(arguments, &formula)?;
+        let start = read_start(arguments, &posed.formula)?;
+        posed.clause.skip(arguments);
         let length = read_length(workspace, arguments)?;
-        Ok((Self { function: formula.name, problem, length, compiled }, start))
+        posed.clause.skip(arguments);
+        Ok((Self { function: posed.formula.name, problem, length, compiled }, start))
     }
 
     pub fn begin(&self, optimizer: &Optimizer, start: &[f64]) -> Result<Run> {
-        Run::start(self.problem.clone(), optimizer.begin(&self.compiled, &self.problem, start)?)
+        let start = self.problem.bounds.along(start, 0.0, start);
+        Run::start(self.problem.clone(), optimizer.begin(&self.compiled, &self.problem, &start)?)
     }
 
     /// One whole run, stepped as by `step`.
@@ -77,6 +81,7 @@ impl Trial {
         let column = |index: usize| runs.clone().map(|run| design.setting(run, index)).collect_vec();
         let varied = options.map(|(index, factor)| (factor.name.as_str(), column(index))).collect_vec();
         if let Optimizer::Rule(rule) = optimizer
+            && self.problem.constraints.typed.is_empty()
             && let Some(outcomes) =
                 rule.sweep(&self.compiled, &Sweep { starts: &starts, varied: &varied, steps: self.steps(None) })?
         {

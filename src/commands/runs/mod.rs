@@ -2,6 +2,7 @@
 
 mod back;
 mod choose;
+pub(super) mod constraints;
 mod describe;
 mod explain_step;
 mod optimizer;

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::constraints;
 use crate::commands::Context;
 use crate::diagnostic::Result;
 use crate::diagnostic::digits::rounded;
@@ -22,7 +23,11 @@ pub fn report(run: &Run) -> Output {
         .math(Math::point(x))
         .plain("   f = ")
         .number(run.f())
-        .plain("   |∇f| = ")
+        .plain(if run.problem().form().is_some() || run.method().primal_dual().is_some() {
+            "   KKT error = "
+        } else {
+            "   |∇f| = "
+        })
         .math(Math::rounded(run.grad_norm(), 4));
     let output = with_evidence(Output::new("run"), verdict.evidence.as_ref())
         .field("optimizer", run.method().name())
@@ -36,9 +41,14 @@ pub fn report(run: &Run) -> Output {
         .field("methods", Json::list(run.method_names().into_iter().dedup()))
         .field("evals", Json::object(counts.map(|(name, count)| (name, count.into()))))
         .line(place);
+    let (standings, sense) = (run.standings(), run.problem().sense);
+    let output = if standings.is_empty() { output } else { output.field("constraints", constraints::json(&standings)) };
+    let has_table = verdict.status.is_stationary() && !standings.is_empty();
+    let output =
+        if has_table { constraints::with_table(output, &standings, sense, run.has_succeeded()) } else { output };
     match verdict.status {
         Status::Running => output,
-        status => output.line(coloured(status, run.problem().sense).plain(": ").append(Text::prose(&verdict.message))),
+        status => output.line(coloured(status, sense).plain(": ").append(Text::prose(&verdict.message))),
     }
 }
 

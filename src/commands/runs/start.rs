@@ -1,36 +1,42 @@
 //! `start`: beginning a run, and how a point is typed.
 
 use super::report;
+use crate::commands::posed::Posed;
 use crate::commands::{Command, Context};
 use crate::diagnostic::{Error, Locate, Result};
 use crate::expr::{Shape, Value};
+use crate::optimize::Sense;
 use crate::syntax::Arguments;
 use crate::workspace::{Formula, Workspace};
 
 pub const COMMAND: Command = Command {
     name: "start",
-    usage: &["start FUNCTION at POINT"],
+    usage: &["start FUNCTION at POINT [where CONSTRAINTS]"],
     summary: "begin a run at step 0",
     help: "The run uses the optimizer of the last `use`, or else `gd`, and keeps the values that constants and functions \
-           have now. A point is `(1, 2)`, `[1, 2]`, a vector, `x = 1, y = 2`, or a bare number in one variable.",
+           have now. A point is `(1, 2)`, `[1, 2]`, a vector, `x = 1, y = 2`, or a bare number in one variable.\n\n\
+           `where` takes constraints as in `minimize`. Any optimizer keeps to bounds; the others need `projected` or \
+           a method such as `interior`.",
     examples: &["f(x, y) = (1 - x)^2 + 100(y - x^2)^2\nuse newton\nstart f at (-1.2, 1)"],
-    words: &["at"],
+    words: &["at", "where"],
     run,
 };
 
 fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let function = arguments.expression_until(&context.workspace, &["at"])?;
-    let formula = context.workspace.function(&function)?;
+    let posed = Posed::read(&context.workspace, &function, arguments, &["where"])?;
     let workspace = &mut context.workspace;
+    posed.clause.skip(arguments);
     if !arguments.word("at") && !arguments.word("from") {
         return Err(arguments.expected("`at` and a point"));
     }
     let first = arguments.span();
-    let start = read_point(workspace, arguments, &formula)?;
+    let start = read_point(workspace, arguments, &posed.formula)?;
+    let place = first.to(arguments.last_span());
+    posed.clause.skip(arguments);
     arguments.finish()?;
-    let has_symbols = formula.body.free_symbols().iter().any(|&symbol| !formula.signature.contains(symbol));
-    let blamed = if has_symbols { function.span } else { first.to(arguments.last_span()) };
-    workspace.start_run(formula, &start).at(blamed)?;
+    let (compiled, problem) = posed.problem(Sense::Minimize)?;
+    workspace.start_run(posed.formula, &compiled, problem, start).at(place)?;
     context.emit(report(context.workspace.runs.current()?));
     Ok(())
 }

@@ -1,40 +1,51 @@
 //! `classify`: the second-derivative test at a point, and what it cannot settle.
 
+use super::Posed;
 use crate::commands::{Command, Context, runs};
 use crate::diagnostic::digits::rounded;
-use crate::diagnostic::{Error, Locate, Result};
+use crate::diagnostic::{Error, Result};
 use crate::optimize::curvature::{self, Curvature, MOST_EIGENVALUES};
+use crate::optimize::multipliers::Multipliers;
 use crate::optimize::vector::{is_finite, largest, listed, norm, plus};
-use crate::optimize::verdict::{Scales, Standard, examine, has_a_slope};
+use crate::optimize::verdict::{Scales, Standard, Unmet, examine, has_a_slope};
 use crate::optimize::{Evidence, Problem, Sense, Status, Verdict};
 use crate::output::{Math, Output, Table, Text};
 use crate::syntax::Arguments;
 
 pub const COMMAND: Command = Command {
     name: "classify",
-    usage: &["classify f at POINT"],
+    usage: &["classify f at POINT [where CONSTRAINTS]"],
     summary: "tell whether a point is a minimum, a maximum or a saddle",
     help: "Shows the gradient, the Hessian's eigenvalues and condition number, and the largest rate at which `gd` is \
            stable there. Where the Hessian is singular or the point is on a kink, the function is probed around the \
-           point. A point whose gradient does not vanish is `not stationary`.",
-    examples: &["f(x, y) = x^2 + y^4/4 - y^2/2\nclassify f at (0, 0)\nclassify f at (0, 1)"],
-    words: &["at"],
+           point. A point whose gradient does not vanish is `not stationary`.\n\n\
+           With `where`, it shows each constraint with its multiplier, and says which of the KKT conditions for a \
+           minimum fails, if one does.",
+    examples: &[
+        "f(x, y) = x^2 + y^4/4 - y^2/2\nclassify f at (0, 0)\nclassify f at (0, 1)",
+        "classify x^2 + y^2 at (1, 1) where x + y >= 2, x <= 3",
+    ],
+    words: &["at", "where"],
     run,
 };
 
 const UNDECIDED: &str =
     "No verdict: the gradient is 0 to rounding error, but no test shows what kind of point this is.";
 
+const NEARLY: &str = "No verdict: the KKT conditions nearly hold, but no test shows what kind of point this is.";
+
 fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let function = arguments.expression_until(&context.workspace, &["at"])?;
-    let formula = context.workspace.function(&function)?;
     let workspace = &context.workspace;
+    let posed = Posed::read(workspace, &function, arguments, &["where"])?;
+    posed.clause.skip(arguments);
     arguments.expect("at")?;
     let span = arguments.span();
-    let x = runs::read_point(workspace, arguments, &formula)?;
+    let x = runs::read_point(workspace, arguments, &posed.formula)?;
+    posed.clause.skip(arguments);
     arguments.finish()?;
 
-    let problem = Problem::new(formula.compile(Sense::Minimize).at(function.span)?);
+    let (_, problem) = posed.problem(Sense::Minimize)?;
     let (f, g) = problem.value_and_gradient(&x);
     if !f.is_finite() {
         let fault = problem.objective.fault(&x).unwrap_or_else(|| "it overflows".into());
@@ -43,6 +54,10 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     // Where a run has ended, the way it came tells how near is near enough.
     let arrived = workspace.runs.current().ok().filter(|run| run.point() == x);
     let scales = arrived.map_or_else(|| Scales::new(&x, []), |run| run.scales());
+    if !posed.clause.constraints.is_empty() {
+        context.emit(under_constraints(&problem.by_multipliers()?, x, &scales));
+        return Ok(());
+    }
     let curvature = Curvature::at(&problem.objective, &x, &g);
     let verdict = examine(&problem, &x, &scales, Standard::Final).map(|found| found.proved(&problem, &x, &scales));
     let slope = has_a_slope(&problem, &x);
@@ -90,6 +105,33 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
         .line(Text::new().strong(status).plain(": ").append(Text::prose(&message)));
     context.emit(output);
     Ok(())
+}
+
+fn under_constraints(problem: &Problem, x: Vec<f64>, scales: &Scales) -> Output {
+    let (f, g) = problem.value_and_gradient(&x);
+    let verdict = examine(problem, &x, scales, Standard::Final);
+    let multipliers = verdict.as_ref().and_then(|verdict| verdict.multipliers.clone());
+    let multipliers = multipliers.unwrap_or_else(|| Multipliers::at(problem, &x, None).into());
+    let (status, evidence, message) = match (verdict, Unmet::of(problem, &multipliers)) {
+        (Some(Verdict { status, evidence, message, .. }), _) => (status.name(), evidence, message),
+        (None, Some(unmet @ Unmet::Feasibility { .. })) => {
+            (Status::Infeasible.name(), Some(Evidence::Numerical), unmet.to_string())
+        }
+        (None, Some(unmet)) => ("not stationary", Some(Evidence::Numerical), unmet.to_string()),
+        (None, None) => (Status::Stalled.name(), None, NEARLY.into()),
+    };
+    let standings = multipliers.standings(problem);
+    let rows = [("value", Math::number(f)), ("gradient", Math::vector(&g))];
+    let output = runs::with_evidence(Output::new("classify"), evidence.as_ref())
+        .field("status", status)
+        .field("x", x)
+        .field("f", f)
+        .field("gradient", g)
+        .field("constraints", runs::constraints::json(&standings))
+        .field("message", &*message)
+        .table(Table::aligned().with_rows(rows.map(|(name, value)| [Text::new().faint(name), value.into()])));
+    runs::constraints::with_table(output, &standings, Sense::Minimize, status == Status::Minimum.name())
+        .line(Text::new().strong(status).plain(": ").append(Text::prose(&message)))
 }
 
 fn condition_number(eigenvalues: &[f64]) -> f64 {

@@ -1,14 +1,15 @@
 //! `minimize` and `maximize`.
 
+use super::Posed;
 use crate::commands::{Command, Context, runs};
 use crate::diagnostic::{Error, Locate, Result, Span};
-use crate::optimize::minimize::starts::{Basin, spread, survey};
+use crate::optimize::minimize::starts::{Basin, spread, survey, without_a_start};
 use crate::optimize::minimize::{Begin, Tally, minimize_counting};
-use crate::optimize::{Bounds, Optimizer, Problem, Sense, Status};
+use crate::optimize::{Optimizer, Problem, Sense, Status};
 use crate::output::{Cell, Json, Math, Output, Table, Text, count};
 use crate::past_limit;
 use crate::syntax::Arguments;
-use crate::workspace::{Formula, Workspace};
+use crate::workspace::Workspace;
 
 const MOST_STARTS: usize = 100_000;
 /// The most coordinates in all the starts together.
@@ -16,19 +17,24 @@ const MOST_START_NUMBERS: usize = 20_000_000;
 
 pub const MINIMIZE: Command = Command {
     name: "minimize",
-    usage: &["minimize f from POINT [with METHOD] [where BOUNDS] [steps N]", "minimize f with starts = N where BOUNDS"],
+    usage: &[
+        "minimize f [from POINT] [with METHOD] [where CONSTRAINTS] [steps N]",
+        "minimize f with starts = N where CONSTRAINTS",
+    ],
     summary: "find a minimum, with nothing to tune",
     help: "Chooses a method from the structure of the formula. It leaves saddles and plateaus, backs \
            off from the edge of the domain, follows kinks, and finishes to full precision. The result is a run, so \
            `table`, `plot path` and `here` work. `with` names the one method to use instead.\n\n\
-           `where` takes bounds on variables, on entries or on whole vectors, such as `0 <= x <= 2, y >= 1`. \
-           A start outside them is moved onto them.\n\n\
+           `where` takes equations and inequalities: of numbers, of vectors, or a family such as \
+           `x[i] <= x[i + 1] for i = 1..n - 1`. The start need not meet them, and with them it may be left out. The \
+           result has each constraint's multiplier.\n\n\
            `minimum` is a local claim. `with starts = N` searches from N points spread within the bounds, lists the \
            distinct minima, and keeps the lowest as the run.\n\n\
            `steps N` stops the search after N steps of all its methods together, as Ctrl-C would.",
     examples: &[
         "f(x, y) = (1 - x)^2 + 100(y - x^2)^2\nminimize f from (-1.2, 1)",
         "f(x, y) = (x - 3)^2 + (y + 1)^2\nminimize f from (1, 1) with bfgs where 0 <= x <= 2, y >= 0",
+        "maximize x*y where x + y = 10",
         "f(x, y) = (x^2 + y - 11)^2 + (x + y^2 - 7)^2\nminimize f with starts = 40 where |x| <= 5, |y| <= 5",
     ],
     words: &["from", "with", "where", "starts", "steps"],
@@ -37,7 +43,10 @@ pub const MINIMIZE: Command = Command {
 
 pub const MAXIMIZE: Command = Command {
     name: "maximize",
-    usage: &["maximize f from POINT [with METHOD] [where BOUNDS] [steps N]", "maximize f with starts = N where BOUNDS"],
+    usage: &[
+        "maximize f [from POINT] [with METHOD] [where CONSTRAINTS] [steps N]",
+        "maximize f with starts = N where CONSTRAINTS",
+    ],
     summary: "find a maximum, with nothing to tune",
     help: "As `minimize`, applied to the negative of the function. Values are shown with their own sign, \
            and the status of success is `maximum`.",
@@ -51,26 +60,23 @@ pub const MAXIMIZE: Command = Command {
 struct Request {
     start: Option<(Vec<f64>, Span)>,
     optimizer: Option<(Optimizer, Span)>,
-    bounds: Option<Bounds>,
     starts: Option<(usize, Span)>,
     steps: Option<u64>,
 }
 
 impl Request {
-    fn read(workspace: &Workspace, arguments: &mut Arguments, formula: &Formula) -> Result<Self> {
+    fn read<'a>(workspace: &Workspace, arguments: &mut Arguments<'a>, posed: &Posed<'a>) -> Result<Self> {
         let mut request = Self::default();
         loop {
             if request.start.is_none() && (arguments.word("from") || arguments.word("at")) {
                 let span = arguments.span();
-                let point = runs::read_point(workspace, arguments, formula)?;
+                let point = runs::read_point(workspace, arguments, &posed.formula)?;
                 request.start = Some((point, span.to(arguments.last_span())));
             } else if arguments.word("with") {
                 arguments.separated(|arguments| request.read_choice(workspace, arguments))?;
-            } else if request.bounds.is_none() && (arguments.word("where") || arguments.word("over")) {
-                request.bounds = Some(super::bounds(workspace, arguments, &formula.signature)?);
             } else if arguments.word("steps") {
                 request.steps = Some(workspace.count(&arguments.expression(workspace)?)? as u64);
-            } else {
+            } else if !posed.clause.skip(arguments) {
                 return arguments.finish().map(|()| request);
             }
         }
@@ -94,11 +100,10 @@ impl Request {
 
 fn run(context: &mut Context, arguments: &mut Arguments, sense: Sense) -> Result<()> {
     let function = arguments.expression_until(&context.workspace, &["at"])?;
-    let formula = context.workspace.function(&function)?;
     let workspace = &context.workspace;
-    let request = Request::read(workspace, arguments, &formula)?;
-    let compiled = formula.compile(sense).at(function.span)?;
-    let problem = Problem { objective: compiled.clone(), bounds: request.bounds.unwrap_or_default(), sense };
+    let posed = Posed::read(workspace, &function, arguments, &["where", "over"])?;
+    let request = Request::read(workspace, arguments, &posed)?;
+    let (compiled, problem) = posed.problem(sense)?;
     let begin = request
         .optimizer
         .as_ref()
@@ -107,10 +112,7 @@ fn run(context: &mut Context, arguments: &mut Arguments, sense: Sense) -> Result
         minimize_counting(&problem, start, begin.as_ref().map(|begin| begin as Begin), tally)
     };
 
-    let middle =
-        || Some((ranges(&problem, 1).ok()?.iter().map(|(low, high)| low.midpoint(*high)).collect(), function.span));
-    let start = request.start.or_else(|| request.starts.is_none().then(middle)?);
-    let (run, output) = match (request.starts, start) {
+    let (run, output) = match (request.starts, request.start) {
         (Some((count, span)), given) => {
             let ranges = ranges(&problem, count).at(span)?;
             let starts: Vec<_> =
@@ -120,9 +122,16 @@ fn run(context: &mut Context, arguments: &mut Arguments, sense: Sense) -> Result
             basins[0].run.prove();
             (basins[0].run.clone(), listing(runs::report(&basins[0].run), &basins, count))
         }
-        (None, Some((start, span))) => {
+        (None, None) if posed.clause.constraints.is_empty() => {
+            let hint = "add `from` and a point, or `with starts = 50` and bounds to search from many";
+            return Err(Error::new("there is no point to start from").hint(hint).at(arguments.span()));
+        }
+        (None, start) => {
             let tally = Tally::new(request.steps);
-            let mut run = solve(&start, &tally).at(span)?;
+            let mut run = match start {
+                Some((start, span)) => solve(&start, &tally).at(span),
+                None => without_a_start(&problem, &tally, |start| solve(start, &tally)).at(function.span),
+            }?;
             run.prove();
             if run.status() == Status::Interrupted {
                 context.keep_paused(format!("{} steps {}", arguments.statement().text(), tally.taken()));
@@ -130,13 +139,9 @@ fn run(context: &mut Context, arguments: &mut Arguments, sense: Sense) -> Result
             let output = runs::report(&run);
             (run, output)
         }
-        (None, None) => {
-            let hint = "add `from` and a point, or `with starts = 50` and bounds to search from many";
-            return Err(Error::new("there is no point to start from").hint(hint).at(arguments.span()));
-        }
     };
     context.emit(output);
-    context.workspace.set_run(formula, run);
+    context.workspace.set_run(posed.formula, run);
     Ok(())
 }
 

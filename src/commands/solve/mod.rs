@@ -1,12 +1,20 @@
 //! Statements that find and judge optima outright.
 
-mod bounds;
 mod classify;
+mod dual;
+mod kkt;
+mod lagrangian;
 mod minimize;
 mod stationary;
 
-pub use bounds::bounds;
-
 use super::Command;
+use super::posed::Posed;
 
-pub const COMMANDS: &[Command] = &[minimize::MINIMIZE, minimize::MAXIMIZE, classify::COMMAND, stationary::COMMAND];
+pub const COMMANDS: &[Command] = &[
+    minimize::MINIMIZE,
+    minimize::MAXIMIZE,
+    classify::COMMAND,
+    stationary::COMMAND,
+    stationary::EXPLAIN,
+    dual::COMMAND,
+];

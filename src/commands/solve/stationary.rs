@@ -2,7 +2,9 @@
 
 use itertools::Itertools;
 
+use super::kkt::Analysis;
 use crate::calculus::{self, gradient, stationary_points};
+use crate::commands::posed::{Clause, Posed};
 use crate::commands::{Command, Context};
 use crate::diagnostic::digits::number;
 use crate::diagnostic::{Error, ErrorKind, Locate, Result, interrupt};
@@ -12,29 +14,51 @@ use crate::expr::{Expr, Signature, Symbol, Value};
 use crate::fail;
 use crate::optimize::curvature::Curvature;
 use crate::optimize::minimize::starts::spread;
-use crate::optimize::stationary::{MOST_ALIKE, MOST_POINTS, search};
+use crate::optimize::stationary::{MOST_ALIKE, MOST_POINTS, ranges, search};
 use crate::optimize::verdict::{Scales, Standard, examine};
-use crate::optimize::{Bounds, Problem, Sense, Status};
+use crate::optimize::{Problem, Sense, Status};
 use crate::output::{Json, Math, Output, Table, Text, count};
 use crate::syntax::Arguments;
 use crate::workspace::Formula;
 
 const MOST_VARIABLES: usize = 20;
-/// Where a variable is searched if `over` does not say.
-const DEFAULT_RANGE: (f64, f64) = (-10.0, 10.0);
 /// A family of points is judged by this many of them.
 const MEMBERS: usize = 40;
 
 pub const COMMAND: Command = Command {
     name: "stationary",
-    usage: &["stationary f [over x = -3..3, y = -3..3]"],
+    usage: &["stationary f [over x = -3..3, y = -3..3]", "stationary f where CONSTRAINTS"],
     summary: "list the points where the gradient is zero, and classify each",
     help: "Where `solve` can solve `grad f = 0`, the points are exact and the list is complete. Otherwise they are \
            found by Newton's method from many starts within the range, which is -10..10 unless given, and some may \
-           be missed. The output says which it is. Kinks are not stationary points; `minimize` finds minima there.",
-    examples: &["f(x, y) = x^2 + y^4/4 - y^2/2\nstationary f", "f(x) = x*sin(x)\nstationary f over x = -7..7"],
-    words: &["over"],
+           be missed. The output says which it is. Kinks are not stationary points; `minimize` finds minima there.\n\n\
+           With `where`, it lists the KKT points with their multipliers, and classifies each along the constraints. \
+           Those of a maximum on an inequality, whose signs are reversed, are named under the table.",
+    examples: &[
+        "f(x, y) = x^2 + y^4/4 - y^2/2\nstationary f",
+        "f(x) = x*sin(x)\nstationary f over x = -7..7",
+        "stationary x^2 + 2y^2 where x^2 + y^2 = 1",
+    ],
+    words: &["over", "where"],
     run,
+};
+
+pub const EXPLAIN: Command = Command {
+    name: "explain stationary",
+    usage: &["explain stationary f [where CONSTRAINTS]"],
+    summary: "work a Lagrange or KKT exercise, case by case",
+    help: "Writes out the Lagrangian and the KKT conditions, solves them for each choice of active inequalities, says \
+           why each other solution is rejected, and classifies the points that are left.",
+    examples: &["explain stationary (x - 2)^2 + (y - 1)^2 where x + y <= 2, y >= x^2"],
+    words: &["where"],
+    run: |context, arguments| {
+        let function = arguments.expression(&context.workspace)?;
+        let posed = Posed::read(&context.workspace, &function, arguments, &["where"])?;
+        posed.clause.skip(arguments);
+        arguments.finish()?;
+        context.emit(Analysis::new(&posed).at(function.span)?.working()?);
+        Ok(())
+    },
 };
 
 /// A row of the result. A point with symbols in it has no numbers.
@@ -54,12 +78,21 @@ struct Listing {
 
 fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let function = arguments.expression(&context.workspace)?;
-    let formula = context.workspace.function(&function)?;
-    let workspace = &context.workspace;
-    let signature = &formula.signature;
-    let limited = arguments.word("over") || arguments.word("where");
-    let bounds = if limited { super::bounds(workspace, arguments, signature)? } else { Bounds::default() };
+    let posed = Posed::read(&context.workspace, &function, arguments, &["where"])?;
+    if posed.clause.skip(arguments) {
+        arguments.finish()?;
+        context.emit(Analysis::new(&posed).at(function.span)?.listing()?);
+        return Ok(());
+    }
+    let (formula, signature) = (&posed.formula, &posed.formula.signature);
+    let range = Clause::read(&context.workspace, arguments, &["over"], signature)?;
+    let (first, limited) = (arguments.span(), range.skip(arguments));
     arguments.finish()?;
+    let range = range.in_numbers(signature)?;
+    if !range.blocks.is_empty() {
+        let error = Error::new("`over` takes a range for each variable, as in `over x = -3..3`");
+        return Err(error.hint("constraints go after `where`").at(first.to(arguments.last_span())));
+    }
     if signature.dimension() == 0 {
         let error = Error::new("this has no variables, so it has no stationary points");
         return Err(error.hint("give a function, as in `stationary x^3 - 3x`").at(function.span));
@@ -71,8 +104,8 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     }
 
     let problem = formula.compile(Sense::Minimize).map(|compiled| Problem::new(compiled));
-    let limits = (0..signature.dimension()).map(|i| bounds.of(i)).collect_vec();
-    let listing = solved(&formula, problem.as_ref().ok(), &limits).or_else(|_| {
+    let limits = (0..signature.dimension()).map(|i| range.bounds.of(i)).collect_vec();
+    let listing = solved(formula, problem.as_ref().ok(), &limits).or_else(|_| {
         interrupt::check()?;
         searched(problem.as_ref().map_err(Clone::clone).at(function.span)?, &limits)
     })?;
@@ -137,18 +170,6 @@ fn members(coordinates: &[Expr], unknowns: &[Symbol], limits: &[(f64, f64)]) -> 
         return Vec::new();
     };
     spread(&ranges(limits), MEMBERS).map(|free| family.at(&free)).collect()
-}
-
-/// The limits, with an end in place of each that is missing.
-fn ranges(limits: &[(f64, f64)]) -> Vec<(f64, f64)> {
-    let width = DEFAULT_RANGE.1 - DEFAULT_RANGE.0;
-    let closed = |&(lower, upper): &(f64, f64)| match (lower.is_finite(), upper.is_finite()) {
-        (true, true) => (lower, upper),
-        (true, false) => (lower, lower + width),
-        (false, true) => (upper - width, upper),
-        (false, false) => DEFAULT_RANGE,
-    };
-    limits.iter().map(closed).collect()
 }
 
 fn searched(problem: &Problem, limits: &[(f64, f64)]) -> Result<Listing> {

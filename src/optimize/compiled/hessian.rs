@@ -20,7 +20,7 @@ const ALWAYS_DENSE: usize = 100;
 pub struct Assembly {
     tape: Tape,
     streams: Vec<Stream>,
-    pattern: Arc<Pattern>,
+    pub pattern: Arc<Pattern>,
 }
 
 /// Where the numbers in one of the tape's streams belong among the Hessian's entries.
@@ -67,15 +67,18 @@ impl Assembly {
         let coordinates = numbers_of(|entry| entry.row).into_iter().zip(numbers_of(|entry| entry.column));
         let cells = coordinates.map(|(rows, columns)| cells(n, &rows, &columns)).collect_vec();
         interrupt::check().ok()?;
-        let pattern =
-            pattern(n, cells.iter().flatten().flatten().map(|&(row, column)| (row as usize, column as usize)));
+        let pattern = Pattern::of_cells(
+            n,
+            cells.iter().flatten().flatten().map(|&(row, column)| (row as usize, column as usize)),
+        );
         interrupt::check().ok()?;
         let streams =
             cells.into_iter().zip(&groups).map(|(cells, group)| Stream::new(&cells, group, &pattern)).collect();
         Some(Self { tape: tape_of(|entry| entry.value), streams, pattern: Arc::new(pattern) })
     }
 
-    pub fn at(&self, inputs: Inputs) -> Hessian {
+    /// In the order of the pattern.
+    pub fn entries(&self, inputs: Inputs) -> Vec<f64> {
         let mut parts: Vec<Vec<f64>> =
             self.streams.iter().map(|stream| Vec::with_capacity(stream.slots.len())).collect();
         self.tape.run(&inputs.slices(&[]), &mut [], &mut parts);
@@ -85,7 +88,11 @@ impl Assembly {
             stream.doubled.iter().for_each(|&position| values[stream.slots[position] as usize] += parts[position]);
         }
         values.pop();
-        let n = self.pattern.starts.len() - 1;
+        values
+    }
+
+    pub fn at(&self, inputs: Inputs) -> Hessian {
+        let (values, n) = (self.entries(inputs), self.pattern.order());
         let stays_sparse = n > ALWAYS_DENSE && (n > Hessian::LARGEST_DENSE || values.len() < n * n / 10);
         let hessian = Hessian::Sparse(SparseSymmetric { pattern: self.pattern.clone(), values });
         if stays_sparse { hessian } else { Hessian::Dense(hessian.into_dense()) }
@@ -94,14 +101,11 @@ impl Assembly {
 
 impl Stream {
     /// The stream takes a number from each of the `entries` in turn.
-    fn new(cells: &[Cell], entries: &[&Entry], Pattern { starts, rows }: &Pattern) -> Self {
-        let slot = |(row, column): (u32, u32)| {
-            let (start, end) = (starts[column as usize], starts[column as usize + 1]);
-            start + rows[start..end].partition_point(|&above| above < row as usize)
-        };
+    fn new(cells: &[Cell], entries: &[&Entry], pattern: &Pattern) -> Self {
+        let slot = |(row, column): (u32, u32)| pattern.slot(row as usize, column as usize);
         let is_doubled = |(cell, entry): (&Cell, &&Entry)| entry.is_mixed && cell.is_some_and(|(i, j)| i == j);
         Self {
-            slots: cells.iter().map(|cell| cell.map_or(rows.len(), slot) as u32).collect(),
+            slots: cells.iter().map(|cell| cell.map_or(pattern.rows.len(), slot) as u32).collect(),
             doubled: cells.iter().zip(entries.iter().cycle()).positions(is_doubled).collect(),
         }
     }
@@ -133,27 +137,4 @@ fn cells(n: usize, rows: &[f64], columns: &[f64]) -> Vec<Cell> {
     let cell =
         |(&i, &j): (&f64, &f64)| (is_inside(i) && is_inside(j)).then(|| (i.max(j) as u32 - 1, i.min(j) as u32 - 1));
     rows.iter().zip(columns).map(cell).collect()
-}
-
-/// The distinct cells and the diagonal, sorted into columns by counting.
-fn pattern(n: usize, cells: impl Iterator<Item = (usize, usize)> + Clone) -> Pattern {
-    let below = cells.filter(|(row, column)| row != column);
-    let mut ends = vec![0; n + 1];
-    below.clone().for_each(|(_, column)| ends[column + 1] += 1);
-    (0..n).for_each(|column| ends[column + 1] += ends[column]);
-    let mut unsorted = vec![0; ends[n]];
-    below.for_each(|(row, column)| {
-        unsorted[ends[column]] = row;
-        ends[column] += 1;
-    });
-    let mut pattern = Pattern { starts: Vec::with_capacity(n + 1), rows: Vec::with_capacity(n + unsorted.len()) };
-    for column in 0..n {
-        let rows = &mut unsorted[if column == 0 { 0 } else { ends[column - 1] }..ends[column]];
-        rows.sort_unstable();
-        pattern.starts.push(pattern.rows.len());
-        pattern.rows.push(column);
-        pattern.rows.extend(rows.chunk_by(|a, b| a == b).map(|same| same[0]));
-    }
-    pattern.starts.push(pattern.rows.len());
-    pattern
 }

@@ -4,9 +4,11 @@ mod batched;
 mod components;
 mod hessian;
 mod kinks;
+mod rows;
 mod seams;
 mod squares;
 mod tapes;
+mod terms;
 #[cfg(test)]
 mod tests;
 
@@ -17,9 +19,13 @@ use nalgebra::DMatrix;
 pub use batched::{Batched, Window};
 use components::Components;
 use kinks::Rounded;
+pub use kinks::has_kinks;
+pub use rows::Rows;
 use squares::SumOfSquares;
 use tapes::{Inputs, POINT, Tapes};
+pub use terms::{Index, index_of, over, separate_kinks, weighted};
 
+use super::l1::{L1Terms, Residuals};
 use super::objective::{Hessian, Objective, Seam, Squares};
 use super::symbolic::Symbolic;
 use crate::diagnostic::Result;
@@ -37,6 +43,8 @@ pub struct Compiled {
     has_kinks: bool,
     has_roots: bool,
     squares: OnceLock<Option<SumOfSquares>>,
+    l1_terms: OnceLock<Option<L1Terms>>,
+    smooth_residuals: OnceLock<Option<Residuals>>,
     switches: OnceLock<Option<Components>>,
     poles: OnceLock<Option<Components>>,
     rounded: OnceLock<Option<Rounded>>,
@@ -53,8 +61,20 @@ impl Compiled {
         builder.bind_point(signature, POINT);
         let f = builder.build(&stable)?;
         let (tapes, symbolic) = (Tapes::new(circuit, f, f), Symbolic::new(formula.clone(), stable, signature.clone()));
-        let (squares, switches, poles, rounded, seams) = Default::default();
-        Ok(Self { symbolic, tapes, has_kinks, has_roots, squares, switches, poles, rounded, seams })
+        let (squares, l1_terms, smooth_residuals, switches, poles, rounded, seams) = Default::default();
+        Ok(Self {
+            symbolic,
+            tapes,
+            has_kinks,
+            has_roots,
+            squares,
+            l1_terms,
+            smooth_residuals,
+            switches,
+            poles,
+            rounded,
+            seams,
+        })
     }
 
     /// The formula, in its numerically stable form.
@@ -73,7 +93,7 @@ impl Compiled {
 }
 
 /// Whether `part` has one of the variables in it.
-fn varies(part: &Expr, signature: &Signature) -> bool {
+pub fn varies(part: &Expr, signature: &Signature) -> bool {
     part.free_symbols().iter().any(|&symbol| signature.contains(symbol))
 }
 
@@ -122,6 +142,21 @@ impl Objective for Compiled {
 
     fn squares(&self) -> Option<&dyn Squares> {
         Some(once(&self.squares, || SumOfSquares::new(self.formula(), self.signature()))?)
+    }
+
+    fn l1_terms(&self) -> Option<&L1Terms> {
+        let kinked =
+            || separate_kinks(self.formula(), self.signature()).ok().filter(|_| self.has_kinks && !self.has_roots);
+        once(&self.l1_terms, || terms::l1_terms(&kinked()?.1, self.signature()))
+    }
+
+    fn smooth_residuals(&self) -> Option<&Residuals> {
+        once(&self.smooth_residuals, || {
+            let smooth = separate_kinks(self.formula(), self.signature()).ok()?.0;
+            let names: Vec<_> = self.signature().parameters.iter().map(|parameter| parameter.name).collect();
+            let squares = Box::new(SumOfSquares::new(&smooth, self.signature())?);
+            Some(Residuals::new(squares, crate::calculus::degree(&smooth, &names) == Some(2)))
+        })
     }
 
     fn has_kinks(&self) -> bool {

@@ -1,10 +1,11 @@
 //! The tapes of one function. Each derivative past the gradient is compiled the first time that it is asked for.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::hessian::Assembly;
-use crate::diagnostic::interrupt::once;
+use crate::diagnostic::interrupt::{self, once};
 use crate::eval::{Adjoint, Circuit, Effect, Op, Place, Scope, Tape, Wire};
+use crate::linalg::Pattern;
 use crate::optimize::objective::Hessian;
 
 /// The slices that the tapes read.
@@ -86,10 +87,29 @@ impl Tapes {
 
     /// The inputs must not change which second derivatives there are, as the rows of a batch might.
     pub fn hessian(&self, inputs: Inputs) -> Option<Hessian> {
-        match once(&self.assembly, || Assembly::new(&self.circuit, &self.adjoints, inputs)) {
-            Some(assembly) => Some(assembly.at(inputs)),
-            None => self.hessian_by_columns(inputs),
+        self.assembly(inputs).map_or_else(|| self.hessian_by_columns(inputs), |assembly| Some(assembly.at(inputs)))
+    }
+
+    fn assembly(&self, inputs: Inputs) -> Option<&Assembly> {
+        once(&self.assembly, || Assembly::new(&self.circuit, &self.adjoints, inputs))
+    }
+
+    /// Which entries of the Hessian can be nonzero. `None` if they are too many.
+    pub fn hessian_pattern(&self, inputs: Inputs) -> Option<Arc<Pattern>> {
+        let n = inputs.x.len();
+        let full = || Pattern::of_cells(n, (0..n).flat_map(|j| (j..n).map(move |i| (i, j))));
+        let sparse = self.assembly(inputs).map(|assembly| assembly.pattern.clone());
+        sparse.or_else(|| (n <= Hessian::LARGEST_DENSE && !interrupt::requested()).then(|| Arc::new(full())))
+    }
+
+    /// Those of [`Self::hessian_pattern`]. They are NaN on Ctrl-C, or if they are too much work.
+    pub fn hessian_entries(&self, inputs: Inputs) -> Vec<f64> {
+        if let Some(assembly) = self.assembly(inputs) {
+            return assembly.entries(inputs);
         }
+        let (n, dense) = (inputs.x.len(), self.hessian_by_columns(inputs).map(Hessian::into_dense));
+        let entry = |i: usize, j: usize| dense.as_ref().map_or(f64::NAN, |dense| dense[(i, j)]);
+        (0..n).flat_map(|j| (j..n).map(move |i| entry(i, j))).collect()
     }
 
     pub fn hessian_by_columns(&self, inputs: Inputs) -> Option<Hessian> {

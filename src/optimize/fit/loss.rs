@@ -49,7 +49,7 @@ impl Loss {
         Self::ALL.iter().copied().find(|loss| loss.name == name).ok_or_else(unknown)
     }
 
-    fn at_scale(self, residual: &Expr, scale: f64) -> Expr {
+    pub(super) fn at_scale(self, residual: &Expr, scale: f64) -> Expr {
         (self.of)(residual, &Expr::float(self.corner * scale))
     }
 

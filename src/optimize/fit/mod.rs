@@ -1,5 +1,6 @@
 //! Fitting a model to data: a start, a run of `minimize` from it, and the errors of the estimates.
 
+mod constrained;
 mod continuation;
 mod estimate;
 mod factored;
@@ -25,11 +26,14 @@ pub use residuals::Residuals;
 pub use start::Start;
 pub use uncertainty::Uncertainty;
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 use units::Units;
 
+use super::constraints::Constraints;
 use super::methods::{Choice, trust};
-use super::{Evidence, Run, Verdict};
+use super::{Evidence, Problem, Run, Verdict};
 use crate::diagnostic::{Result, interrupt};
 use crate::expr::Expr;
 use crate::{fail, past_limit};
@@ -53,7 +57,12 @@ pub struct Route {
 
 /// `given` has a starting value for any of the parameters. Ctrl-C is an error, since half a fit has no meaningful
 /// errors.
-pub fn fit(regression: Regression, given: &[Option<f64>], robust: Option<Robust>) -> Result<Fit> {
+pub fn fit(
+    regression: Regression,
+    constraints: Arc<Constraints>,
+    given: &[Option<f64>],
+    robust: Option<Robust>,
+) -> Result<Fit> {
     if given.len() > MAX_PARAMETERS {
         past_limit!("the model has {} parameters, more than the limit of {MAX_PARAMETERS}", given.len());
     }
@@ -65,6 +74,9 @@ pub fn fit(regression: Regression, given: &[Option<f64>], robust: Option<Robust>
             Ok(again) if !again.confirms(&best) => best = best.moved_to(again)?,
             _ => interrupt::check()?,
         }
+    }
+    if constraints.has_equation() || !constraints.blocks.is_empty() {
+        return constrained::refit(best, regression, given, constraints);
     }
     Ok(best)
 }
@@ -83,8 +95,10 @@ fn fit_in(units: &Units, regression: &Regression, given: &[Option<f64>], robust:
 fn fit_directly(regression: Regression, given: &[Option<f64>], robust: Option<Robust>) -> Result<Fit> {
     let objective = regression.sum_of_squares()?;
     let problem = regression.problem(&objective)?;
-    let Some(squares) = problem.objective.squares() else { fail!("the model does not depend on its parameters") };
-    let (mut run, objective, start, robust) = match robust {
+    if problem.objective.squares().is_none() {
+        fail!("the model does not depend on its parameters");
+    }
+    let (run, objective, start, robust) = match robust {
         Some(robust) => {
             let found = loss::resist_outliers(&regression, given, robust)?;
             (found.run, found.objective, found.start, Some((robust.loss, found.scale)))
@@ -94,9 +108,24 @@ fn fit_directly(regression: Regression, given: &[Option<f64>], robust: Option<Ro
             (run, objective, start, None)
         }
     };
+    assess(regression, &problem, run, objective, start, robust)
+}
+
+/// The errors of the estimates that a run has reached, and the tests of its residuals.
+fn assess(
+    regression: Regression,
+    sum_of_squares: &Problem,
+    mut run: Run,
+    objective: Expr,
+    start: Start,
+    robust: Option<(Loss, f64)>,
+) -> Result<Fit> {
     interrupt::check()?;
+    let Some(squares) = sum_of_squares.objective.squares() else {
+        fail!("the model does not depend on its parameters")
+    };
     let values = run.point().to_vec();
-    let mut uncertainty = Uncertainty::new(&regression, squares, &values);
+    let mut uncertainty = Uncertainty::new(&regression, squares, run.problem(), &values);
     if let Some((loss, scale)) = robust {
         uncertainty.deviation = loss.effective_deviation(scale, &squares.residuals(&values), uncertainty.freedom)?;
     }
@@ -107,7 +136,8 @@ fn fit_directly(regression: Regression, given: &[Option<f64>], robust: Option<Ro
     let residuals = tested.examine(pulls.as_ref().map_or(&left, |[pulls, _]| pulls), residuals::LEVEL);
     let r_squared = 1.0 - uncertainty.rss / regression.variation();
     let estimate = Estimate { regression, values, uncertainty, r_squared, residuals, robust };
-    if let Some(verdict) = review::review(&run, &estimate) {
+    if let Some(verdict) = run.problem().constraints.typed.is_empty().then(|| review::review(&run, &estimate)).flatten()
+    {
         run.conclude(verdict);
     }
     interrupt::check()?;

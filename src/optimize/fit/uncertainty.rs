@@ -1,10 +1,14 @@
 //! How well the data determine the parameters, to first order.
 
+use itertools::Itertools;
 use nalgebra::{DMatrix, DVector};
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
 use super::Regression;
 use super::factored::{Factored, Spectrum};
+use crate::linalg::symmetric_eigen;
+use crate::optimize::Problem;
+use crate::optimize::nlp::Nlp;
 use crate::optimize::objective::Squares;
 use crate::optimize::vector::{minus, norm};
 
@@ -15,6 +19,8 @@ const MOST_STORED: usize = 100_000;
 pub struct Uncertainty {
     /// `None` if the model has no finite derivative at the estimates.
     spectrum: Option<Spectrum>,
+    /// Under equations, the directions that they leave free. The spectrum is in terms of those.
+    tangents: Option<DMatrix<f64>>,
     /// The standard deviation of one residual, which scales all the errors, in the units that the fit was made in.
     pub(super) deviation: f64,
     /// Whether the deviation was given, and not estimated.
@@ -27,14 +33,15 @@ pub struct Uncertainty {
 }
 
 impl Uncertainty {
-    pub(super) fn new(regression: &Regression, squares: &dyn Squares, point: &[f64]) -> Self {
+    pub(super) fn new(regression: &Regression, squares: &dyn Squares, problem: &Problem, point: &[f64]) -> Self {
         let (size, is_absolute) = (regression.size(), regression.sigma.is_some());
+        let has_equation = problem.constraints.has_equation();
         // Whether doubling a parameter would hardly move the model, given the length of its column of the Jacobian.
         let is_faint = |j: usize, length: f64| length * point[j].abs() < 1e-10 * size;
         let from_normal = || {
             let (rss, _, normal) = squares.normal_equations(point);
             let is_clear = |spectrum: &Spectrum| !spectrum.lengths.iter().enumerate().any(|(j, &l)| is_faint(j, l));
-            Some((rss, Some(Spectrum::of_normal(&normal).filter(is_clear)?)))
+            Some((rss, Some(Spectrum::of_normal(&normal).filter(is_clear)?), None))
         };
         let from_jacobian = || {
             let (residuals, mut jacobian) = squares.jacobian(point);
@@ -44,13 +51,17 @@ impl Uncertainty {
                     column.fill(0.0);
                 }
             }
-            (norm(&residuals).powi(2), Factored::new(jacobian).map(|factored| factored.spectrum))
+            let lengths = || jacobian.column_iter().map(|column| column.norm()).collect_vec();
+            let free = has_equation.then(|| tangents(problem, point, &lengths())).flatten();
+            let jacobian = free.iter().fold(jacobian, |jacobian, free| jacobian * free);
+            (norm(&residuals).powi(2), Factored::new(jacobian).map(|factored| factored.spectrum), free)
         };
-        let is_tall = squares.count() * point.len() > MOST_STORED;
-        let (rss, spectrum) = is_tall.then(from_normal).flatten().unwrap_or_else(from_jacobian);
+        let is_tall = squares.count() * point.len() > MOST_STORED && !has_equation;
+        let (rss, spectrum, tangents) = is_tall.then(from_normal).flatten().unwrap_or_else(from_jacobian);
         let rank = spectrum.as_ref().map_or(point.len(), |spectrum| spectrum.root.ncols());
         let freedom = squares.count().saturating_sub(rank);
-        let mut uncertainty = Self { spectrum, deviation: 1.0, is_absolute, freedom, rss, residual_length: rss.sqrt() };
+        let mut uncertainty =
+            Self { spectrum, tangents, deviation: 1.0, is_absolute, freedom, rss, residual_length: rss.sqrt() };
         if !is_absolute {
             uncertainty.deviation = uncertainty.residual_deviation();
         }
@@ -77,6 +88,7 @@ impl Uncertainty {
         let (Some(spectrum), gradient) = (&self.spectrum, DVector::from_column_slice(gradient)) else {
             return f64::NAN;
         };
+        let gradient = self.tangents.iter().fold(gradient, |gradient, tangents| tangents.tr_mul(&gradient));
         let scaled = gradient.component_div(&spectrum.lengths);
         if norm(spectrum.null.tr_mul(&scaled).as_slice()) > spectrum.blur * norm(scaled.as_slice()) {
             return f64::INFINITY;
@@ -93,7 +105,8 @@ impl Uncertainty {
     /// The correlations, over the directions that the data determine.
     pub(super) fn correlation(&self) -> Option<DMatrix<f64>> {
         // Each parameter is scaled first, since a variance can overflow where its root does not.
-        let mut by_parameter = self.spectrum.as_ref()?.root.transpose();
+        let mut by_parameter =
+            self.tangents.iter().fold(self.spectrum.as_ref()?.root.clone(), |root, free| free * root).transpose();
         for mut column in by_parameter.column_iter_mut() {
             column /= norm(column.as_slice());
         }
@@ -119,4 +132,22 @@ fn responds(squares: &dyn Squares, point: &[f64], residuals: &[f64], j: usize, c
         let found = norm(&minus(&squares.residuals(&moved), residuals));
         (0.01..100.0).contains(&(found / change)) || found.is_nan()
     })
+}
+
+/// The directions in which the equations let the parameters move from `x`, as columns.
+/// `lengths` are how much each parameter moves the model.
+fn tangents(problem: &Problem, x: &[f64], lengths: &[f64]) -> Option<DMatrix<f64>> {
+    let (n, size) = (x.len(), |j: usize| if lengths[j].is_normal() { lengths[j].recip() } else { 1.0 });
+    let mut normals = DMatrix::zeros(n + problem.constraints.row_count(), n);
+    (0..n).filter(|&j| problem.bounds.is_fixed(j)).for_each(|j| normals[(j, j)] = 1.0);
+    if let Some(form) = problem.form() {
+        let (structure, point) = (form.structure(), form.at(form.lift(x)));
+        let of_equations = structure.entries(&point.jacobian).filter(|&(i, j, _)| structure.is_equation[i] && j < n);
+        of_equations.for_each(|(i, j, entry)| normals[(n + i, j)] += entry * size(j));
+    }
+    normals.row_iter_mut().for_each(|mut normal| normal /= normal.norm().max(f64::MIN_POSITIVE));
+    let eigen = symmetric_eigen(normals.tr_mul(&normals))?;
+    let free = eigen.eigenvalues.iter().positions(|&square| square < 1e-13).collect_vec();
+    let scaled = |j: usize, k: usize| Some(eigen.eigenvectors[(j, *free.get(k)?)]).filter(|entry| entry.abs() > 1e-14);
+    Some(DMatrix::from_fn(n, free.len().max(1), |j, k| scaled(j, k).unwrap_or(0.0) * size(j)))
 }

@@ -5,7 +5,7 @@ use nalgebra::{DMatrix, DVector, DVectorView};
 use super::descent::Descent;
 use super::quasi_newton::{Inverse, QuasiNewton};
 use super::search::Search;
-use super::{Knob, Range, Recipe, Setting};
+use super::{Knob, Range, Recipe, Scope, Setting};
 
 /// Its matrix has the square of this many entries.
 const MOST_VARIABLES: usize = 3000;
@@ -29,6 +29,7 @@ pub static RECIPE: Recipe = Recipe {
             range: Range::Words(&["scaled", "identity"]),
         },
     ],
+    scope: Scope::Bounds,
     build: |choice, problem, start| {
         choice.admit(start.len(), MOST_VARIABLES, "lbfgs")?;
         let scaled = choice.word("initial") == "scaled";

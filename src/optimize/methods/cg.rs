@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::context::{EvaluatedPoint, StepContext, number, vector};
 use super::descent::{Descent, Strategy};
 use super::search::{Search, first_length};
-use super::{Knob, Range, Recipe, Setting};
+use super::{Knob, Range, Recipe, Scope, Setting};
 use crate::optimize::Halt;
 use crate::optimize::vector::{dot, minus, plus, times};
 
@@ -29,6 +29,7 @@ pub static RECIPE: Recipe = Recipe {
         },
         super::search::OPTION,
     ],
+    scope: Scope::Bounds,
     build: |choice, problem, start| {
         let fletcher_reeves = choice.word("formula") == "fletcher_reeves";
         let search = Search::CLOSE.unless_exact(choice);

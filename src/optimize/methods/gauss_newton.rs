@@ -1,10 +1,10 @@
 //! The Gauss-Newton method with a line search.
 
-use super::Recipe;
 use super::context::{EvaluatedPoint, StepContext, vector};
 use super::descent::{Descent, Strategy};
 use super::search::Search;
 use super::squares::{self, Linearizer};
+use super::{Recipe, Scope};
 use crate::optimize::vector::times;
 use crate::optimize::{Halt, Problem};
 
@@ -18,6 +18,7 @@ pub static RECIPE: Recipe = Recipe {
     weaknesses: "Its steps are wild where the Jacobian is nearly singular; `lm` cures that.",
     citation: "Gauss (1809); Hartley (1961)",
     options: &[],
+    scope: Scope::Bounds,
     build: |choice, problem, start| {
         let strategy = GaussNewton { linearizer: Linearizer::new(choice, problem)?, alpha: 0.0 };
         Descent::begin(choice, problem, start, strategy)

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::descent::Descent;
 use super::quasi_newton::{Inverse, QuasiNewton};
 use super::search::Search;
-use super::{Knob, Range, Recipe, Setting};
+use super::{Knob, Range, Recipe, Scope, Setting};
 use crate::optimize::vector::{add, dot, times};
 
 pub static RECIPE: Recipe = Recipe {
@@ -28,6 +28,7 @@ pub static RECIPE: Recipe = Recipe {
         },
         super::search::OPTION,
     ],
+    scope: Scope::Bounds,
     build: |choice, problem, start| {
         let inverse =
             Recent { pairs: VecDeque::new(), memory: choice.number("memory") as usize, dimension: start.len() };

@@ -1,10 +1,10 @@
 //! The Levenberg-Marquardt method.
 
-use super::Recipe;
 use super::context::{EvaluatedPoint, StepContext};
 use super::descent::{Descent, Strategy};
 use super::region::{Region, radius_option};
 use super::squares::{self, Linearizer};
+use super::{Recipe, Scope};
 use crate::optimize::{Halt, Problem};
 
 pub static RECIPE: Recipe = Recipe {
@@ -20,6 +20,7 @@ pub static RECIPE: Recipe = Recipe {
     weaknesses: "It converges only linearly when the residuals stay large, and it creeps along curved valleys.",
     citation: "Levenberg (1944); Marquardt (1963); Moré (1978)",
     options: &[radius_option(1.0)],
+    scope: Scope::Bounds,
     build: |choice, problem, start| {
         let strategy = Marquardt { region: Region::new(choice), linearizer: Linearizer::new(choice, problem)? };
         Descent::begin(choice, problem, start, strategy)

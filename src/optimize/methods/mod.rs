@@ -2,6 +2,7 @@
 
 pub mod bfgs;
 mod cg;
+pub mod constrained;
 mod context;
 mod descent;
 mod gauss_newton;
@@ -10,16 +11,18 @@ pub mod leap;
 pub mod lm;
 pub mod nelder_mead;
 pub mod newton_damped;
+pub mod proximal_newton;
 mod quasi_newton;
 mod recipe;
 mod region;
 mod search;
 pub mod smoothing;
+pub mod sparsa;
 mod squares;
 mod steepest;
 pub mod trust;
 
-pub use recipe::{Choice, Knob, Range, Recipe, Setting};
+pub use recipe::{Choice, Knob, Range, Recipe, Scope, Setting};
 
 pub static METHODS: &[&Recipe] = &[
     &steepest::RECIPE,
@@ -32,6 +35,13 @@ pub static METHODS: &[&Recipe] = &[
     &lm::RECIPE,
     &nelder_mead::RECIPE,
     &smoothing::RECIPE,
+    &proximal_newton::RECIPE,
+    &sparsa::RECIPE,
+    &constrained::interior::RECIPE,
+    &constrained::sqp::RECIPE,
+    &constrained::sequential::PENALTY,
+    &constrained::sequential::BARRIER,
+    &constrained::sequential::AUGMENTED_LAGRANGIAN,
 ];
 
 pub fn find(name: &str) -> Option<&'static Recipe> {

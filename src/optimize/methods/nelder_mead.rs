@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::context::{StepContext, number, vector};
-use super::{Choice, Knob, Range, Recipe, Setting};
+use super::{Choice, Knob, Range, Recipe, Scope, Setting};
 use crate::optimize::vector::{add, axis, minus, plus};
 use crate::optimize::{Advance, Evaluations, Halt, Method, Problem, StepExplanation};
 
@@ -31,6 +31,7 @@ pub static RECIPE: Recipe = Recipe {
         default: Setting::Number(0.1),
         range: Range::Between(0.0, f64::INFINITY),
     }],
+    scope: Scope::Bounds,
     build: |choice, problem, start| {
         choice.admit(start.len(), MOST_VARIABLES, "lbfgs")?;
         Ok(Box::new(Simplex::new(choice, problem, start)))

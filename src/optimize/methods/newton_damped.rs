@@ -1,9 +1,9 @@
 //! Newton's method with a modified Hessian and a line search.
 
-use super::Recipe;
 use super::context::{EvaluatedPoint, StepContext, vector};
 use super::descent::{Descent, Strategy};
 use super::search::Search;
+use super::{Recipe, Scope};
 use crate::optimize::curvature::SMALL;
 use crate::optimize::vector::{dot, largest, zip};
 use crate::optimize::{Halt, Problem};
@@ -20,6 +20,7 @@ pub static RECIPE: Recipe = Recipe {
     weaknesses: "Each step factors the Hessian. It can come to rest on a saddle that it approaches head on.",
     citation: "Nocedal and Wright, Numerical Optimization, section 3.4",
     options: &[],
+    scope: Scope::Bounds,
     build: |choice, problem, start| Descent::begin(choice, problem, start, Newton::default()),
 };
 

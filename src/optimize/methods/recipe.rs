@@ -20,7 +20,15 @@ pub struct Recipe {
     pub weaknesses: &'static str,
     pub citation: &'static str,
     pub options: &'static [Knob],
+    pub scope: Scope,
     pub(super) build: Build,
+}
+
+/// What a method keeps to.
+#[derive(PartialEq)]
+pub enum Scope {
+    Bounds,
+    Constraints,
 }
 
 impl Recipe {
@@ -174,6 +182,12 @@ impl Choice {
 
     /// The method with fresh state at `start`. Fails if it does not suit the problem.
     pub fn begin(&self, problem: &Problem, start: &[f64]) -> Result<Box<dyn Method>> {
+        if problem.form().is_some() && self.recipe.scope == Scope::Bounds {
+            let error = Error::new(format!("`{}` keeps to bounds, but not to other constraints", self.recipe.name));
+            return Err(
+                error.hint("use `interior`, `sqp`, `penalty`, `barrier`, `augmented_lagrangian` or `projected`")
+            );
+        }
         (self.recipe.build)(self, problem, start)
     }
 }

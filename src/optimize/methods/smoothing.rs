@@ -7,7 +7,7 @@ use itertools::izip;
 use super::context::{number, vector};
 use super::descent::Descent;
 use super::newton_damped::Newton;
-use super::{Choice, Recipe};
+use super::{Choice, Recipe, Scope};
 use crate::diagnostic::{Error, interrupt};
 use crate::optimize::vector::minus;
 use crate::optimize::{Advance, Evaluations, Halt, Method, Problem, StepExplanation, StepLine};
@@ -30,6 +30,7 @@ pub static RECIPE: Recipe = Recipe {
     weaknesses: "It takes several Newton steps for each digit, f need not fall at every step, and it cannot see jumps.",
     citation: "Chen (2012)",
     options: &[],
+    scope: Scope::Bounds,
     build: |_, problem, start| {
         let lengths: Vec<f64> = start.iter().map(|x| x.abs().max(1.0)).collect();
         match Smoothing::new(problem, start, &lengths, 0.1) {

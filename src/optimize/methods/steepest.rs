@@ -3,7 +3,7 @@
 use super::context::{EvaluatedPoint, StepContext, vector};
 use super::descent::{Descent, Strategy};
 use super::search::{SUFFICIENT, Search, first_length};
-use super::{Knob, Range, Recipe, Setting};
+use super::{Knob, Range, Recipe, Scope, Setting};
 use crate::optimize::Halt;
 use crate::optimize::vector::times;
 
@@ -43,6 +43,7 @@ pub static RECIPE: Recipe = Recipe {
             range: Range::Between(0.0, 1.0),
         },
     ],
+    scope: Scope::Bounds,
     build: |choice, problem, start| {
         let search = match choice.word("search") {
             "armijo" => Search::Armijo { c: choice.number("c"), shrink: choice.number("shrink") },

@@ -1,9 +1,9 @@
 //! Trust-region Newton.
 
-use super::Recipe;
 use super::context::{EvaluatedPoint, StepContext};
 use super::descent::{Descent, Strategy};
 use super::region::{Region, radius_option};
+use super::{Recipe, Scope};
 use crate::optimize::{Halt, Problem};
 
 pub static RECIPE: Recipe = Recipe {
@@ -18,6 +18,7 @@ pub static RECIPE: Recipe = Recipe {
     weaknesses: "A step may factor the Hessian several times.",
     citation: "Moré and Sorensen (1983)",
     options: &[radius_option(1.0)],
+    scope: Scope::Bounds,
     build: |choice, problem, start| Descent::begin(choice, problem, start, Trust(Region::new(choice))),
 };
 

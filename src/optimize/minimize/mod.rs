@@ -1,6 +1,7 @@
 //! Solving a problem outright: choosing a method, and doing what it takes until the verdict is final.
 
 mod attempt;
+mod constrained;
 mod edges;
 mod plan;
 mod ravine;
@@ -10,6 +11,7 @@ pub mod starts;
 mod tally;
 
 use attempt::Attempt;
+pub use constrained::rank;
 pub use tally::Tally;
 
 use super::methods::Choice;
@@ -33,7 +35,11 @@ pub fn minimize(problem: Problem, start: &[f64], with: Option<Begin>) -> Result<
 /// As [`minimize`], within the tally's limit on steps.
 pub fn minimize_counting(problem: &Problem, start: &[f64], with: Option<Begin>, tally: &Tally) -> Result<Run> {
     let solve = |x: &[f64], why: &str| {
-        let mut attempt = with.map_or_else(|| choose(problem, x, tally), |begin| insist(problem, x, begin, tally))?;
+        let mut attempt = match (with, problem.form()) {
+            (Some(begin), _) => insist(problem, x, begin, tally),
+            (None, Some(_)) => constrained::choose(problem, x, tally),
+            (None, None) => by_structure(problem, x, tally).map_or_else(|| choose(problem, x, tally), Ok),
+        }?;
         let verdict = attempt.run.verdict().clone();
         if verdict.status == Status::Unbounded && attempt.leap_lower() {
             attempt.run.conclude(Verdict { lower: None, ..verdict });
@@ -71,6 +77,9 @@ fn insist<'a>(problem: &'a Problem, start: &[f64], begin: Begin, tally: &'a Tall
         attempt.judge(ending);
     };
     let mut attempt = Attempt::new(problem, begin(problem, start)?, tally)?;
+    if problem.form().is_some() || attempt.run.method().primal_dual().is_some() {
+        return constrained::insist(attempt, begin);
+    }
     run_to_a_verdict(&mut attempt);
     for _ in 0..MOST_RESTARTS {
         if attempt.run.status() == Status::Degenerate {
@@ -88,6 +97,17 @@ fn insist<'a>(problem: &'a Problem, start: &[f64], begin: Begin, tally: &'a Tall
         run_to_a_verdict(&mut attempt);
     }
     Ok(attempt)
+}
+
+/// The first of the methods that use the form of the kinks to reach a minimum.
+fn by_structure<'a>(problem: &'a Problem, start: &[f64], tally: &'a Tally) -> Option<Attempt<'a>> {
+    plan::for_kinks(problem).find_map(|choice| {
+        let attempt = Attempt::new(problem, choice.begin(problem, start).ok()?, tally).ok()?;
+        let is_smoothed = attempt.run.method().primal_dual().is_none_or(|duals| !duals.form.has_kinks);
+        let attempt =
+            is_smoothed.then(|| constrained::insist(attempt, &|problem, x| choice.begin(problem, x)))?.ok()?;
+        (attempt.run.has_succeeded() || tally.is_over()).then_some(attempt)
+    })
 }
 
 /// Tries the plan's openings in turn, each from the start, until one leads to a minimum.

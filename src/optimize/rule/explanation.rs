@@ -120,9 +120,13 @@ impl Working<'_> {
         let rule = match stage.work {
             Work::Gradient(_) => "gradient",
             Work::Hessian(_) => "Hessian",
+            Work::Projection(_) => "projection",
+            Work::Proximal(..) => "proximal map",
             _ => "value",
         };
-        let points = [self.filled(written, &arguments[0]), self.shown(stage.work.operands()[0])].into_iter().dedup();
+        let filled = arguments.iter().map(|argument| self.filled(written, argument)).join(", ");
+        let points = [filled, stage.work.operands().into_iter().rev().map(|operand| self.shown(operand)).join(", ")];
+        let points = points.into_iter().dedup();
         let is_bracketed = |text: &str| text.starts_with('(') && text.ends_with(')') && text.matches('(').count() == 1;
         let calls = points.map(|at| if is_bracketed(&at) { format!("{name}{at}") } else { format!("{name}({at})") });
         let numbers = format!("{named}{} = {}", calls.format(" = "), self.result(stage));

@@ -18,6 +18,7 @@ pub const LARGEST_SOLVED: usize = 3;
 pub fn suits(layout: &Layout, rows: usize) -> bool {
     let is_simple = |stage: &Stage| match stage.work {
         Work::Hessian(_) | Work::Solve(..) => stage.shape.dimensions()[0] <= rows,
+        Work::Projection(_) | Work::Proximal(..) => false,
         _ => true,
     };
     layout.length() <= LARGEST_STATE

@@ -10,7 +10,7 @@ use super::{Plan, RuleChoice, Slot, Work, fused};
 use crate::diagnostic::{Error, Result};
 use crate::eval::{self, Native, Tape};
 use crate::expr::Expr;
-use crate::optimize::{Advance, Bounds, Compiled, Evaluations, Halt, Method, Objective, StepExplanation};
+use crate::optimize::{Advance, Bounds, Compiled, Evaluations, Halt, Method, Objective, Problem, StepExplanation};
 
 /// Native code is compiled once this many steps have been asked for, which is when it repays its cost.
 const STEPS_BEFORE_NATIVE: u64 = 10_000;
@@ -46,10 +46,10 @@ enum Engine {
 }
 
 impl RuleChoice {
-    pub fn begin(&self, compiled: &Arc<Compiled>, bounds: &Bounds, start: &[f64]) -> Result<RuleMethod> {
-        let plan = self.source.plan(start.len())?;
+    pub fn begin(&self, compiled: &Arc<Compiled>, problem: &Problem, start: &[f64]) -> Result<RuleMethod> {
+        let (plan, bounds) = (self.source.plan(start.len())?, &problem.bounds);
         let layout = Layout::new(&plan, self, &[])?;
-        let oracle = Oracle::new(compiled, self.batching)?;
+        let oracle = Oracle::new(compiled, problem, &plan, self.batching)?;
         let mut state = start.to_vec();
         state.resize(layout.length(), 0.0);
         let first = Staged::new(&layout, &layout.start)?;

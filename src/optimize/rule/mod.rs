@@ -9,6 +9,7 @@ mod explanation;
 mod fused;
 mod layout;
 mod method;
+mod nonsmooth;
 mod oracle;
 mod plan;
 mod staged;

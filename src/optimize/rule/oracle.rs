@@ -2,15 +2,19 @@
 
 use std::sync::Arc;
 
-use super::Batching;
+use super::nonsmooth::ProximalMap;
+use super::{Batching, Plan, Work};
 use crate::diagnostic::{Error, Result};
 use crate::optimize::compiled::{Batched, Window};
 use crate::optimize::objective::Hessian;
-use crate::optimize::{Compiled, Objective};
+use crate::optimize::{Compiled, Objective, Problem};
 
 #[derive(Clone)]
 pub struct Oracle {
+    /// Without its nonsmooth terms, if the rule leaves those to `prox`.
     pub compiled: Arc<Compiled>,
+    projection: Option<Arc<ProximalMap>>,
+    proximal: Option<Arc<ProximalMap>>,
     batches: Option<Batches>,
 }
 
@@ -28,8 +32,18 @@ struct Batches {
 }
 
 impl Oracle {
-    pub fn new(compiled: &Arc<Compiled>, batching: Batching) -> Result<Self> {
-        let mut oracle = Self { compiled: compiled.clone(), batches: None };
+    pub fn new(whole: &Arc<Compiled>, problem: &Problem, plan: &Plan, batching: Batching) -> Result<Self> {
+        let projection =
+            plan.has(|work| matches!(work, Work::Projection(_))).then(|| ProximalMap::projection(whole, problem));
+        let split = plan.has(|work| matches!(work, Work::Proximal(..))).then(|| ProximalMap::of_kinks(whole, problem));
+        let (proximal, smooth) = split.transpose()?.unzip();
+        let compiled = smooth.as_ref().unwrap_or(whole);
+        let (projection, proximal) = (projection.transpose()?.map(Arc::new), proximal.map(Arc::new));
+        if problem.form().is_some() && projection.is_none() && proximal.is_none() {
+            let error = Error::new("this rule keeps to bounds, but not to other constraints");
+            return Err(error.hint("use `projected`, `interior` or `sqp`, or end a rule with `theta = project(theta)`"));
+        }
+        let mut oracle = Self { compiled: compiled.clone(), projection, proximal, batches: None };
         let Some(size) = batching.size else { return Ok(oracle) };
         let all = compiled.rows().ok_or_else(|| {
             Error::new("this optimizer takes batches of rows, but the function has no sum or mean over data")
@@ -93,8 +107,17 @@ impl Oracle {
         hessian.ok_or_else(|| "the Hessian is dense and too large to form; `trust` and `lbfgs` do without it".into())
     }
 
+    pub fn project(&self, x: &[f64]) -> Result<Vec<f64>, String> {
+        self.projection.as_ref().map_or_else(|| Err("the rule itself has no `project`".into()), |map| map.at(x, 1.0))
+    }
+
+    pub fn prox(&self, x: &[f64], rate: f64) -> Result<Vec<f64>, String> {
+        self.proximal.as_ref().map_or_else(|| Err("the rule itself has no `prox`".into()), |map| map.at(x, rate))
+    }
+
     pub fn cost(&self) -> u64 {
-        self.on_batch().map_or_else(|| self.compiled.cost(), |(objective, _)| objective.cost())
+        let maps = self.projection.iter().chain(&self.proximal).map(|map| map.cost()).sum::<u64>();
+        maps + self.on_batch().map_or_else(|| self.compiled.cost(), |(objective, _)| objective.cost())
     }
 
     /// Rough bytes that a clone may keep alive.

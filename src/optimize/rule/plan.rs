@@ -54,6 +54,10 @@ pub enum Work {
     Hessian(Value),
     /// `inv(matrix)*vector`.
     Solve(Value, Value),
+    /// The nearest feasible point.
+    Projection(Value),
+    /// The proximal map of the objective's nonsmooth terms: the rate, then the point.
+    Proximal(Value, Value),
 }
 
 /// One line of a rule.
@@ -78,6 +82,11 @@ impl Plan {
         Symbol::new("t")
     }
 
+    /// Whether some stage does such work.
+    pub fn has(&self, is_such: fn(&Work) -> bool) -> bool {
+        self.start.stages.iter().chain(&self.step.stages).any(|stage| is_such(&stage.work))
+    }
+
     pub fn point(&self) -> Slot {
         self.slots[0]
     }
@@ -87,7 +96,8 @@ impl Work {
     pub fn operands(&self) -> Vec<&Value> {
         match self {
             Work::Formula(value) | Work::Objective(value) | Work::Gradient(value) | Work::Hessian(value) => vec![value],
-            Work::Solve(matrix, vector) => vec![matrix, vector],
+            Work::Projection(point) => vec![point],
+            Work::Solve(first, second) | Work::Proximal(first, second) => vec![first, second],
         }
     }
 
@@ -98,6 +108,8 @@ impl Work {
             Work::Gradient(point) => Work::Gradient(change(point)?),
             Work::Hessian(point) => Work::Hessian(change(point)?),
             Work::Solve(matrix, vector) => Work::Solve(change(matrix)?, change(vector)?),
+            Work::Projection(point) => Work::Projection(change(point)?),
+            Work::Proximal(rate, point) => Work::Proximal(change(rate)?, change(point)?),
         })
     }
 }

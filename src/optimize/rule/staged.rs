@@ -39,6 +39,8 @@ enum Kind {
     Solve,
     /// A solve with the Hessian itself, which may then stay sparse.
     NewtonSolve,
+    Projection,
+    Proximal,
 }
 
 /// Memory that is reused from step to step, and means nothing between them.
@@ -73,6 +75,8 @@ impl Staged {
                 Work::Objective(point) => (Kind::Objective, vec![point]),
                 Work::Gradient(point) => (Kind::Gradient, vec![point]),
                 Work::Hessian(point) => (Kind::Hessian, vec![point]),
+                Work::Projection(point) => (Kind::Projection, vec![point]),
+                Work::Proximal(rate, point) => (Kind::Proximal, vec![rate, point]),
                 Work::Solve(matrix, vector) => match pass.hessian_at(matrix) {
                     Some(point) => (Kind::NewtonSolve, vec![point, vector]),
                     None => (Kind::Solve, vec![matrix, vector]),
@@ -117,6 +121,8 @@ impl Staged {
                 Kind::Objective => result[0] = oracle.value(operands),
                 Kind::Gradient => oracle.gradient(operands, result),
                 Kind::Hessian => result.copy_from_slice(oracle.hessian(operands)?.into_dense().as_slice()),
+                Kind::Projection => result.copy_from_slice(&oracle.project(vector)?),
+                Kind::Proximal => result.copy_from_slice(&oracle.prox(vector, first[0])?),
                 Kind::Solve => {
                     let matrix = Hessian::from_rows(vector.len(), first);
                     result.copy_from_slice(&solve(matrix, vector, "the matrix to be inverted")?);
@@ -134,7 +140,7 @@ impl Staged {
     pub fn cost(&self, gradient: u64, n: usize) -> u64 {
         let n = n as u64;
         let call = |call: &Call| match call.kind {
-            Kind::Objective | Kind::Gradient => gradient,
+            Kind::Objective | Kind::Gradient | Kind::Projection | Kind::Proximal => gradient,
             Kind::Hessian | Kind::Solve | Kind::NewtonSolve => 500 + gradient * n.min(10) + n * n.min(200).pow(2),
         };
         100 + self.update.cost() + self.calls.iter().map(call).sum::<u64>()

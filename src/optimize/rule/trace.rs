@@ -59,6 +59,10 @@ pub fn in_floats(oracle: &Oracle) -> impl FnMut(&Stage, Work) -> Result<Option<V
                 }
                 hessian.into_dense().data.into()
             }
+            Work::Projection(point) => oracle.project(&unchecked_numbers(point)?).map_err(Error::new)?,
+            Work::Proximal(rate, point) => {
+                oracle.prox(&unchecked_numbers(point)?, unchecked_numbers(rate)?[0]).map_err(Error::new)?
+            }
             Work::Solve(matrix, vector) => {
                 let matrix = match too_large_to_show.take() {
                     Some(hessian) => hessian,
@@ -131,6 +135,7 @@ fn exact_result(oracle: &Oracle, work: &Work) -> Result<Value> {
         Work::Objective(point) => signature.bind(point)?.apply_to(&f.clone().into()),
         Work::Gradient(point) => signature.bind(point)?.apply_to(&calculus::gradient(f, signature)?),
         Work::Hessian(point) => signature.bind(point)?.apply_to(&calculus::hessian(f, signature)?),
+        Work::Projection(_) | Work::Proximal(..) => Err(Error::new("this is found in floating point")),
         Work::Solve(matrix, vector) => {
             let unknowns = (0..vector.count()).map(|k| Symbol::new(&format!("d{k}"))).collect_vec();
             let row = |i: usize| {

@@ -84,6 +84,10 @@ fn in_symbols(t: usize) -> impl FnMut(&Stage, Work) -> Result<Option<Value>> {
             Work::Gradient(_) => next('g'),
             Work::Hessian(_) => next('h'),
             Work::Solve(matrix, vector) => vector.at(0) / matrix.at(0),
+            Work::Projection(point) => Expr::unknown(Symbol::new("project"), vec![0], vec![point.at(0)]),
+            Work::Proximal(rate, point) => {
+                Expr::unknown(Symbol::new("prox"), vec![0; 2], vec![point.at(0), rate.at(0)])
+            }
         };
         Ok(Some(Value::listed(stage.shape, vec![entry; stage.shape.count()])))
     }
@@ -96,7 +100,9 @@ fn sources(plan: &Plan, wanted: Option<Symbol>) -> Plan {
         if needed.insert(name) {
             let result = plan.slots.iter().position(|slot| slot.name == name).map(|slot| &plan.step.results[slot]);
             let stage = plan.step.stages.iter().find(|stage| stage.name == name);
-            let work = stage.map(|stage| &stage.work).filter(|work| matches!(work, Work::Formula(_) | Work::Solve(..)));
+            let work = stage
+                .map(|stage| &stage.work)
+                .filter(|work| !matches!(work, Work::Objective(_) | Work::Gradient(_) | Work::Hessian(_)));
             let values = result.into_iter().chain(work.into_iter().flat_map(Work::operands));
             pending.extend(values.flat_map(Value::free_symbols));
         }

@@ -5,6 +5,7 @@ mod history;
 
 use history::{History, Moment};
 
+use super::multipliers::{Multipliers, Standing};
 use super::vector::{is_finite, listed};
 use super::verdict::{Scales, Trail};
 use super::{Bounds, Evaluations, Method, Problem, Status, Verdict};
@@ -94,6 +95,18 @@ impl Run {
 
     pub fn verdict(&self) -> &Verdict {
         &self.verdict
+    }
+
+    /// How each typed constraint stands at the current point.
+    pub fn standings(&self) -> Vec<Standing> {
+        let estimates = self.method().primal_dual().map(|duals| duals.y).filter(|_| self.t() > self.now.since);
+        match &self.verdict.multipliers {
+            _ if self.problem.constraints.typed.is_empty() => Vec::new(),
+            Some(multipliers) => multipliers.standings(&self.problem),
+            None => {
+                interrupt::shielded(|| Multipliers::at(&self.problem, self.point(), estimates)).standings(&self.problem)
+            }
+        }
     }
 
     pub fn status(&self) -> Status {

@@ -8,14 +8,21 @@ use super::escape::{Escape, Progress};
 use super::finding::{Evidence, Finding, Place};
 use super::probes::{kink, seam};
 use super::proof::{CLOSING_WORK, PASSING_WORK, Proof, has_a_slope};
-use super::{Scales, Standard, Verdict, smooth};
+use super::{Scales, Standard, Verdict, constrained, smooth, support};
 use crate::optimize::vector::{largest, plus, times};
 use crate::optimize::{Compiled, Problem};
+
+/// Past this many variables, L1 terms are judged by their structure, since probes among their kinks are slow.
+const FEW_FOR_PROBES: usize = 8;
 
 /// The verdict on `x`, or `None` if it is not stationary.
 pub fn examine(problem: &Problem, x: &[f64], scales: &Scales, standard: Standard) -> Option<Verdict> {
     let (f, g) = problem.value_and_gradient(x);
-    Some(Candidate { problem, x, f, g: &g, scales, standard }.judged(None)?.verdict(problem, x))
+    let candidate = Candidate { problem, x, f, g: &g, scales, standard };
+    match problem.form() {
+        Some(form) => constrained::examine(candidate, form, None),
+        None => Some(candidate.judged(None)?.verdict(problem, x)),
+    }
 }
 
 /// The verdict `unbounded`, if the formula bears it out on a curve from `x` through a point `further` on.
@@ -29,7 +36,8 @@ impl Verdict {
     /// With a proof that was too long to try while searching, if there is one.
     pub fn proved(self, problem: &Problem, x: &[f64], scales: &Scales) -> Self {
         let is_dear = |work| problem.objective.symbolic().is_some_and(|formula| Proof::is_beyond(formula, work));
-        if !self.status.is_stationary() || !is_dear(PASSING_WORK) || is_dear(CLOSING_WORK) {
+        if !self.status.is_stationary() || self.multipliers.is_some() || !is_dear(PASSING_WORK) || is_dear(CLOSING_WORK)
+        {
             return self;
         }
         let (f, g) = problem.value_and_gradient(x);
@@ -75,6 +83,9 @@ impl Candidate<'_> {
         }
         let objective = &self.problem.objective;
         let by_intervals = || Some(self.with_a_way_down(Proof::by_intervals(self, PASSING_WORK)?));
+        if let Some(finding) = (self.x.len() > FEW_FOR_PROBES).then(|| support::examine(self)).flatten() {
+            return finding.map(|finding| by_intervals().unwrap_or(finding));
+        }
         if objective.has_kinks() && kink::is_near(self) {
             return by_intervals().or_else(|| self.by_probes(kink::examine(self)));
         }

@@ -40,6 +40,10 @@ pub enum Place {
     Edge,
     /// Where one piece of the function ends and the next begins.
     Jump,
+    /// On constraints other than bounds.
+    Constraints,
+    /// Where the active constraints' gradients are dependent.
+    Irregular,
 }
 
 /// Those that hold just a point have found it to be lower.
@@ -61,6 +65,11 @@ pub enum Finding {
         lower: Option<Vec<f64>>,
     },
     Unbounded(Escape),
+    /// With the constraints that cannot all hold.
+    Infeasible {
+        conflict: Vec<String>,
+        evidence: Evidence,
+    },
     /// A peak or a saddle: no probe has risen.
     NoRise(Vec<f64>),
     /// Level to rounding error on one side, as on an asymptote.
@@ -90,8 +99,9 @@ impl Finding {
             Self::Minimum(_, evidence)
             | Self::Valley(evidence)
             | Self::Peak { evidence, .. }
-            | Self::Saddle { evidence, .. } => Some(evidence.clone()),
-            Self::Unbounded(_) => Some(Evidence::Proved(None)),
+            | Self::Saddle { evidence, .. }
+            | Self::Infeasible { evidence, .. }
+            | Self::Unbounded(Escape { evidence, .. }) => Some(evidence.clone()),
             Self::FlatBottom { .. } | Self::Crease(_) | Self::Corner(_) | Self::Jump { .. } => Some(Evidence::Sampled),
             _ => None,
         }

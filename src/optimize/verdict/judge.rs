@@ -1,12 +1,15 @@
 //! Judging a run: by its point if that is stationary, and otherwise by how it has been moving.
 
 use super::candidate::Candidate;
+use super::constrained::{self, Unmet};
 use super::escape::{Escape, Progress};
 use super::finding::{Evidence, Finding};
 use super::instability::BLOWN_UP;
 use super::probes::ray::deepest;
 use super::{Standard, Status, Trail, Verdict};
 use crate::diagnostic::digits::rounded;
+use crate::optimize::multipliers::Multipliers;
+use crate::optimize::nlp::StandardForm;
 use crate::optimize::vector::{is_finite, largest, minus, norm};
 use crate::optimize::{Halt, Method, Problem};
 
@@ -133,7 +136,18 @@ impl Judge<'_> {
         finding.verdict(self.problem, self.method.point())
     }
 
+    /// That of the constraints, or of a method that treats bounds and kinks as such.
+    fn form(&self) -> Option<&StandardForm> {
+        self.method.primal_dual().map(|duals| duals.form).or(self.problem.form().map(|form| &**form))
+    }
+
     pub(super) fn examine(&self, standard: Standard) -> Option<Verdict> {
+        if let Some(form) = self.form() {
+            let hint = self.method.primal_dual().map(|duals| duals.y);
+            let verdict = self.at_candidate(standard, |candidate| constrained::examine(candidate, form, hint))?;
+            let is_sure = matches!(verdict.evidence, Some(Evidence::Proved(_) | Evidence::Numerical));
+            return (is_sure || !self.is_swamped() && !self.has_run_off()).then_some(verdict);
+        }
         let finding = self.at_candidate(standard, |candidate| candidate.judged(self.earlier()))?;
         let is_clear_of_rounding = matches!(finding.evidence(), Some(Evidence::Proved(_) | Evidence::Numerical));
         (is_clear_of_rounding || !(self.is_swamped() || finding.is_flat() && self.has_run_off()))
@@ -170,12 +184,21 @@ impl Judge<'_> {
     }
 
     fn escape(&self, standard: Standard, progress: Progress) -> Option<Verdict> {
-        let escape = self.at_candidate(standard, |candidate| Escape::find(candidate, self.earlier(), progress))?;
+        let is_far_out = largest(self.method.point()) > 10.0 * largest(&self.trail.origin.x).max(1.0);
+        let escape = self.at_candidate(standard, |candidate| match self.problem.form() {
+            Some(form) if is_far_out && candidate.is_final() => {
+                Escape::within_constraints(candidate, form, self.earlier())
+            }
+            Some(_) => None,
+            None => Escape::find(candidate, self.earlier(), progress),
+        })?;
         Some(self.verdict(Finding::Unbounded(escape)))
     }
 
     pub(super) fn at_a_pole(&self) -> Option<Verdict> {
-        Some(self.verdict(Finding::Unbounded(self.at_candidate(Standard::Final, Escape::into_a_pole)?)))
+        let escape =
+            self.problem.form().is_none().then(|| self.at_candidate(Standard::Final, Escape::into_a_pole))??;
+        Some(self.verdict(Finding::Unbounded(escape)))
     }
 
     /// A sentence on the coordinate that has gone furthest out, if one has been led far and is still going.
@@ -218,6 +241,7 @@ impl Judge<'_> {
             return verdict;
         }
         match halt {
+            Halt::Undefined(reason) if self.problem.form().is_some() => self.stalled(&reason),
             Halt::Undefined(reason) => self.ran_off().or(examined).unwrap_or_else(|| {
                 let advice = "Start elsewhere, or use `trust`, which has a safeguard.";
                 Verdict::new(Status::Undefined, format!("Step {} cannot be computed: {reason}. {advice}", self.t + 1))
@@ -236,9 +260,28 @@ impl Judge<'_> {
         self.method.descends() || distance(&self.trail.earlier(self.t).x) > 0.01 * distance(&self.trail.start.x)
     }
 
+    /// For a run under constraints that has stopped, unless it has been led far out.
+    fn short_of_the_conditions(&self, form: &StandardForm, cause: &str) -> Option<Verdict> {
+        if let Some(conflict) = self.at_candidate(Standard::Final, |candidate| constrained::conflict(candidate, form)) {
+            return Some(self.verdict(conflict));
+        }
+        let message = match Unmet::of(self.problem, &Multipliers::at(self.problem, self.method.point(), None)) {
+            _ if self.still_falling().is_some() => return None,
+            Some(unmet @ Unmet::Feasibility { .. }) => format!(
+                "No verdict, as {cause}. {unmet} That does not show that no point is: try another start, or look for \
+                 constraints that conflict."
+            ),
+            Some(unmet) => format!("No verdict, as {cause}. {unmet} Try another method or start."),
+            None => "No verdict: the KKT conditions nearly hold, but no test shows what kind of point this is.".into(),
+        };
+        Some(Verdict::new(Status::Stalled, message))
+    }
+
     pub(super) fn stalled(&self, cause: &str) -> Verdict {
         let (problem, x) = (self.problem, self.method.point());
-        if let Some(falling) = self.still_falling() {
+        if let Some(verdict) = problem.form().and_then(|form| self.short_of_the_conditions(form, cause)) {
+            return verdict;
+        } else if let Some(falling) = self.still_falling() {
             let message =
                 format!("No verdict: {falling} Rounding error stops it there. Add bounds, or rescale the variables.");
             return Verdict::new(Status::Stalled, message);

@@ -1,6 +1,7 @@
 //! What can be said of where a run has got to.
 
 mod candidate;
+mod constrained;
 mod escape;
 mod examine;
 mod finding;
@@ -11,11 +12,14 @@ mod probes;
 mod proof;
 mod scales;
 mod smooth;
+mod support;
 mod trail;
 mod wording;
 
 use std::fmt;
+use std::sync::Arc;
 
+pub use constrained::Unmet;
 pub use examine::{examine, unbounded_beyond};
 pub use finding::Evidence;
 pub use judge::{Ending, Judge};
@@ -24,6 +28,7 @@ pub use scales::{Scales, Standard};
 pub use trail::{Judged, Trail};
 
 use super::Sense;
+use super::multipliers::Multipliers;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -36,6 +41,7 @@ pub enum Status {
     Saddle,
     Maximum,
     Unbounded,
+    Infeasible,
     Diverged,
     Cycle,
     Undefined,
@@ -53,6 +59,7 @@ impl Status {
             Self::Saddle => "saddle",
             Self::Maximum => "maximum",
             Self::Unbounded => "unbounded",
+            Self::Infeasible => "infeasible",
             Self::Diverged => "diverged",
             Self::Cycle => "cycle",
             Self::Undefined => "undefined",
@@ -95,11 +102,13 @@ pub struct Verdict {
     pub message: String,
     /// A better point that was met while judging this one.
     pub lower: Option<Vec<f64>>,
+    /// Those that it rests on, under general constraints.
+    pub multipliers: Option<Arc<Multipliers>>,
 }
 
 impl Verdict {
     /// One that claims nothing of the function.
     pub fn new(status: Status, message: impl Into<String>) -> Self {
-        Self { status, evidence: None, message: message.into(), lower: None }
+        Self { status, evidence: None, message: message.into(), lower: None, multipliers: None }
     }
 }

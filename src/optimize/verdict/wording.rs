@@ -17,6 +17,7 @@ impl Finding {
         let (goal, opposite) =
             problem.sense.pick((Status::Minimum, Status::Maximum), (Status::Maximum, Status::Minimum));
         let (lower, higher, falls) = problem.sense.pick(("lower", "higher", "falls"), ("higher", "lower", "rises"));
+        let feasible = if problem.form().is_some() { "feasible " } else { "" };
         let beaten = self.lower().map(|point| format!("f is {lower} at {}", listed_apart(point, x)));
         let leave =
             beaten.as_ref().map_or(String::new(), |beaten| format!("{beaten}, so a search can go on from there."));
@@ -25,8 +26,25 @@ impl Finding {
         let (status, message) = match &self {
             Self::Minimum(place, evidence) => {
                 let (place, why) = minimum(problem, x, *place, evidence);
-                (goal, format!("A local {goal}{place}: {why}. {sure} A {lower} one may lie elsewhere."))
+                match problem.form().is_some_and(|form| form.is_linear_with_degree(1)) {
+                    true => (goal, format!("The {goal} of a linear program: {why}. {sure}")),
+                    false => (goal, format!("A local {goal}{place}: {why}. {sure} A {lower} one may lie elsewhere.")),
+                }
             }
+            Self::FlatBottom { .. } if problem.form().is_some() => (
+                Status::Degenerate,
+                format!(
+                    "No feasible point nearby is {lower}, but the curvature along the constraints is too slight to tell \
+                     from 0, so few digits of the point matter. {sure}"
+                ),
+            ),
+            Self::Valley(_) if problem.form().is_some() => (
+                Status::Degenerate,
+                format!(
+                    "No feasible point nearby is {lower}, but f stays level along the constraints, so others are as good. {sure}"
+                ),
+            ),
+            Self::Infeasible { conflict, .. } => (Status::Infeasible, format!("{} {sure}", infeasible(conflict))),
             Self::FlatBottom { .. } => (
                 Status::Degenerate,
                 format!(
@@ -41,7 +59,9 @@ impl Finding {
                      Fix a variable to pick one."
                 ),
             ),
-            Self::Peak { .. } => (opposite, format!("A local {opposite}: no point nearby is {higher}. {sure} {leave}")),
+            Self::Peak { .. } => {
+                (opposite, format!("A local {opposite}: no {feasible}point nearby is {higher}. {sure} {leave}"))
+            }
             Self::Saddle { .. } => (
                 Status::Saddle,
                 format!("Neither a minimum nor a maximum: f rises one way and falls another. {sure} {leave}"),
@@ -77,7 +97,7 @@ impl Finding {
                 ),
             ),
         };
-        Verdict { status, evidence: self.evidence(), message: message.trim_end().into(), lower: self.lower().cloned() }
+        Verdict { evidence: self.evidence(), lower: self.lower().cloned(), ..Verdict::new(status, message.trim_end()) }
     }
 }
 
@@ -106,6 +126,20 @@ fn minimum(problem: &Problem, x: &[f64], place: Place, evidence: &Evidence) -> (
     let definite =
         format!("the gradient is 0 and the Hessian is {} definite", problem.sense.pick("positive", "negative"));
     let (place, why) = match place {
+        Place::Constraints if *evidence == Evidence::Sampled => {
+            return (
+                String::new(),
+                "the KKT conditions hold, and f gets worse in every feasible direction tried".into(),
+            );
+        }
+        Place::Constraints => {
+            return (String::new(), "the KKT conditions hold, and so does the second-order condition".into());
+        }
+        Place::Irregular => {
+            let why = "f gets worse in every feasible direction tried. The active constraints' gradients are dependent \
+                       here, so multipliers need not exist, and those shown only fit best";
+            return (String::new(), why.into());
+        }
         Place::Interior if on_bound.len() == x.len() => ("", "every move that the bounds allow makes f worse".into()),
         Place::Interior if *evidence == Evidence::Sampled => ("", "f gets worse in every direction tried".into()),
         Place::Interior if on_bound.is_empty() => ("", definite),
@@ -118,7 +152,17 @@ fn minimum(problem: &Problem, x: &[f64], place: Place, evidence: &Evidence) -> (
     (format!("{place}{bounds}"), why)
 }
 
-fn unbounded(problem: &Problem, Escape { limit, destinations, path, .. }: &Escape) -> String {
+fn infeasible(conflict: &[String]) -> String {
+    let quoted = conflict.iter().map(|text| format!("`{text}`")).collect_vec();
+    match &quoted[..] {
+        [only] => format!("No point is feasible: {only} cannot hold."),
+        [first, second] => format!("No point is feasible: {first} and {second} cannot both hold."),
+        [others @ .., last] => format!("No point is feasible: {} and {last} cannot all hold.", others.join(", ")),
+        [] => "No point is feasible.".into(),
+    }
+}
+
+fn unbounded(problem: &Problem, Escape { limit, destinations, path, evidence, .. }: &Escape) -> String {
     let (goal, falls) = (Status::goal(problem.sense), problem.sense.pick("falls", "rises"));
     let how = limit.map_or("without limit".into(), |limit| {
         format!("toward {} but never gets there,", number(problem.sense.shown(limit)))
@@ -134,10 +178,14 @@ fn unbounded(problem: &Problem, Escape { limit, destinations, path, .. }: &Escap
         count => format!("{} and {} more variables move with it", going(&destinations[0]), count - 1),
     };
     let path = path.as_ref().map_or(String::new(), |path| format!(", along {path}"));
-    format!(
-        "No {goal} this way: f {falls} {how} as {moves}{path}. This is proved from the formula. Add bounds, or start \
-         elsewhere."
-    )
+    let sure = if *evidence == Evidence::Numerical {
+        how_sure(evidence, &[])
+    } else {
+        "This is proved from the formula.".into()
+    };
+    let advice =
+        if problem.form().is_some() { "A constraint may be missing." } else { "Add bounds, or start elsewhere." };
+    format!("No {goal} this way: f {falls} {how} as {moves}{path}. {sure} {advice}")
 }
 
 /// The point to 4 digits, or as many more as tell it from `other`.

@@ -46,6 +46,10 @@ impl<'a> Shading<'a> {
         })
     }
 
+    pub fn of_cells(field: &'a Field) -> Self {
+        Self { kind: Backdrop::Regions, field, levels: Vec::new(), pale: false }
+    }
+
     pub fn ink(&self, value: f64) -> Ink {
         match self.kind {
             Backdrop::Regions if value < 0.0 => Ink::Grid,

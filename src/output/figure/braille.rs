@@ -9,7 +9,7 @@ use super::ink::Ink;
 use super::scene::{Mark, Shape};
 use super::series::{Marker, Series, Style};
 use super::ticks::number;
-use super::{Backdrop, contour};
+use super::{Backdrop, Panel, contour};
 use crate::diagnostic::Result;
 
 /// The dots in one character.
@@ -55,7 +55,9 @@ impl Grid {
     }
 
     fn dot(&mut self, point: Point, ink: Ink) {
-        if let Some((cell, bit)) = self.cell(point).filter(|(cell, _)| cell.symbol.is_none()) {
+        if let Some((cell, bit)) =
+            self.cell(point).filter(|(cell, _)| cell.symbol.is_none() || cell.ink == Ink::Excluded)
+        {
             // A character has one colour, so a series clears the contours from those that it crosses.
             let covered = matches!(cell.ink, Ink::Wash(_)) && !matches!(ink, Ink::Wash(_));
             *cell = Cell { ink, dots: if covered { bit } else { cell.dots | bit }, symbol: None };
@@ -111,6 +113,24 @@ impl Grid {
             labels.first().zip(labels.last()).map(|(low, high)| format!("{} from ░ {low} to █ {high}", field.label))
         };
         Ok(key)
+    }
+
+    /// Blanks the cells that are ruled out with a shade, and draws the boundaries.
+    pub fn constraints(&mut self, panel: &Panel, frame: &Frame) -> Result<()> {
+        if let Some(field) = &panel.excluded {
+            let shading = Shading::of_cells(field);
+            let places = shading
+                .rows(frame, self.cells.len() / self.width)
+                .into_iter()
+                .cartesian_product(shading.columns(frame, self.width));
+            for (cell, _) in self.cells.iter_mut().zip(places).filter(|&(_, (row, column))| field.at(column, row) > 0.0)
+            {
+                *cell = Cell { ink: Ink::Excluded, dots: 0, symbol: Some(region_symbol(Ink::Excluded)) };
+            }
+        }
+        panel.boundaries.iter().try_for_each(|(ink, field)| {
+            contour::trace(field, frame, 0.0).map(|found| self.stroke(&found.lines, *ink, 1))
+        })
     }
 
     fn shade(&mut self, shading: &Shading, frame: &Frame) {
@@ -173,6 +193,7 @@ fn region_symbol(ink: Ink) -> char {
     match ink {
         Ink::Tint(index) => ['█', '░', '▓', '▒', '#', '=', '+', '/', ':'][index % Ink::SERIES_COUNT],
         Ink::Paper => ' ',
+        Ink::Excluded => '░',
         _ => '·',
     }
 }

@@ -14,6 +14,8 @@ pub enum Ink {
     Muted,
     Grid,
     Paper,
+    /// A region that the constraints rule out.
+    Excluded,
     Series(usize),
     /// A series' colour, pale enough to draw on.
     Tint(usize),
@@ -35,6 +37,7 @@ impl Ink {
             Ink::Text => channels(0x22262B),
             Ink::Muted => channels(0x66707C),
             Ink::Grid => channels(0xE4E7EB),
+            Ink::Excluded => channels(0xB4B0AC),
             Ink::Paper => channels(0xFFFFFF),
             Ink::Series(index) => channels(SERIES[index % SERIES.len()]),
             Ink::Tint(index) => blend(SERIES[index % SERIES.len()], 0xFFFFFF, 0.35),
@@ -47,7 +50,7 @@ impl Ink {
         let colour = |code: u8| Style::new().fg_color(Some(Ansi256Color(code).into()));
         match self {
             Ink::Text | Ink::Paper => Style::new(),
-            Ink::Muted | Ink::Grid | Ink::Wash(_) => colour(244),
+            Ink::Muted | Ink::Grid | Ink::Excluded | Ink::Wash(_) => colour(244),
             Ink::Series(index) | Ink::Tint(index) => colour(SERIES_ANSI[index % SERIES_ANSI.len()]),
             Ink::Height(height) => {
                 const RAMP: [u8; 8] = [97, 61, 67, 31, 36, 71, 106, 178];

@@ -9,10 +9,10 @@ use super::frame::Frame;
 use super::geometry::Rect;
 use super::ink::Ink;
 use super::recorder::{Area, Recorder, bounds, line_style, pixels, text_style};
-use super::scene::Mark;
+use super::scene::{Mark, Shape};
 use super::surface::Surface;
 use super::ticks::{TICK_LENGTH, Ticks};
-use super::{Backdrop, Figure, Panel, legend};
+use super::{Backdrop, Figure, Panel, contour, legend};
 use crate::diagnostic::Result;
 
 const NATURAL_SIZE: [f64; 2] = [760.0, 540.0];
@@ -101,6 +101,13 @@ fn stack(panels: &[Panel], recorder: &Recorder, free: Rect) -> Result<Vec<Frame>
         if let Some(shading) = shading {
             recorder.add(shading.marks(&frame)?);
             shading.draw_bar(recorder, &frame.area)?;
+        }
+        if let Some(field) = &panel.excluded {
+            recorder
+                .add([Mark::new(Ink::Excluded, Shape::Fill(contour::trace(field, &frame, 0.0)?.rings)).faded(0.62)]);
+        }
+        for (ink, field) in &panel.boundaries {
+            recorder.add([Mark::stroke(*ink, 1.8, contour::trace(field, &frame, 0.0)?.lines)]);
         }
         axes(panel, &frame, y_ticks(panel), gutter, index + 1 == panels.len(), recorder)?;
         frames.push(frame);

@@ -56,6 +56,10 @@ pub struct Panel {
     pub x: Axis,
     pub y: Axis,
     pub backdrop: Option<(Backdrop, Field)>,
+    /// Shaded where it is above 0.
+    pub excluded: Option<Field>,
+    /// Each is drawn where it is 0.
+    pub boundaries: Vec<(Ink, Field)>,
     pub series: Vec<Series>,
     /// Takes less height than the other panels, as residuals do.
     pub minor: bool,

@@ -84,6 +84,7 @@ impl<'a> TextLayout<'a> {
             Some(shading) => grid.backdrop(&shading, &frame, self.screen.colour)?,
             None => None,
         };
+        grid.constraints(panel, &frame)?;
         panel.series.iter().for_each(|series| grid.series(series, &frame));
 
         let (mut rows, ticks) = (vec![self.line(Ink::Text, &panel.y.label)], self.y_ticks(panel));

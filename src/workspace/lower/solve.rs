@@ -39,6 +39,11 @@ impl Scope<'_> {
         Ok((equations.iter().map(renamed).try_collect()?, entries.iter().map(symbol).collect()))
     }
 
+    /// What `solve` solves for, given its arguments.
+    pub fn unknowns(&mut self, arguments: &[Ast]) -> Result<Vec<Symbol>> {
+        Ok(self.equations(arguments)?.1)
+    }
+
     /// The solutions as a vector, or for several unknowns as the rows of a matrix.
     pub(super) fn solve(&mut self, arguments: &[Ast]) -> Result<Value> {
         let ((equations, unknowns), _) = self.everywhere(|scope| scope.equations(arguments))?;

@@ -122,7 +122,7 @@ impl Rule {
                 let is_part = |ast: &&Ast| match &ast.node {
                     Node::Name(name) => known.contains(name),
                     Node::Call { name, .. } => {
-                        ["grad", "hess", "value"].contains(&name.as_str()) || known.contains(name)
+                        ["grad", "hess", "value", "project", "prox"].contains(&name.as_str()) || known.contains(name)
                     }
                     _ => false,
                 };
@@ -173,8 +173,15 @@ impl Stages {
     fn call(&self, name: &str, operands: &[Value]) -> Option<Result<Value>> {
         let (n, point) = (self.dimension, Shape::Vector(self.dimension));
         let (shape, work) = match (name, operands) {
-            ("value" | "grad" | "hess", _) if operands.len() != 1 || operands[0].shape() != point => {
+            ("value" | "grad" | "hess" | "project", _) if operands.len() != 1 || operands[0].shape() != point => {
                 return Some(Err(Error::new(format!("in a rule, `{name}` takes a point, as in `{name}(theta)`"))));
+            }
+            ("project", [x]) => (point, Work::Projection(x.clone())),
+            ("prox", [x, rate]) if (x.shape(), rate.shape()) == (point, Shape::Scalar) => {
+                (point, Work::Proximal(rate.clone(), x.clone()))
+            }
+            ("prox", _) => {
+                return Some(Err(Error::new("in a rule, `prox` takes a point and a rate, as in `prox(theta, lr)`")));
             }
             ("value", [x]) => (Shape::Scalar, Work::Objective(x.clone())),
             ("grad", [x]) => (point, Work::Gradient(x.clone())),

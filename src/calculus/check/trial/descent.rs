@@ -41,11 +41,13 @@ impl Trial<'_> {
         points: &[(Margin, Vec<f64>)],
     ) -> Result<Option<Refutation>> {
         let count = if self.instance.has_stand_ins() { 1 } else { STARTS };
-        let lowest = |key: fn(&Margin) -> f64| {
+        let lowest = |count: usize, key: fn(&Margin) -> f64| {
             points.iter().k_smallest_by(count, move |a, b| key(&a.0).total_cmp(&key(&b.0))).map(|(_, point)| point)
         };
         let simple = self.inside.iter().take(count);
-        let starts = simple.chain(lowest(|m| m.absolute)).chain(lowest(|m| m.relative)).cloned().collect_vec();
+        // The lowest points lie in wells of nearly one depth, of which only a few may reach below 0.
+        let starts = simple.chain(lowest(count * count + count, |m| m.absolute)).chain(lowest(count, |m| m.relative));
+        let starts = starts.unique_by(|point| point.iter().map(|x| x.to_bits()).collect_vec()).cloned().collect_vec();
         let Constraints { bounds, inequalities, equations } = self.constraints();
         let violation = Expr::sum(equations.iter().map(|equation| equation.pow(2)));
         for target in self.targets(points) {

@@ -4,12 +4,13 @@ use itertools::Itertools;
 
 use crate::charts::View;
 use crate::charts::function::{self, Named};
+use crate::commands::posed::Posed;
 use crate::diagnostic::{Error, Locate, Result};
 use crate::expr::{Signature, Symbol, print};
 use crate::fail;
 use crate::optimize::{Problem, Sense};
 use crate::output::figure::Figure;
-use crate::syntax::Ast;
+use crate::syntax::{Arguments, Ast};
 use crate::workspace::Workspace;
 
 const MOST_CURVES: usize = 50;
@@ -39,6 +40,19 @@ pub fn surface(workspace: &Workspace, ast: &Ast, view: &View) -> Result<Figure> 
         return Err(Error::new("a surface needs two variables").hint("leave out `surface`").at(ast.span));
     }
     function::surface(&named, view)
+}
+
+/// A function with the constraints that follow it.
+pub fn constrained(workspace: &Workspace, ast: &Ast, arguments: &mut Arguments) -> Result<Named> {
+    let posed = Posed::read(workspace, ast, arguments, &["where"])?;
+    posed.clause.skip(arguments);
+    let (name, (_, problem)) = (posed.formula.name.clone(), posed.problem(Sense::Minimize)?);
+    if problem.dimension() > 2 {
+        return Err(
+            Error::new(format!("this has {} variables, and a plot shows one or two", problem.dimension())).at(ast.span)
+        );
+    }
+    Ok(Named { title: name.clone(), name, problem: problem.by_multipliers()? })
 }
 
 /// A function, or a formula in its free symbols, among them any constant that `over` names.

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use columns::Columns;
 use options::Options;
 
+use crate::charts::function::Named;
 use crate::charts::{self, View};
 use crate::commands::{Command, Context};
 use crate::diagnostic::{Error, Locate, Result, Span, closest, interrupt};
@@ -23,6 +24,7 @@ pub const COMMAND: Command = Command {
     name: "plot",
     usage: &[
         "plot FUNCTION, ... [over x = LOW..HIGH, ...] [with OPTION = VALUE, ...] [to FILE]",
+        "plot FUNCTION where CONSTRAINTS ...",
         "plot surface FUNCTION ...",
         "plot path | convergence | step | fit | sweep ...",
         "plot state EXPRESSION, ...",
@@ -37,9 +39,12 @@ pub const COMMAND: Command = Command {
            the terminal. `over` sets the ranges of axes by name; the step is `t`.\n\n\
            The options are `title`, `xlabel`, `ylabel` and `zlabel` in quotes; `size = (800, 600)` in pixels; \
            `xscale`, `yscale` and `zscale`, each `linear` or `log`; and `parabolas`, which adds to a path in one \
-           variable the parabola that Newton's method fits at each step.",
+           variable the parabola that Newton's method fits at each step.\n\n\
+           Under constraints the infeasible region is shaded, and the option `gradients` adds arrows at the solution \
+           for the gradients of f and of the active constraints.",
     examples: &[
         "plot sin(x), x - x^3/6 over x = -3..3",
+        "plot x + y where x^2 + y^2 <= 2, y >= x^2 - 2 with gradients to \"disc.svg\"",
         "plot surface himmelblau to \"surface.png\"",
         "use newton\nstart rosenbrock at (-1.2, 1)\nrun\nplot path with title = \"Newton's method\" to \"newton.svg\"",
         "use adagrad(lr = 1)\nstart booth at (0, 0)\nstep 50\nplot state lr/sqrt(s + eps) with yscale = log",
@@ -69,6 +74,8 @@ pub const COMMAND: Command = Command {
         "log",
         "linear",
         "parabolas",
+        "where",
+        "gradients",
     ],
     run,
 };
@@ -78,6 +85,7 @@ const MOST_STATES: usize = 4;
 
 enum Kind {
     Functions(Vec<Ast>),
+    Constrained(Box<Named>),
     Surface(Ast),
     Columns(Columns),
     Path,
@@ -135,6 +143,9 @@ fn check_options(kind: &Kind, Options { view, destination, .. }: &Options, span:
         (Kind::Path, _) => return Ok(()),
         (_, Some(gif)) => Error::new("only `plot path` can be animated").at(gif.span).hint("use .svg or .png"),
         _ if view.parabolas => Error::new("only `plot path` has parabolas"),
+        _ if view.gradients && !matches!(kind, Kind::Constrained(_)) => {
+            Error::new("only `plot path` and `plot f where ...` have gradients")
+        }
         _ => return Ok(()),
     };
     Err(error.at(span))
@@ -169,7 +180,13 @@ fn read_kind(workspace: &Workspace, arguments: &mut Arguments) -> Result<Kind> {
                 let error = Error::new(format!("there is no plot of `{word}`")).at(arguments.span());
                 return Err(error.hint(format!("did you mean `{meant}`?")));
             }
-            return Ok(Kind::Functions(arguments.expressions(workspace)?));
+            return match arguments.expressions(workspace)? {
+                asts if asts.len() == 1 && arguments.sees("where") => {
+                    functions::constrained(workspace, &asts[0], arguments)
+                        .map(|named| Kind::Constrained(Box::new(named)))
+                }
+                asts => Ok(Kind::Functions(asts)),
+            };
         }
     };
     *arguments = after;
@@ -180,6 +197,7 @@ fn draw(workspace: &Workspace, kind: &Kind, view: &View) -> Result<Figure> {
     let missing = |what: &str| Error::new(format!("there is no {what} to plot")).hint(format!("see `help {what}`"));
     match kind {
         Kind::Functions(asts) => functions::flat(workspace, asts, view),
+        Kind::Constrained(named) => charts::function::constrained(named, view),
         Kind::Surface(ast) => functions::surface(workspace, ast, view),
         Kind::Columns(columns) => columns.draw(workspace, view),
         Kind::Path => charts::path::path(&*subject(workspace)?, view),

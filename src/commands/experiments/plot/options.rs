@@ -7,7 +7,8 @@ use crate::output::figure::{Figure, Scale};
 use crate::syntax::{Arguments, Ast};
 use crate::workspace::Workspace;
 
-const OPTIONS: [&str; 9] = ["title", "xlabel", "ylabel", "zlabel", "size", "xscale", "yscale", "zscale", "parabolas"];
+const OPTIONS: [&str; 10] =
+    ["title", "xlabel", "ylabel", "zlabel", "size", "xscale", "yscale", "zscale", "parabolas", "gradients"];
 /// The least and the most pixels along a side.
 const SIDES: [f64; 2] = [100.0, 4000.0];
 
@@ -42,8 +43,8 @@ impl Options {
         if !OPTIONS.contains(&name.as_str()) {
             let error = Error::new(format!("`plot` has no option `{name}`")).at(span);
             return Err(error.hint(format!("it has {}", OPTIONS.join(", "))).suggest(&name, OPTIONS));
-        } else if name == "parabolas" {
-            self.view.parabolas = true;
+        } else if name == "parabolas" || name == "gradients" {
+            *if name == "parabolas" { &mut self.view.parabolas } else { &mut self.view.gradients } = true;
             return Ok(());
         }
         arguments.expect("=")?;

@@ -81,12 +81,17 @@ impl Curve {
         self.along(&flat.formula, &flat.variables).map_or(Limit::Unknown, |formula| limit(&formula))
     }
 
-    fn along(&self, formula: &Expr, variables: &[Symbol]) -> Option<Expr> {
+    /// Each coordinate, in the [`parameter`].
+    pub fn formulas(&self) -> Vec<Expr> {
         let exact = |x: f64| Expr::from(Number::from(simplest_near(x, 0.0)));
         let path = |Motion { constant, coefficient, power }: &Motion| {
             exact(*constant) + exact(*coefficient) * Expr::from(parameter()).pow(*power)
         };
-        Substitution::from_iter(variables.iter().copied().zip(self.motions.iter().map(path))).apply(formula).ok()
+        self.motions.iter().map(path).collect()
+    }
+
+    fn along(&self, formula: &Expr, variables: &[Symbol]) -> Option<Expr> {
+        Substitution::from_iter(variables.iter().copied().zip(self.formulas())).apply(formula).ok()
     }
 
     /// Where each coordinate that moves is going. `None` if one leaves its bounds.
@@ -162,7 +167,7 @@ pub fn parameter() -> Symbol {
 }
 
 /// Of a formula in the parameter alone.
-fn limit(formula: &Expr) -> Limit {
+pub fn limit(formula: &Expr) -> Limit {
     let t = parameter();
     let of = |form: &Expr| {
         let growing = Asymptotic::monomial(Interval::ZERO, Interval::ONE, 1.0);

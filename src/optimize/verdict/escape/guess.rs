@@ -88,7 +88,7 @@ pub fn inward(Candidate { x, scales, .. }: Candidate) -> impl Iterator<Item = Cu
     TOLERANCES.into_iter().filter(|_| x.len() <= SMALL).map(toward).dedup()
 }
 
-fn ray(candidate: Candidate, direction: &[f64]) -> Curve {
+pub fn ray(candidate: Candidate, direction: &[f64]) -> Curve {
     let motion = |(&constant, &coefficient): (&f64, &f64)| Motion { constant, coefficient, power: 1 };
     Curve {
         motions: candidate.x.iter().zip(direction).map(motion).collect(),
@@ -106,7 +106,7 @@ fn power_curve(x: &[f64], powers: &[f64]) -> Curve {
 }
 
 /// The floor of a valley can be followed for ever only in its exact direction, which is usually rational.
-fn rational_directions(direction: &[f64]) -> Vec<Vec<f64>> {
+pub fn rational_directions(direction: &[f64]) -> Vec<Vec<f64>> {
     let tolerances = TOLERANCES.into_iter().rev();
     tolerances.filter_map(|tolerance| in_whole_numbers(direction, tolerance)).collect()
 }

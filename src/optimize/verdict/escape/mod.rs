@@ -3,6 +3,7 @@
 //! Curves are guessed from the run and from the formula. What makes a claim is the formula's limit along one.
 
 mod curve;
+mod feasible;
 mod floor;
 mod guess;
 mod pole;
@@ -10,8 +11,10 @@ mod pole;
 use std::cmp::Ordering;
 
 use curve::Curve;
+pub use curve::simplest_near;
 use floor::Floor;
 
+use super::Evidence;
 use super::candidate::Candidate;
 use crate::diagnostic::interrupt;
 use crate::interval::Limit;
@@ -36,6 +39,7 @@ pub struct Escape {
     pub path: Option<String>,
     /// A point well along it, if the run has yet to go that way.
     pub lower: Option<Vec<f64>>,
+    pub evidence: Evidence,
 }
 
 #[derive(Clone, Copy)]
@@ -126,7 +130,13 @@ impl Escape {
         let is_lower = |point: &Vec<f64>| (f64::MIN..f).contains(&problem.objective.value(point));
         let further = [1e3, 10.0, 2.0].into_iter().filter(|_| !has_left).map(|reach| floor.lift(curve.at(reach)));
         let lower = further.map(|point| problem.bounds.along(&point, 0.0, &point)).find(is_lower);
-        Some(Self { limit, path: curve.in_words(floor, destinations.len()), destinations, lower })
+        Some(Self {
+            limit,
+            path: curve.in_words(floor, destinations.len()),
+            destinations,
+            lower,
+            evidence: Evidence::Proved(None),
+        })
     }
 }
 

@@ -44,7 +44,14 @@ pub fn beside(Candidate { problem, x, scales, .. }: Candidate) -> Option<Escape>
             formula.replace_part(&divisor, &(Expr::from(parameter()).recip() * i32::from(side as i8))).ok()?;
         let growing = Asymptotic::monomial(Interval::ZERO, Interval::ONE, 1.0);
         let point = with(stretch).map(Asymptotic::within).chain([growing]).collect_vec();
-        (Program::new(&falling, &signature).run(&mut Asymptotics, &point).limit() == Limit::MinusInfinity)
-            .then(|| Escape { limit: None, destinations: vec![(i, Destination::Value(x[i]))], path: None, lower: None })
+        (Program::new(&falling, &signature).run(&mut Asymptotics, &point).limit() == Limit::MinusInfinity).then(|| {
+            Escape {
+                limit: None,
+                destinations: vec![(i, Destination::Value(x[i]))],
+                path: None,
+                lower: None,
+                evidence: crate::optimize::Evidence::Proved(None),
+            }
+        })
     })
 }

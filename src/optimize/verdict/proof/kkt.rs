@@ -1,5 +1,5 @@
-//! The Karush-Kuhn-Tucker conditions, proved by intervals. Bounds, edges of the domain and kinks are all constraints
-//! `z(x) = 0`, and a smooth point has none.
+//! The Karush-Kuhn-Tucker conditions, proved by intervals. Active constraints, bounds, edges of the domain and kinks
+//! are all equations `z(x) = 0`, and a smooth point has none.
 //!
 //! With each kink's value `s = |z|` as a variable, f is a smooth `F(x, s)`. The Lagrangian `L = F + λ·z` is stationary
 //! in `x`, and off a constraint f changes by `s ∂L/∂s - λz` (Griewank and Walther, 2016). Along the constraints it has
@@ -23,16 +23,24 @@ const FAR: f64 = 1e-3;
 /// The relative error allowed for in a pseudoinverse.
 const INVERSE_ERROR: f64 = 1e-12;
 
-pub fn prove(candidate: Candidate, work: u64) -> Option<Proof> {
+/// A constraint other than a bound: `program <= 0`, or `program = 0`.
+pub struct Row {
+    pub program: Program,
+    pub is_equation: bool,
+}
+
+/// The candidate's gradient is that of the Lagrangian of the `active` rows.
+pub fn prove(candidate: Candidate, active: &[Row], work: u64) -> Option<Proof> {
     let Candidate { problem, x, g, scales, standard, .. } = candidate;
     let n = x.len();
     let program = problem.objective.symbolic().filter(|formula| !Proof::is_beyond(formula, work))?.program();
-    let mut system = System { program, jets: Jets::new(n), x, held: problem.bounds.held(x, g), switches: Vec::new() };
-    if problem.objective.has_kinks() || problem.objective.has_roots() {
+    let mut system =
+        System { program, active, jets: Jets::new(n), x, held: problem.bounds.held(x, g), switches: Vec::new() };
+    if problem.objective.has_kinks() || problem.objective.has_roots() || !active.is_empty() {
         let reach = |i: usize| standard.tolerance() * scales.fine[i] + 4.0 * f64::EPSILON * x[i].abs();
-        program.run(&mut system.jets, &variables((0..n).map(|i| Interval::around(x[i], reach(i)))));
+        system.run(&variables((0..n).map(|i| Interval::around(x[i], reach(i)))));
     }
-    let multipliers = system.jets.finish().len() + system.held.len();
+    let multipliers = system.jets.finish().len() + system.held.len() + active.len();
 
     let mut centre = [x, &vec![0.0; multipliers]].concat();
     if multipliers > 0 {
@@ -65,6 +73,9 @@ pub fn prove(candidate: Candidate, work: u64) -> Option<Proof> {
         let presses = if x[i] == lower { lambda.is_negative() } else { lambda.is_positive() };
         changes.push((presses || lower == upper).then_some(Ordering::Greater)?);
     }
+    for (_, lambda) in active.iter().zip(&lambdas[multipliers - active.len()..]).filter(|(row, _)| !row.is_equation) {
+        changes.push(lambda.is_positive().then_some(Ordering::Greater)?);
+    }
     for (sign, change) in [(1.0, Ordering::Greater), (-1.0, Ordering::Less)] {
         let count = basis.signs.iter().filter(|&&other| other == sign).count();
         changes.extend((count > multipliers).then_some(change));
@@ -88,7 +99,7 @@ pub fn prove(candidate: Candidate, work: u64) -> Option<Proof> {
 pub fn has_a_slope(problem: &Problem, x: &[f64]) -> Option<bool> {
     let n = x.len();
     let program = problem.objective.symbolic().filter(|formula| !Proof::is_beyond(formula, PASSING_WORK))?.program();
-    let mut system = System { program, jets: Jets::new(n), x, held: Vec::new(), switches: Vec::new() };
+    let mut system = System { program, active: &[], jets: Jets::new(n), x, held: Vec::new(), switches: Vec::new() };
     let mut unknowns: Vec<Interval> = x.iter().map(|&x| Interval::decimal(x)).collect();
     program.run(&mut system.jets, &variables(unknowns.iter().copied()));
     let switches = system.jets.finish().len();
@@ -133,6 +144,8 @@ fn variables(ranges: impl Iterator<Item = Interval>) -> Vec<Jet> {
 /// The equations `∇ₓL = 0, z = 0` in the point and the multipliers.
 struct System<'a> {
     program: &'a Program,
+    /// Their equations come last.
+    active: &'a [Row],
     jets: Jets,
     x: &'a [f64],
     /// The coordinates at a bound. Their constraints come after those of the switches.
@@ -142,15 +155,22 @@ struct System<'a> {
 }
 
 impl System<'_> {
+    /// The objective, and the active rows.
+    fn run(&mut self, point: &[Jet]) -> (Jet, Vec<Jet>) {
+        let f = self.program.run(&mut self.jets, point);
+        (f, self.active.iter().map(|row| row.program.run(&mut self.jets, point)).collect())
+    }
+
     /// Also gives `∂L/∂s` for each switch. `None` where F is not smooth.
     fn linearize(&mut self, unknowns: &[Interval]) -> Option<(Linearization, Vec<Interval>)> {
         let (n, size) = (self.x.len(), unknowns.len());
         let point = variables(unknowns[..n].iter().copied());
-        let f = self.program.run(&mut self.jets, &point);
+        let (f, rows) = self.run(&point);
         self.switches = self.jets.finish();
         let gaps = self.held.iter().map(|&i| point[i].clone().shifted(-Interval::decimal(self.x[i])));
-        let levels: Vec<Jet> = self.switches.iter().map(|switch| switch.level.clone()).chain(gaps).collect();
-        if !f.value.is_defined() || n + levels.len() != size {
+        let levels: Vec<Jet> =
+            self.switches.iter().map(|switch| switch.level.clone()).chain(gaps).chain(rows).collect();
+        if levels.iter().chain([&f]).any(|jet| !jet.value.is_defined()) || n + levels.len() != size {
             return None;
         }
         let of_lagrangian = |part: &dyn Fn(&Jet) -> Interval| {

@@ -7,7 +7,9 @@ mod rounding;
 use std::cmp::Ordering;
 
 use dashu_ratio::RBig;
+use itertools::{Either, Itertools, izip};
 
+use kkt::Row;
 pub use kkt::has_a_slope;
 pub use rounding::Enclosed;
 
@@ -15,10 +17,11 @@ use super::candidate::Candidate;
 use super::finding::{Evidence, Finding, Place};
 use super::probes::vanishing;
 use crate::expr::Number;
-use crate::interval::Interval;
+use crate::interval::{Interval, Program, Ranges};
 use crate::optimize::symbolic::Symbolic;
 
 const MOST_VARIABLES: u64 = 40;
+const MOST_ROWS: usize = 500;
 /// The entries of gradients and Hessians that a proof may enclose: while a search goes on, and for its result.
 pub const PASSING_WORK: u64 = 200_000;
 pub const CLOSING_WORK: u64 = 6_000_000;
@@ -43,7 +46,29 @@ impl Proof {
 
     /// By intervals, of a point that is not degenerate.
     pub fn by_intervals(candidate: Candidate, work: u64) -> Option<Finding> {
-        kkt::prove(candidate, work)?.finding_at(candidate)
+        kkt::prove(candidate, &[], work)?.finding_at(candidate)
+    }
+
+    /// The same, at a KKT point that has all its digits, where these of the problem's rows are active.
+    pub fn under_constraints(candidate: Candidate, is_active: &[bool]) -> Option<Finding> {
+        let Candidate { problem, x, scales, .. } = candidate;
+        let (signature, n) = (&problem.objective.symbolic()?.signature, x.len() as u64);
+        let work = if candidate.is_final() { CLOSING_WORK } else { PASSING_WORK };
+        (n <= MOST_VARIABLES && problem.constraints.row_count() <= MOST_ROWS).then_some(())?;
+        let rows = problem
+            .constraints
+            .rows()
+            .map(|(row, is_equation)| Row { program: Program::new(&row, signature), is_equation });
+        let (active, inactive): (Vec<Row>, Vec<Row>) = rows
+            .zip(is_active)
+            .partition_map(|(row, &is_active)| if is_active { Either::Left(row) } else { Either::Right(row) });
+        (active.iter().map(|row| row.program.operations()).sum::<u64>().saturating_mul(n * n / 2) <= work)
+            .then_some(())?;
+        let proof = kkt::prove(candidate, &active, work)?;
+        let is_near = izip!(&proof.enclosure, x, &scales.coarse)
+            .all(|(range, x, size)| (range.middle() - x).abs() <= 1e-7 * size);
+        let holds = |row: &Row| row.program.run(&mut Ranges, &proof.enclosure).is_negative();
+        (is_near && inactive.iter().all(holds)).then(|| proof.finding())
     }
 
     /// `Some(None)` if f is a quadratic with no stationary point near the candidate.
@@ -58,18 +83,19 @@ impl Proof {
     }
 
     fn finding_at(self, candidate: Candidate) -> Option<Finding> {
-        if !self.is_near(candidate) {
-            return None;
-        }
+        self.is_near(candidate).then(|| self.finding())
+    }
+
+    fn finding(self) -> Finding {
         let [falls, is_level, rises] =
             [Ordering::Less, Ordering::Equal, Ordering::Greater].map(|c| self.changes.contains(&c));
         let (evidence, lower) = (Evidence::Proved(Some(self.enclosure)), None);
-        Some(match (falls, rises) {
+        match (falls, rises) {
             (true, true) => Finding::Saddle { evidence, lower },
             (true, false) => Finding::Peak { evidence, lower },
             _ if is_level => Finding::Valley(evidence),
             _ => Finding::Minimum(self.place, evidence),
-        })
+        }
     }
 
     /// Whether the candidate has the digits of the enclosed point that its standard asks for.

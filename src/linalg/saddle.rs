@@ -1,0 +1,187 @@
+//! `LDLᵀ` of a saddle-point matrix `[H Jᵀ; J -D]`, with its inertia. The entries are taken to be scaled to about 1.
+//!
+//! A small one is pivoted as by Bunch and Kaufman. A large one keeps its sparse ordering, which a slight regularization
+//! of the two blocks allows (Vanderbei, 1995), and iterative refinement makes up for that.
+
+use std::sync::Arc;
+
+use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
+use faer::sparse::linalg::cholesky::supernodal::SupernodalLdltRef;
+use faer::sparse::linalg::cholesky::{LdltRef, SymbolicCholesky, SymbolicCholeskyRaw, factorize_symbolic_cholesky};
+use faer::sparse::{SparseColMatRef, SymbolicSparseColMatRef};
+use faer::{Conj, MatMut, Par, Side};
+use nalgebra::{DVector, Dyn, LBLT};
+
+use super::{Pattern, SparseSymmetric};
+use crate::diagnostic::interrupt;
+
+const MOST_PIVOTED: usize = 150;
+const MOST_REFINEMENTS: usize = 8;
+/// Refinement ends at this residual, as a share of the right side.
+const REFINED: f64 = 1e-11;
+
+/// What the matrices of one pattern share.
+pub struct SaddlePattern {
+    pub pattern: Arc<Pattern>,
+    /// The rows of `H`.
+    primal: usize,
+    analysis: Option<Arc<SymbolicCholesky<usize>>>,
+}
+
+pub struct Saddle {
+    matrix: SparseSymmetric,
+    form: Form,
+    /// How many eigenvalues are negative.
+    pub negatives: usize,
+}
+
+enum Form {
+    Pivoted(LBLT<f64, Dyn>),
+    Sparse(Arc<SymbolicCholesky<usize>>, Vec<f64>),
+}
+
+impl SaddlePattern {
+    /// `None` if the factors would not fit in memory.
+    pub fn new(pattern: Pattern, primal: usize) -> Option<Self> {
+        let analyse =
+            || factorize_symbolic_cholesky(shape(&pattern), Side::Lower, Default::default(), Default::default());
+        let analysis = (pattern.order() > MOST_PIVOTED).then(analyse).transpose().ok()?.map(Arc::new);
+        Some(Self { pattern: Arc::new(pattern), primal, analysis })
+    }
+
+    /// What is added to the diagonal of `H` and taken from that of `-D`.
+    pub fn regularization(&self) -> f64 {
+        if self.analysis.is_some() { 1e-10 } else { 1e-13 }
+    }
+
+    /// Rough operations in a factorization.
+    pub fn cost(&self) -> u64 {
+        let n = self.pattern.order() as u64;
+        let sparse = |filled: u64| 50 * filled + filled.saturating_mul(filled / n) / 8;
+        self.analysis.as_ref().map_or(n * n * n / 3, |analysis| sparse(analysis.len_val() as u64))
+    }
+
+    /// `None` if an entry is not finite or a pivot is zero, and on Ctrl-C.
+    pub fn factor(&self, values: Vec<f64>) -> Option<Saddle> {
+        values.iter().all(|value| value.is_finite()).then_some(())?;
+        let mut regular = SparseSymmetric { pattern: self.pattern.clone(), values: values.clone() };
+        for (j, &diagonal) in self.pattern.starts[..self.pattern.order()].iter().enumerate() {
+            regular.values[diagonal] += if j < self.primal { self.regularization() } else { -self.regularization() };
+        }
+        let (form, negatives) = match self.analysis.clone() {
+            Some(analysis) => {
+                interrupt::aside_if_long(self.cost() as usize, move || sparse(analysis, &regular)).ok()?
+            }
+            None => pivoted(&regular),
+        }?;
+        Some(Saddle { matrix: SparseSymmetric { pattern: self.pattern.clone(), values }, form, negatives })
+    }
+}
+
+fn shape(pattern: &Pattern) -> SymbolicSparseColMatRef<'_, usize> {
+    SymbolicSparseColMatRef::new_checked(pattern.order(), pattern.order(), &pattern.starts, None, &pattern.rows)
+}
+
+fn pivoted(matrix: &SparseSymmetric) -> Option<(Form, usize)> {
+    let factors = LBLT::new(matrix.to_dense());
+    let (blocks, n) = (factors.d(), matrix.order());
+    let is_paired = |i: usize| (1..n).contains(&i) && blocks[(i, i - 1)] != 0.0;
+    // A block of two rows has one eigenvalue of each sign.
+    let is_negative = |&i: &usize| is_paired(i) || !is_paired(i + 1) && blocks[(i, i)] < 0.0;
+    let negatives = (0..n).filter(is_negative).count();
+    blocks.iter().all(|entry| entry.is_finite()).then_some((Form::Pivoted(factors), negatives))
+}
+
+fn sparse(analysis: Arc<SymbolicCholesky<usize>>, matrix: &SparseSymmetric) -> Option<(Form, usize)> {
+    let mut values = vec![0.0; analysis.len_val()];
+    let lower = SparseColMatRef::new(shape(&matrix.pattern), &matrix.values);
+    with_scratch(analysis.factorize_numeric_ldlt_scratch::<f64>(Par::Seq, Default::default()), |stack| {
+        let (exact, usual) = Default::default();
+        analysis.factorize_numeric_ldlt(&mut values, lower, Side::Lower, exact, Par::Seq, stack, usual).ok().map(drop)
+    })?;
+    let negatives = match analysis.raw() {
+        SymbolicCholeskyRaw::Simplicial(columns) => {
+            columns.col_ptr()[..matrix.order()].iter().filter(|&&pivot| values[pivot] < 0.0).count()
+        }
+        SymbolicCholeskyRaw::Supernodal(blocks) => {
+            let factors = SupernodalLdltRef::new(blocks, &values);
+            let blocks = (0..blocks.n_supernodes()).map(|block| factors.supernode(block).val());
+            blocks.map(|block| (0..block.ncols()).filter(|&k| block[(k, k)] < 0.0).count()).sum()
+        }
+    };
+    Some((Form::Sparse(analysis, values), negatives))
+}
+
+fn with_scratch<T>(size: StackReq, work: impl FnOnce(&mut MemStack) -> T) -> T {
+    work(MemStack::new(&mut MemBuffer::new(size)))
+}
+
+impl Saddle {
+    pub fn solve(&self, b: &[f64]) -> Vec<f64> {
+        let largest = |v: &[f64]| v.iter().fold(0.0_f64, |most, entry| most.max(entry.abs()));
+        let residual_of = |x: &[f64]| {
+            let mut residual = self.matrix.times(x);
+            residual.iter_mut().zip(b).for_each(|(entry, b)| *entry = b - *entry);
+            residual
+        };
+        let mut x = self.solve_regularized(b.to_vec());
+        let (mut residual, goal) = (residual_of(&x), REFINED * largest(b));
+        for _ in 0..MOST_REFINEMENTS {
+            let before = largest(&residual);
+            if before <= goal {
+                break;
+            }
+            let mut refined = self.solve_regularized(residual);
+            refined.iter_mut().zip(&x).for_each(|(correction, x)| *correction += x);
+            residual = residual_of(&refined);
+            // A singular matrix leaves a residual, and its regularized solution is the useful one.
+            if largest(&residual) > 0.9 * before {
+                break;
+            }
+            x = refined;
+        }
+        x
+    }
+
+    fn solve_regularized(&self, mut b: Vec<f64>) -> Vec<f64> {
+        let n = b.len();
+        match &self.form {
+            Form::Pivoted(factors) => {
+                let mut column = DVector::from_vec(b);
+                if factors.solve_mut(&mut column) { column.data.into() } else { vec![f64::NAN; n] }
+            }
+            Form::Sparse(analysis, values) => {
+                with_scratch(analysis.solve_in_place_scratch::<f64>(1, Par::Seq), |stack| {
+                    let column = MatMut::from_column_major_slice_mut(&mut b, n, 1);
+                    LdltRef::new(analysis, values).solve_in_place_with_conj(Conj::No, column, Par::Seq, stack);
+                });
+                b
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn counts_negative_eigenvalues_and_solves_at_either_size() {
+        // Each row of J ties two neighbours, so that H counts only along the constant vector.
+        for (n, curvature) in [(3, 1.0), (3, -1.0), (MOST_PIVOTED, 1.0), (MOST_PIVOTED, -1.0)] {
+            let cells = (0..n - 1).flat_map(|i| [(n + i, i), (n + i, i + 1)]);
+            let saddle = SaddlePattern::new(Pattern::of_cells(2 * n - 1, cells), n).unwrap();
+            let mut values = vec![0.0; saddle.pattern.rows.len()];
+            (0..n).for_each(|j| values[saddle.pattern.slot(j, j)] = curvature);
+            for i in 0..n - 1 {
+                values[saddle.pattern.slot(n + i, i)] = 1.0;
+                values[saddle.pattern.slot(n + i, i + 1)] = -1.0;
+            }
+            let wanted: Vec<f64> = (0..2 * n - 1).map(|i| (i % 7) as f64).collect();
+            let factors = saddle.factor(values).unwrap();
+            assert_eq!(factors.negatives, n - 1 + usize::from(curvature < 0.0));
+            let x = factors.solve(&factors.matrix.times(&wanted));
+            assert!(x.iter().zip(&wanted).all(|(x, wanted)| (x - wanted).abs() < 1e-7), "{n}: {x:?}");
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! A point under general constraints. Newton's method on the KKT conditions must confirm it. Its kind is then told by a
+//! proof, by the curvature of the Lagrangian along the active constraints, or by searches around it.
+
+mod curvature;
+mod infeasible;
+mod searches;
+mod unmet;
+
+use std::sync::Arc;
+
+pub use infeasible::conflict;
+use itertools::{Itertools, izip};
+pub use unmet::Unmet;
+
+use super::candidate::Candidate;
+use super::finding::{Evidence, Finding, Place};
+use super::proof::Proof;
+use super::{Scales, Verdict};
+use crate::optimize::multipliers::Multipliers;
+use crate::optimize::nlp::{self, KktPoint, Nlp, StandardForm, active_set};
+use crate::optimize::vector::zip;
+use curvature::Bending;
+use searches::Searches;
+
+/// Where values can no longer tell two points apart, they must still agree to this share of a long move.
+const ROUGHLY: f64 = 1e-4;
+
+/// A KKT point, or a feasible point where the multipliers fail.
+struct Examined<'a> {
+    candidate: Candidate<'a>,
+    form: &'a StandardForm,
+    kkt: KktPoint,
+    sizes: Vec<f64>,
+}
+
+/// `hint` has a method's own multipliers. `None` if the point is not stationary.
+pub fn examine(candidate: Candidate, form: &StandardForm, hint: Option<&[f64]>) -> Option<Verdict> {
+    let Candidate { problem, x, scales, standard, .. } = candidate;
+    let (structure, point) = (form.structure(), form.at(form.lift(x)));
+    let sizes = sizes(form, &point.x, scales);
+    let reach = |j: usize| {
+        let fine = scales.fine.get(j).unwrap_or(&sizes[j]);
+        (standard.tolerance() * fine).max(1e-9 * point.x[j].abs()).max(1e-13 * sizes[j])
+    };
+    let reach = (0..sizes.len()).map(reach).collect_vec();
+    let is_feasible =
+        structure.violations(&point.c).zip(point.tolerances(structure, &reach)).all(|(by, allowed)| by <= allowed);
+    (point.is_defined() && is_feasible).then_some(())?;
+
+    let guess = KktPoint::estimate(form, point, hint, &reach, &sizes);
+    let is_near = |found: &KktPoint| {
+        let unit = found.residuals(structure, &[], &sizes).unit;
+        let is_as_good = || (found.point.f - guess.point.f).abs() <= 4.0 * form.rounding(&found.point.x) + 1e-12 * unit;
+        izip!(&found.point.x, x, &reach).all(|(there, x, reach)| (there - x).abs() <= *reach)
+            || candidate.is_final() && is_as_good()
+    };
+    let settled = active_set::settle(form, guess.clone(), &sizes, ROUGHLY).filter(is_near);
+    let is_stationary = settled.is_some();
+    let examined = Examined { candidate, form, kkt: settled.unwrap_or(guess), sizes };
+    let finding = if is_stationary { examined.finding() } else { examined.without_multipliers() }?;
+    let multipliers = Multipliers::of(form, &examined.kkt, &examined.sizes, &vec![0.0; reach.len()]);
+    Some(Verdict { multipliers: Some(Arc::new(multipliers)), ..finding.verdict(problem, x) })
+}
+
+/// A long move in each variable of the standard form.
+fn sizes(form: &StandardForm, lifted: &[f64], scales: &Scales) -> Vec<f64> {
+    let mut sizes = nlp::sizes(lifted, form.bounds());
+    let own = zip(&sizes, &scales.coarse, |size, coarse| size.max(1e-3 * coarse));
+    sizes.splice(..own.len(), own);
+    sizes
+}
+
+impl Examined<'_> {
+    fn finding(&self) -> Option<Finding> {
+        let place = self.place();
+        let searches = Searches::around(self);
+        if let Some(proved) = self.proof() {
+            return Some(match proved {
+                Finding::Minimum(Place::Interior, evidence) => Finding::Minimum(place, evidence),
+                Finding::Saddle { .. } | Finding::Peak { .. } => proved.with_lower(searches.way_down()),
+                _ => proved,
+            });
+        }
+        let bending = self.bending();
+        if bending == Bending::Up {
+            return Some(Finding::Minimum(place, Evidence::Numerical));
+        } else if !self.candidate.is_final() && bending != Bending::LevelQuadratic {
+            return None;
+        }
+        let evidence =
+            if matches!(bending, Bending::Down | Bending::Both) { Evidence::Numerical } else { Evidence::Sampled };
+        Some(match (bending, searches.outcome(bending == Bending::LevelQuadratic)) {
+            (Bending::LevelQuadratic, searches::Outcome::Higher) => Finding::Minimum(place, Evidence::Numerical),
+            (Bending::LevelQuadratic, _) => Finding::Valley(Evidence::Numerical),
+            (Bending::Down, searches::Outcome::Lower { point, .. }) => Finding::Peak { evidence, lower: Some(point) },
+            (Bending::Both, searches::Outcome::Lower { point, .. })
+            | (_, searches::Outcome::Lower { point, also_rises: true }) => {
+                Finding::Saddle { evidence, lower: Some(point) }
+            }
+            (_, searches::Outcome::Lower { point, .. }) => Finding::NoRise(point),
+            (_, searches::Outcome::LevelOneWay) => Finding::LevelOneWay,
+            (_, searches::Outcome::Higher) if self.is_irregular() => {
+                Finding::Minimum(Place::Irregular, Evidence::Sampled)
+            }
+            (Bending::Down | Bending::Both, searches::Outcome::Higher) => Finding::Minimum(place, Evidence::Sampled),
+            (Bending::Down | Bending::Both, _) => return None,
+            (_, searches::Outcome::Level) => Finding::Valley(Evidence::Sampled),
+            (_, searches::Outcome::Higher | searches::Outcome::NoLower) => Finding::FlatBottom { is_wide: false },
+        })
+    }
+
+    /// Where the active constraints' gradients are dependent, a minimum need not have multipliers.
+    fn without_multipliers(&self) -> Option<Finding> {
+        let is_suspect =
+            self.candidate.is_final() && self.kkt.point.is_feasible(self.form.structure()) && self.is_irregular();
+        (is_suspect && Searches::around(self).rises_at_every_scale())
+            .then_some(Finding::Minimum(Place::Irregular, Evidence::Sampled))
+    }
+
+    fn place(&self) -> Place {
+        let (own, rows) = (self.form.own, self.candidate.problem.constraints.row_count());
+        let tight = &self.kkt.working[self.sizes.len()..];
+        match (tight[..rows].contains(&true), self.sizes.len() > own && self.candidate.problem.objective.has_kinks()) {
+            (true, _) => Place::Constraints,
+            (false, true) if tight[rows..].iter().filter(|&&is| is).count() > self.sizes.len() - own => Place::Kink,
+            _ => Place::Interior,
+        }
+    }
+
+    /// By the same test as a bound, an edge or a kink, on the formulas as they were typed.
+    fn proof(&self) -> Option<Finding> {
+        let (own, point) = (self.form.own, &self.kkt.point);
+        let g = point.lagrangian_gradient(self.form.structure(), &self.kkt.y);
+        let candidate = Candidate { x: &point.x[..own], f: point.f, g: &g[..own], ..self.candidate };
+        Proof::under_constraints(candidate, &self.kkt.working[self.sizes.len()..])
+    }
+}

@@ -1,0 +1,148 @@
+//! Where derivatives cannot tell: the lowest feasible point on each face of a box around the candidate.
+
+use itertools::{Itertools, izip};
+
+use super::Examined;
+use crate::optimize::nlp::{Nlp, Point, Restricted, interior};
+use crate::optimize::vector::{plus, scattered, times, zip};
+
+/// Up to this many variables every face is searched. Past it, the box is searched from a few points within.
+const MOST_FACED: usize = 20;
+const STARTS: usize = 4;
+/// Half widths of boxes, as shares of a long move: the first, and those in which a fall is confirmed.
+const FIRST: f64 = 0.01;
+const SMALLER: [f64; 3] = [1e-3, 1e-4, 1e-5];
+/// Those in which a level face is looked into.
+const LARGER: [f64; 3] = [0.1, 1.0, 30.0];
+
+pub(super) enum Outcome {
+    Lower {
+        point: Vec<f64>,
+        also_rises: bool,
+    },
+    Higher,
+    Level,
+    /// Level without end to one side and higher to the other, as on an asymptote.
+    LevelOneWay,
+    /// With too many variables to know more.
+    NoLower,
+}
+
+#[derive(Clone, PartialEq)]
+enum Height {
+    Lower(Vec<f64>),
+    Level,
+    Higher,
+    /// No feasible point was found.
+    Unknown,
+}
+
+pub(super) struct Searches<'a>(&'a Examined<'a>);
+
+impl<'a> Searches<'a> {
+    pub fn around(examined: &'a Examined<'a>) -> Self {
+        Self(examined)
+    }
+
+    /// A lower point, where one is known to exist.
+    pub fn way_down(&self) -> Option<Vec<f64>> {
+        [LARGER[0], FIRST].into_iter().chain(SMALLER).find_map(|radius| self.heights(radius).find_map(Height::lower))
+    }
+
+    /// If it is known that nothing is lower, one box tells whether anything is as low.
+    pub fn outcome(&self, is_least: bool) -> Outcome {
+        let is_faced = self.0.form.own <= MOST_FACED;
+        if is_least && !is_faced {
+            return Outcome::NoLower;
+        }
+        let mut heights = self.heights(FIRST).collect_vec();
+        if let Some(point) = heights.iter().cloned().find_map(Height::lower).filter(|_| !is_least) {
+            // A small basin has lower points beyond it, but none in a box within it.
+            let within = SMALLER
+                .into_iter()
+                .map(|radius| self.heights(radius).take_while_inclusive(|h| h.clone().lower().is_none()).collect_vec());
+            let mut unfallen = within.filter(|heights| !matches!(heights.last(), Some(Height::Lower(_))));
+            match unfallen.next().filter(|within| within.contains(&Height::Higher) && !within.contains(&Height::Level))
+            {
+                Some(within) => heights = within,
+                None => return Outcome::Lower { point, also_rises: heights.contains(&Height::Higher) },
+            }
+        }
+        if !is_faced {
+            return Outcome::NoLower;
+        }
+        let level = heights.iter().positions(|height| *height == Height::Level).collect_vec();
+        for &face in level.iter().filter(|_| !is_least) {
+            if let Height::Lower(point) = self.on_face(face, LARGER[0]) {
+                return Outcome::Lower { point, also_rises: false };
+            } else if LARGER[1..].iter().all(|&radius| self.on_face(face, radius) == Height::Level)
+                && LARGER.iter().any(|&radius| self.on_face(face ^ 1, radius) == Height::Higher)
+            {
+                return Outcome::LevelOneWay;
+            }
+        }
+        if level.is_empty() { Outcome::Higher } else { Outcome::Level }
+    }
+
+    /// For a point that is not known to be stationary.
+    pub fn rises_at_every_scale(&self) -> bool {
+        let rises = |radius: f64| self.heights(radius).all(|height| matches!(height, Height::Higher | Height::Unknown));
+        self.0.form.own <= MOST_FACED && [SMALLER[0], SMALLER[2]].into_iter().all(rises)
+    }
+
+    fn heights(&self, radius: f64) -> impl Iterator<Item = Height> {
+        let own = self.0.form.own;
+        (0..if own <= MOST_FACED { 2 * own } else { STARTS }).map(move |face| self.on_face(face, radius))
+    }
+
+    /// Faces `2j` and `2j + 1` are the two across coordinate `j`.
+    fn on_face(&self, face: usize, radius: f64) -> Height {
+        let Examined { form, kkt, sizes, .. } = self.0;
+        let (x, widths, sign) = (&kkt.point.x, times(radius, sizes), if face.is_multiple_of(2) { 1.0 } else { -1.0 });
+        let mut bounds = form.bounds().clone();
+        (0..form.own).for_each(|j| drop(bounds.restrict(j, x[j] - widths[j], x[j] + widths[j], String::new)));
+        if form.own <= MOST_FACED {
+            let (j, (lower, upper)) = (face / 2, bounds.of(face / 2));
+            let side = if sign > 0.0 { upper } else { lower };
+            if (side - x[j]).abs() < 0.01 * widths[j] || bounds.restrict(j, side, side, String::new).is_err() {
+                return Height::Unknown;
+            }
+        }
+        let mut start = plus(
+            &x[..form.own],
+            sign / 2.0,
+            &zip(&scattered(form.own, face as u64 / 2), &widths, |v, width| v * width),
+        );
+        bounds.project(&mut start);
+        let end = interior::solve(&Restricted { nlp: *form, bounds }, form.lift(&start), widths);
+        if !end.last.is_feasible(form.structure()) {
+            return Height::Unknown;
+        }
+        match (end.last.f - kkt.point.f) / (4.0 * (self.noise(&kkt.point, &kkt.y) + self.noise(&end.last, &end.y))) {
+            ..-1.0 => Height::Lower(end.last.x[..form.own].to_vec()),
+            1.0.. => Height::Higher,
+            _ => Height::Level,
+        }
+    }
+
+    /// The change in f that rounding the formula, the point and the constraints could explain.
+    fn noise(&self, point: &Point, y: &[f64]) -> f64 {
+        let form = self.0.form;
+        let of_point = izip!(&point.x, &point.g).map(|(x, slope)| (f64::EPSILON * x * slope).abs());
+        let of_rows = izip!(y, form.structure().violations(&point.c), point.magnitudes(form.structure()));
+        let of_rows = of_rows.map(|(y, violation, size)| y.abs() * (violation + f64::EPSILON * size));
+        let floor = 1e-30 * self.0.candidate.variation_over_a_long_move();
+        [form.rounding(&point.x), f64::EPSILON * point.f.abs(), floor]
+            .into_iter()
+            .chain(of_point)
+            .chain(of_rows)
+            .filter(|error| error.is_finite())
+            .sum()
+    }
+}
+
+impl Height {
+    fn lower(self) -> Option<Vec<f64>> {
+        if let Self::Lower(point) = self { Some(point) } else { None }
+    }
+}
