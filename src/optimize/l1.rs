@@ -37,6 +37,12 @@ impl L1Terms {
         (0..x.len()).map(|j| gradient[j] - self.slope(j, x[j])).collect()
     }
 
+    /// The whole's gradient, less what the kinks at `x` can hold back.
+    pub fn least_subgradient(&self, x: &[f64], gradient: &[f64]) -> Vec<f64> {
+        let held = |j: usize| if self.is_at_kink(j, x[j]) { gradient[j].clamp(-self.weights[j], self.weights[j]) } else { 0.0 };
+        (0..x.len()).map(|j| gradient[j] - held(j)).collect()
+    }
+
     /// The soft threshold: the proximal map of one coordinate's term, within its bounds.
     pub fn shrunk(&self, j: usize, x: f64, rate: f64, bounds: &Bounds) -> f64 {
         let ((lower, upper), threshold) = (bounds.of(j), rate * self.weights[j]);

@@ -77,7 +77,7 @@ impl Multipliers {
     pub fn of(form: &StandardForm, found: &KktPoint, sizes: &[f64], reach: &[f64]) -> Self {
         let (structure, n, Point { x, c, .. }) = (form.structure(), sizes.len(), &found.point);
         let residuals = found.residuals(structure, &[], sizes);
-        let is_noise = found.pushes(form, &residuals).into_iter().map(|push| push.abs() <= 1e-12).collect_vec();
+        let is_noise = found.shares(form, &residuals).into_iter().map(|share| share.abs() <= 1e-12).collect_vec();
         let cleaned = |values: &[f64], is_noise: &[bool]| {
             izip!(values, is_noise).map(|(&v, &is)| if is { 0.0 } else { v }).collect()
         };

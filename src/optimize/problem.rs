@@ -113,6 +113,8 @@ impl Problem {
             return (self.sense.shown(point.f), KktPoint::error(form, &point, &y));
         }
         let sizes = |f, gradient: &[f64]| {
+            let shortest = self.objective.l1_terms().map(|terms| terms.least_subgradient(x, gradient));
+            let gradient = shortest.as_deref().unwrap_or(gradient);
             let length = if self.bounds.is_open() { norm(gradient) } else { norm(&self.bounds.free_part(x, gradient)) };
             (self.sense.shown(f), length)
         };

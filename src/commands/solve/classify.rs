@@ -7,7 +7,7 @@ use crate::diagnostic::{Error, Result};
 use crate::optimize::curvature::{self, Curvature, MOST_EIGENVALUES};
 use crate::optimize::multipliers::Multipliers;
 use crate::optimize::vector::{is_finite, largest, listed, norm, plus};
-use crate::optimize::verdict::{Scales, Standard, Unmet, examine, has_a_slope};
+use crate::optimize::verdict::{Scales, Standard, Unmet, examine, has_a_slope, kkt_point_near};
 use crate::optimize::{Evidence, Problem, Sense, Status, Verdict};
 use crate::output::{Math, Output, Table, Text};
 use crate::syntax::Arguments;
@@ -112,12 +112,14 @@ fn under_constraints(problem: &Problem, x: Vec<f64>, scales: &Scales) -> Output 
     let verdict = examine(problem, &x, scales, Standard::Final);
     let multipliers = verdict.as_ref().and_then(|verdict| verdict.multipliers.clone());
     let multipliers = multipliers.unwrap_or_else(|| Multipliers::at(problem, &x, None).into());
+    let nearby = problem.form().filter(|_| verdict.is_none()).and_then(|form| kkt_point_near(form, &x)).filter(|near| *near != x);
+    let nearby = nearby.map_or(String::new(), |near| format!(" A KKT point lies close by, at {}.", listed(&near, 15)));
     let (status, evidence, message) = match (verdict, Unmet::of(problem, &multipliers)) {
         (Some(Verdict { status, evidence, message, .. }), _) => (status.name(), evidence, message),
         (None, Some(unmet @ Unmet::Feasibility { .. })) => {
-            (Status::Infeasible.name(), Some(Evidence::Numerical), unmet.to_string())
+            (Status::Infeasible.name(), Some(Evidence::Numerical), format!("{unmet}{nearby}"))
         }
-        (None, Some(unmet)) => ("not stationary", Some(Evidence::Numerical), unmet.to_string()),
+        (None, Some(unmet)) => ("not stationary", Some(Evidence::Numerical), format!("{unmet}{nearby}")),
         (None, None) => (Status::Stalled.name(), None, NEARLY.into()),
     };
     let standings = multipliers.standings(problem);

@@ -145,9 +145,8 @@ impl Objective for Compiled {
     }
 
     fn l1_terms(&self) -> Option<&L1Terms> {
-        let kinked =
-            || separate_kinks(self.formula(), self.signature()).ok().filter(|_| self.has_kinks && !self.has_roots);
-        once(&self.l1_terms, || terms::l1_terms(&kinked()?.1, self.signature()))
+        let kinked = || separate_kinks(self.formula(), self.signature()).ok().map(|(_, kinked)| kinked);
+        self.has_kinks.then(|| once(&self.l1_terms, || terms::l1_terms(&kinked()?, self.signature())))?
     }
 
     fn smooth_residuals(&self) -> Option<&Residuals> {

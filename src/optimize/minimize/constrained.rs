@@ -53,13 +53,12 @@ pub fn choose<'a>(problem: &'a Problem, start: &[f64], tally: &'a Tally) -> Resu
     let mut best = attempt(&interior::RECIPE, start)?;
     let mut spent = work(&best);
     // A method can step past a minimum to where a curved function is unbounded.
-    let mut second_opinions = usize::from(problem.form().is_some_and(|form| !form.is_linear_with_degree(1))) * 2;
+    let mut wants_second_opinion = problem.form().is_some_and(|form| !form.is_linear_with_degree(1));
     for (recipe, x) in other_methods.into_iter().chain(other_starts) {
-        let is_doubted = best.status() == Status::Unbounded && second_opinions > 0;
+        let is_doubted = std::mem::take(&mut wants_second_opinion) && best.status() == Status::Unbounded;
         if is_final(&best) && !is_doubted || spent > WORK_TO_RETRY || tally.is_over() {
             break;
         }
-        second_opinions = second_opinions.saturating_sub(1);
         let Ok(mut run) = attempt(recipe, &x) else { continue };
         spent += work(&run);
         if rank(&run) < rank(&best) {

@@ -112,23 +112,26 @@ impl KktPoint {
         self.pushes(nlp, residuals).into_iter().map(|push| push < -ACCEPTED).collect()
     }
 
-    /// For each bound and row, its multiplier as a share of the forces that it balances: infinite for an equation, and
-    /// 0 outside the working set.
+    /// As [`Self::shares`], but infinite for an equation, which holds whatever its multiplier.
     pub fn pushes(&self, nlp: &dyn Nlp, residuals: &Residuals) -> Vec<f64> {
+        let is_equation = (0..self.point.x.len()).map(|j| nlp.bounds().is_fixed(j)).chain(nlp.structure().is_equation.iter().copied());
+        self.shares(nlp, residuals).into_iter().zip(is_equation).map(|(share, is)| if is { f64::INFINITY } else { share }).collect()
+    }
+
+    /// For each bound and row, its multiplier as a share of the forces that it balances.
+    pub fn shares(&self, nlp: &dyn Nlp, residuals: &Residuals) -> Vec<f64> {
         let (structure, n) = (nlp.structure(), self.point.x.len());
         let of_bound = |j: usize| match nlp.bounds().of(j) {
-            (lower, upper) if lower == upper => f64::INFINITY,
             _ if !self.working[j] || residuals.gradient[j] == 0.0 => 0.0,
-            (lower, _) if self.point.x[j] == lower => residuals.gradient[j] / residuals.gradient_sizes[j],
+            (lower, _) if nlp.bounds().nearest(j, self.point.x[j]) == lower => residuals.gradient[j] / residuals.gradient_sizes[j],
             _ => -residuals.gradient[j] / residuals.gradient_sizes[j],
         };
-        let mut pushes = (0..n).map(of_bound).chain(self.y.iter().map(|_| 0.0)).collect_vec();
+        let mut shares = (0..n).map(of_bound).chain(self.y.iter().map(|_| 0.0)).collect_vec();
         for (i, j, entry) in structure.entries(&self.point.jacobian).filter(|&(i, ..)| self.y[i] != 0.0) {
-            let share = pushes[n + i].abs().max((entry * self.y[i] / residuals.gradient_sizes[j]).abs());
-            pushes[n + i] = share.copysign(self.y[i]);
+            let share = shares[n + i].abs().max((entry * self.y[i] / residuals.gradient_sizes[j]).abs());
+            shares[n + i] = share.copysign(self.y[i]);
         }
-        structure.is_equation.iter().positions(|&is| is).for_each(|i| pushes[n + i] = f64::INFINITY);
-        pushes
+        shares
     }
 
     /// Takes in the rows that fail, and lets go of what pulls. Tells whether anything changed.
@@ -223,7 +226,8 @@ fn rounded(nlp: &dyn Nlp, mut found: KktPoint, sizes: &[f64], share: f64) -> Kkt
             .map(|(y, c, size)| y.abs() * (c.abs() + EXACT * size))
             .sum();
         let there = nlp.at(x);
-        if there.is_feasible(nlp.structure()) && there.f <= point.f + credit + EXACT * point.f.abs() {
+        // At a cusp, breaking a constraint slightly gains several times what its multiplier says.
+        if there.is_feasible(nlp.structure()) && there.f <= point.f + 10.0 * credit + EXACT * point.f.abs() {
             found.point = there;
         }
     }

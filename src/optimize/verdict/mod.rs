@@ -19,7 +19,7 @@ mod wording;
 use std::fmt;
 use std::sync::Arc;
 
-pub use constrained::Unmet;
+pub use constrained::{Unmet, kkt_point_near};
 pub use examine::{examine, unbounded_beyond};
 pub use finding::Evidence;
 pub use judge::{Ending, Judge};

@@ -20,7 +20,7 @@ const MOST_WORK: u64 = 100_000_000;
 /// `None` if the function has no such terms, or this does not settle it. `Some(None)` if the point is not stationary.
 pub fn examine(candidate: Candidate) -> Option<Option<Finding>> {
     let Candidate { problem, x, f, g, scales, standard } = candidate;
-    let terms = problem.objective.l1_terms()?;
+    let terms = problem.objective.l1_terms().filter(|_| !problem.objective.has_roots())?;
     let (mut support, mut is_clear) = (Vec::new(), true);
     for j in (0..x.len()).filter(|&j| !problem.bounds.is_fixed(j)) {
         let weight = if terms.is_at_kink(j, x[j]) { terms.weights[j] } else { 0.0 };

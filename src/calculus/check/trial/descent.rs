@@ -16,6 +16,8 @@ use crate::expr::{Expr, Function, Node, Signature, postorder, read};
 /// The starts of each kind: with the least margin, with the least relative margin, and simple ones. A claim with
 /// stand-ins has one of each for every choice of them.
 const STARTS: usize = 3;
+/// Further out, floating point cannot resolve a well of ordinary width.
+const RESOLVED: f64 = 1e7;
 const MAX_SWITCHES: usize = 4;
 /// The weights of the quadratic penalty on assumed equations, in turn.
 const PENALTIES: [i64; 2] = [100, 1_000_000];
@@ -41,12 +43,14 @@ impl Trial<'_> {
         points: &[(Margin, Vec<f64>)],
     ) -> Result<Option<Refutation>> {
         let count = if self.instance.has_stand_ins() { 1 } else { STARTS };
-        let lowest = |count: usize, key: fn(&Margin) -> f64| {
-            points.iter().k_smallest_by(count, move |a, b| key(&a.0).total_cmp(&key(&b.0))).map(|(_, point)| point)
+        let lowest = |count: usize, reach: f64, key: fn(&Margin) -> f64| {
+            let within = points.iter().filter(move |(_, point)| point.iter().all(|x| x.abs() <= reach));
+            within.k_smallest_by(count, move |a, b| key(&a.0).total_cmp(&key(&b.0))).map(|(_, point)| point)
         };
-        let simple = self.inside.iter().take(count);
-        // The lowest points lie in wells of nearly one depth, of which only a few may reach below 0.
-        let starts = simple.chain(lowest(count * count + count, |m| m.absolute)).chain(lowest(count, |m| m.relative));
+        let anywhere = [|m: &Margin| m.absolute, |m: &Margin| m.relative].map(|key| lowest(count, f64::INFINITY, key));
+        // Of many wells of nearly one depth, only a few may reach below 0.
+        let wells = lowest(count * count + count, RESOLVED, |m| m.absolute);
+        let starts = self.inside.iter().take(count).chain(anywhere.into_iter().flatten()).chain(wells);
         let starts = starts.unique_by(|point| point.iter().map(|x| x.to_bits()).collect_vec()).cloned().collect_vec();
         let Constraints { bounds, inequalities, equations } = self.constraints();
         let violation = Expr::sum(equations.iter().map(|equation| equation.pow(2)));

@@ -24,22 +24,16 @@ pub static RECIPE: Recipe = Recipe {
     citation: "Wächter and Biegler (2006)",
     options: &[],
     scope: Scope::Constraints,
-    build: |choice, problem, start| begin(choice, problem, start, Path(None)),
+    build: |choice, problem, start| begin(choice, problem, start, |form, x| Interior::new(form, x.to_vec(), sizes(x, form.bounds()), 1.0)),
 };
 
-/// The solver is set up by the first step, which moves the start inside its bounds.
-#[derive(Clone)]
-struct Path(Option<Interior>);
-
-impl Iteration for Path {
+impl Iteration for Interior {
     const NEWTON_STEPS: u64 = 1;
 
     fn step(&mut self, context: &mut StepContext, form: &Arc<StandardForm>, here: &Iterate) -> Result<Iterate, Halt> {
-        let nlp = Counted { form, context };
-        let solver =
-            self.0.get_or_insert_with(|| Interior::new(&nlp, here.x.clone(), sizes(&here.x, form.bounds()), 1.0));
+        let (nlp, solver) = (Counted { form, context }, self);
         let from = solver.point.x.clone();
-        let step = solver.step(&nlp).map_err(|stop| match stop {
+        let step = Interior::step(solver, &nlp).map_err(|stop| match stop {
             Stop::Solved => stuck("it has solved the KKT equations"),
             Stop::Infeasible => stuck("it finds no nearer point to the constraints"),
             Stop::Runaway => stuck("its iterates have run far out"),
@@ -75,6 +69,6 @@ impl Iteration for Path {
     }
 
     fn state(&self) -> Vec<(&'static str, f64)> {
-        vec![("mu", self.0.as_ref().map_or(f64::NAN, |solver| solver.mu))]
+        vec![("mu", self.mu)]
     }
 }

@@ -101,7 +101,7 @@ struct Sequential {
     /// `rho` or `mu`, for the next step.
     weight: f64,
     factor: f64,
-    units: Option<Units>,
+    units: Units,
     /// After the last step: how far the rows were from what the multipliers ask of them.
     violation: f64,
     end: Option<&'static str>,
@@ -114,8 +114,7 @@ impl Iteration for Sequential {
         if let Some(reason) = self.end {
             return Err(stuck(reason));
         }
-        let first = || Units::at(&**form, &form.at(here.x.clone()), sizes(&here.x, form.bounds()));
-        let units = self.units.get_or_insert_with(first).clone();
+        let units = self.units.clone();
         let mut start = here.x.clone();
         if self.kind == Kind::Barrier && !self.merit(form, here).value(&start).is_finite() {
             start = self
@@ -176,7 +175,10 @@ impl Sequential {
     fn begin(kind: Kind, choice: &Choice, problem: &Problem, start: &[f64]) -> Result<Box<dyn Method>> {
         choice.admit(problem.standard_form()?.structure().size().0, MOST_VARIABLES, "interior")?;
         let (weight, factor) = (choice.number(choice.recipe.options[0].name), choice.number("factor"));
-        begin(choice, problem, start, Self { kind, weight, factor, units: None, violation: f64::INFINITY, end: None })
+        begin(choice, problem, start, |form, x| {
+            let units = Units::at(form, &form.at(x.to_vec()), sizes(x, form.bounds()));
+            Self { kind, weight, factor, units, violation: f64::INFINITY, end: None }
+        })
     }
 
     fn merit(&self, form: &Arc<StandardForm>, here: &Iterate) -> Merit {

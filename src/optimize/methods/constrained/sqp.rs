@@ -25,7 +25,7 @@ pub static RECIPE: Recipe = Recipe {
     citation: "Nocedal and Wright, Numerical Optimization, chapter 18",
     options: &[],
     scope: Scope::Constraints,
-    build: |choice, problem, start| begin(choice, problem, start, Sqp::default()),
+    build: |choice, problem, start| begin(choice, problem, start, Sqp::new),
 };
 
 /// What is added to the scaled Hessian, in turn, until the model gives a direction of descent.
@@ -36,7 +36,7 @@ const MOST_HALVINGS: i32 = 40;
 /// A coordinate this many times its first size has run away.
 const RUNAWAY: f64 = 1e10;
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 struct Sqp {
     /// Of each row's violation in the merit function.
     weights: Vec<f64>,
@@ -50,9 +50,7 @@ impl Iteration for Sqp {
 
     fn step(&mut self, context: &mut StepContext, form: &Arc<StandardForm>, here: &Iterate) -> Result<Iterate, Halt> {
         let (nlp, structure) = (Counted { form, context }, form.structure());
-        if self.first_sizes.is_empty() {
-            (self.first_sizes, self.weights) = (sizes(&here.x, form.bounds()), vec![0.0; here.y.len()]);
-        } else if self.has_converged {
+        if self.has_converged {
             return Err(stuck("its steps have shrunk to rounding error"));
         } else if izip!(&here.x, &self.first_sizes).any(|(x, size)| x.abs() > RUNAWAY * size) {
             return Err(stuck("its iterates have run far out"));
@@ -110,6 +108,11 @@ impl Iteration for Sqp {
 }
 
 impl Sqp {
+    fn new(form: &StandardForm, x: &[f64]) -> Self {
+        let weights = vec![0.0; form.structure().size().1];
+        Self { weights, first_sizes: sizes(x, form.bounds()), alpha: 0.0, has_converged: false }
+    }
+
     /// The model's solution, the merit function's slope toward it, and the shift that it took.
     fn direction(&mut self, model: &mut QuadraticModel, point: &Point, units: &Units) -> Option<(KktPoint, f64, f64)> {
         let (structure, hessian) = (model.structure, model.hessian.clone());

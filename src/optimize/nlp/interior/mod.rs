@@ -148,7 +148,7 @@ impl Interior {
 
         let mut method = Self {
             y: vec![0.0; slacks.len()],
-            mu: tune("MU", FIRST_MU) * boldness * units.f,
+            mu: FIRST_MU * boldness * units.f,
             z: Vec::new(),
             first_sizes: sizes.into(),
             filter: Filter::default(),
@@ -195,7 +195,7 @@ impl Interior {
         }
         let mut is_exhausted = false;
         loop {
-            if is_exhausted || self.error(nlp) <= tune("SOLVED", SOLVED) * self.mu {
+            if is_exhausted || self.error(nlp) <= SOLVED * self.mu {
                 let is_late = self.mu <= CROSSOVER_MU * self.units.f || self.gaps.is_empty() && is_exhausted;
                 if is_late && self.cross_over(nlp) {
                     return Ok(Step::ActiveSet);
@@ -220,7 +220,7 @@ impl Interior {
         loop {
             let share = self.mu / self.units.f;
             self.mu *= share.sqrt().clamp(1e-3, 0.2);
-            if share <= CROSSOVER_MU || self.error(nlp) > tune("SOLVED", SOLVED) * self.mu {
+            if share <= CROSSOVER_MU || self.error(nlp) > SOLVED * self.mu {
                 break;
             }
         }
@@ -322,8 +322,4 @@ impl Gap {
     fn of(&self, x: &[f64], slacks: &[f64]) -> f64 {
         x.get(self.index).copied().unwrap_or_else(|| slacks[self.index - x.len()])
     }
-}
-
-pub fn tune(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|text| text.parse().ok()).unwrap_or(default)
 }

@@ -34,7 +34,9 @@ impl Examined<'_> {
         let (form, structure, n) = (self.form, self.form.structure(), self.sizes.len());
         let KktPoint { point, y, working } = &self.kkt;
         let hessian = form.hessian(&point.x, 1.0, y);
-        let pushes = self.kkt.pushes(form, &self.kkt.residuals(structure, &hessian, &self.sizes));
+        // Huge multipliers would swamp the measure of themselves.
+        let of_objective = form.hessian(&point.x, 1.0, &vec![0.0; y.len()]);
+        let pushes = self.kkt.pushes(form, &self.kkt.residuals(structure, &of_objective, &self.sizes));
         let mut strong = izip!(working, &pushes).map(|(&is, &push)| is && push > WEAK).collect_vec();
         // An added variable that no pushing row holds down stands for a kink that does not matter here.
         let mut is_loose = (0..n).map(|j| j >= form.own && point.g[j] == 0.0).collect_vec();

@@ -18,12 +18,14 @@ use super::proof::Proof;
 use super::{Scales, Verdict};
 use crate::optimize::multipliers::Multipliers;
 use crate::optimize::nlp::{self, KktPoint, Nlp, StandardForm, active_set};
-use crate::optimize::vector::zip;
+use crate::optimize::vector::{times, zip};
 use curvature::Bending;
 use searches::Searches;
 
 /// Where values can no longer tell two points apart, they must still agree to this share of a long move.
 const ROUGHLY: f64 = 1e-4;
+/// How far rounding a point to a few digits moves it.
+const CLOSE: f64 = 1e-2;
 
 /// A KKT point, or a feasible point where the multipliers fail.
 struct Examined<'a> {
@@ -62,6 +64,14 @@ pub fn examine(candidate: Candidate, form: &StandardForm, hint: Option<&[f64]>) 
     Some(Verdict { multipliers: Some(Arc::new(multipliers)), ..finding.verdict(problem, x) })
 }
 
+/// The KKT point that Newton's method finds close to `x`, which may be one that was rounded.
+pub fn kkt_point_near(form: &StandardForm, x: &[f64]) -> Option<Vec<f64>> {
+    let point = form.at(form.lift(x));
+    let sizes = nlp::sizes(&point.x, form.bounds());
+    let guess = KktPoint::estimate(form, point, None, &times(CLOSE, &sizes), &sizes);
+    Some(active_set::settle(form, guess, &sizes, CLOSE)?.point.x[..x.len()].to_vec())
+}
+
 /// A long move in each variable of the standard form.
 fn sizes(form: &StandardForm, lifted: &[f64], scales: &Scales) -> Vec<f64> {
     let mut sizes = nlp::sizes(lifted, form.bounds());
@@ -76,7 +86,7 @@ impl Examined<'_> {
         let searches = Searches::around(self);
         if let Some(proved) = self.proof() {
             return Some(match proved {
-                Finding::Minimum(Place::Interior, evidence) => Finding::Minimum(place, evidence),
+                Finding::Minimum(found, evidence) if found == Place::Interior || place == Place::Constraints => Finding::Minimum(place, evidence),
                 Finding::Saddle { .. } | Finding::Peak { .. } => proved.with_lower(searches.way_down()),
                 _ => proved,
             });

@@ -51,16 +51,12 @@ impl Escape {
         }
         let (exact, whole, directions) =
             (exact?, Floor::whole(candidate.problem)?, guess::directions(candidate, earlier));
-        let escapes = guess::outward(candidate, &whole, earlier, &directions)
-            .filter_map(|curve| exact.along(candidate, form, &point, &curve));
+        let mut escapes = guess::outward(candidate, &whole, earlier, &directions).filter_map(|curve| exact.along(candidate, form, &point, &curve));
         // A finite limit says little unless the run has all but reached it.
         let gain = earlier.map_or(0.0, |earlier| (candidate.problem.objective.value(earlier) - candidate.f).abs());
         let is_approached =
             |limit: f64| (-1e-9 * limit.abs()..=10.0 * gain + 1e-9 * limit.abs()).contains(&(candidate.f - limit));
-        escapes
-            .take_while_inclusive(|escape| escape.limit.is_some())
-            .filter(|escape| escape.limit.is_none_or(is_approached))
-            .min_by(|a, b| a.limit.unwrap_or(f64::NEG_INFINITY).total_cmp(&b.limit.unwrap_or(f64::NEG_INFINITY)))
+        escapes.find(|escape| escape.limit.is_none_or(is_approached))
     }
 }
 
@@ -111,10 +107,14 @@ impl<'a> Exact<'a> {
         let (is_equation, sizes) = (&form.structure().is_equation, point.magnitudes(form.structure()));
         let equations = own_rows.clone().filter(|&i| is_equation[i]).collect_vec();
         let tight = own_rows.filter(|&i| is_equation[i] || point.c[i] >= -TIGHT * sizes[i]).collect_vec();
+        // An equation may have another branch than the one that the run is on.
+        let is_followed = |escape: &Escape| {
+            escape.destinations.iter().all(|&(j, end)| !matches!(end, Destination::Infinity(sign) if sign * point.x[j] < 0.0))
+        };
         let given = curve.formulas();
         let tied = [Vec::new(), equations, tight].into_iter().dedup();
         tied.flat_map(|rows| self.solved(&given, &rows, &basics(form, point, &rows, &curve.motions)))
-            .find_map(|path| self.escape(&path))
+            .filter_map(|path| self.escape(&path)).find(is_followed)
     }
 
     /// The paths that meet these rows exactly, by way of each choice of `basics`.
