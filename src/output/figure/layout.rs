@@ -17,6 +17,9 @@ use crate::diagnostic::Result;
 
 const NATURAL_SIZE: [f64; 2] = [760.0, 540.0];
 const MARGIN: f64 = 14.0;
+/// The least room between a label and the edge of the page, and how often the sides are moved in to make it.
+const CLEARANCE: f64 = 4.0;
+const INSET_ROUNDS: usize = 4;
 /// The room between panels, and under the last one.
 const GAP: f64 = 14.0;
 const BELOW: f64 = 39.0;
@@ -90,15 +93,24 @@ fn stack(panels: &[Panel], recorder: &Recorder, free: Rect) -> Result<Vec<Frame>
         panel.y.ticks(panel.y_range(), (unit * weight(panel) / TICK_SPACING[1]).round().max(3.0) as usize)
     };
     let gutter = 30.0 + panels.iter().map(|panel| y_ticks(panel).width(SMALL)).fold(0.0, f64::max);
+    let shadings = panels.iter().map(|panel| Shading::of(panel, LEVELS)).collect_vec();
+    let frame_of = |index: usize, top: f64, [left, right]: [f64; 2]| {
+        let (panel, bar) = (&panels[index], shadings[index].as_ref().map_or(0.0, Shading::bar_width));
+        let (left, right) = (free.left + gutter + left, free.right - bar.max(10.0) - right);
+        let frame = Frame::filling(panel, Rect { left, top, right, bottom: top + unit * weight(panel) });
+        if panel.true_angles { frame.with_true_angles() } else { frame }
+    };
+    // Long labels under the last panel need more room at the sides, which can change the ticks in turn.
+    let mut insets = [0.0; 2];
+    for last in panels.len().checked_sub(1).into_iter().cycle().take(INSET_ROUNDS) {
+        let [left, right] = overhang(&panels[last], &frame_of(last, free.top, insets), free);
+        insets = [insets[0] + left, insets[1] + right].map(|inset| inset.min(free.width() / 4.0));
+    }
     let (mut frames, mut top) = (Vec::new(), free.top);
     for (index, panel) in panels.iter().enumerate() {
-        let shading = Shading::of(panel, LEVELS);
-        let right = free.right - shading.as_ref().map_or(0.0, Shading::bar_width).max(10.0);
-        let area = Rect { left: free.left + gutter, top, right, bottom: top + unit * weight(panel) };
-        top = area.bottom + GAP;
-        let frame = Frame::filling(panel, area);
-        let frame = if panel.true_angles { frame.with_true_angles() } else { frame };
-        if let Some(shading) = shading {
+        let frame = frame_of(index, top, insets);
+        top = top + unit * weight(panel) + GAP;
+        if let Some(shading) = &shadings[index] {
             recorder.add(shading.marks(&frame)?);
             shading.draw_bar(recorder, &frame.area)?;
         }
@@ -108,11 +120,23 @@ fn stack(panels: &[Panel], recorder: &Recorder, free: Rect) -> Result<Vec<Frame>
     Ok(frames)
 }
 
+fn x_ticks(panel: &Panel, frame: &Frame) -> Ticks {
+    panel.x.ticks_across(frame.ranges[0], frame.area.width(), TICK_SPACING[0], |label| text_width(label, SMALL) + 14.0)
+}
+
+/// How far the labels under a frame reach beyond the margins around `free`, on the left and on the right.
+fn overhang(panel: &Panel, frame: &Frame, free: Rect) -> [f64; 2] {
+    let edges = [free.left - MARGIN + CLEARANCE, free.right + MARGIN - CLEARANCE];
+    x_ticks(panel, frame).0.iter().fold([0.0_f64; 2], |[left, right], tick| {
+        let (centre, half) = (frame.area.left + tick.share * frame.area.width(), text_width(&tick.label, SMALL) / 2.0);
+        [left.max(edges[0] - (centre - half)), right.max(centre + half - edges[1])]
+    })
+}
+
 /// Draws the axes around a frame, and a grid where there is no backdrop. Only the last panel is labelled below.
 fn axes(panel: &Panel, frame: &Frame, y: Ticks, gutter: f64, is_last: bool, recorder: &Recorder) -> Result<()> {
     let inner @ Rect { left, top, right, bottom } = frame.area;
-    let x =
-        panel.x.ticks_across(frame.ranges[0], inner.width(), TICK_SPACING[0], |label| text_width(label, SMALL) + 14.0);
+    let x = x_ticks(panel, frame);
     let (x, x_name, below) = if is_last { (x, &panel.x.label[..], BELOW) } else { (x.unlabelled(), "", GAP) };
     let mut chart = ChartBuilder::on(&recorder.area(Rect { left: left - gutter, bottom: bottom + below, ..inner }))
         .y_label_area_size(pixels(gutter))

@@ -145,6 +145,24 @@ fn a_long_legend_stays_on_the_page_and_above_the_panel() {
 }
 
 #[test]
+fn long_labels_at_the_ends_of_an_axis_stay_on_the_page() {
+    for range in [[1e12 + 1.0, 1e12 + 5.0], [-1234567890123.0, -1234567890119.0], [1.0, 1.000000000004]] {
+        let panel = Panel::new(Axis::default().over(range), Axis::default().over([0.0, 1.0]), Vec::new());
+        let figure = Figure::new("", vec![panel]);
+        let page = Page::new(&figure, 1.0).unwrap();
+        let reach = |mark: &scene::Mark| match &mark.shape {
+            scene::Shape::Text(text) if text.text.len() > 12 => {
+                let half = font::text_width(&text.text, font::SMALL) / 2.0;
+                Some([text.at[0] - half, text.at[0] + half])
+            }
+            _ => None,
+        };
+        let ends = page.background.iter().filter_map(reach).flatten().collect_vec();
+        assert!(ends.len() >= 4 && ends.iter().all(|end| (0.0..page.size[0]).contains(end)), "{ends:?}");
+    }
+}
+
+#[test]
 fn another_font_supplies_what_the_built_in_one_lacks() {
     let (mut fonts, letters) = (fontdb::Database::new(), ['⌶', '温']);
     let alone = Fallbacks::among(&fonts, letters.into()).unwrap();
