@@ -121,7 +121,10 @@ fn stack(panels: &[Panel], recorder: &Recorder, free: Rect) -> Result<Vec<Frame>
 }
 
 fn x_ticks(panel: &Panel, frame: &Frame) -> Ticks {
-    panel.x.ticks_across(frame.ranges[0], frame.area.width(), TICK_SPACING[0], |label| text_width(label, SMALL) + 14.0)
+    panel
+        .x
+        .ticks_across(frame.ranges[0], frame.area.width(), TICK_SPACING[0], |label| text_width(label, SMALL) + 14.0)
+        .thinned(frame.area.width(), SMALL)
 }
 
 /// How far the labels under a frame reach beyond the margins around `free`, on the left and on the right.

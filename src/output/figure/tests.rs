@@ -145,7 +145,7 @@ fn a_long_legend_stays_on_the_page_and_above_the_panel() {
 }
 
 #[test]
-fn long_labels_at_the_ends_of_an_axis_stay_on_the_page() {
+fn long_labels_at_the_ends_of_an_axis_stay_on_the_page_and_apart() {
     for range in [[1e12 + 1.0, 1e12 + 5.0], [-1234567890123.0, -1234567890119.0], [1.0, 1.000000000004]] {
         let panel = Panel::new(Axis::default().over(range), Axis::default().over([0.0, 1.0]), Vec::new());
         let figure = Figure::new("", vec![panel]);
@@ -158,7 +158,8 @@ fn long_labels_at_the_ends_of_an_axis_stay_on_the_page() {
             _ => None,
         };
         let ends = page.background.iter().filter_map(reach).flatten().collect_vec();
-        assert!(ends.len() >= 4 && ends.iter().all(|end| (0.0..page.size[0]).contains(end)), "{ends:?}");
+        assert!(ends.len() >= 4 && ends.is_sorted(), "{ends:?}");
+        assert!(ends.iter().all(|end| (0.0..page.size[0]).contains(end)), "{ends:?}");
     }
 }
 

@@ -31,6 +31,20 @@ impl Ticks {
         Self(self.0.into_iter().map(|tick| Tick { share: 1.0 - tick.share, ..tick }).collect())
     }
 
+    /// Without the labels that would touch the one before, on a horizontal axis of `length`.
+    pub fn thinned(mut self, length: f64, size: f64) -> Self {
+        let mut free_from = f64::NEG_INFINITY;
+        for tick in &mut self.0 {
+            let (centre, half) = (tick.share * length, (text_width(&tick.label, size) + size / 2.0) / 2.0);
+            if centre - half < free_from {
+                tick.label.clear();
+            } else {
+                free_from = centre + half;
+            }
+        }
+        self
+    }
+
     pub fn unlabelled(self) -> Self {
         Self(self.0.into_iter().map(|tick| Tick { label: String::new(), ..tick }).collect())
     }
