@@ -98,9 +98,7 @@ impl Rows {
     pub fn append(&mut self, more: Self) {
         let offset = self.len();
         self.columns.iter_mut().zip(more.columns).for_each(|(column, more)| column.extend(more));
-        for (text, more) in self.text.iter_mut().zip(more.text) {
-            more.iter().for_each(|(row, cell)| text.push(row + offset, cell));
-        }
+        self.text.iter_mut().zip(&more.text).for_each(|(text, more)| text.append(more, offset));
         for (faults, more) in self.faults.iter_mut().zip(more.faults) {
             let room = FAULTS_KEPT - faults.len();
             faults.extend(more.into_iter().take(room).map(|fault| Fault { row: fault.row + offset, ..fault }));

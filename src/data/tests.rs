@@ -381,3 +381,15 @@ fn any_csv_reads_the_same_however_it_is_cut() {
         }
     }
 }
+
+#[test]
+fn labels_keep_their_rows_through_chunks_and_selections() {
+    // A stray comma sends some rows the slow way, after their label has been read.
+    let row = |k: usize| format!("{},{k}{}\n", ["red", "green", "blue"][k % 3], if k % 1000 == 7 { "," } else { "" });
+    let text = "colour,k\n".to_owned() + &(0..200_000).map(row).join("");
+    let mut odd = read_with(text, &[]).unwrap().dataset.select(&(1..200_000).step_by(2).collect_vec());
+    let indicator = odd.add_indicator("colour", "green").unwrap();
+    let [is_green, k] = [&indicator, "k"].map(|name| odd.column(name).unwrap().values().unwrap());
+    assert_eq!(odd.column("colour").unwrap().text(), 100_000);
+    assert!(is_green.iter().zip(k.iter()).all(|(&is_green, k)| is_green == f64::from(k % 3.0 == 1.0)));
+}

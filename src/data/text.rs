@@ -22,6 +22,13 @@ impl TextCells {
         self.ends.push(self.joined.len());
     }
 
+    /// Adds cells whose rows count from `offset`.
+    pub fn append(&mut self, more: &Self, offset: usize) {
+        self.rows.extend(more.rows.iter().map(|row| row + offset as u32));
+        self.ends.extend(more.ends.iter().map(|end| end + self.joined.len()));
+        self.joined.push_str(&more.joined);
+    }
+
     pub fn get(&self, row: usize) -> Option<&str> {
         self.rows.binary_search(&row.try_into().ok()?).ok().map(|k| self.cell(k))
     }
