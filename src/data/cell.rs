@@ -41,7 +41,10 @@ pub(super) fn plain_name(name: &str) -> String {
 /// Whether `typed` is `name` with some character outside ASCII in the place of each unreadable one.
 pub(super) fn fills_in(typed: &str, name: &str) -> bool {
     let agree = |(typed, read): (char, char)| typed == read || read == UNREADABLE && !typed.is_ascii();
-    typed.chars().count() == name.chars().count() && typed.chars().zip(name.chars()).all(agree)
+    typed == name
+        || !typed.is_ascii()
+            && typed.chars().count() == name.chars().count()
+            && typed.chars().zip(name.chars()).all(agree)
 }
 
 pub(super) fn starts_with_letter(cell: &str) -> bool {

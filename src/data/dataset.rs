@@ -28,6 +28,8 @@ pub struct Dataset {
 #[derive(Clone, Debug)]
 pub struct Column {
     name: String,
+    /// The name as it is compared in any letter case.
+    loose_name: String,
     /// NaN where a cell is missing or is text.
     values: Arc<Vec<f64>>,
     range: Option<(f64, f64)>,
@@ -44,7 +46,15 @@ impl Column {
             (if x < low { x } else { low }, if x > high { x } else { high }, gaps + usize::from(x.is_nan()))
         });
         let range = (low <= high).then_some((low, high));
-        Self { name, values: Arc::new(values), range, missing: gaps - text.len(), text: Arc::new(text), faults }
+        Self {
+            loose_name: loosely(&name),
+            name,
+            values: Arc::new(values),
+            range,
+            missing: gaps - text.len(),
+            text: Arc::new(text),
+            faults,
+        }
     }
 
     fn of_numbers(name: String, values: Vec<f64>) -> Self {
@@ -103,6 +113,10 @@ impl Column {
     }
 }
 
+fn loosely(name: &str) -> String {
+    plain_name(name).to_lowercase().replace(' ', "_")
+}
+
 impl Dataset {
     /// A dataset from numbers in memory, NaN where one is missing.
     pub fn new(columns: Vec<(String, Vec<f64>)>) -> Result<Self> {
@@ -135,9 +149,8 @@ impl Dataset {
     /// The column with this name in any letter case, with spaces for its underscores, or with unreadable characters
     /// for those outside ASCII, if there is only one.
     pub fn column_in_any_case(&self, name: &str) -> Option<&Column> {
-        let loosely = |name: &str| plain_name(name).to_lowercase().replace(' ', "_");
         let name = loosely(name);
-        self.columns.iter().filter(|column| fills_in(&name, &loosely(&column.name))).exactly_one().ok()
+        self.columns.iter().filter(|column| fills_in(&name, &column.loose_name)).exactly_one().ok()
     }
 
     /// The column with exactly this name, or else the one that has it in another spelling.

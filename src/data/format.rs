@@ -39,10 +39,9 @@ pub(super) enum Cell {
 
 /// Whether a cell would be a number in a column of the right format.
 pub(super) fn is_value(cell: &str) -> bool {
-    let unit = number::unit_of(cell).map(String::from);
     // `yes` and `no` are left out, since `No` is a common header.
     fast_float2::parse::<f64, _>(cell).is_ok_and(f64::is_finite)
-        || Format { unit, ..Format::of(Kind::Number) }.reads(cell)
+        || Format { unit: number::unit_of(cell).map(String::from), ..Format::of(Kind::Number) }.reads(cell)
         || [Kind::Date, Kind::Clock].into_iter().any(|kind| Format::of(kind).reads(cell))
         || cell.len() > 3 && number::truth(cell).is_some()
 }

@@ -35,6 +35,9 @@ pub(super) fn is_unit(text: &str) -> bool {
 
 /// The currency sign or unit that is written beside a number.
 pub(super) fn unit_of(cell: &str) -> Option<&str> {
+    if cell.bytes().all(|byte| byte.is_ascii_digit() || b".+-eE".contains(&byte)) {
+        return None;
+    }
     cell.matches(CURRENCIES).next().or_else(|| {
         let starts = cell.char_indices().filter(|&(_, c)| !c.is_ascii_digit()).take(12);
         starts.map(|(at, _)| &cell[at..]).find(|rest| rest.len() < 12 && is_unit(rest))
@@ -67,6 +70,9 @@ fn magnitude(text: &[u8], mark: u8) -> Option<f64> {
     if rest == b"," || !(is_plain || is_grouped(whole) && !rest.iter().any(u8::is_ascii_alphabetic)) {
         return None;
     }
+    if is_plain && mark == b'.' && !rest.iter().any(|byte| byte.eq_ignore_ascii_case(&b'd')) {
+        return fast_float2::parse(text).ok().filter(|value: &f64| value.is_finite());
+    }
     let mut plain = Vec::with_capacity(text.len());
     plain.extend(whole.iter().filter(|byte| byte.is_ascii_digit()));
     for &byte in rest {
@@ -83,11 +89,13 @@ fn magnitude(text: &[u8], mark: u8) -> Option<f64> {
 /// Whether the digits are in thousands, as in `1,234,567`, `1 234` or India's `12,34,567`.
 fn is_grouped(whole: &[u8]) -> bool {
     let Some(separator) = whole.iter().find(|byte| b",. '".contains(byte)) else { return false };
+    if whole.iter().rev().nth(3) != Some(separator) || whole[0] == b'0' {
+        return false;
+    }
     let groups: Vec<_> = whole.split(|byte| byte == separator).collect();
     let [first, middle @ .., last] = &groups[..] else { return false };
     groups.iter().all(|group| group.iter().all(u8::is_ascii_digit))
         && matches!((first.len(), last.len()), (1..=3, 3))
-        && first[0] != b'0'
         && middle.iter().all(|group| group.len() == 3 || group.len() == 2 && *separator == b',' && first.len() < 3)
 }
 

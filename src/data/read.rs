@@ -20,6 +20,7 @@ const MAX_CELLS: usize = 500_000_000;
 
 /// How many chunks are in memory at each stage.
 const BATCH: usize = 8;
+const BYTES_A_COLUMN: usize = 512;
 
 pub fn read(path: &Path, options: &Options) -> Result<Reading> {
     let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
@@ -65,6 +66,8 @@ pub(super) fn read_text(mut chunks: Chunks, size: usize, name: &str, options: &O
     chunks.separate_by(layout.separator, &mut head)?;
     let width = layout.names.len();
     check_size(&head, width)?;
+    // Each chunk has a list for each column, which must be long enough to repay its making.
+    chunks.sizes.1 = chunks.sizes.1.max(BYTES_A_COLUMN * width.saturating_sub(16)).min(1 << 22);
     let shortened;
     let mut parser = Parser::new(&layout, &head, options)?;
     // Room that is never written costs no memory, and saves moving the columns as they grow.

@@ -1,9 +1,12 @@
 //! The loops of a circuit, and what is known of their counters.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
 use super::circuit::{Gate, Loop};
 use super::op::Reduction;
+use super::place::{Memory, Place};
 use super::{Circuit, Op, Scope, Wire};
 
 /// The most terms that a fold may have, those of the folds around it counted in.
@@ -70,6 +73,25 @@ impl Circuit {
             (count, number) = (trips.checked_mul(count)?, self.add(number, skipped));
         }
         Some((count, number))
+    }
+
+    /// A constant, and a table that it multiplies entry by entry, if `wire` is just that in a loop over all the table.
+    pub fn as_multiple_of_table(&self, wire: Wire, scope: Scope) -> Option<(f64, &Arc<Vec<f64>>)> {
+        let scaled =
+            |factor: f64, wire| self.as_multiple_of_table(wire, scope).map(|(inner, table)| (factor * inner, table));
+        match self.gate(wire) {
+            Gate::Load(Place { memory: Memory::Table(table), offset: 0, .. }, index)
+                if self.gate(index) == Gate::Counter(scope) =>
+            {
+                let (Loop { first, last, depth, .. }, table) = (self.loop_of(scope), &self.tables[table]);
+                (depth == 1 && first == Self::ONE && self.value(last)? == table.len() as f64).then_some((1.0, table))
+            }
+            Gate::Apply(Op::Neg, [a, ..]) => scaled(-1.0, a),
+            Gate::Apply(Op::Mul, [a, b, _]) => {
+                self.value(a).map_or_else(|| scaled(self.value(b)?, a), |factor| scaled(factor, b))
+            }
+            _ => None,
+        }
     }
 
     /// The least and greatest values of an index, if it is a polynomial in the counters with whole coefficients.

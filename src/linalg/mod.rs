@@ -14,11 +14,14 @@ pub use bareiss::RationalMatrix;
 pub use cholesky::{Cholesky, qr_triangle};
 pub use congruence::Congruence;
 pub use eigen::{real_eigenvalues, symmetric_eigen, symmetric_eigenvalues};
-use faer::MatRef;
+use faer::linalg::matmul::triangular::{self, BlockStructure};
+use faer::{Accum, MatMut, MatRef, Par};
 pub use minors::Minors;
 use nalgebra::DMatrix;
 pub use saddle::{Saddle, SaddlePattern};
 pub use sparse::{Pattern, SparseSymmetric};
+
+use crate::diagnostic::interrupt;
 
 /// A scaled pivot or eigenvalue below this is rounding error.
 pub const SINGULAR: f64 = 1e-14;
@@ -31,10 +34,25 @@ fn by_size<T>(matrix: DMatrix<f64>, small: impl FnOnce(DMatrix<f64>) -> T, large
     if matrix.ncols() <= MOST_UNBLOCKED { small(matrix) } else { large(view(&matrix)) }
 }
 
-/// `AᵀA`
-pub fn gram(matrix: &DMatrix<f64>) -> DMatrix<f64> {
-    let product = view(matrix).transpose() * view(matrix);
-    DMatrix::from_fn(matrix.ncols(), matrix.ncols(), |i, j| product[(i, j)])
+/// `AᵀA`, from the columns of `A`.
+pub fn gram(columns: &[&[f64]]) -> DMatrix<f64> {
+    // A few rows at a time stay in the cache.
+    const ROWS: usize = 256;
+    let (rows, n) = (columns.first().map_or(0, |column| column.len()), columns.len());
+    let (mut product, mut block) = (DMatrix::zeros(n, n), Vec::with_capacity(ROWS * n));
+    for first in (0..rows).step_by(ROWS).take_while(|_| !interrupt::requested()) {
+        let height = ROWS.min(rows - first);
+        block.clear();
+        columns.iter().for_each(|column| block.extend_from_slice(&column[first..first + height]));
+        let (block, sum) = (
+            MatRef::from_column_major_slice(&block, height, n),
+            MatMut::from_column_major_slice_mut(product.as_mut_slice(), n, n),
+        );
+        let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
+        triangular::matmul(sum, lower, Accum::Add, block.transpose(), full, block, full, 1.0, Par::Seq);
+    }
+    product.fill_upper_triangle_with_lower_triangle();
+    product
 }
 
 fn view(matrix: &DMatrix<f64>) -> MatRef<'_, f64> {

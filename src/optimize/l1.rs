@@ -2,10 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use nalgebra::DMatrix;
-
 use super::Bounds;
-use super::objective::Squares;
+use super::objective::{Column, Squares};
 use crate::diagnostic::interrupt;
 
 pub struct L1Terms {
@@ -19,7 +17,7 @@ pub struct Residuals {
     pub squares: Box<dyn Squares>,
     pub is_linear: bool,
     /// That of linear residuals, which is the same everywhere.
-    jacobian: OnceLock<Option<Arc<DMatrix<f64>>>>,
+    jacobian: OnceLock<Option<Arc<[Column]>>>,
 }
 
 impl L1Terms {
@@ -39,7 +37,9 @@ impl L1Terms {
 
     /// The whole's gradient, less what the kinks at `x` can hold back.
     pub fn least_subgradient(&self, x: &[f64], gradient: &[f64]) -> Vec<f64> {
-        let held = |j: usize| if self.is_at_kink(j, x[j]) { gradient[j].clamp(-self.weights[j], self.weights[j]) } else { 0.0 };
+        let held = |j: usize| {
+            if self.is_at_kink(j, x[j]) { gradient[j].clamp(-self.weights[j], self.weights[j]) } else { 0.0 }
+        };
         (0..x.len()).map(|j| gradient[j] - held(j)).collect()
     }
 
@@ -63,8 +63,8 @@ impl Residuals {
         Self { squares, is_linear, jacobian: OnceLock::new() }
     }
 
-    pub fn jacobian(&self, x: &[f64]) -> Arc<DMatrix<f64>> {
-        let form = || Arc::new(self.squares.jacobian(x).1);
+    pub fn jacobian(&self, x: &[f64]) -> Arc<[Column]> {
+        let form = || Arc::from(self.squares.columns(x));
         self.is_linear.then(|| interrupt::once(&self.jacobian, || Some(form())).cloned()).flatten().unwrap_or_else(form)
     }
 }

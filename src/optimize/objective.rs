@@ -6,9 +6,9 @@ use nalgebra::{DMatrix, DVector};
 
 use super::l1::{L1Terms, Residuals};
 use super::symbolic::Symbolic;
-use super::vector::{axis, is_finite};
+use super::vector::{axis, dot, is_finite};
 use crate::diagnostic::interrupt;
-use crate::linalg::{SparseSymmetric, lu};
+use crate::linalg::{SparseSymmetric, gram, lu};
 
 /// A real function of a flat point. Outside its domain every number is NaN.
 pub trait Objective: Send + Sync {
@@ -122,9 +122,41 @@ pub trait Squares: Send + Sync {
     /// The residuals and their Jacobian, one row for each residual.
     fn jacobian(&self, x: &[f64]) -> (Vec<f64>, DMatrix<f64>);
 
+    /// The Jacobian's columns. Those of a linear model are its data, which need no copy.
+    fn columns(&self, x: &[f64]) -> Vec<Column> {
+        Column::all(&self.jacobian(x).1)
+    }
+
     /// `Σ r²`, `Jᵀr` and `JᵀJ` in one pass that never stores `J`: the fast way through many rows.
     fn normal_equations(&self, x: &[f64]) -> (f64, Vec<f64>, DMatrix<f64>) {
         normal_equations_by_jacobian(self, x)
+    }
+}
+
+/// `scale` times the `entries`.
+#[derive(Clone)]
+pub struct Column {
+    pub scale: f64,
+    pub entries: Arc<Vec<f64>>,
+}
+
+impl Column {
+    pub fn all(matrix: &DMatrix<f64>) -> Vec<Self> {
+        matrix
+            .as_slice()
+            .chunks(matrix.nrows())
+            .map(|entries| Self { scale: 1.0, entries: Arc::new(entries.to_vec()) })
+            .collect()
+    }
+
+    pub fn dot(&self, v: &[f64]) -> f64 {
+        self.scale * dot(&self.entries, v)
+    }
+
+    /// `JᵀJ` for the `chosen` columns.
+    pub fn gram(columns: &[Self], chosen: &[usize]) -> DMatrix<f64> {
+        let entries = chosen.iter().map(|&j| &columns[j].entries[..]).collect::<Vec<_>>();
+        gram(&entries).map_with_location(|i, j, entry| entry * columns[chosen[i]].scale * columns[chosen[j]].scale)
     }
 }
 

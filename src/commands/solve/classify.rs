@@ -112,7 +112,11 @@ fn under_constraints(problem: &Problem, x: Vec<f64>, scales: &Scales) -> Output 
     let verdict = examine(problem, &x, scales, Standard::Final);
     let multipliers = verdict.as_ref().and_then(|verdict| verdict.multipliers.clone());
     let multipliers = multipliers.unwrap_or_else(|| Multipliers::at(problem, &x, None).into());
-    let nearby = problem.form().filter(|_| verdict.is_none()).and_then(|form| kkt_point_near(form, &x)).filter(|near| *near != x);
+    let nearby = problem
+        .form()
+        .filter(|_| verdict.is_none())
+        .and_then(|form| kkt_point_near(form, &x))
+        .filter(|near| *near != x);
     let nearby = nearby.map_or(String::new(), |near| format!(" A KKT point lies close by, at {}.", listed(&near, 15)));
     let (status, evidence, message) = match (verdict, Unmet::of(problem, &multipliers)) {
         (Some(Verdict { status, evidence, message, .. }), _) => (status.name(), evidence, message),

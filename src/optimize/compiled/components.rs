@@ -1,10 +1,11 @@
 //! A list of functions of the point, some of them one for each pass through a loop, and their Jacobian.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use nalgebra::DMatrix;
 
 use crate::eval::{Adjoint, Circuit, Effect, Place, Scope, Tape, Wire};
+use crate::optimize::objective::Column;
 
 /// The most entries of a Jacobian that is stored.
 const MOST_ENTRIES: usize = 100_000_000;
@@ -62,6 +63,22 @@ impl Components {
     pub fn without_jacobian(mut circuit: Circuit, wires: &[(Scope, Wire)]) -> Option<Self> {
         let detached: Vec<_> = wires.iter().map(|&(scope, wire)| (scope, circuit.detached(wire))).collect();
         Self::new(circuit, &detached, 0)
+    }
+
+    /// Those of the Jacobian, if each is constant or a multiple of a column of data.
+    pub fn data_columns(&self) -> Option<Vec<Column>> {
+        let [Part { scope, adjoints, .. }] = &self.parts[..] else { return None };
+        let (circuit, ones) = (&self.circuit, Arc::new(vec![1.0; self.count]));
+        let mut columns = vec![Column { scale: 0.0, entries: ones.clone() }; self.dimension];
+        for Adjoint { coordinate, derivative, .. } in adjoints.iter().copied() {
+            let constant = circuit.value(derivative).map(|scale| (scale, &ones));
+            let (scale, entries) = constant.or_else(|| circuit.as_multiple_of_table(derivative, *scope))?;
+            let column = columns
+                .get_mut((circuit.value(coordinate)? as usize).checked_sub(1)?)
+                .filter(|column| column.scale == 0.0)?;
+            *column = Column { scale, entries: entries.clone() };
+        }
+        Some(columns)
     }
 
     pub fn values(&self, x: &[f64]) -> Vec<f64> {

@@ -10,7 +10,7 @@ use crate::diagnostic::stack::deeper;
 use crate::diagnostic::{Error, Result};
 use crate::eval::{Builder, Circuit, Effect, Op, Place, Scope, Tape, Wire};
 use crate::expr::{Expr, FoldKind, Function, Node, Signature};
-use crate::optimize::objective::{Squares, normal_equations_by_jacobian};
+use crate::optimize::objective::{Column, Squares, normal_equations_by_jacobian};
 
 /// `JᵀJ` is dense, so least-squares methods stop paying here.
 const MOST_VARIABLES: usize = 2000;
@@ -81,6 +81,10 @@ impl Squares for SumOfSquares {
 
     fn jacobian(&self, x: &[f64]) -> (Vec<f64>, DMatrix<f64>) {
         self.residuals.jacobian(x)
+    }
+
+    fn columns(&self, x: &[f64]) -> Vec<Column> {
+        self.residuals.data_columns().unwrap_or_else(|| Column::all(&self.jacobian(x).1))
     }
 
     fn normal_equations(&self, x: &[f64]) -> (f64, Vec<f64>, DMatrix<f64>) {

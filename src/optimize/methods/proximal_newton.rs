@@ -1,15 +1,15 @@
 //! Least squares with L1 terms: a Gauss-Newton model, minimized one coordinate at a time.
 
 use itertools::Itertools;
-use nalgebra::DMatrix;
 
 use super::context::{EvaluatedPoint, StepContext, number, vector};
 use super::descent::{Descent, Strategy};
 use super::search::SUFFICIENT;
 use super::{Recipe, Scope};
 use crate::diagnostic::{Error, interrupt};
-use crate::linalg::{Cholesky, gram};
+use crate::linalg::Cholesky;
 use crate::optimize::l1::L1Terms;
+use crate::optimize::objective::Column;
 use crate::optimize::vector::{add, dot, minus, plus};
 use crate::optimize::{Bounds, Halt, Problem};
 
@@ -21,7 +21,7 @@ pub static RECIPE: Recipe = Recipe {
     idea: "Keep the L1 terms as they are and linearize the residuals. In one coordinate that problem is solved by a \
            soft threshold, so sweep over the coordinates, mostly over those that are not zero.",
     strengths: "It solves a lasso in one step, with exact zeros, at a cost that goes by the number of nonzeros.",
-    weaknesses: "It needs a sum of squares plus terms `|w[i]|`, and stores the Jacobian.",
+    weaknesses: "It needs a sum of squares plus terms `|w[i]|`, in at most 2000 variables.",
     citation: "Friedman, Hastie and Tibshirani (2010)",
     options: &[],
     scope: Scope::Bounds,
@@ -89,7 +89,7 @@ impl Strategy for ProximalNewton {
 
 /// `|r|²` plus the L1 terms, where `r` is linear in `x`.
 struct Model<'a> {
-    jacobian: &'a DMatrix<f64>,
+    jacobian: &'a [Column],
     /// Half the second derivative in each coordinate.
     squares: Vec<f64>,
     r: Vec<f64>,
@@ -99,13 +99,9 @@ struct Model<'a> {
 }
 
 impl<'a> Model<'a> {
-    fn new(jacobian: &'a DMatrix<f64>, r: Vec<f64>, terms: &'a L1Terms, bounds: &'a Bounds, x: Vec<f64>) -> Self {
-        let squares = jacobian.as_slice().chunks(r.len()).map(|column| dot(column, column)).collect();
+    fn new(jacobian: &'a [Column], r: Vec<f64>, terms: &'a L1Terms, bounds: &'a Bounds, x: Vec<f64>) -> Self {
+        let squares = jacobian.iter().map(|column| column.scale * column.dot(&column.entries)).collect();
         Self { jacobian, squares, r, terms, bounds, x }
-    }
-
-    fn column(&self, j: usize) -> &'a [f64] {
-        &self.jacobian.as_slice()[j * self.r.len()..][..self.r.len()]
     }
 
     /// Tells whether it converged.
@@ -139,7 +135,7 @@ impl<'a> Model<'a> {
         for &j in coordinates {
             let square = self.squares[j].max(f64::MIN_POSITIVE);
             let next =
-                self.terms.shrunk(j, self.x[j] - dot(self.column(j), &self.r) / square, 0.5 / square, self.bounds);
+                self.terms.shrunk(j, self.x[j] - self.jacobian[j].dot(&self.r) / square, 0.5 / square, self.bounds);
             largest = largest.max(square * (next - self.x[j]).powi(2));
             self.set(j, next);
         }
@@ -148,8 +144,8 @@ impl<'a> Model<'a> {
 
     fn set(&mut self, j: usize, x: f64) {
         if x != self.x[j] {
-            let column = self.column(j);
-            add(&mut self.r, x - self.x[j], column);
+            let Column { scale, entries } = &self.jacobian[j];
+            add(&mut self.r, scale * (x - self.x[j]), entries);
             self.x[j] = x;
         }
     }
@@ -158,11 +154,13 @@ impl<'a> Model<'a> {
     /// make sweeps crawl.
     fn solve_on_support(&mut self) {
         let mut support = self.support();
-        let mut normal = gram(&self.jacobian.select_columns(&support));
+        let mut normal = Column::gram(self.jacobian, &support);
         normal.set_diagonal(&(normal.diagonal() * (1.0 + 1e-12)));
         for _ in 0..SWEEPS {
-            let pulls =
-                support.iter().map(|&j| -dot(self.column(j), &self.r) - self.terms.slope(j, self.x[j]) / 2.0).collect();
+            let pulls = support
+                .iter()
+                .map(|&j| -self.jacobian[j].dot(&self.r) - self.terms.slope(j, self.x[j]) / 2.0)
+                .collect();
             let Some(step) = Cholesky::dense(normal.clone()).map(|factor| factor.solve(pulls)) else { return };
             let stops = support.iter().zip(&step).enumerate().flat_map(|(k, (&j, step))| {
                 let ((lower, upper), x) = (self.bounds.of(j), self.x[j]);

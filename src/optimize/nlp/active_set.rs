@@ -114,8 +114,14 @@ impl KktPoint {
 
     /// As [`Self::shares`], but infinite for an equation, which holds whatever its multiplier.
     pub fn pushes(&self, nlp: &dyn Nlp, residuals: &Residuals) -> Vec<f64> {
-        let is_equation = (0..self.point.x.len()).map(|j| nlp.bounds().is_fixed(j)).chain(nlp.structure().is_equation.iter().copied());
-        self.shares(nlp, residuals).into_iter().zip(is_equation).map(|(share, is)| if is { f64::INFINITY } else { share }).collect()
+        let is_equation = (0..self.point.x.len())
+            .map(|j| nlp.bounds().is_fixed(j))
+            .chain(nlp.structure().is_equation.iter().copied());
+        self.shares(nlp, residuals)
+            .into_iter()
+            .zip(is_equation)
+            .map(|(share, is)| if is { f64::INFINITY } else { share })
+            .collect()
     }
 
     /// For each bound and row, its multiplier as a share of the forces that it balances.
@@ -123,7 +129,9 @@ impl KktPoint {
         let (structure, n) = (nlp.structure(), self.point.x.len());
         let of_bound = |j: usize| match nlp.bounds().of(j) {
             _ if !self.working[j] || residuals.gradient[j] == 0.0 => 0.0,
-            (lower, _) if nlp.bounds().nearest(j, self.point.x[j]) == lower => residuals.gradient[j] / residuals.gradient_sizes[j],
+            (lower, _) if nlp.bounds().nearest(j, self.point.x[j]) == lower => {
+                residuals.gradient[j] / residuals.gradient_sizes[j]
+            }
             _ => -residuals.gradient[j] / residuals.gradient_sizes[j],
         };
         let mut shares = (0..n).map(of_bound).chain(self.y.iter().map(|_| 0.0)).collect_vec();

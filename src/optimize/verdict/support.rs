@@ -8,8 +8,8 @@ use itertools::Itertools;
 use super::candidate::Candidate;
 use super::finding::{Evidence, Finding, Place};
 use super::{Scales, smooth};
-use crate::linalg::gram;
-use crate::optimize::objective::Hessian;
+use crate::linalg::Cholesky;
+use crate::optimize::objective::{Column, Hessian};
 use crate::optimize::{Objective, Problem};
 
 /// A slope must be below its weight by this share.
@@ -43,6 +43,19 @@ pub fn examine(candidate: Candidate) -> Option<Option<Finding>> {
     }
     let part = |v: &[f64]| support.iter().map(|&j| v[j]).collect_vec();
     let (own, scales) = ([x, g].map(part), &Scales { fine: part(&scales.fine), coarse: part(&scales.coarse) });
+    if let Some(residuals) = problem.objective.smooth_residuals().filter(|residuals| residuals.is_linear) {
+        // A quadratic is its own model. Its Hessian is lowered by what summing so many rows could have added.
+        let mut hessian = 2.0 * Column::gram(&residuals.jacobian(x), &support);
+        hessian.set_diagonal(
+            &(hessian.diagonal() * (1.0 - f64::EPSILON * (residuals.squares.count() * support.len()) as f64)),
+        );
+        let step = Cholesky::dense(hessian).map(|factor| factor.solve(own[1].clone()));
+        if step.is_some_and(|step| {
+            step.iter().zip(&scales.fine).all(|(step, size)| step.abs() <= standard.tolerance() * size)
+        }) {
+            return Some(Some(Finding::Minimum(place, Evidence::Numerical)));
+        }
+    }
     let face = Face { whole: problem.objective.clone(), x: x.to_vec(), support: support.clone() };
     let problem = &Problem::new(Arc::new(face));
     match smooth::examine(Candidate { problem, x: &own[0], f, g: &own[1], scales, standard }, || None) {
@@ -87,9 +100,6 @@ impl Objective for Face {
     }
 
     fn hessian(&self, x: &[f64]) -> Option<Hessian> {
-        if let Some(residuals) = self.whole.smooth_residuals().filter(|residuals| residuals.is_linear) {
-            return Some(Hessian::Dense(2.0 * gram(&residuals.jacobian(&self.x).select_columns(&self.support))));
-        }
         let by_columns =
             || Hessian::by_columns(x.len(), self.cost(), |unit, product| self.hessian_times(x, unit, product));
         (self.cost().saturating_mul(x.len() as u64) <= MOST_WORK).then(by_columns)?

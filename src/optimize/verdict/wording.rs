@@ -26,7 +26,8 @@ impl Finding {
         let (status, message) = match &self {
             Self::Minimum(place, evidence) => {
                 let (place, why) = minimum(problem, x, *place, evidence);
-                match problem.form().is_some_and(|form| form.is_linear_with_degree(1) && !problem.objective.has_kinks()) {
+                match problem.form().is_some_and(|form| form.is_linear_with_degree(1) && !problem.objective.has_kinks())
+                {
                     true => (goal, format!("The {goal} of a linear program: the KKT conditions hold. {sure}")),
                     false => (goal, format!("A local {goal}{place}: {why}. {sure} A {lower} one may lie elsewhere.")),
                 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::Scope;
 use crate::data::{Column, Dataset};
@@ -130,13 +131,14 @@ impl Scope<'_> {
         let values = self.with_point(point, |scope| scope.values(asts.iter().copied()));
         let table = self.frame.tables.pop().expect("it was pushed above");
         let (values, derivatives) = values?;
-        let is_cell = |symbol| table.used.iter().any(|&position| table.placeholder(position) == symbol);
+        let mut uses = table.used.iter().map(|&position| (table.placeholder(position), position)).collect_vec();
+        let cells: FxHashSet<Symbol> = uses.iter().map(|&(symbol, _)| symbol).collect();
+        let is_cell = |symbol| cells.contains(&symbol);
         let is_column = |symbol: Symbol| is_cell(symbol) || table.dataset.column_in_any_case(symbol.name()).is_some();
         self.frame.derivatives.absorb(derivatives.without(is_column));
-        let mut uses = table.used.iter().map(|&position| (table.placeholder(position), position)).collect_vec();
 
         // A symbol may also come from a function or a symbolic constant, or differ from its column in letter case.
-        let is_free = |symbol: &Symbol| self.is_undefined(symbol.name());
+        let is_free = |symbol: &Symbol| !is_cell(*symbol) && self.is_undefined(symbol.name());
         let free = values.iter().flat_map(Value::free_symbols).filter(is_free).sorted().dedup().collect_vec();
         uses.extend(free.iter().filter_map(|&symbol| Some((symbol, table.position(symbol.name())?))));
         let spelled: BTreeSet<usize> = uses.iter().map(|&(_, position)| position).collect();

@@ -67,7 +67,12 @@ impl Analysis<'_> {
     fn cells(&self, point: &Point) -> Vec<Text> {
         let Solution { x, multipliers, .. } = &point.solution;
         let numbers = x.iter().chain([&point.f]).map(Some).chain((0..self.origins.len()).map(|i| multipliers.get(i)));
-        let cells = numbers.map(|number| number.map_or_else(|| "none".into(), |number| Text::of_value(&number.clone().into()).unwrap_or_else(|_| Text::new().math(number))));
+        let cells = numbers.map(|number| {
+            number.map_or_else(
+                || "none".into(),
+                |number| Text::of_value(&number.clone().into()).unwrap_or_else(|_| Text::new().math(number)),
+            )
+        });
         cells.chain([point.kind_in_words().into()]).collect()
     }
 

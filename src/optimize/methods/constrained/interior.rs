@@ -24,7 +24,9 @@ pub static RECIPE: Recipe = Recipe {
     citation: "Wächter and Biegler (2006)",
     options: &[],
     scope: Scope::Constraints,
-    build: |choice, problem, start| begin(choice, problem, start, |form, x| Interior::new(form, x.to_vec(), sizes(x, form.bounds()), 1.0)),
+    build: |choice, problem, start| {
+        begin(choice, problem, start, |form, x| Interior::new(form, x.to_vec(), sizes(x, form.bounds()), 1.0))
+    },
 };
 
 impl Iteration for Interior {

@@ -43,7 +43,12 @@ struct Constrained<I> {
     halt: Option<Halt>,
 }
 
-fn begin<I: Iteration>(choice: &Choice, problem: &Problem, start: &[f64], first: impl FnOnce(&StandardForm, &[f64]) -> I) -> Result<Box<dyn Method>> {
+fn begin<I: Iteration>(
+    choice: &Choice,
+    problem: &Problem,
+    start: &[f64],
+    first: impl FnOnce(&StandardForm, &[f64]) -> I,
+) -> Result<Box<dyn Method>> {
     let form = problem.standard_form()?;
     let here = Arc::new(Iterate { x: form.lift(start), y: vec![0.0; form.structure().size().1] });
     let iteration = first(&form, &here.x);

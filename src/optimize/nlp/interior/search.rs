@@ -25,10 +25,7 @@ pub(super) struct Filter {
 
 impl Filter {
     pub fn new(theta: f64) -> Self {
-        Self {
-            pairs: vec![[1e2 * theta.max(1.0), f64::NEG_INFINITY]],
-            nearly_feasible: 1e-4 * theta.max(1.0),
-        }
+        Self { pairs: vec![[1e2 * theta.max(1.0), f64::NEG_INFINITY]], nearly_feasible: 1e-4 * theta.max(1.0) }
     }
 
     fn admits(&self, trial: &Trial) -> bool {

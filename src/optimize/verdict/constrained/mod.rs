@@ -86,7 +86,9 @@ impl Examined<'_> {
         let searches = Searches::around(self);
         if let Some(proved) = self.proof() {
             return Some(match proved {
-                Finding::Minimum(found, evidence) if found == Place::Interior || place == Place::Constraints => Finding::Minimum(place, evidence),
+                Finding::Minimum(found, evidence) if found == Place::Interior || place == Place::Constraints => {
+                    Finding::Minimum(place, evidence)
+                }
                 Finding::Saddle { .. } | Finding::Peak { .. } => proved.with_lower(searches.way_down()),
                 _ => proved,
             });

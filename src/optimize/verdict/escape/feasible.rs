@@ -51,7 +51,8 @@ impl Escape {
         }
         let (exact, whole, directions) =
             (exact?, Floor::whole(candidate.problem)?, guess::directions(candidate, earlier));
-        let mut escapes = guess::outward(candidate, &whole, earlier, &directions).filter_map(|curve| exact.along(candidate, form, &point, &curve));
+        let mut escapes = guess::outward(candidate, &whole, earlier, &directions)
+            .filter_map(|curve| exact.along(candidate, form, &point, &curve));
         // A finite limit says little unless the run has all but reached it.
         let gain = earlier.map_or(0.0, |earlier| (candidate.problem.objective.value(earlier) - candidate.f).abs());
         let is_approached =
@@ -109,12 +110,16 @@ impl<'a> Exact<'a> {
         let tight = own_rows.filter(|&i| is_equation[i] || point.c[i] >= -TIGHT * sizes[i]).collect_vec();
         // An equation may have another branch than the one that the run is on.
         let is_followed = |escape: &Escape| {
-            escape.destinations.iter().all(|&(j, end)| !matches!(end, Destination::Infinity(sign) if sign * point.x[j] < 0.0))
+            escape
+                .destinations
+                .iter()
+                .all(|&(j, end)| !matches!(end, Destination::Infinity(sign) if sign * point.x[j] < 0.0))
         };
         let given = curve.formulas();
         let tied = [Vec::new(), equations, tight].into_iter().dedup();
         tied.flat_map(|rows| self.solved(&given, &rows, &basics(form, point, &rows, &curve.motions)))
-            .filter_map(|path| self.escape(&path)).find(is_followed)
+            .filter_map(|path| self.escape(&path))
+            .find(is_followed)
     }
 
     /// The paths that meet these rows exactly, by way of each choice of `basics`.
