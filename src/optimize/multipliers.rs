@@ -94,6 +94,12 @@ impl Multipliers {
         }
     }
 
+    /// For a point where none balance the gradient.
+    pub fn nonexistent(self) -> Self {
+        let y = zip(&self.c, &self.tolerances, |c, tolerance| if c.abs() <= tolerance { f64::NAN } else { 0.0 });
+        Self { y, z: vec![f64::NAN; self.z.len()], ..self }
+    }
+
     pub fn standings(&self, problem: &Problem) -> Vec<Standing> {
         // Where two bounds coincide, the first takes the multiplier.
         let mut unclaimed = self.z.clone();

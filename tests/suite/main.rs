@@ -3,6 +3,7 @@
 mod calculus;
 mod check;
 mod claims;
+mod constraints;
 mod constructed;
 mod data;
 mod docs;

@@ -40,8 +40,12 @@ pub fn with_table(output: Output, standings: &[Standing], sense: Sense, is_solut
             [only] if standing.is_scalar => describe(standing, only, sense, is_solution),
             _ => summarize(standing),
         };
-        let multiplier = if standing.is_scalar { Math::number(multipliers[0]) } else { Math::vector(&multipliers) };
-        [Text::new().plain(&standing.text), state.into(), multiplier.into(), meaning.into()]
+        let multiplier = match standing.is_scalar {
+            _ if multipliers.iter().any(|multiplier| multiplier.is_nan()) => "none".into(),
+            true => Math::number(multipliers[0]).into(),
+            false => Math::vector(&multipliers).into(),
+        };
+        [Text::new().plain(&standing.text), state.into(), multiplier, meaning.into()]
     };
     let table = Table::new(["constraint", "active", "multiplier", "meaning"])
         .with_rows(standings.iter().filter(is_shown).map(row));
@@ -65,7 +69,7 @@ fn describe(standing: &Standing, entry: &Entry, sense: Sense, is_solution: bool)
         _ if standing.is_broken(entry) => ("broken", format!("it fails by {excess}")),
         _ if !entry.is_active => ("no", format!("it has a slack of {excess}")),
         ..0.0 if !standing.is_equation => ("yes", "wrong sign: f improves on moving off it".into()),
-        _ if !is_solution => ("yes", String::new()),
+        price if !is_solution || price.is_nan() => ("yes", String::new()),
         0.0 => ("yes", "to first order it costs nothing".into()),
         price if standing.is_equation => {
             ("yes", format!("each unit more on the right {} f by about {size}", verb(price > 0.0)))

@@ -45,7 +45,7 @@ pub fn minimize_counting(problem: &Problem, start: &[f64], with: Option<Begin>, 
             attempt.run.conclude(Verdict { lower: None, ..verdict });
         }
         let mut run = tally.paused().unwrap_or(attempt.run);
-        if x != start {
+        if listed(x, 6) != listed(start, 6) {
             remark(&mut run, &format!("Began at {}, since {why}.", listed(x, 6)));
         }
         Ok(run)

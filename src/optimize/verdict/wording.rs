@@ -36,7 +36,7 @@ impl Finding {
                 Status::Degenerate,
                 format!(
                     "No feasible point nearby is {lower}, but the curvature along the constraints is too slight to tell \
-                     from 0, so few digits of the point matter. {sure}"
+                     from 0, so other points may be as good. {sure}"
                 ),
             ),
             Self::Valley(_) if problem.form().is_some() => (
@@ -138,7 +138,7 @@ fn minimum(problem: &Problem, x: &[f64], place: Place, evidence: &Evidence) -> (
         }
         Place::Irregular => {
             let why = "f gets worse in every feasible direction tried. The active constraints' gradients are dependent \
-                       here, so multipliers need not exist, and those shown only fit best";
+                       here, so multipliers need not exist, or be unique";
             return (String::new(), why.into());
         }
         Place::Interior if on_bound.len() == x.len() => ("", "every move that the bounds allow makes f worse".into()),

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::screen::{Margin, Screen};
+use super::screen::{Margin, POLLS, Screen};
 use super::{Doubt, Refutation, Trial};
 use crate::calculus::check::Minimizer;
 use crate::calculus::check::condition::{Linear, conjuncts, residual};
@@ -45,12 +45,15 @@ impl Trial<'_> {
         let count = if self.instance.has_stand_ins() { 1 } else { STARTS };
         let lowest = |count: usize, reach: f64, key: fn(&Margin) -> f64| {
             let within = points.iter().filter(move |(_, point)| point.iter().all(|x| x.abs() <= reach));
-            within.k_smallest_by(count, move |a, b| key(&a.0).total_cmp(&key(&b.0))).map(|(_, point)| point)
+            within.k_smallest_by(count, move |a, b| key(&a.0).total_cmp(&key(&b.0)))
         };
         let anywhere = [|m: &Margin| m.absolute, |m: &Margin| m.relative].map(|key| lowest(count, f64::INFINITY, key));
         // Of many wells of nearly one depth, only a few may reach below 0.
-        let wells = lowest(count * count + count, RESOLVED, |m| m.absolute);
-        let starts = self.inside.iter().take(count).chain(anywhere.into_iter().flatten()).chain(wells);
+        let wells = lowest(points.len() / (POLLS * self.variables.len()), RESOLVED, |m| m.absolute);
+        let wells = wells.map(|(margin, point)| screen.compass_search(margin.absolute, point.clone()));
+        let wells = wells.k_smallest_by(count, |a, b| a.0.total_cmp(&b.0)).map(|(_, point)| point).collect_vec();
+        let anywhere = anywhere.into_iter().flatten().map(|(_, point)| point);
+        let starts = self.inside.iter().take(count).chain(anywhere).chain(&wells);
         let starts = starts.unique_by(|point| point.iter().map(|x| x.to_bits()).collect_vec()).cloned().collect_vec();
         let Constraints { bounds, inequalities, equations } = self.constraints();
         let violation = Expr::sum(equations.iter().map(|equation| equation.pow(2)));

@@ -18,6 +18,8 @@ const MAX_OPERATIONS: u64 = 3_000_000;
 const CONFIRMED: usize = 8;
 /// A violation that is a smaller part of the sides is most likely rounding error.
 const SUSPECT: f64 = 1e-9;
+/// The steps that a compass search tries in each coordinate.
+pub const POLLS: usize = 40;
 
 /// A claim compiled for floating point.
 pub struct Screen(Formulas);
@@ -49,6 +51,20 @@ impl Screen {
         let scale = left.abs() + right.abs() + f64::MIN_POSITIVE;
         (given > 0.0 && scale.is_finite() && absolute.is_finite())
             .then(|| Margin { absolute, relative: absolute / scale })
+    }
+
+    /// A rough descent from a point with this margin, which costs far less than a minimizer (Kolda, Lewis and Torczon, 2003).
+    pub fn compass_search(&self, mut least: f64, mut point: Vec<f64>) -> (f64, Vec<f64>) {
+        let mut steps = vec![0.25; point.len()];
+        for k in (0..point.len()).cycle().take(POLLS * point.len()) {
+            let old = point[k];
+            point[k] += steps[k];
+            match self.at(&point).filter(|margin| margin.absolute < least) {
+                Some(margin) => least = margin.absolute,
+                None => (point[k], steps[k]) = (old, -0.6 * steps[k]),
+            }
+        }
+        (least, point)
     }
 }
 

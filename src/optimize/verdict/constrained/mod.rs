@@ -17,6 +17,7 @@ use super::finding::{Evidence, Finding, Place};
 use super::proof::Proof;
 use super::{Scales, Verdict};
 use crate::optimize::multipliers::Multipliers;
+use crate::optimize::nlp::active_set::Residuals;
 use crate::optimize::nlp::{self, KktPoint, Nlp, StandardForm, active_set};
 use crate::optimize::vector::{times, zip};
 use curvature::Bending;
@@ -57,11 +58,20 @@ pub fn examine(candidate: Candidate, form: &StandardForm, hint: Option<&[f64]>) 
             || candidate.is_final() && is_as_good()
     };
     let settled = active_set::settle(form, guess.clone(), &sizes, ROUGHLY).filter(is_near);
-    let is_stationary = settled.is_some();
+    let is_stationary = settled.as_ref().is_some_and(|found| is_balanced(form, found, &sizes));
     let examined = Examined { candidate, form, kkt: settled.unwrap_or(guess), sizes };
     let finding = if is_stationary { examined.finding() } else { examined.without_multipliers() }?;
     let multipliers = Multipliers::of(form, &examined.kkt, &examined.sizes, &vec![0.0; reach.len()]);
+    let multipliers = if is_stationary { multipliers } else { multipliers.nonexistent() };
     Some(Verdict { multipliers: Some(Arc::new(multipliers)), ..finding.verdict(problem, x) })
+}
+
+/// KKT points can tend to a limit that is none, as their multipliers grow. So the objective alone sets the scale.
+fn is_balanced(form: &StandardForm, found: &KktPoint, sizes: &[f64]) -> bool {
+    let hessian = form.hessian(&found.point.x, 1.0, &vec![0.0; found.y.len()]);
+    let Residuals { gradient, gradient_sizes, unit, .. } = found.residuals(form.structure(), &hessian, sizes);
+    izip!(gradient, gradient_sizes, sizes, &found.working)
+        .all(|(slope, terms, size, &is_held)| is_held || slope.abs() <= ROUGHLY * terms.max(unit / size))
 }
 
 /// The KKT point that Newton's method finds close to `x`, which may be one that was rounded.
@@ -96,14 +106,18 @@ impl Examined<'_> {
         let bending = self.bending();
         if bending == Bending::Up {
             return Some(Finding::Minimum(place, Evidence::Numerical));
-        } else if !self.candidate.is_final() && bending != Bending::LevelQuadratic {
+        } else if bending == Bending::LevelQuadratic {
+            return Some(match searches.is_unique() {
+                Some(true) => Finding::Minimum(place, Evidence::Numerical),
+                Some(false) => Finding::Valley(Evidence::Numerical),
+                None => Finding::FlatBottom { is_wide: false },
+            });
+        } else if !self.candidate.is_final() {
             return None;
         }
         let evidence =
             if matches!(bending, Bending::Down | Bending::Both) { Evidence::Numerical } else { Evidence::Sampled };
-        Some(match (bending, searches.outcome(bending == Bending::LevelQuadratic)) {
-            (Bending::LevelQuadratic, searches::Outcome::Higher) => Finding::Minimum(place, Evidence::Numerical),
-            (Bending::LevelQuadratic, _) => Finding::Valley(Evidence::Numerical),
+        Some(match (bending, searches.outcome()) {
             (Bending::Down, searches::Outcome::Lower { point, .. }) => Finding::Peak { evidence, lower: Some(point) },
             (Bending::Both, searches::Outcome::Lower { point, .. })
             | (_, searches::Outcome::Lower { point, also_rises: true }) => {

@@ -3,8 +3,9 @@
 use itertools::{Itertools, izip};
 
 use super::Examined;
-use crate::optimize::nlp::{Nlp, Point, Restricted, interior};
-use crate::optimize::vector::{plus, scattered, times, zip};
+use crate::optimize::Bounds;
+use crate::optimize::nlp::{Nlp, Point, QuadraticModel, Restricted, interior};
+use crate::optimize::vector::{add, plus, scattered, times, zip};
 
 /// Up to this many variables every face is searched. Past it, the box is searched from a few points within.
 const MOST_FACED: usize = 20;
@@ -14,6 +15,8 @@ const FIRST: f64 = 0.01;
 const SMALLER: [f64; 3] = [1e-3, 1e-4, 1e-5];
 /// Those in which a level face is looked into.
 const LARGER: [f64; 3] = [0.1, 1.0, 30.0];
+/// A slope that is slight beside the objective's own, and still clear of the solver's tolerance.
+const TILT: f64 = 1e-7;
 
 pub(super) enum Outcome {
     Lower {
@@ -49,14 +52,29 @@ impl<'a> Searches<'a> {
         [LARGER[0], FIRST].into_iter().chain(SMALLER).find_map(|radius| self.heights(radius).find_map(Height::lower))
     }
 
-    /// If it is known that nothing is lower, one box tells whether anything is as low.
-    pub fn outcome(&self, is_least: bool) -> Outcome {
-        let is_faced = self.0.form.own <= MOST_FACED;
-        if is_least && !is_faced {
-            return Outcome::NoLower;
+    /// Whether a solution of a convex quadratic program is the only one: it then stays put when the objective is tilted
+    /// slightly, either way (Mangasarian, 1979).
+    pub fn is_unique(&self) -> Option<bool> {
+        let Examined { form, kkt, sizes, .. } = self.0;
+        let (point, hessian) = (&kkt.point, form.hessian(&kkt.point.x, 1.0, &kkt.y));
+        let unit = kkt.residuals(form.structure(), &hessian, sizes).unit;
+        let tilt = zip(&scattered(form.own, 0), sizes, |v, size| TILT * unit * v / size);
+        for sign in [1.0, -1.0] {
+            let mut centre = point.clone();
+            add(&mut centre.g, sign, &tilt);
+            let (structure, bounds, hessian) = (form.structure(), self.box_of(LARGER[0]), hessian.clone());
+            let model = QuadraticModel { structure, bounds, centre, hessian };
+            let end = interior::solve(&model, point.x.clone(), sizes.clone()).solution?.point.x;
+            if (0..form.own).any(|j| (end[j] - point.x[j]).abs() > SMALLER[0] * sizes[j]) {
+                return Some(false);
+            }
         }
+        Some(true)
+    }
+
+    pub fn outcome(&self) -> Outcome {
         let mut heights = self.heights(FIRST).collect_vec();
-        if let Some(point) = heights.iter().cloned().find_map(Height::lower).filter(|_| !is_least) {
+        if let Some(point) = heights.iter().cloned().find_map(Height::lower) {
             // A small basin has lower points beyond it, but none in a box within it.
             let within = SMALLER
                 .into_iter()
@@ -68,11 +86,11 @@ impl<'a> Searches<'a> {
                 None => return Outcome::Lower { point, also_rises: heights.contains(&Height::Higher) },
             }
         }
-        if !is_faced {
+        if self.0.form.own > MOST_FACED {
             return Outcome::NoLower;
         }
         let level = heights.iter().positions(|height| *height == Height::Level).collect_vec();
-        for &face in level.iter().filter(|_| !is_least) {
+        for &face in &level {
             if let Height::Lower(point) = self.on_face(face, LARGER[0]) {
                 return Outcome::Lower { point, also_rises: false };
             } else if LARGER[1..].iter().all(|&radius| self.on_face(face, radius) == Height::Level)
@@ -95,12 +113,20 @@ impl<'a> Searches<'a> {
         (0..if own <= MOST_FACED { 2 * own } else { STARTS }).map(move |face| self.on_face(face, radius))
     }
 
+    fn box_of(&self, radius: f64) -> Bounds {
+        let Examined { form, kkt, sizes, .. } = self.0;
+        let mut bounds = form.bounds().clone();
+        for (j, (x, size)) in kkt.point.x.iter().zip(sizes).enumerate().take(form.own) {
+            drop(bounds.restrict(j, x - radius * size, x + radius * size, String::new));
+        }
+        bounds
+    }
+
     /// Faces `2j` and `2j + 1` are the two across coordinate `j`.
     fn on_face(&self, face: usize, radius: f64) -> Height {
         let Examined { form, kkt, sizes, .. } = self.0;
         let (x, widths, sign) = (&kkt.point.x, times(radius, sizes), if face.is_multiple_of(2) { 1.0 } else { -1.0 });
-        let mut bounds = form.bounds().clone();
-        (0..form.own).for_each(|j| drop(bounds.restrict(j, x[j] - widths[j], x[j] + widths[j], String::new)));
+        let mut bounds = self.box_of(radius);
         if form.own <= MOST_FACED {
             let (j, (lower, upper)) = (face / 2, bounds.of(face / 2));
             let side = if sign > 0.0 { upper } else { lower };
