@@ -58,6 +58,8 @@ mod interval;
 
 mod optimize;
 
+mod proofs;
+
 mod output;
 
 mod workspace;

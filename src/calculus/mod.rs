@@ -28,8 +28,8 @@ pub use forms::{expand, simplify};
 pub use gradient::{gradient, hessian, jacobian};
 #[cfg(test)]
 pub use precise::evaluate as evaluate_precisely;
-pub use precise::value;
+pub use precise::{is_undefined, value};
 pub use quadratic::{Quadratic, degree};
-pub use solve::{Solutions, solve, stationary_points};
+pub use solve::{Solutions, as_value, numerator, solve, stationary_points};
 pub use taylor::taylor;
 pub use tidy::tidy;

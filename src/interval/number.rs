@@ -23,6 +23,8 @@ impl Interval {
     pub const ZERO: Self = Self::point(0.0);
     pub const ONE: Self = Self::point(1.0);
     pub const PI: Self = Self::new(PI, PI.next_up());
+    pub const ENTIRE: Self = Self::new(f64::NEG_INFINITY, f64::INFINITY);
+    pub const NONNEGATIVE: Self = Self::new(0.0, f64::INFINITY);
     pub const UNDEFINED: Self = Self::point(f64::NAN);
 
     pub const fn new(low: f64, high: f64) -> Self {
@@ -102,6 +104,41 @@ impl Interval {
         Self::new(self.low.min(other.low), self.high.max(other.high)).if_defined([self, other])
     }
 
+    /// What two defined intervals have in common.
+    pub fn meet(self, other: Self) -> Option<Self> {
+        Some(Self::new(self.low.max(other.low), self.high.min(other.high))).filter(|common| common.is_defined())
+    }
+
+    pub fn is_within(self, other: Self) -> bool {
+        other.low <= self.low && self.high <= other.high
+    }
+
+    pub fn is_bounded(self) -> bool {
+        self.width().is_finite()
+    }
+
+    /// The reciprocals of its members other than 0.
+    pub fn reciprocals(self) -> Self {
+        match self {
+            _ if !self.contains(0.0) => self.recip(),
+            _ if self.low == 0.0 && self.high > 0.0 => Self::new(Self::point(self.high).recip().low, f64::INFINITY),
+            _ if self.high == 0.0 && self.low < 0.0 => -(-self).reciprocals(),
+            _ => Self::ENTIRE,
+        }
+    }
+
+    /// Its members `x` for which `factor*x` can be in `product`: the hull of Kahan's extended division.
+    pub fn solving(self, factor: Self, product: Self) -> Option<Self> {
+        if !factor.contains(0.0) {
+            return self.meet(product / factor);
+        } else if product.contains(0.0) {
+            return Some(self);
+        }
+        let sides = [Self::new(factor.low, 0.0), Self::new(0.0, factor.high)];
+        let sides = sides.into_iter().filter(|side| !side.is_zero());
+        sides.filter_map(|side| self.meet(product * side.reciprocals())).reduce(Self::hull)
+    }
+
     /// Undefined unless all the operands that it was made from are defined.
     pub(super) fn if_defined<const N: usize>(self, operands: [Self; N]) -> Self {
         if self.is_defined() && operands.iter().all(|operand| operand.is_defined()) { self } else { Self::UNDEFINED }
@@ -146,6 +183,9 @@ impl Interval {
             _ if n % 2 == 0 => {
                 let half = self.abs().powi(n / 2);
                 half * half
+            }
+            _ if self.low < 0.0 && 0.0 < self.high => {
+                Self::point(self.low).powi(n).hull(Self::point(self.high).powi(n))
             }
             _ => self * self.powi(n - 1),
         }

@@ -97,7 +97,7 @@ impl Interval {
     }
 
     /// The first or second derivative of such a function.
-    pub(super) fn derivative(self, function: Function, order: usize) -> Self {
+    pub fn derivative(self, function: Function, order: usize) -> Self {
         Formulas::of(function).derivative(order).map_or(Self::UNDEFINED, |program| program.run(&mut Ranges, &[self]))
     }
 }

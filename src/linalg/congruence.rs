@@ -20,6 +20,11 @@ impl Congruence {
         self.conjugate.iter().map(|(_, curvature)| curvature.cmp(&RBig::ZERO))
     }
 
+    /// A vector `v` for which `vᵀHv` has this sign.
+    pub fn direction(&self, sign: Ordering) -> Option<&[RBig]> {
+        self.signs().position(|found| found == sign).map(|k| &self.conjugate[k].0[..])
+    }
+
     /// The solution of `Hx + g = 0` that Newton's step from `x` leads to, unless there is none.
     pub fn zero_from(&self, mut x: Vec<RBig>, g: &[RBig]) -> Option<Vec<RBig>> {
         let residual: Vec<RBig> = self.matrix.iter().zip(g).map(|(row, g)| dot(row, &x) + g).collect();

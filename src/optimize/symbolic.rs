@@ -50,7 +50,11 @@ impl Symbolic {
 
 impl Flat {
     pub fn new(formula: &Expr, signature: &Signature) -> Option<Self> {
-        let n = Some(signature.dimension()).filter(|&n| n <= MOST_VARIABLES)?;
+        (signature.dimension() <= MOST_VARIABLES).then(|| Self::of_any_dimension(formula, signature))?
+    }
+
+    pub fn of_any_dimension(formula: &Expr, signature: &Signature) -> Option<Self> {
+        let n = signature.dimension();
         let write_out =
             |part: Expr| part.as_fold().and_then(|fold| fold.unrolled(MOST_OPERATIONS as usize)).unwrap_or(part);
         // The ends of an inner sum may be known only once the outer one is written out.

@@ -119,7 +119,7 @@ pub(super) fn token(token: &Token) -> Option<&'static str> {
         "@" => "`*` is the matrix product, and a function is `f(x) = x^2`",
         "." => "a decimal is `0.5`, and a product is `a*b`",
         "≻" | "⪰" | "≺" | "⪯" => {
-            "for a symmetric matrix, compare `min(eigenvalues(A))` or `max(eigenvalues(A))` with 0"
+            "write `check A ≻ 0` or `definite A`; in a formula, compare `min(eigenvalues(A))` with 0"
         }
         "&" => "write `and`",
         "?" => "write `if(condition, a, b)`, or `help` for help",

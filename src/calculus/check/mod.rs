@@ -19,6 +19,7 @@ pub use condition::conjuncts;
 pub use equation::same_solutions;
 pub use identity::{Comparison, compare};
 pub use law::Law;
+pub use proof::holds;
 
 use crate::expr::{Contents, Expr, Node, Symbol, postorder};
 

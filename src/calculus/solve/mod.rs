@@ -18,10 +18,10 @@ use super::precise::{self, is_undefined};
 use super::sums::unknowns_out;
 use super::{domain, simplify, tidy, value};
 use crate::diagnostic::{Error, Result};
-use crate::expr::{Expr, Substitution, Symbol};
+use crate::expr::{Expr, Shape, Substitution, Symbol, Value};
 use auxiliary::Auxiliary;
 use search::{Case, Solver};
-pub use stationary::stationary_points;
+pub use stationary::{numerator, stationary_points};
 
 /// The work allowed for one system, and again for writing out its sums.
 const MAX_WORK: usize = 10_000_000;
@@ -56,6 +56,13 @@ pub fn solve(equations: &[Expr], unknowns: &[Symbol]) -> Result<Solutions> {
         exact &= is_exact;
     }
     Ok(Solutions { points: distinct_in_order(points), exact, notes: solver.into_notes()? })
+}
+
+/// Solutions as a vector, or for several unknowns as the rows of a matrix.
+pub fn as_value(points: Vec<Vec<Expr>>, unknowns: usize) -> Value {
+    let is_single = unknowns == 1 || points.is_empty();
+    let shape = if is_single { Shape::Vector(points.len()) } else { Shape::Matrix(points.len(), unknowns) };
+    Value::listed(shape, points.concat())
 }
 
 /// The equations as they were asked, before they were made polynomial.
@@ -97,8 +104,8 @@ impl Problem<'_> {
 
 fn not_covered() -> Error {
     Error::new("`solve` cannot find every solution of this").hint(
-        "it covers linear systems, quadratics, and polynomials with numbers for coefficients; \
-         for one solution near a point, minimize the square of the difference",
+        "with other symbols in it, it covers linear systems and quadratics; \
+         otherwise it needs as many equations as unknowns",
     )
 }
 

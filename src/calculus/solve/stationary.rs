@@ -82,7 +82,7 @@ fn on_edge(
 }
 
 /// The sum over the least common denominator of its terms, less that denominator.
-fn numerator(sum: &Expr) -> Expr {
+pub fn numerator(sum: &Expr) -> Expr {
     let powers = sum.terms().iter().flat_map(Expr::factors).filter(|factor| factor.is_divisor());
     let size = |factor: &&Expr| factor.exponent().approximation().map_or(0.0, |near| near.value);
     let lowest = powers.sorted_by(|a, b| size(a).total_cmp(&size(b))).unique_by(|factor| factor.base());

@@ -17,6 +17,7 @@ use crate::expr::Value;
 use crate::syntax::{Arguments, Ast, Node};
 use crate::workspace::{Definition, Scope, Workspace};
 use chain::Chain;
+pub use report::mark;
 
 pub const COMMANDS: &[Command] = &[Command {
     name: "check",
@@ -27,10 +28,10 @@ pub const COMMANDS: &[Command] = &[Command {
         "check [for x] [given CONDITION] ... end",
     ],
     summary: "check a derivation line by line, and find the line that is wrong",
-    help: "Each link of the chain gets its own verdict. `proved`: equal by exact algebra wherever both sides are defined. \
+    help: "Each link of the chain gets its own verdict. `proved`: true wherever both sides are defined, by exact algebra or, for an inequality, by intervals. \
            `agrees`: not proved, but a search found no counterexample. `differs`: shown with a point, both values \
            and the likely slip. `undecided`: the search could not tell, and says why.\n\n\
-           `=` joins scalars, vectors, matrices and sums; `<`, `<=`, `>`, `>=` and `!=` work too. `~` holds to the digits \
+           `=` joins scalars, vectors, matrices and sums; `<`, `<=`, `>`, `>=` and `!=` work too, and `A ≻ 0` (see `definite`). `~` holds to the digits \
            typed. `=>` joins equations that must have the same solutions `for` a variable; write several solutions with \
            `or`, and a system with `and` or as a list.\n\n\
            `given` states assumptions. `function g` declares a function without a formula, and `given g'' >= 0` holds \
@@ -54,6 +55,9 @@ struct Step {
 }
 
 fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
+    if super::solve::definite::check(context, arguments)? {
+        return Ok(());
+    }
     let chain = Chain::read(&context.workspace, arguments)?;
     let mut scope = context.workspace.scope();
     chain.unknowns.iter().for_each(|(name, _)| scope.free(name));

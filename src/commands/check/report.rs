@@ -59,7 +59,7 @@ fn listed(start: Text, items: impl Iterator<Item = Text>) -> Text {
     items.enumerate().fold(start, |text, (k, item)| text.plain(if k > 0 { ", " } else { "" }).append(item))
 }
 
-fn mark(verdict: Verdict) -> Text {
+pub fn mark(verdict: Verdict) -> Text {
     match verdict {
         Verdict::Proved | Verdict::Agrees => Text::new().good(format!("✓ {}", verdict.name())),
         Verdict::Undecided => Text::new().warning("? undecided"),

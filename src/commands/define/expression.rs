@@ -2,11 +2,12 @@
 
 use super::{describe, echo, with_free_symbols};
 use crate::commands::Context;
-use crate::diagnostic::{Error, Result};
-use crate::expr::{Expr, Symbol, Value};
+use crate::commands::solve::roots::{self, Solved};
+use crate::diagnostic::{Error, Locate, Result};
+use crate::expr::{Symbol, Value};
 use crate::output::{Math, Output, Text, numbers};
 use crate::syntax::{Arguments, Ast, Meaning, Names, Node, greek_letter};
-use crate::workspace::{Definition, Workspace, builtins};
+use crate::workspace::{Definition, Workspace, builtins, computed};
 
 /// A longer expression is not repeated before its value.
 const LONGEST_LABEL: usize = 40;
@@ -17,6 +18,16 @@ pub fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let workspace = &context.workspace;
     let asks_equality = arguments.tokens().iter().any(|token| token.is("=="));
     let ast = arguments.expression(workspace)?;
+    let solved = match ast.as_call().filter(|_| workspace.get("solve").is_none()) {
+        Some(("solve", parts)) => match roots::solve(workspace, &ast, parts, arguments)? {
+            Solved::Exactly(value, unknowns) => Some((value, unknowns)),
+            Solved::Otherwise(output) => {
+                context.emit(output);
+                return Ok(());
+            }
+        },
+        _ => None,
+    };
     arguments.finish_formula()?;
     if let Some(name) = ast.as_name()
         && let Some(data @ Definition::Data(_)) = workspace.get(name)
@@ -26,15 +37,16 @@ pub fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     }
     refuse_slip(workspace, &ast, asks_equality)?;
 
-    let value = workspace.computed(&ast)?;
+    let value = solved.as_ref().map_or_else(|| workspace.computed(&ast), |(value, _)| computed(value).at(ast.span))?;
     let mut output = Output::value_after(label(&ast, &value), &value)?;
     if let Some(truth) = value.as_scalar().filter(|truth| ast.is_condition() && truth.is_constant()) {
         output.blocks = Output::text(if truth.is_zero() { "false" } else { "true" }).blocks;
     }
-    if let Some(("solve", arguments)) = ast.as_call().filter(|_| workspace.get("solve").is_none() && value.count() > 0)
-        && let Ok(unknowns) = workspace.scope().unknowns(arguments)
-    {
-        output.blocks = solutions(&unknowns, &value)?.blocks;
+    if let Some((_, unknowns)) = &solved {
+        output = output.field("complete", true);
+        if value.count() > 0 {
+            output.blocks = roots::lines(unknowns, &value)?.blocks;
+        }
     }
     if let Some(error) = propagated_error(workspace, &ast)? {
         let estimate = Math::number(numbers(&value)?[0]).related("±", "\\pm", Math::rounded(error, ERROR_DIGITS));
@@ -49,20 +61,6 @@ pub fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let words: Vec<Symbol> = value.free_symbols().into_iter().filter(is_word).collect();
     context.emit(with_free_symbols(output, &words));
     Ok(())
-}
-
-/// One line for each solution, however many there are.
-fn solutions(unknowns: &[Symbol], value: &Value) -> Result<Output> {
-    let mut output = Output::new("value");
-    for solution in value.list()?.chunks(unknowns.len()) {
-        let mut line = Text::new();
-        for (&unknown, value) in unknowns.iter().zip(solution) {
-            let label = if line.is_empty() { line } else { line.plain(",  ") }.math(&Expr::symbol(unknown));
-            line = label.plain(" = ").append(Text::of_value(&value.clone().into())?);
-        }
-        output = output.line(line);
-    }
-    Ok(output)
 }
 
 /// The standard error of a number that is made from fitted parameters, also by way of a function.

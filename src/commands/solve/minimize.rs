@@ -1,13 +1,16 @@
 //! `minimize` and `maximize`.
 
+use itertools::Itertools;
+
 use super::Posed;
 use crate::commands::{Command, Context, runs};
-use crate::diagnostic::{Error, Locate, Result, Span};
+use crate::diagnostic::{Error, Locate, Result, Span, interrupt};
 use crate::optimize::minimize::starts::{Basin, spread, survey, without_a_start};
 use crate::optimize::minimize::{Begin, Tally, minimize_counting};
-use crate::optimize::{Optimizer, Problem, Sense, Status};
+use crate::optimize::{Optimizer, Problem, Run, Sense, Status};
 use crate::output::{Cell, Json, Math, Output, Table, Text, count};
 use crate::past_limit;
+use crate::proofs::minimum::{Extent, LONG_WORK, SHORT_WORK, Searched, globally};
 use crate::syntax::Arguments;
 use crate::workspace::Workspace;
 
@@ -19,6 +22,7 @@ pub const MINIMIZE: Command = Command {
     name: "minimize",
     usage: &[
         "minimize f [from POINT] [with METHOD] [where CONSTRAINTS] [steps N]",
+        "minimize f globally [where CONSTRAINTS]",
         "minimize f with starts = N where CONSTRAINTS",
     ],
     summary: "find a minimum, with nothing to tune",
@@ -26,18 +30,24 @@ pub const MINIMIZE: Command = Command {
            off from the edge of the domain, follows kinks, and finishes to full precision. The result is a run, so \
            `table`, `plot path` and `here` work. `with` names the one method to use instead.\n\n\
            `where` takes equations and inequalities: of numbers, of vectors, or a family such as \
-           `x[i] <= x[i + 1] for i = 1..n - 1`. The start need not meet them, and with them it may be left out. The \
+           `x[i] <= x[i + 1] for i = 1..n - 1`. The start need not meet them. The \
            result has each constraint's multiplier.\n\n\
-           `minimum` is a local claim. `with starts = N` searches from N points spread within the bounds, lists the \
+           With no start, a short search by intervals looks for the global minimum, and the result says whether that is \
+           proved. `globally` goes on until no point can be lower by 1e-6 of the value (or of 1, if that is more), or for \
+           2 billion operations. Cut short, it gives the best point and a proved bound. From a start, `minimum` is a \
+           local claim unless the problem is convex.\n\n\
+           `with starts = N` searches from N points spread within the bounds, lists the \
            distinct minima, and keeps the lowest as the run.\n\n\
            `steps N` stops the search after N steps of all its methods together, as Ctrl-C would.",
     examples: &[
         "f(x, y) = (1 - x)^2 + 100(y - x^2)^2\nminimize f from (-1.2, 1)",
         "f(x, y) = (x - 3)^2 + (y + 1)^2\nminimize f from (1, 1) with bfgs where 0 <= x <= 2, y >= 0",
+        "minimize x^4 - 3x^2 + x",
+        "minimize sin(5x) + sin(7y) + (x - y)^2/10 globally where |x| <= 3, |y| <= 3",
         "maximize x*y where x + y = 10",
         "f(x, y) = (x^2 + y - 11)^2 + (x + y^2 - 7)^2\nminimize f with starts = 40 where |x| <= 5, |y| <= 5",
     ],
-    words: &["from", "with", "where", "starts", "steps"],
+    words: &["from", "with", "where", "starts", "steps", "globally"],
     run: |context, arguments| run(context, arguments, Sense::Minimize),
 };
 
@@ -45,6 +55,7 @@ pub const MAXIMIZE: Command = Command {
     name: "maximize",
     usage: &[
         "maximize f [from POINT] [with METHOD] [where CONSTRAINTS] [steps N]",
+        "maximize f globally [where CONSTRAINTS]",
         "maximize f with starts = N where CONSTRAINTS",
     ],
     summary: "find a maximum, with nothing to tune",
@@ -62,6 +73,7 @@ struct Request {
     optimizer: Option<(Optimizer, Span)>,
     starts: Option<(usize, Span)>,
     steps: Option<u64>,
+    is_global: bool,
 }
 
 impl Request {
@@ -74,6 +86,8 @@ impl Request {
                 request.start = Some((point, span.to(arguments.last_span())));
             } else if arguments.word("with") {
                 arguments.separated(|arguments| request.read_choice(workspace, arguments))?;
+            } else if arguments.word("globally") {
+                request.is_global = true;
             } else if arguments.word("steps") {
                 request.steps = Some(workspace.count(&arguments.expression(workspace)?)? as u64);
             } else if !posed.clause.skip(arguments) {
@@ -99,7 +113,7 @@ impl Request {
 }
 
 fn run(context: &mut Context, arguments: &mut Arguments, sense: Sense) -> Result<()> {
-    let function = arguments.expression_until(&context.workspace, &["at"])?;
+    let function = arguments.expression_until(&context.workspace, &["at", "globally"])?;
     let workspace = &context.workspace;
     let posed = Posed::read(workspace, &function, arguments, &["where", "over"])?;
     let request = Request::read(workspace, arguments, &posed)?;
@@ -113,6 +127,9 @@ fn run(context: &mut Context, arguments: &mut Arguments, sense: Sense) -> Result
     };
 
     let (run, output) = match (request.starts, request.start) {
+        (Some((_, span)), _) if request.is_global => {
+            return Err(Error::new("`globally` chooses its own starts").hint("leave out one of the two").at(span));
+        }
         (Some((count, span)), given) => {
             let ranges = ranges(&problem, count).at(span)?;
             let starts: Vec<_> =
@@ -120,29 +137,65 @@ fn run(context: &mut Context, arguments: &mut Arguments, sense: Sense) -> Result
             let widths: Vec<f64> = ranges.iter().map(|(lower, upper)| upper - lower).collect();
             let mut basins = survey(&starts, &widths, |start| solve(start, &Tally::new(request.steps)))?;
             basins[0].run.prove();
-            (basins[0].run.clone(), listing(runs::report(&basins[0].run), &basins, count))
-        }
-        (None, None) if posed.clause.constraints.is_empty() => {
-            let hint = "add `from` and a point, or `with starts = 50` and bounds to search from many";
-            return Err(Error::new("there is no point to start from").hint(hint).at(arguments.span()));
+            let extent = Extent::by_convexity(&basins[0].run, &problem);
+            extent.conclude(&mut basins[0].run, false);
+            (basins[0].run.clone(), listing(with_extent(runs::report(&basins[0].run), &extent, sense), &basins, count))
         }
         (None, start) => {
             let tally = Tally::new(request.steps);
-            let mut run = match start {
+            let is_local = start.is_some() && !request.is_global;
+            let first = match start {
                 Some((start, span)) => solve(&start, &tally).at(span),
                 None => without_a_start(&problem, &tally, |start| solve(start, &tally)).at(function.span),
-            }?;
-            run.prove();
+            };
+            let first = first.map(|mut run| {
+                run.prove();
+                run
+            });
+            let (mut run, extent) = match first {
+                Ok(run) if is_local => (run.clone(), Extent::by_convexity(&run, &problem)),
+                Err(error) if is_local => return Err(error),
+                first => {
+                    let work = if request.is_global { LONG_WORK } else { SHORT_WORK };
+                    globally(&problem, first, work, |start| solve(start, &Tally::new(request.steps)))?
+                }
+            };
+            extent.conclude(&mut run, request.is_global);
             if run.status() == Status::Interrupted {
                 context.keep_paused(format!("{} steps {}", arguments.statement().text(), tally.taken()));
+            } else if interrupt::requested() && matches!(extent, Extent::Searched(_)) {
+                context.keep_paused(from_point(arguments, function.span, &posed, &run));
             }
-            let output = runs::report(&run);
+            let output = with_extent(runs::report(&run), &extent, sense);
             (run, output)
         }
     };
     context.emit(output);
     context.workspace.set_run(posed.formula, run);
     Ok(())
+}
+
+/// A local search from where a global one was interrupted.
+fn from_point(arguments: &Arguments, function: Span, posed: &Posed, run: &Run) -> String {
+    let constraints = posed.clause.constraints.iter().map(|constraint| &constraint.text).join(", ");
+    let (command, clause) =
+        (run.problem().sense.pick("minimize", "maximize"), if constraints.is_empty() { "" } else { " where " });
+    format!("{command} {} from {:?}{clause}{constraints}", arguments.source(function), run.point())
+}
+
+fn with_extent(output: Output, extent: &Extent, sense: Sense) -> Output {
+    let bound = extent.lower_bound().map(|lower| sense.shown(lower));
+    let output = output.field("global", extent.is_global()).field(sense.pick("lower_bound", "upper_bound"), bound);
+    match extent {
+        Extent::Searched(Searched { minimizers, .. }) if minimizers.len() > 1 => {
+            let rows = minimizers.iter().map(|x| [Text::new().math(Math::point(x))]);
+            output
+                .field(sense.pick("minimizers", "maximizers"), Json::list(minimizers.iter().cloned()))
+                .line(format!("f has that value at {}:", count(minimizers.len(), "point")))
+                .table(Table::aligned().with_rows(rows))
+        }
+        _ => output,
+    }
 }
 
 /// The box that the starts are spread over.

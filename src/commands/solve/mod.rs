@@ -1,10 +1,13 @@
 //! Statements that find and judge optima outright.
 
 mod classify;
+mod convex;
+pub mod definite;
 mod dual;
 mod kkt;
 mod lagrangian;
 mod minimize;
+pub mod roots;
 mod stationary;
 
 use super::Command;
@@ -17,4 +20,6 @@ pub const COMMANDS: &[Command] = &[
     stationary::COMMAND,
     stationary::EXPLAIN,
     dual::COMMAND,
+    convex::COMMAND,
+    definite::COMMAND,
 ];

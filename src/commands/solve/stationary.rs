@@ -16,8 +16,10 @@ use crate::optimize::curvature::Curvature;
 use crate::optimize::minimize::starts::spread;
 use crate::optimize::stationary::{MOST_ALIKE, MOST_POINTS, ranges, search};
 use crate::optimize::verdict::{Scales, Standard, examine};
-use crate::optimize::{Problem, Sense, Status};
+use crate::optimize::{Bounds, Problem, Sense, Status};
 use crate::output::{Json, Math, Output, Table, Text, count};
+use crate::proofs::region::around;
+use crate::proofs::roots::{self, Roots};
 use crate::syntax::Arguments;
 use crate::workspace::Formula;
 
@@ -29,8 +31,8 @@ pub const COMMAND: Command = Command {
     name: "stationary",
     usage: &["stationary f [over x = -3..3, y = -3..3]", "stationary f where CONSTRAINTS"],
     summary: "list the points where the gradient is zero, and classify each",
-    help: "Where `solve` can solve `grad f = 0`, the points are exact and the list is complete. Otherwise they are \
-           found by Newton's method from many starts within the range, which is -10..10 unless given, and some may \
+    help: "The list is complete where algebra solves `grad f = 0`, or intervals isolate every solution. Otherwise the \
+           points are found by Newton's method from many starts within the range, which is -10..10 unless given, and some may \
            be missed. The output says which it is. Kinks are not stationary points; `minimize` finds minima there.\n\n\
            With `where`, it lists the KKT points with their multipliers, and classifies each along the constraints. \
            Those of a maximum on an inequality, whose signs are reversed, are named under the table.",
@@ -74,6 +76,7 @@ struct Listing {
     points: Vec<Point>,
     notes: Vec<String>,
     is_complete: bool,
+    period: Option<Expr>,
 }
 
 fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
@@ -107,16 +110,19 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let limits = (0..signature.dimension()).map(|i| range.bounds.of(i)).collect_vec();
     let listing = solved(formula, problem.as_ref().ok(), &limits).or_else(|_| {
         interrupt::check()?;
-        searched(problem.as_ref().map_err(Clone::clone).at(function.span)?, &limits)
+        let problem = problem.as_ref().map_err(Clone::clone).at(function.span)?;
+        enclosed(formula, problem, &range.bounds)?.map_or_else(|| searched(problem, &limits), Ok)
     })?;
     let scope = match (listing.is_complete, limited) {
         (false, _) => " found",
+        _ if listing.period.is_some() => " in each period",
         (true, true) => " in the range",
         (true, false) => "",
     };
     let heading = Text::new().strong(how_many(&listing.points, signature) + scope);
     let output = Output::new("stationary").field("complete", listing.is_complete).line(heading);
     let output = tabulate(output, &listing.points, signature, problem.ok().as_ref())?;
+    let output = super::roots::with_period(output, listing.period.as_ref())?;
     context.emit(listing.notes.iter().fold(output, |output, note| output.line(Text::new().faint(note))));
     Ok(())
 }
@@ -161,7 +167,7 @@ fn solved(formula: &Formula, problem: Option<&Problem>, limits: &[(f64, f64)]) -
         points.push(Point { exact: solutions.exact.then_some((point, value)), x, kinds });
     }
     interrupt::check()?;
-    Ok(Listing { points, notes: solutions.notes, is_complete })
+    Ok(Listing { points, notes: solutions.notes, is_complete, period: None })
 }
 
 /// Some of a family of points, with the unknowns that it leaves free spread over their ranges.
@@ -170,6 +176,23 @@ fn members(coordinates: &[Expr], unknowns: &[Symbol], limits: &[(f64, f64)]) -> 
         return Vec::new();
     };
     spread(&ranges(limits), MEMBERS).map(|free| family.at(&free)).collect()
+}
+
+/// All the points within the bounds by intervals, if they can prove that.
+fn enclosed(Formula { body, signature, .. }: &Formula, problem: &Problem, bounds: &Bounds) -> Result<Option<Listing>> {
+    let found = roots::stationary::stationary_points(body, signature, &around(bounds, signature.dimension()));
+    interrupt::check()?;
+    let Ok(Some(Roots { found, period, .. })) = found else { return Ok(None) };
+    let mut points = Vec::new();
+    for root in found {
+        let point = Value::vector(root.coordinates());
+        let x = eval::numbers(&point)?;
+        let kinds = examine(problem, &x, &Scales::new(&x, []), Standard::Final).map(|verdict| verdict.status);
+        let value = root.exact.map(|_| calculus::simplify(&signature.bind(&point)?.apply(body)?)).transpose()?;
+        points.push(Point { exact: value.map(|value| (point, value)), x: Some(x), kinds: kinds.into_iter().collect() });
+    }
+    let notes = vec!["A search by intervals proves that there are no others.".into()];
+    interrupt::check().map(|()| Some(Listing { points, notes, is_complete: true, period }))
 }
 
 fn searched(problem: &Problem, limits: &[(f64, f64)]) -> Result<Listing> {
@@ -190,7 +213,7 @@ fn searched(problem: &Problem, limits: &[(f64, f64)]) -> Result<Listing> {
     };
     let note = format!("Searched numerically over {}; {caveat}.", ranges.iter().enumerate().map(range).join(", "));
     let points = found.into_iter().map(|(x, status)| Point { exact: None, x: Some(x), kinds: vec![status] });
-    Ok(Listing { points: points.collect(), notes: vec![note], is_complete: false })
+    Ok(Listing { points: points.collect(), notes: vec![note], is_complete: false, period: None })
 }
 
 fn tabulate(output: Output, points: &[Point], signature: &Signature, problem: Option<&Problem>) -> Result<Output> {

@@ -26,6 +26,7 @@ pub use judge::{Ending, Judge};
 pub use proof::has_a_slope;
 pub use scales::{Scales, Standard};
 pub use trail::{Judged, Trail};
+pub use wording::elsewhere;
 
 use super::Sense;
 use super::multipliers::Multipliers;

@@ -6,8 +6,8 @@ use super::escape::{Destination, Escape};
 use super::finding::{Evidence, Finding, Place};
 use super::{Status, Verdict};
 use crate::diagnostic::digits::{number, rounded};
-use crate::optimize::Problem;
 use crate::optimize::vector::listed;
+use crate::optimize::{Problem, Sense};
 
 /// The most variables that a sentence names.
 const MOST_NAMED: usize = 4;
@@ -29,7 +29,7 @@ impl Finding {
                 match problem.form().is_some_and(|form| form.is_linear_with_degree(1) && !problem.objective.has_kinks())
                 {
                     true => (goal, format!("The {goal} of a linear program: the KKT conditions hold. {sure}")),
-                    false => (goal, format!("A local {goal}{place}: {why}. {sure} A {lower} one may lie elsewhere.")),
+                    false => (goal, format!("A local {goal}{place}: {why}. {sure} {}", elsewhere(problem.sense))),
                 }
             }
             Self::FlatBottom { .. } if problem.form().is_some() => (
@@ -100,6 +100,11 @@ impl Finding {
         };
         Verdict { evidence: self.evidence(), lower: self.lower().cloned(), ..Verdict::new(status, message.trim_end()) }
     }
+}
+
+/// The warning that a minimum is local.
+pub fn elsewhere(sense: Sense) -> String {
+    format!("A {} one may lie elsewhere.", sense.pick("lower", "higher"))
 }
 
 fn how_sure(evidence: &Evidence, x: &[f64]) -> String {

@@ -45,7 +45,7 @@ static TABLE: &[Builtin] = &[
         OfSyntax(|scope, arguments| scope.derive(arguments, Scope::jacobian))),
     row("taylor(EXPR, x, x0, order), taylor(f, (1, 2), order)", 3..=4, "the Taylor polynomial about a point",
         OfSyntax(|scope, arguments| scope.taylor(arguments))),
-    row("solve(EQUATION, x), solve([EQ1, EQ2], [x, y])", 1..=MANY, "all real solutions",
+    row("solve(EQUATION, x), solve([EQ1, EQ2], [x, y])", 1..=MANY, "all real solutions; as a statement, also `over x = -3..3`, and of an inequality",
         OfSyntax(|scope, arguments| scope.solve(arguments))),
     row("simplify(EXPR)", 1..=1, "a shorter form of the same value", OfValues(|v| v[0].map(calculus::simplify))),
     row("expand(EXPR)", 1..=1, "the same value with products and powers multiplied out", OfValues(|v| v[0].map(calculus::expand))),

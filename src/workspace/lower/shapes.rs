@@ -98,7 +98,7 @@ impl Scope<'_> {
             (smaller, larger) => format!("{larger} - ({smaller})"),
         };
         let hint = format!(
-            "for `{matrix} {definite} 0`, write `min(eigenvalues({matrix})) {sign} 0`; \
+            "for `{matrix} {definite} 0`, write that after `check`, or `min(eigenvalues({matrix})) {sign} 0`; \
              for every entry, write `min({matrix}) {sign} 0`"
         );
         let error = Error::new(format!("for a matrix, `{}` can be read two ways", relation.symbol()));
