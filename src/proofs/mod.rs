@@ -3,6 +3,7 @@
 mod claim;
 pub mod convexity;
 pub mod definite;
+mod enclosed;
 mod exact;
 pub mod inequality;
 pub mod minimum;

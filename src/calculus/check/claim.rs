@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::sample::{Demands, Instance};
 use super::trial::{Counted, Domains, Refutation, Trial, Until};
-use super::{Evidence, Judgement, Law, Minimizer, Premises, Verdict, has_floats, proof, slip};
+use super::{Evidence, Judgement, Law, Minimizer, Premises, Prover, Verdict, has_floats, proof, slip};
 use crate::calculus::domain::as_comparison;
 use crate::calculus::expand;
 use crate::calculus::polynomial::Budget;
@@ -30,12 +30,13 @@ pub struct Claim {
     pub is_rounded: bool,
     pub laws: Vec<Law>,
     pub minimizer: Option<Minimizer>,
+    pub prover: Option<Prover>,
 }
 
 impl Claim {
     pub fn equality(left: Expr, right: Expr, premises: &Premises) -> Self {
-        let Premises { given, laws, minimizer } = premises.clone();
-        Self { left, right, test: None, given, is_rounded: false, laws, minimizer }
+        let Premises { given, laws, minimizer, prover } = premises.clone();
+        Self { left, right, test: None, given, is_rounded: false, laws, minimizer, prover }
     }
 
     /// A formula that is negative, or at least not positive, where the claim fails.
@@ -77,7 +78,7 @@ impl Claim {
 
     fn is_proved_as_written(&self) -> bool {
         match &self.test {
-            Some(test) => proof::holds(test, &self.given),
+            Some(test) => proof::holds(test, &self.given) || self.prover.is_some_and(|holds| holds(test, &self.given)),
             None => proof::equal(&self.left, &self.right, &self.given),
         }
     }

@@ -26,18 +26,22 @@ use crate::expr::{Contents, Expr, Node, Symbol, postorder};
 /// Where a descent on a formula in these variables ends, within their bounds and from a start.
 pub type Minimizer = fn(&Expr, &[Symbol], &[(f64, f64)], &[f64]) -> Option<Vec<f64>>;
 
+/// Whether a comparison is shown to hold wherever it is defined and a condition holds.
+pub type Prover = fn(&Expr, &Expr) -> bool;
+
 /// What a claim is judged under.
 #[derive(Clone)]
 pub struct Premises {
     pub given: Expr,
     pub laws: Vec<Law>,
-    /// It is passed in, since the methods are built on this module.
+    /// These are passed in, since they are built on this module.
     pub minimizer: Option<Minimizer>,
+    pub prover: Option<Prover>,
 }
 
 impl Premises {
     pub fn none() -> Self {
-        Self { given: Expr::one(), laws: Vec::new(), minimizer: None }
+        Self { given: Expr::one(), laws: Vec::new(), minimizer: None, prover: None }
     }
 
     pub fn and(&self, conditions: &[Expr]) -> Self {
@@ -48,7 +52,7 @@ impl Premises {
 /// From best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
-    /// Equal by exact algebra wherever both sides are defined.
+    /// True by exact algebra or by intervals, wherever both sides are defined.
     Proved,
     /// Not proved, but no difference was found.
     Agrees,

@@ -11,6 +11,7 @@ use crate::diagnostic::{Error, Result};
 use crate::expr::{Expr, Function, Node, Signature, Symbol, postorder};
 use crate::optimize::minimize::minimize;
 use crate::optimize::{Bounds, Compiled, Problem};
+use crate::proofs::always_holds;
 use crate::syntax::Ast;
 use crate::workspace::{Definition, Scope, Workspace};
 
@@ -31,7 +32,7 @@ pub fn read(scope: &mut Scope, workspace: &Workspace, chain: &Chain) -> Result<(
             }
         }
     }
-    Ok((Premises { given: Expr::all(given), laws, minimizer: Some(descend) }, everywhere))
+    Ok((Premises { given: Expr::all(given), laws, minimizer: Some(descend), prover: Some(always_holds) }, everywhere))
 }
 
 /// The symbols that a condition on unknown functions or vectors is meant for all values of: those that the derivation

@@ -7,8 +7,7 @@ use super::{Step, indexes, rounded};
 use crate::calculus::check::{self, Comparison, Judgement, Premises, Verdict};
 use crate::calculus::{self, domain};
 use crate::diagnostic::{Locate, Result};
-use crate::expr::{Expr, Value, read};
-use crate::proofs;
+use crate::expr::{Expr, Value};
 use crate::syntax::{Ast, Node, Relation};
 use crate::workspace::{self, Scope};
 
@@ -45,23 +44,10 @@ fn judge_link(scope: &mut Scope, before: &Line, link: Link, after: &Line, premis
             let conditions = understood(scope, [before, after]);
             judgement = judged_within(conditions, premises, compare)?.unwrap_or(judgement);
         }
-        Verdict::Agrees if is_proved_by_intervals(&before.value, &comparison, &after.value, premises) => {
-            judgement = Judgement { verdict: Verdict::Proved, evidence: None, ..judgement };
-        }
         Verdict::Proved | Verdict::Agrees => {}
     }
     let worked = if judgement.verdict == Verdict::Differs { worked_out(before) } else { None };
     Ok(Step { judgement, worked })
-}
-
-fn is_proved_by_intervals(before: &Value, comparison: &Comparison, after: &Value, premises: &Premises) -> bool {
-    let (Some(left), &Comparison::Relation(relation), Some(right)) =
-        (before.as_scalar(), comparison, after.as_scalar())
-    else {
-        return false;
-    };
-    let is_exact = left.is_exact() && right.is_exact() && premises.given.is_exact();
-    is_exact && read::relation(relation, left, right).is_ok_and(|test| proofs::always_holds(&test, &premises.given))
 }
 
 /// Why a constant has no value.

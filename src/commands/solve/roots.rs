@@ -11,12 +11,14 @@ use crate::interval::Interval;
 use crate::output::{Json, Output, Text, count, numbers};
 use crate::proofs::inequality::{self, End, SolutionSet};
 use crate::proofs::region::bounded_by;
-use crate::proofs::roots::{self, BOUNDED_WORK, OPEN_WORK, Roots};
+use crate::proofs::roots::{self, BOUNDED_WORK, OPEN_WORK, Root, Roots};
 use crate::syntax::{Arguments, Ast};
 use crate::workspace::Workspace;
 
 /// More places than this are counted, and not listed.
 const MOST_UNSETTLED_SHOWN: usize = 6;
+
+const MOST_SHOWN_IF_INCOMPLETE: usize = 15;
 
 pub enum Solved {
     /// Every solution, by algebra alone, with the unknowns.
@@ -30,11 +32,13 @@ pub fn solve(workspace: &Workspace, call: &Ast, parts: &[Ast], arguments: &mut A
     if let Some((condition, x)) = scope.inequality(parts).at(call.span)? {
         let within =
             range(workspace, arguments, &[x])?.into_iter().map(|row| row.with(Function::LessEqual, 0)).collect_vec();
-        let work = if within.is_empty() { OPEN_WORK } else { BOUNDED_WORK / 10 };
+        let has_range = !within.is_empty();
+        let work = if !has_range { OPEN_WORK } else { BOUNDED_WORK / 10 };
         let set = inequality::solve(&Expr::all(within.into_iter().chain([condition])), x, work).at(call.span)?;
         let unsettled = || {
             let error = Error::new("`solve` cannot find every place where this changes between true and false");
-            error.hint(format!("a range may help, as in `over {x} = -10..10`")).at(call.span)
+            if has_range { error } else { error.hint(format!("a range may help, as in `over {x} = -10..10`")) }
+                .at(call.span)
         };
         return intervals(&set.ok_or_else(unsettled)?, x).map(Solved::Otherwise);
     }
@@ -98,7 +102,12 @@ fn listing(roots: &Roots, unknowns: &[Symbol], has_range: bool) -> Result<Output
         .field("complete", roots.is_complete())
         .field("enclosures", Json::list(roots.found.iter().map(|root| pairs(&root.enclosure))))
         .field("unsettled", Json::list(roots.unsettled.iter().map(|region| pairs(region))));
-    output.blocks = lines(unknowns, &value)?.blocks;
+    let size = |root: &&Root| root.enclosure.iter().map(|x| x.magnitude()).fold(0.0, f64::max);
+    let most = if roots.is_complete() { usize::MAX } else { MOST_SHOWN_IF_INCOMPLETE };
+    let reach = roots.found.iter().map(|root| size(&root)).sorted_by(f64::total_cmp).nth(most).unwrap_or(f64::INFINITY);
+    let shown = roots.found.iter().filter(|root| size(root) < reach).flat_map(Root::coordinates);
+    output.blocks = lines(unknowns, &Value::vector(shown.collect()))?.blocks;
+    output = if reach.is_finite() { output.line(Text::new().faint("and more, farther from 0")) } else { output };
     output = with_period(output, roots.period.as_ref())?;
     let place = if has_range { " in the range" } else { "" };
     let found = if roots.found.is_empty() { "no solution".into() } else { count(roots.found.len(), "solution") };

@@ -95,14 +95,19 @@ impl Compiler {
         let has_logarithm =
             |u: &Expr| factors.iter().any(|other| other.as_call(Function::Ln) == Some(std::slice::from_ref(u)));
         if let Some(u) = factors.iter().find(|u| has_logarithm(u)) {
-            // u*ln(u) is above -sqrt(u), which bounds it near 0, where its factors do not.
-            let product = Operation::Product(self.operand(u)?, self.operand(&u.ln())?);
-            let bounded = Operation::Max(self.push(product), self.operand(&-u.sqrt())?);
-            let first = self.push(bounded);
+            let first = self.entropy(u, false)?;
             return self.times(first, factors.iter().filter(|&factor| factor != u && *factor != u.ln()));
         }
         let first = self.operand(&factors[0])?;
         self.times(first, factors[1..].iter())
+    }
+
+    /// `u*ln(u)`. It is above `-sqrt(u)`, which bounds it near 0, where its factors do not.
+    fn entropy(&mut self, u: &Expr, allows_zero: bool) -> Option<usize> {
+        let of = self.operand(u)?;
+        let product = Operation::Product(of, self.push(Operation::Ln { of, allows_zero }));
+        let bounded = Operation::Max(self.push(product), self.operand(&-u.sqrt())?);
+        Some(self.push(bounded))
     }
 
     fn times<'a>(&mut self, first: usize, mut factors: impl Iterator<Item = &'a Expr>) -> Option<usize> {
@@ -115,6 +120,8 @@ impl Compiler {
     fn power(&mut self, base: &Expr, exponent: &Expr) -> Option<Operation> {
         if let Some(number) = exponent.as_number() {
             return Some(Operation::Power(self.operand(base)?, Exponent::of(number)));
+        } else if base == exponent {
+            return Some(Operation::Call(Function::Exp, self.entropy(base, true)?));
         } else if base.is_constant() && !Interval::of_constant(base)?.is_positive() {
             return None;
         }

@@ -137,6 +137,10 @@ impl Far {
                     power(self.growths[a].coefficient, exponent).0 * self.t_to(exact - Interval::point(near)),
                 )]
             }
+            Operation::Step(Function::Floor, a) => {
+                let below = Interval::new(-1.0, 0.0) * self.t_to(Interval::point(-own(a)));
+                vec![at(own(a), self.growths[a].coefficient + below)]
+            }
             Operation::Abs(a) => vec![at(own(a), self.growths[a].coefficient.abs())],
             Operation::Max(a, b) => [own(a).max(own(b)), own(a).min(own(b))]
                 .map(|p| at(p, larger(self.at_power(a, p), self.at_power(b, p))))

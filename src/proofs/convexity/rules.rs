@@ -172,6 +172,11 @@ impl<'a> Rules<'a> {
             {
                 (CONVEX, "u*ln(u) has the second derivative 1/u")
             }
+            [u, log] | [log, u]
+                if log.as_call(Function::Ln).is_some_and(|ratio| self.is_relative_entropy(u, &ratio[0])) =>
+            {
+                (CONVEX, "u*ln(u/v) is the perspective of u*ln(u)")
+            }
             _ => self.monomial(&varying, &Number::integer(1)),
         };
         if curvature == AFFINE || !curvature.is_known() {
@@ -182,6 +187,17 @@ impl<'a> Rules<'a> {
             scaled,
             if why.is_empty() && scaled != curvature { "a negative factor turns the curvature round" } else { why },
         )
+    }
+
+    /// Whether the ratio is `u/v`, for affine `u` and a positive affine `v`.
+    fn is_relative_entropy(&mut self, u: &Expr, ratio: &Expr) -> bool {
+        let v = Expr::product(
+            ratio.factors().iter().filter(|&factor| factor != u).map(|factor| factor.base().pow(-factor.exponent())),
+        );
+        ratio.factors().contains(u)
+            && self.curvature(u) == AFFINE
+            && self.curvature(&v) == AFFINE
+            && self.range(&v).low >= 0.0
     }
 
     /// A product of powers of affine functions that are not negative, all to the power `outer`.

@@ -31,7 +31,9 @@ pub const LONG_WORK: u64 = 2_000_000_000;
 /// The least work allowed for telling the minimizers apart.
 const ISOLATING_WORK: u64 = 150_000;
 const MOST_MINIMIZERS: usize = 100;
-const MOST_LOCAL_STEPS: u64 = 200;
+const MOST_LOCAL_STEPS: u64 = 80;
+/// The share of each coordinate by which a local solution may miss its constraints.
+const FEASIBILITY: f64 = 1e-9;
 
 /// What is known of the objective over the whole feasible set.
 pub enum Extent {
@@ -100,7 +102,7 @@ pub fn globally(
         return Ok((first?, known));
     };
     if let Ok(run) = &first {
-        parts.start_from(run);
+        parts.start_from(run, value_of(&model, run).is_some());
     }
     parts.close_gap(work, problem);
     let ties = if parts.is_closed() { parts.isolate() } else { Vec::new() };
@@ -109,8 +111,11 @@ pub fn globally(
     // After Ctrl-C the best point is still worth its short local search.
     let polished =
         |x: &[f64]| if interrupt::requested() { interrupt::postponed(|| descend(problem, x)) } else { solve(x) };
-    let is_beaten =
-        |run: &Run| !run.has_succeeded() || parts.best_value() < run.value() - search::TIE * run.value().abs();
+    let is_beaten = |run: &Run| {
+        !run.has_succeeded()
+            || value_of(&model, run).is_none()
+            || parts.best_value() < run.value() - search::TIE * run.value().abs()
+    };
     let second =
         parts.best_point().filter(|_| first.as_ref().ok().is_none_or(is_beaten)).and_then(|x| polished(&x).ok());
     let lower_bound = parts.lower_bound();
@@ -141,11 +146,17 @@ pub fn globally(
 /// A bound above the objective at a run's point, if that point is feasible.
 fn value_of(model: &Model, run: &Run) -> Option<f64> {
     let (graph, mut at) = (Graph::new(&model.formulas(), &model.variables)?, Enclosures::default());
-    graph.enclose(&points(run.point()), &mut at);
-    let holds = |(k, row): (usize, &(_, bool))| {
-        graph.range(&at, k + 1).is_zero() || !row.1 && graph.range(&at, k + 1).high <= 0.0
+    // An active constraint is met only to within rounding, so the point is given that much room.
+    let room = |&x: &f64| {
+        Interval::around(x, if run.has_succeeded() { FEASIBILITY * (x.abs() + FEASIBILITY.sqrt()) } else { 0.0 })
     };
-    (run.has_succeeded() || model.rows.iter().enumerate().all(holds)).then_some(())?;
+    graph.enclose(&run.point().iter().map(room).collect_vec(), &mut at);
+    let holds = |(k, row): (usize, &(_, bool))| match graph.range(&at, k + 1) {
+        value if run.has_succeeded() => value.low <= 0.0 && (!row.1 || value.high >= 0.0),
+        value => value.is_zero() || !row.1 && value.high <= 0.0,
+    };
+    model.rows.iter().enumerate().all(holds).then_some(())?;
+    graph.enclose(&points(run.point()), &mut at);
     let value = graph.range(&at, 0);
     if graph.regularity(&at) <= Regularity::Defined && value.width() <= 0.01 * GAP {
         return Some(value.high);
@@ -187,11 +198,11 @@ impl Parts {
             .map(Self)
     }
 
-    fn start_from(&mut self, run: &Run) {
+    fn start_from(&mut self, run: &Run, is_feasible: bool) {
         for (own, search) in &mut self.0 {
             let x = own.iter().map(|&j| run.point()[j]).collect_vec();
             let (value, regularity) = search.bounder.graph.over(&points(&x));
-            if run.has_succeeded() && regularity <= Regularity::Defined {
+            if is_feasible && regularity <= Regularity::Defined {
                 search.offer(value.high, x.clone());
             }
             search.try_point(x);

@@ -12,7 +12,7 @@ use super::bound::{Bounder, Findings, Open, Scratch};
 use super::model::Model;
 use crate::diagnostic::{interrupt, progress};
 use crate::interval::{Enclosures, Interval};
-use crate::proofs::region::{Region, centre, clusters, halves, look_at_each};
+use crate::proofs::region::{Region, best_cut, clusters, halves, is_within, look_at_each};
 
 const LARGEST_ROUND: usize = 256;
 /// The memory for boxes, in ranges of 16 bytes. Each box takes about 4 beside its own.
@@ -33,6 +33,8 @@ pub struct Search {
     open: BinaryHeap<Queued>,
     /// The least bound of the boxes that were set aside.
     floor: f64,
+    /// Boxes that need no search, with their bounds.
+    excluded: Vec<(Region, f64)>,
     pub best: Option<(f64, Vec<f64>)>,
     pub boxes: u64,
     pub work: u64,
@@ -72,6 +74,7 @@ impl Search {
             bounder,
             open,
             floor: f64::INFINITY,
+            excluded: Vec::new(),
             best: None,
             boxes: 0,
             work: 0,
@@ -103,7 +106,10 @@ impl Search {
         }
         for open in open {
             self.boxes += 1;
-            self.open.push(Queued(open, self.boxes));
+            match self.excluded.iter().find(|(zone, _)| is_within(&open.region, zone)) {
+                Some(&(_, lower)) => self.floor = self.floor.min(lower),
+                None => self.open.push(Queued(open, self.boxes)),
+            }
         }
     }
 
@@ -129,6 +135,18 @@ impl Search {
 
     pub fn lower_bound(&self) -> f64 {
         self.open.peek().map_or(f64::INFINITY, |top| top.0.lower).min(self.floor).min(self.best_value())
+    }
+
+    /// Of the box with the least bound, unless that is unbounded.
+    pub fn lowest_centre(&self) -> Option<Vec<f64>> {
+        self.open.peek()?.0.region.iter().map(|x| x.is_bounded().then(|| x.middle())).collect()
+    }
+
+    /// Leaves out a box in which the objective is known to be at least `lower`.
+    pub fn exclude(&mut self, zone: Region, lower: f64) {
+        self.open.retain(|open| !is_within(&open.0.region, &zone));
+        self.floor = self.floor.min(lower);
+        self.excluded.push((zone, lower));
     }
 
     pub fn is_full(&self) -> bool {
@@ -168,7 +186,7 @@ impl Search {
         let start = match &self.best {
             Some((_, x)) if !self.is_best_polished => Some(x.clone()),
             _ if self.bounder.model.rows.is_empty() => None,
-            _ => self.open.peek().map(|top| top.0.region.iter().map(|&x| centre(x)).collect()),
+            _ => self.lowest_centre(),
         };
         if let Some((value, x)) = start.and_then(|start| descend(&start)) {
             self.offer(value, x);
@@ -237,7 +255,7 @@ impl Search {
             {
                 let excess = |x: &Interval| if x.is_bounded() { x.width() / reach(*x) } else { f64::INFINITY };
                 let is_small = open.region.iter().all(|x| excess(x) <= 1.0);
-                open.cut = crate::proofs::region::best_cut(&open.region, |j| excess(&open.region[j]));
+                open.cut = best_cut(&open.region, |j| excess(&open.region[j]));
                 if is_small || open.cut.is_none() { &mut small } else { &mut round }.push(Queued(open, serial));
             }
             if round.is_empty() {

@@ -24,6 +24,9 @@ impl Extent {
                 format!("It is the global {goal}, since f is {shape} and the feasible set is convex.")
             }
             Self::Convex { .. } => format!("It is the global {goal}, since f is {shape}."),
+            Self::Searched(Searched { is_global: true, lower_bound, .. }) if !run.has_succeeded() => {
+                format!("Still, a search by intervals proves that {}.", bound(*lower_bound))
+            }
             Self::Searched(Searched { is_global: true, lower_bound, .. }) => {
                 format!("It is the global {goal}: a search by intervals proves that {}.", bound(*lower_bound))
             }

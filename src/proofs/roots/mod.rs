@@ -40,7 +40,11 @@ pub struct Roots {
 impl Root {
     /// Exact where that is known.
     pub fn coordinates(&self) -> Vec<Expr> {
-        self.exact.clone().unwrap_or_else(|| self.enclosure.iter().map(|x| Expr::float(x.middle())).collect())
+        self.exact.clone().unwrap_or_else(|| self.numbers().into_iter().map(Expr::float).collect())
+    }
+
+    pub fn numbers(&self) -> Vec<f64> {
+        self.enclosure.iter().map(|x| if x.contains(0.0) { 0.0 } else { x.middle() }).collect()
     }
 
     fn of_constants(point: Vec<Expr>) -> Option<Self> {
@@ -68,9 +72,7 @@ impl Roots {
         self.unsettled.extend(doubtful.map(|root| root.enclosure));
         self.unsettled = self.unsettled.iter().filter_map(|part| intersection(part, region)).collect();
         // Coordinates that may be equal are ordered by the next.
-        let key =
-            |root: &Root| root.enclosure.iter().map(|x| if x.contains(0.0) { 0.0 } else { x.middle() }).collect_vec();
-        let coarse = |root: &Root| key(root).into_iter().map(|x| f64::from(x as f32)).chain(key(root)).collect_vec();
+        let coarse = |root: &Root| root.numbers().into_iter().map(|x| f64::from(x as f32)).chain(root.numbers());
         self.found.sort_by(|a, b| {
             izip!(coarse(a), coarse(b)).fold(std::cmp::Ordering::Equal, |order, (a, b)| order.then(a.total_cmp(&b)))
         });
@@ -97,6 +99,18 @@ pub fn solve(equations: &[Expr], unknowns: &[Symbol], region: &[Interval], work:
 }
 
 pub fn by_intervals(equations: &[Expr], unknowns: &[Symbol], region: &[Interval], work: u64) -> Result<Roots> {
+    with_least_period(equations, unknowns, region, work, &[1, -1])
+}
+
+/// A shift counts as a period if it multiplies the equation by one of the `signs`.
+fn with_least_period(
+    equations: &[Expr],
+    unknowns: &[Symbol],
+    region: &[Interval],
+    work: u64,
+    signs: &[i32],
+) -> Result<Roots> {
+    let original = equations.first();
     let equations = prepared(equations, unknowns)?;
     let (&[ref f], &[x]) = (&equations[..], unknowns) else {
         return Ok(searched(&equations, unknowns, region, work)?.within(region));
@@ -115,7 +129,7 @@ pub fn by_intervals(equations: &[Expr], unknowns: &[Symbol], region: &[Interval]
         };
         let may_repeat =
             roots.is_complete() && kept > 0 && count % parts as usize == 0 && (0..count - kept).all(repeats);
-        if may_repeat && period::keeps_roots(f, x, &shorter) {
+        if may_repeat && original.is_some_and(|f| signs.iter().any(|&sign| period::repeats(f, x, &shorter, sign))) {
             roots.found.truncate(kept);
             period = shorter;
         }

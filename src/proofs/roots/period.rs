@@ -2,6 +2,7 @@
 
 use dashu_ratio::RBig;
 
+use crate::calculus::domain::{as_comparison, requirements};
 use crate::calculus::{check, degree, derivative};
 use crate::expr::{Expr, ExprSet, Function, Number, Symbol, postorder};
 use crate::interval::Interval;
@@ -40,8 +41,14 @@ pub fn period(formula: &Expr, x: Symbol) -> Option<Expr> {
     (turns.to_f64() <= MOST_TURNS).then(|| first * Expr::from(turns))
 }
 
-/// Whether a shift leaves the formula as it is, or only changes its sign.
-pub fn keeps_roots(formula: &Expr, x: Symbol, shift: &Expr) -> bool {
+/// Whether a shift multiplies the formula by this sign.
+pub fn repeats(formula: &Expr, x: Symbol, shift: &Expr, sign: i32) -> bool {
     let shifted = formula.replace(x, &(Expr::from(x) + shift));
-    check::is_zero(&(&shifted - formula)) || check::is_zero(&(shifted + formula))
+    // Equal values say nothing of where they are defined.
+    let keeps_domain = |need: &Expr| {
+        as_comparison(need).is_some_and(|(relation, gap)| {
+            relation == Function::NotEqual && [1, -1].into_iter().any(|sign| repeats(&gap, x, shift, sign))
+        })
+    };
+    check::is_zero(&(shifted - formula * sign)) && requirements(formula).iter().all(keeps_domain)
 }

@@ -18,7 +18,8 @@ pub const MOST_ROOTS: usize = 5000;
 const MOST_RANGES: usize = 2_000_000;
 const MOST_CLUSTERS: usize = 200;
 const MOST_REPEATS: usize = 8;
-const MOST_INFLATIONS: usize = 5;
+/// What each attempt at a proof adds to a box, as a share of its width.
+const INFLATIONS: [f64; 6] = [0.1, 0.1, 0.5, 2.0, 8.0, 32.0];
 /// A range is not divided below this share of its size.
 const FINEST: f64 = 1e-14;
 
@@ -119,7 +120,9 @@ impl Search {
     /// Where there may be more roots.
     pub fn unsettled(&self) -> Vec<Region> {
         let reach = |x: Interval| if x.is_bounded() { 2.0 * x.width() } else { 0.0 };
-        clusters(self.stuck.iter().chain(&self.pending).cloned(), reach, MOST_CLUSTERS)
+        let is_open = |region: &&Region| !self.roots.iter().any(|root| is_within(region, &root.zone));
+        let stuck = self.stuck.iter().filter(|region| self.stuck.len() > MOST_ROOTS || is_open(region));
+        clusters(stuck.chain(&self.pending).cloned(), reach, MOST_CLUSTERS)
     }
 
     fn examine(&self, mut region: Region, scratch: &mut Scratch, work: &mut u64) -> Option<Outcome> {
@@ -191,8 +194,8 @@ impl Search {
 
     /// Krawczyk's test on a box around this one, with Rump's inflation, so that a root on its face is proved too.
     fn verify(&self, mut zone: Region, scratch: &mut Scratch, work: &mut u64) -> Option<Root> {
-        for _ in 0..MOST_INFLATIONS {
-            let margin = |x: &Interval| 0.1 * x.width() + 4.0 * f64::EPSILON * x.magnitude() + 1e-280;
+        for share in INFLATIONS {
+            let margin = |x: &Interval| share * x.width() + 4.0 * f64::EPSILON * x.magnitude() + 1e-280;
             zone = zone.iter().map(|x| *x + Interval::around(0.0, margin(x))).collect();
             let step = self.linearize(&zone, scratch, work)?;
             let mut enclosure = step.image(&zone);

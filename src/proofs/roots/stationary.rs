@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Roots, by_intervals, period};
+use super::{Roots, period, with_least_period};
 use crate::calculus::derivative;
 use crate::calculus::domain::{as_comparison, requirements};
 use crate::diagnostic::Result;
@@ -41,7 +41,7 @@ pub fn stationary_points(f: &Expr, signature: &Signature, region: &[Interval]) -
         return Ok(None);
     }
     let work = if region.iter().all(|x| x.is_bounded()) { BOUNDED_WORK } else { super::OPEN_WORK / 4 };
-    let mut roots = by_intervals(&gradient, variables, region, work)?;
+    let mut roots = with_least_period(&gradient, variables, region, work, &[1])?;
     // The gradient may repeat where the domain of f does not.
     let repeats_too = || f.is_total() || period::period(f, variables[0]) == roots.period;
     if !roots.is_complete() || roots.period.is_some() && !repeats_too() {

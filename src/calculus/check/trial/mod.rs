@@ -211,6 +211,8 @@ impl<'a> Trial<'a> {
             return reading;
         }
         match self.read_with(point, MAX_BITS, Doubt::Skip) {
+            // So near to 0, a tie may be only a high power of the distance, as in `sin(x) < x`.
+            Err(gap @ (Gap::Unresolved | Gap::TooLong)) if point.iter().any(|(_, x)| is_minute(x.to_f64())) => Err(gap),
             Err(Gap::Unresolved | Gap::TooLong) => reading.map(|mut reading| {
                 reading.holds = reading.holds || self.exactly_at(point).is_some_and(|claim| claim.is_proved());
                 reading
@@ -239,4 +241,8 @@ impl<'a> Trial<'a> {
         self.work -= allowed - self.evaluator.work;
         result
     }
+}
+
+fn is_minute(x: f64) -> bool {
+    x != 0.0 && x.abs() < 1e-20
 }
