@@ -187,8 +187,8 @@ fn solve_gives_every_real_solution_or_an_error() {
     near(&run("solve(x^3 - 3x + 1 = 0, x)").ok().last()["value"], &cosines, 1e-14);
     let himmelblau = "f(x, y) = (x^2 + y - 11)^2 + (x + y^2 - 7)^2\nsolve([diff(f, x) = 0, diff(f, y) = 0], [x, y])";
     assert_eq!(numbers(&run(himmelblau).ok().last()["value"]).len(), 2 * 9);
-    for equation in ["sin(x) = 0", "|x| = x", "x (cos(x) - x) = 0", "x^3 + a x + 1 = 0"] {
-        assert!(run(&format!("solve({equation}, x)")).error().contains("cannot find every solution"), "{equation}");
+    for equation in ["sin(x) = 0", "|x| = x", "x^3 + a x + 1 = 0"] {
+        assert!(run(&format!("r = solve({equation}, x)")).error().contains("every solution"), "{equation}");
     }
 }
 

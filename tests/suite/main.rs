@@ -15,6 +15,7 @@ mod language;
 mod limits;
 mod minimize;
 mod plots;
+mod proofs;
 mod readings;
 mod repl;
 mod runs;

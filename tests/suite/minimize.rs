@@ -295,7 +295,7 @@ fn stationary_points_are_exact_where_they_can_be() {
 
     // The roots of tan(x) = -x.
     let numeric = last("stationary x*sin(x) over x = -1..5");
-    assert_eq!(numeric["complete"], false);
+    assert_eq!(numeric["complete"], true);
     near(&field(&numeric, "x"), &[0.0, 2.028757838110434, 4.913180439434884], 1e-13);
     assert_eq!(field(&numeric, "status"), serde_json::json!(["minimum", "maximum", "minimum"]));
 }
