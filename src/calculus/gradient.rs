@@ -6,7 +6,7 @@ use super::derivative::{Differentiator, diff};
 use super::matching::by_cases;
 use super::tidy::Tidier;
 use crate::diagnostic::Result;
-use crate::expr::{Expr, Function, Shape, Signature, Symbol, Value};
+use crate::expr::{Expr, Function, Parameter, Shape, Signature, Substitution, Symbol, Value};
 
 pub fn gradient(expr: &Expr, signature: &Signature) -> Result<Value> {
     let shape = Shape::Vector(signature.dimension());
@@ -15,6 +15,24 @@ pub fn gradient(expr: &Expr, signature: &Signature) -> Result<Value> {
     }
     let k = fresh_index("k", &[expr], signature);
     Ok(Value::formula(shape, vec![k], by_coordinate(expr, signature, k)?))
+}
+
+/// That by a lone matrix is a matrix too.
+pub fn shaped_gradient(expr: &Expr, signature: &Signature) -> Result<Value> {
+    let shape = signature.shape();
+    if is_listed(signature) || !matches!(shape, Shape::Matrix(..)) {
+        return Ok(gradient(expr, signature)?.part(0, shape));
+    }
+    let (indexes, partial) = by_entry(expr, signature.parameters[0], &[])?;
+    Ok(Value::formula(shape, indexes, partial))
+}
+
+/// The indexes of any entry of a matrix, and the derivative by that entry.
+fn by_entry(expr: &Expr, matrix: Parameter, taken: &[Symbol]) -> Result<(Vec<Symbol>, Expr)> {
+    let is_taken = |symbol| symbol == matrix.name || expr.depends_on(symbol) || taken.contains(&symbol);
+    let indexes = Value::fresh_indexes(matrix.shape, is_taken);
+    let entry = matrix.variable().entry(&indexes.iter().copied().map(Expr::symbol).collect_vec());
+    Ok((indexes, diff(expr, &[(entry, 1)])?))
 }
 
 pub fn hessian(expr: &Expr, signature: &Signature) -> Result<Value> {
@@ -70,7 +88,12 @@ fn partials(exprs: &[Expr], signature: &Signature, wanted: fn(usize, usize) -> b
 fn by_coordinate(expr: &Expr, signature: &Signature, k: Symbol) -> Result<Expr> {
     let mut result: Option<Expr> = None;
     for (parameter, offset) in signature.offsets().collect_vec().into_iter().rev() {
-        let partial = diff(expr, &[(parameter.entry(k), 1)])?.replace(k, &(Expr::from(k) - offset));
+        let (indexes, partial) = match parameter.shape {
+            Shape::Matrix(..) => by_entry(expr, parameter, &[k])?,
+            _ => (vec![k], diff(expr, &[(parameter.entry(k), 1)])?),
+        };
+        let places = indexes.into_iter().zip(parameter.shape.indexes_of(&(Expr::from(k) - offset)));
+        let partial = Substitution::from_iter(places).apply(&partial)?;
         let is_here = Expr::from(k).with(Function::LessEqual, offset + parameter.count());
         result = Some(result.map_or_else(|| partial.clone(), |later| is_here.choose(&partial, later)));
     }

@@ -10,6 +10,7 @@ mod gradient;
 pub mod lagrange;
 pub mod limit;
 mod matching;
+pub mod matrix;
 mod polynomial;
 mod precise;
 mod quadratic;
@@ -25,7 +26,7 @@ mod tidy;
 pub use derivative::{derivative, diff};
 pub use factor::factor;
 pub use forms::{expand, simplify};
-pub use gradient::{gradient, hessian, jacobian};
+pub use gradient::{gradient, hessian, jacobian, shaped_gradient};
 #[cfg(test)]
 pub use precise::evaluate as evaluate_precisely;
 pub use precise::value;

@@ -143,7 +143,7 @@ fn derivatives_of_long_vectors_match_those_of_the_terms_written_out() {
     let sum = |first, last: usize, body| over(FoldKind::Sum, i, first, last.into(), body);
     let (at, c) = (Expr::from(i), Expr::named("c"));
     let mut signature = Signature::scalars([Symbol::new("c"), name]);
-    signature.parameters[1].length = Some(n);
+    signature.parameters[1].shape = crate::expr::Shape::Vector(n);
     let point = Value::vector((0..=n).map(|k| Expr::ratio(k as i64 % 7 - 2, 3)).collect());
     let at_point = signature.bind(&point).unwrap();
     let written_out = |f: &Expr| {

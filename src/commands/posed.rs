@@ -38,7 +38,7 @@ impl<'a> Posed<'a> {
         let symbols = clause.constraints.iter().flat_map(|constraint| &constraint.sides).flat_map(Value::free_symbols);
         let added = symbols.filter(|&symbol| !is_named && !formula.signature.contains(symbol)).unique().collect_vec();
         if !added.is_empty() {
-            formula.signature.parameters.extend(added.iter().map(|&name| Parameter { name, length: None }));
+            formula.signature.parameters.extend(added.iter().copied().map(Parameter::scalar));
             formula.signature.parameters.sort_by_key(|parameter| parameter.name);
         }
         Ok(Self { formula, clause, added, span: function.span })

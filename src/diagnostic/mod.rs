@@ -47,6 +47,8 @@ pub enum ErrorKind {
     Syntax,
     /// It has, but what it asks for makes no sense or cannot be done.
     Mistake,
+    /// It needs the size of a vector or matrix that has none in numbers.
+    UnknownSize,
     /// It is past a limit on size or work.
     Limit,
     Interrupted,

@@ -2,6 +2,7 @@
 
 use super::complement::{is_compounded, without_cancellation};
 use crate::diagnostic::Result;
+use crate::diagnostic::stack::deeper;
 use crate::expr::{Expr, Function, Node, Number, rewrite};
 
 /// The same function, in the form that doubles compute best.
@@ -36,6 +37,7 @@ fn stable_form(expr: &Expr) -> Option<Expr> {
             let far = (u * 2).apply(Function::Softplus) - u - Expr::from(2).ln();
             Some(u.pow(2).with(Function::Less, 400).choose(near, far))
         }
+        Node::Call(Function::Ln, args) if has_exponential(&args[0]) => Some(logarithm(&args[0])),
         Node::Call(Function::Ln, args) => match args[0].as_call(Function::Sigmoid) {
             Some(inner) => Some(-(-&inner[0]).apply(Function::Softplus)),
             None => one_plus_exp(&args[0]).map(|(scale, u)| scale.ln() + u.apply(Function::Softplus)),
@@ -66,6 +68,26 @@ fn stable_form(expr: &Expr) -> Option<Expr> {
             })
         }
         _ => None,
+    }
+}
+
+/// Whether it is an exponential times positive factors, as an entry of a softmax is, or chooses first among such.
+fn has_exponential(expr: &Expr) -> bool {
+    let (factors, chosen) = (expr.factors(), expr.as_call(Function::If));
+    chosen.is_some_and(|args| has_exponential(&args[1]))
+        || factors.iter().any(|factor| factor.called() == Some(Function::Exp))
+            && factors.iter().all(|factor| factor.base().sign().is_positive())
+}
+
+/// Taken factor by factor, so that it does not underflow.
+fn logarithm(expr: &Expr) -> Expr {
+    let of_factor =
+        |factor: &Expr| stable_form(&factor.base().ln()).unwrap_or_else(|| factor.base().ln()) * factor.exponent();
+    match expr.as_call(Function::If) {
+        Some([condition, then, otherwise]) => deeper(|| condition.choose(logarithm(then), logarithm(otherwise))),
+        _ if let Some([u]) = expr.as_call(Function::Exp) => u.clone(),
+        _ if has_exponential(expr) => Expr::sum(expr.factors().iter().map(of_factor)),
+        _ => expr.ln(),
     }
 }
 

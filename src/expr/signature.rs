@@ -4,45 +4,51 @@ use std::fmt;
 
 use itertools::Itertools;
 
-use super::{Array, Entries, Expr, Shape, Substitution, Symbol, Value};
+use super::{Expr, Shape, Substitution, Symbol, Value};
 use crate::diagnostic::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Parameter {
     pub name: Symbol,
-    /// `None` for a scalar.
-    pub length: Option<usize>,
+    pub shape: Shape,
 }
 
 impl Parameter {
-    pub fn shape(self) -> Shape {
-        self.length.map_or(Shape::Scalar, Shape::Vector)
+    /// A transposed vector is a vector like any other.
+    pub fn new(name: Symbol, shape: Shape) -> Self {
+        Self { name, shape: Shape::of(&shape.dimensions()) }
+    }
+
+    pub fn scalar(name: Symbol) -> Self {
+        Self { name, shape: Shape::Scalar }
+    }
+
+    pub fn is_scalar(self) -> bool {
+        self.shape == Shape::Scalar
     }
 
     pub fn count(self) -> usize {
-        self.length.unwrap_or(1)
+        self.shape.count()
     }
 
     pub fn variable(self) -> Value {
-        Value::variable(self.name, self.shape())
+        Value::variable(self.name, self.shape)
     }
 
-    /// Its entry at `index`, or itself if it is a scalar.
-    pub fn entry(self, index: impl Into<Expr>) -> Expr {
-        match self.length {
-            Some(length) => Array::variable(self.name, length).element(vec![index.into()]),
-            None => self.name.into(),
-        }
+    /// Its entry of this number, from 1 and by rows, or itself if it is a scalar.
+    pub fn entry(self, number: impl Into<Expr>) -> Expr {
+        self.variable().entry(&self.shape.indexes_of(&number.into()))
     }
 }
 
 impl fmt::Display for Parameter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.length {
-            Some(length) => write!(f, "{}[{length}]", self.name),
-            None => write!(f, "{}", self.name),
-        }
+        f.write_str(&indexed(self.name, &self.shape.dimensions()))
     }
+}
+
+fn indexed(name: Symbol, indexes: &[usize]) -> String {
+    if indexes.is_empty() { name.to_string() } else { format!("{name}[{}]", indexes.iter().join(", ")) }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -52,7 +58,7 @@ pub struct Signature {
 
 impl Signature {
     pub fn scalars(names: impl IntoIterator<Item = Symbol>) -> Self {
-        Self { parameters: names.into_iter().map(|name| Parameter { name, length: None }).collect() }
+        Self { parameters: names.into_iter().map(Parameter::scalar).collect() }
     }
 
     /// How many numbers make a point.
@@ -82,44 +88,38 @@ impl Signature {
     /// The symbol or vector entry for a coordinate, from 0.
     pub fn coordinate(&self, coordinate: usize) -> Expr {
         let (parameter, position) = self.locate(coordinate);
-        parameter.entry(position + 1)
+        parameter.variable().at(position)
     }
 
     /// The name of a coordinate, such as `y` or `w[3]`.
     pub fn name(&self, coordinate: usize) -> String {
-        match self.locate(coordinate) {
-            (Parameter { name, length: None }, _) => name.to_string(),
-            (Parameter { name, .. }, position) => format!("{name}[{}]", position + 1),
+        let (parameter, position) = self.locate(coordinate);
+        indexed(parameter.name, &parameter.shape.indexes(position))
+    }
+
+    /// That of a point or a gradient: a lone matrix keeps its own, and anything else is flat.
+    pub fn shape(&self) -> Shape {
+        match self.parameters[..] {
+            [Parameter { shape: shape @ Shape::Matrix(..), .. }] => shape,
+            _ => Shape::Vector(self.dimension()),
         }
     }
 
     /// Gives each parameter its part of a flat point.
     pub fn bind(&self, point: &Value) -> Result<Substitution> {
         let dimension = self.dimension();
-        if point.count() != dimension || matches!(point.shape(), Shape::Matrix(..)) {
+        if point.count() != dimension || matches!(point.shape(), shape @ Shape::Matrix(..) if shape != self.shape()) {
             let names = self.parameters.iter().join(", ");
             let numbers = if dimension == 1 { "number" } else { "numbers" };
             let error =
                 Error::new(format!("a point for ({names}) has {dimension} {numbers}, but this is {}", point.shape()));
             return Err(match (&self.parameters[..], point.shape()) {
-                ([Parameter { name, length: None }], Shape::Vector(n)) => {
+                ([Parameter { name, shape: Shape::Scalar }], Shape::Vector(n)) => {
                     error.hint(format!("if `{name}` is a vector, give its length, as in `f({name}[{n}]) = ...`"))
                 }
                 _ => error,
             });
         }
-        let part = |(parameter, offset): (Parameter, usize)| {
-            let value = match (parameter.length, point.entries()) {
-                (None, _) => point.at(offset).into(),
-                (Some(n), _) if n == dimension && point.shape() != Shape::Scalar => point.with_shape(Shape::Vector(n)),
-                (Some(n), Entries::Listed(entries)) => Value::vector(entries[offset..offset + n].to_vec()),
-                (Some(n), _) => {
-                    let index = Symbol::fresh("i", |symbol| point.depends_on(symbol));
-                    Value::formula(Shape::Vector(n), vec![index], point.entry(&[Expr::symbol(index) + offset]))
-                }
-            };
-            (parameter.name, value)
-        };
-        Ok(self.offsets().map(part).collect())
+        Ok(self.offsets().map(|(parameter, offset)| (parameter.name, point.part(offset, parameter.shape))).collect())
     }
 }

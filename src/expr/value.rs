@@ -36,6 +36,14 @@ pub enum Entries {
 }
 
 impl Shape {
+    pub fn of(dimensions: &[usize]) -> Self {
+        match *dimensions {
+            [] => Shape::Scalar,
+            [n] => Shape::Vector(n),
+            [rows, .., columns] => Shape::Matrix(rows, columns),
+        }
+    }
+
     pub fn dimensions(self) -> Vec<usize> {
         match self {
             Shape::Scalar => vec![],
@@ -58,6 +66,21 @@ impl Shape {
             Shape::Scalar => vec![],
             Shape::Vector(_) | Shape::Row(_) => vec![position + 1],
             Shape::Matrix(_, columns) => vec![position / columns + 1, position % columns + 1],
+        }
+    }
+
+    /// The indexes of the entry with this number. Both count from 1, and a matrix goes by rows.
+    pub fn indexes_of(self, number: &Expr) -> Vec<Expr> {
+        let Shape::Matrix(_, columns) = self else { return vec![number.clone(); self.dimensions().len()] };
+        let rows_before = ((number - 1) / columns).apply(Function::Floor);
+        vec![&rows_before + 1, number - rows_before * columns]
+    }
+
+    /// The reverse of [`Self::indexes_of`].
+    pub fn number_of(self, indexes: &[Expr]) -> Expr {
+        match (self, indexes) {
+            (Shape::Matrix(_, columns), [row, column]) => (row - 1) * columns + column,
+            _ => indexes.first().map_or_else(Expr::one, Expr::clone),
         }
     }
 
@@ -221,10 +244,7 @@ impl Value {
             return Array::anonymous(self.shape.dimensions(), Contents::Exact(entries.clone()))
                 .element(indexes.to_vec());
         }
-        let place = match self.shape {
-            Shape::Matrix(_, columns) => (&indexes[0] - 1) * columns + &indexes[1],
-            _ => indexes[0].clone(),
-        };
+        let place = self.shape.number_of(indexes);
         let choose = |rest, (k, entry)| place.with(Function::Equal, k + 1usize).choose(entry, rest);
         entries.iter().enumerate().rfold(self.out_of_range(indexes), choose)
     }
@@ -254,6 +274,31 @@ impl Value {
     pub fn with_shape(&self, shape: Shape) -> Self {
         debug_assert_eq!(shape.dimensions(), self.shape.dimensions());
         Self { shape, entries: self.entries.clone() }
+    }
+
+    /// The entries from a position in the storage on, as many as fill the shape.
+    pub fn part(&self, position: usize, shape: Shape) -> Self {
+        let range = position..position + shape.count();
+        match (&self.entries, self.as_floats()) {
+            _ if shape == Shape::Scalar => self.at(position).into(),
+            _ if shape.dimensions() == self.shape.dimensions() => self.with_shape(shape),
+            (Entries::Listed(entries), _) => Self::listed(shape, entries[range].to_vec()),
+            (_, Some(floats)) => Self::floats(shape, floats[range].to_vec()),
+            _ => {
+                let indexes = Self::fresh_indexes(shape, |symbol| self.depends_on(symbol));
+                let at: Vec<Expr> = indexes.iter().copied().map(Expr::symbol).collect();
+                Self::formula(shape, indexes, self.entry(&self.shape.indexes_of(&(shape.number_of(&at) + position))))
+            }
+        }
+    }
+
+    /// One for each dimension.
+    pub fn fresh_indexes(shape: Shape, is_taken: impl Fn(Symbol) -> bool) -> Vec<Symbol> {
+        let mut indexes = Vec::new();
+        for _ in shape.dimensions() {
+            indexes.push(Symbol::fresh("i", |symbol| is_taken(symbol) || indexes.contains(&symbol)));
+        }
+        indexes
     }
 
     /// Changes each entry. `change` must not bring in a symbol that could be taken for an index.
@@ -294,12 +339,7 @@ impl Value {
             };
             return Ok(Self::listed(shape, (0..shape.count()).map(entry).collect::<Result<_>>()?));
         }
-        let mut indexes: Vec<Symbol> = Vec::new();
-        for _ in shape.dimensions() {
-            let taken =
-                |symbol| avoid(symbol) || indexes.contains(&symbol) || values.iter().any(|v| v.depends_on(symbol));
-            indexes.push(Symbol::fresh("i", taken));
-        }
+        let indexes = Self::fresh_indexes(shape, |symbol| avoid(symbol) || values.iter().any(|v| v.depends_on(symbol)));
         let at: Vec<Expr> = indexes.iter().copied().map(Expr::symbol).collect();
         let body = combine(&values.iter().map(|value| value.entry(&at)).collect::<Vec<_>>())?;
         Ok(Self::formula(shape, indexes, body))

@@ -38,7 +38,7 @@ impl Function {
     pub fn derivative(&self, variable: &str) -> Result<Self> {
         let by = Expr::named(variable);
         let mut parameters = self.formula.signature.parameters.iter();
-        if !parameters.any(|parameter| Some(parameter.name) == by.as_symbol() && parameter.length.is_none()) {
+        if !parameters.any(|parameter| Some(parameter.name) == by.as_symbol() && parameter.is_scalar()) {
             fail!("`{}` has no scalar variable `{variable}`", self.formula.name);
         }
         let body = calculus::diff(&self.formula.body, &[(by, 1)])?;

@@ -22,7 +22,7 @@ pub fn symmetric_eigenvalues(matrix: DMatrix<f64>) -> Result<Option<Vec<f64>>> {
 
 /// Those eigenvalues of any square matrix that are real, ascending.
 pub fn real_eigenvalues(matrix: DMatrix<f64>) -> Result<Option<Vec<f64>>> {
-    if (&matrix - matrix.transpose()).amax() <= 8.0 * f64::EPSILON * matrix.amax() {
+    if is_symmetric(&matrix) {
         return symmetric_eigenvalues(matrix);
     }
     interrupt::aside_if_long(10 * matrix.nrows().pow(3), move || {
@@ -35,4 +35,36 @@ pub fn real_eigenvalues(matrix: DMatrix<f64>) -> Result<Option<Vec<f64>>> {
         real.sort_by(f64::total_cmp);
         Some(real)
     })
+}
+
+pub fn is_symmetric(matrix: &DMatrix<f64>) -> bool {
+    (matrix - matrix.transpose()).amax() <= 8.0 * f64::EPSILON * matrix.amax()
+}
+
+/// Descending.
+pub fn singular_values(matrix: DMatrix<f64>) -> Result<Option<Vec<f64>>> {
+    interrupt::aside_if_long(10 * matrix.len() * matrix.nrows().min(matrix.ncols()), move || {
+        view(&matrix).singular_values().ok()
+    })
+}
+
+/// Unit columns, by ascending eigenvalue. A matrix that is not symmetric needs its `eigenvalues`, and gives `None` if it
+/// is defective: the vectors of each are the null space of `A - λI`.
+pub fn eigenvectors(matrix: DMatrix<f64>, eigenvalues: Vec<f64>) -> Result<Option<DMatrix<f64>>> {
+    let n = matrix.nrows();
+    if is_symmetric(&matrix) {
+        return interrupt::aside_if_long(10 * n.pow(3), move || {
+            let spectrum = view(&matrix).self_adjoint_eigen(faer::Side::Lower).ok()?;
+            Some(DMatrix::from_fn(n, n, |i, j| spectrum.U()[(i, j)]))
+        });
+    }
+    let (noise, mut columns) = (1e-12 * matrix.norm(), Vec::new());
+    for repeated in eigenvalues.chunk_by(|a, b| b - a <= noise) {
+        let shifted = &matrix - DMatrix::from_diagonal_element(n, n, repeated[0]);
+        let null_space = interrupt::aside_if_long(10 * n.pow(3), move || view(&shifted).svd().ok())?;
+        let Some(svd) = null_space.filter(|svd| svd.S()[n - repeated.len()] <= 100.0 * noise) else { return Ok(None) };
+        columns.extend((n - repeated.len()..n).flat_map(|j| svd.V().col(j).iter().copied()));
+        interrupt::check()?;
+    }
+    Ok(Some(DMatrix::from_vec(n, n, columns)))
 }

@@ -7,13 +7,16 @@ mod congruence;
 mod eigen;
 pub mod lu;
 mod minors;
+pub mod product;
 mod saddle;
 mod sparse;
 
 pub use bareiss::RationalMatrix;
 pub use cholesky::{Cholesky, qr_triangle};
 pub use congruence::Congruence;
-pub use eigen::{real_eigenvalues, symmetric_eigen, symmetric_eigenvalues};
+pub use eigen::{
+    eigenvectors, is_symmetric, real_eigenvalues, singular_values, symmetric_eigen, symmetric_eigenvalues,
+};
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, MatMut, MatRef, Par};
 pub use minors::Minors;

@@ -8,7 +8,7 @@ use super::Bounds;
 use crate::calculus::{derivative, expand};
 use crate::diagnostic::Result;
 use crate::eval;
-use crate::expr::{Entries, Expr, Node, Signature, Symbol, Value, postorder};
+use crate::expr::{Entries, Expr, Node, Shape, Signature, Symbol, Value, postorder};
 
 #[derive(Clone)]
 pub struct Constraint {
@@ -130,7 +130,9 @@ fn in_one_coordinate(formula: &Expr, signature: &Signature) -> Result<Option<[Ex
     let place = |part: &Expr| {
         let (name, position) = match part.node() {
             Node::Symbol(symbol) => (*symbol, Expr::zero()),
-            Node::Element { array, indexes } if array.is_variable() => (array.name(), &indexes[0] - 1),
+            Node::Element { array, indexes } if array.is_variable() => {
+                (array.name(), Shape::of(array.dimensions()).number_of(indexes) - 1)
+            }
             _ => return None,
         };
         signature.offsets().find(|(parameter, _)| parameter.name == name).map(|(_, offset)| position + offset)

@@ -33,6 +33,11 @@ pub trait Objective: Send + Sync {
     /// The exact Hessian, unless it is too large to form; then use [`Objective::hessian_times`].
     fn hessian(&self, x: &[f64]) -> Option<Hessian>;
 
+    /// Whether it is known beforehand that the Hessian will not be formed.
+    fn has_only_products(&self) -> bool {
+        false
+    }
+
     /// Overwrites `product` with the Hessian times `direction`, at the cost of a few gradients.
     fn hessian_times(&self, x: &[f64], direction: &[f64], product: &mut [f64]);
 

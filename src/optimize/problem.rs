@@ -160,6 +160,7 @@ impl Problem {
     /// Rough operations in forming and factoring the Hessian, which is taken to be sparse unless it is small.
     pub fn hessian_cost(&self) -> u64 {
         let n = self.dimension() as u64;
-        self.objective.cost() * (2 + n.min(10)) + if n <= SMALL as u64 { n * n * n / 8 } else { 100 * n }
+        let products = if self.objective.has_only_products() { 200 } else { 2 + n.min(10) };
+        self.objective.cost() * products + if n <= SMALL as u64 { n * n * n / 8 } else { 100 * n }
     }
 }

@@ -57,6 +57,15 @@ pub fn numbers(value: &Value) -> Result<Vec<f64>> {
 }
 
 impl Math {
+    /// A formula in matrix notation.
+    pub fn in_matrices(formula: &Expr) -> Self {
+        let in_style = |style| {
+            let formula = formula.clone();
+            move || calculus::matrix::text(&formula, style)
+        };
+        Self::later(in_style(Style::Terminal), in_style(Style::Latex))
+    }
+
     /// Numbers in the shape of a value.
     pub fn shaped(shape: Shape, numbers: &[f64]) -> Self {
         match shape {

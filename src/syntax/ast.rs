@@ -46,7 +46,7 @@ pub enum Node {
     /// `{x: [1, 2], y: [3, 4]}`
     Record(Vec<(String, Ast)>),
     Range(Box<Ast>, Box<Ast>),
-    /// `[body for index = over]`
+    /// `[body for index = over]`, or with an empty index `[body for dataset]`
     Comprehension {
         body: Box<Ast>,
         index: String,
@@ -126,6 +126,9 @@ impl Connective {
 }
 
 impl Ast {
+    /// The name of the index that takes a whole row or column, as in `A[:, 1]`.
+    pub const WHOLE: &str = ":";
+
     pub fn new(node: Node, span: Span) -> Self {
         Self { node, span }
     }

@@ -3,13 +3,13 @@
 use super::arguments::refuse_repeats;
 use super::usage::begins_definition;
 use super::{Arguments, Ast, Names, Node, Operator, WithVariables};
-use crate::diagnostic::{Result, Span};
+use crate::diagnostic::{Error, Result, Span};
 
-/// `x` or `w[20]`
+/// `x`, `w[20]` or `W[3, 4]`
 #[derive(Clone, Debug, PartialEq)]
 pub struct Parameter {
     pub name: String,
-    pub length: Option<Ast>,
+    pub sizes: Vec<Ast>,
 }
 
 /// `a` or `f(x, w[2])`
@@ -42,18 +42,23 @@ impl Arguments<'_> {
         if !self.word("(") {
             return Ok(Head { name, span, parameters: None });
         }
-        let parameters = self.separated(|arguments| {
-            let (span, name) = (arguments.span(), arguments.name()?);
-            let mut length = None;
-            if arguments.word("[") {
-                length = Some(arguments.expression(names)?);
-                arguments.expect("]")?;
-            }
-            Ok((Parameter { name, length }, span))
-        })?;
+        let parameters = self.separated(|arguments| Ok((arguments.span(), arguments.parameter(names)?)))?;
         self.expect(")")?;
-        refuse_repeats(parameters.iter().map(|(parameter, span)| (&parameter.name, *span)))?;
-        Ok(Head { name, span, parameters: Some(parameters.into_iter().map(|(parameter, _)| parameter).collect()) })
+        refuse_repeats(parameters.iter().map(|(span, parameter)| (&parameter.name, *span)))?;
+        Ok(Head { name, span, parameters: Some(parameters.into_iter().map(|(_, parameter)| parameter).collect()) })
+    }
+
+    /// `x`, `w[n]` or `W[m, n]`
+    pub fn parameter(&mut self, names: &dyn Names) -> Result<Parameter> {
+        let (name, mut sizes) = (self.name()?, Vec::new());
+        if self.word("[") {
+            sizes = self.expressions(names)?;
+            self.expect("]")?;
+        }
+        match sizes.get(2) {
+            Some(third) => Err(Error::new("a vector has one size and a matrix two").at(third.span)),
+            None => Ok(Parameter { name, sizes }),
+        }
     }
 
     /// Whether `name =`, `name +=` or `name(names) =` comes next, whatever the name otherwise means.

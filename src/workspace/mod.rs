@@ -5,6 +5,7 @@ pub mod experiments;
 pub mod fitted;
 mod formula;
 mod lower;
+pub mod matrices;
 pub mod measures;
 mod prelude;
 mod remarks;
@@ -29,7 +30,7 @@ use self::remarks::Remarks;
 use self::runs::Runs;
 use crate::data::Dataset;
 use crate::diagnostic::Result;
-use crate::expr::{Symbol, Value, read};
+use crate::expr::{Expr, Symbol, Value, read};
 use crate::syntax::{Assignment, Ast, Head, Meaning, Names, Statement};
 
 const BUCKETS: usize = 32;
@@ -73,6 +74,8 @@ pub enum Definition {
     /// A smooth function with no formula.
     Unknown(Head),
     Data(Dataset),
+    /// A declared vector or matrix, or a formula in such.
+    Matrix(Expr),
 }
 
 /// A function as it was typed, so that it follows the constants and functions that it names.
@@ -238,6 +241,7 @@ impl Names for Workspace {
     fn meaning(&self, name: &str) -> Meaning {
         match self.get(name) {
             Some(Definition::Constant(_) | Definition::Data(_)) => Meaning::Constant,
+            Some(Definition::Matrix(_)) => Meaning::Variable,
             Some(Definition::Function(_) | Definition::Unknown(_)) => Meaning::Function,
             None if name == "here" => Meaning::Constant,
             None if name == "fit" && self.fitted.is_some() => Meaning::Function,
@@ -253,7 +257,7 @@ impl Names for Workspace {
             Some(Definition::Data(dataset)) => {
                 dataset.columns().iter().map(|column| lower::spelling(column.name())).collect()
             }
-            Some(Definition::Constant(_)) => Vec::new(),
+            Some(Definition::Constant(_) | Definition::Matrix(_)) => Vec::new(),
             None => prelude::function(name).map_or_else(Vec::new, |function| parameters(&function.head)),
         }
     }

@@ -71,6 +71,16 @@ impl Runs {
         self.member("x")
     }
 
+    /// `here.NAME`: one variable, in its own shape.
+    pub fn variable(&self, name: &str) -> Result<Value> {
+        let Formula { name: function, signature, .. } = self.formula()?;
+        let names = signature.parameters.iter().map(|parameter| parameter.name.name());
+        match signature.offsets().find(|(parameter, _)| parameter.name.name() == name) {
+            Some((parameter, offset)) => Ok(self.here()?.part(offset, parameter.shape)),
+            None => Err(Error::new(format!("`{function}` has no variable `{name}`")).suggest(name, names)),
+        }
+    }
+
     /// The symbol that stands for `run.NAME` while the run is symbolic.
     pub fn symbol(name: &str) -> Symbol {
         Symbol::new(&format!("run.{name}"))
@@ -80,7 +90,11 @@ impl Runs {
     pub fn member(&self, name: &str) -> Result<Value> {
         let Current { formula, run } = self.held()?;
         let numbers = formula.member(name, run.method(), run.t(), || (run.f(), run.grad_norm()))?;
-        let shape = if numbers.len() == 1 { Shape::Scalar } else { Shape::Vector(numbers.len()) };
+        let matrix = formula.signature.parameters.iter().find(|p| p.name.name() == name && p.count() == numbers.len());
+        let shape = match (numbers.len(), matrix.filter(|_| name != "x")) {
+            (1, _) => Shape::Scalar,
+            (n, matrix) => matrix.map_or(Shape::Vector(n), |matrix| matrix.shape),
+        };
         Ok(match name {
             _ if self.is_symbolic => Value::variable(Self::symbol(name), shape),
             "t" => Expr::integer(run.t() as i64).into(),

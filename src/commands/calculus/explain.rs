@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::explain_matrices;
 use crate::calculus::explain::{Composition, Reason, WorkedStep, explain};
 use crate::calculus::{self, diff};
 use crate::commands::{Command, Context};
@@ -18,7 +19,8 @@ pub const COMMAND: Command = Command {
     usage: &["explain diff(EXPR, x)", "explain grad f", "explain hess f"],
     summary: "work out a derivative, one named rule a step",
     help: "The last step is exactly what the statement prints without `explain`. Higher and mixed derivatives are \
-           taken one variable at a time, and a gradient or Hessian one entry at a time.",
+           taken one variable at a time, and a gradient or Hessian one entry at a time. In matrix notation, the inner \
+           results get names, and the gradient is carried back through them: backpropagation.",
     examples: &["explain diff(x^2 sin(3x), x)", "f(x, y) = x^2 y + exp(y)\nexplain grad f"],
     words: &["diff", "grad", "hess"],
     run,
@@ -30,7 +32,14 @@ const MAX_DERIVATIVES: usize = 100;
 fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let ast = arguments.expression(&context.workspace)?;
     arguments.finish()?;
-    let solution = work(&mut context.workspace.scope(), &ast).at(ast.span)?;
+    let solution = match work(&mut context.workspace.scope(), &ast) {
+        Ok(solution) => solution,
+        Err(error) => {
+            let derivation =
+                context.workspace.in_matrices(error, |algebra| explain_matrices::lower(algebra, &ast)).at(ast.span)?;
+            return explain_matrices::output(&context.workspace, &derivation).map(|output| context.emit(output));
+        }
+    };
     let output = Output::new("explain").field("steps", Json::list(solution.steps));
     context.emit(solution.shown.into_iter().fold(output, Output::line));
     Ok(())

@@ -1,14 +1,16 @@
 //! `export`
 
 use super::exponentials::without_overflow;
+use crate::calculus::matrix::{self, Size};
 use crate::calculus::{gradient, hessian};
 use crate::commands::{Command, Context};
 use crate::diagnostic::{Error, Locate, Result};
 use crate::eval::stabilize;
 use crate::expr::print::code::{self, Language};
 use crate::expr::{Expr, ExprSet, Function, Value, postorder, rewrite};
-use crate::syntax::Arguments;
+use crate::syntax::{Arguments, Ast};
 use crate::workspace::Formula;
+use crate::workspace::matrices::Algebra;
 
 pub const COMMAND: Command = Command {
     name: "export",
@@ -17,7 +19,8 @@ pub const COMMAND: Command = Command {
     help: "The extension picks the language: `.py`, `.c` or `.rs`. The file defines `f`, `grad` and `hess`, which take \
            the function's own arguments and need only the standard library. In C, `grad` and `hess` fill a last \
            argument `out`.\n\n\
-           Constants are written with their current values, sums become loops, and data becomes tables in the file.",
+           Constants are written with their current values, sums become loops, and data becomes tables in the file. \
+           A function in matrix notation becomes NumPy code for any sizes, and takes its other matrices as arguments.",
     examples: &["f(x, y) = (1 - x)^2 + 100(y - x^2)^2\nexport f to \"f.py\""],
     words: &["to"],
     run,
@@ -31,8 +34,30 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
         return Err(arguments.expected("`to` and a file, as in `export f to \"f.py\"`"));
     };
     arguments.finish()?;
-    let source = source(&context.workspace.function(&ast)?, language).at(ast.span)?;
+    let source = match context.workspace.function(&ast) {
+        Ok(function) => source(&function, language),
+        Err(error) => context.workspace.in_matrices(error, |algebra| for_any_size(algebra, &ast, language)),
+    };
+    let source = source.at(ast.span)?;
     context.write(&destination, source.as_bytes())
+}
+
+/// The gradient has a part for each parameter. Only a function of one vector has a Hessian.
+fn for_any_size(algebra: &mut Algebra, ast: &Ast, language: Language) -> Result<String> {
+    let (parameters, f) = (algebra.parameters_in(ast)?, algebra.value(ast)?);
+    if language != Language::Python {
+        return Err(Error::new("a formula for any size is exported as NumPy code")
+            .hint("export it to \"f.py\", or give the sizes values"));
+    }
+    let mut functions = vec![("f", vec![f.clone()])];
+    if !parameters.is_empty() && Size::of(&f).is_scalar() {
+        functions
+            .push(("grad", parameters.iter().map(|by| algebra.derivative("grad", &f, by)).collect::<Result<_>>()?));
+    }
+    if let [only] = &parameters[..] {
+        functions.extend(algebra.derivative("hess", &f, only).map(|hessian| ("hess", vec![hessian])));
+    }
+    if algebra.is_trial() { Ok(String::new()) } else { matrix::numpy(&functions, &parameters) }
 }
 
 fn source(Formula { body, signature, .. }: &Formula, language: Language) -> Result<String> {

@@ -1,5 +1,6 @@
 //! `latex`
 
+use crate::calculus::matrix;
 use crate::commands::{Command, Context};
 use crate::diagnostic::{Locate, Result};
 use crate::expr::print::{self, Style};
@@ -19,7 +20,11 @@ pub const COMMAND: Command = Command {
 fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let ast = arguments.expression(&context.workspace)?;
     arguments.finish()?;
-    let source = print::value(&context.workspace.computed(&ast)?, Style::Latex).at(ast.span)?;
+    let source = match context.workspace.computed(&ast) {
+        Ok(value) => print::value(&value, Style::Latex),
+        Err(error) => matrix::text(&context.workspace.in_matrices(error, |algebra| algebra.value(&ast))?, Style::Latex),
+    };
+    let source = source.at(ast.span)?;
     context.emit(Output::new("text").field("text", source.as_str()).code(source));
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! The statements that show working, and that write formulas out for other programs.
 
 mod explain;
+mod explain_matrices;
 mod exponentials;
 mod export;
 mod latex;

@@ -15,7 +15,7 @@ pub fn judge(scope: &mut Scope, chain: &Chain, premises: &Premises) -> Result<Ve
     let unknowns = unknowns(chain, &equations)?;
     let step = |((before, after), (_, line)): ((&Expr, &Expr), &(_, Ast))| {
         let judgement = check::same_solutions(before, after, &unknowns, premises).at(line.span)?;
-        Ok(Step { judgement, worked: None })
+        Ok(Step::from(judgement))
     };
     equations.iter().tuple_windows().zip(&chain.links).map(step).collect()
 }

@@ -3,6 +3,7 @@
 mod chain;
 mod equations;
 mod indexes;
+mod matrices;
 mod premises;
 mod report;
 mod rounded;
@@ -13,7 +14,8 @@ use itertools::Itertools;
 use super::{Command, Context};
 use crate::calculus::check::Judgement;
 use crate::diagnostic::Result;
-use crate::expr::Value;
+use crate::expr::{Symbol, Value};
+use crate::output::{Math, Output};
 use crate::syntax::{Arguments, Ast, Node};
 use crate::workspace::{Definition, Scope, Workspace};
 use chain::Chain;
@@ -50,26 +52,44 @@ pub const COMMANDS: &[Command] = &[Command {
 struct Step {
     judgement: Judgement,
     /// What the line before comes to, where that helps to see the slip.
-    worked: Option<Value>,
+    worked: Option<Math>,
+    /// The vectors and matrices of a counterexample.
+    values: Vec<(Symbol, Value)>,
+}
+
+impl From<Judgement> for Step {
+    fn from(judgement: Judgement) -> Self {
+        Self { judgement, worked: None, values: Vec::new() }
+    }
 }
 
 fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
-    let chain = Chain::read(&context.workspace, arguments)?;
-    let mut scope = context.workspace.scope();
-    chain.unknowns.iter().for_each(|(name, _)| scope.free(name));
-    scope.tidies = false;
-    chain.lines().for_each(|line| scope.free_variables_of(line));
-    chain.lines().for_each(|line| bind_parameters(&mut scope, &context.workspace, line));
-    let (premises, everywhere) = premises::read(&mut scope, &context.workspace, &chain)?;
-
-    let judge = if chain.is_of_equations() { equations::judge } else { values::judge };
-    let steps = judge(&mut scope, &chain, &premises)?;
-    let output = report::output(&chain, &steps, &everywhere, &scope.constants);
+    let (workspace, chain) = (&context.workspace, Chain::read(&context.workspace, arguments)?);
+    let (steps, output) = by_entries(workspace, &chain).or_else(|error| {
+        let lowered = workspace.in_matrices(error, |algebra| matrices::lower(algebra, &chain))?;
+        let steps = matrices::judge(workspace, &chain, &lowered)?;
+        let output = report::output(&chain, &steps, &[], &[]);
+        Result::<_>::Ok((steps, output))
+    })?;
     if !steps.iter().all(|step| step.judgement.verdict.holds()) {
         context.mark_failed();
     }
     context.emit(output);
     Ok(())
+}
+
+fn by_entries(workspace: &Workspace, chain: &Chain) -> Result<(Vec<Step>, Output)> {
+    let mut scope = workspace.scope();
+    chain.unknowns.iter().for_each(|(name, _)| scope.free(name));
+    scope.tidies = false;
+    chain.lines().for_each(|line| scope.free_variables_of(line));
+    chain.lines().for_each(|line| bind_parameters(&mut scope, workspace, line));
+    let (premises, everywhere) = premises::read(&mut scope, workspace, chain)?;
+
+    let judge = if chain.is_of_equations() { equations::judge } else { values::judge };
+    let steps = judge(&mut scope, chain, &premises)?;
+    let output = report::output(chain, &steps, &everywhere, &scope.constants);
+    Ok((steps, output))
 }
 
 /// In `grad f = 2x`, `x` is the parameter of `f`: a vector if that is one, and no constant of the same name.
@@ -78,7 +98,7 @@ fn bind_parameters(scope: &mut Scope, workspace: &Workspace, line: &Ast) {
     for name in line.names().unique() {
         let Some(Definition::Function(function)) = workspace.get(name) else { continue };
         let is_bare = !has_point && line.walk().any(|ast| ast.as_name() == Some(name));
-        let has_vector = function.head.parameters.iter().flatten().any(|parameter| parameter.length.is_some());
+        let has_vector = function.head.parameters.iter().flatten().any(|parameter| !parameter.sizes.is_empty());
         if !is_bare && !has_vector {
             continue;
         }

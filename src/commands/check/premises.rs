@@ -95,7 +95,7 @@ fn constants_hint(scope: &Scope) -> String {
 }
 
 /// Only the point is used: the run's verdict says nothing about the claim.
-fn descend(objective: &Expr, variables: &[Symbol], limits: &[(f64, f64)], start: &[f64]) -> Option<Vec<f64>> {
+pub fn descend(objective: &Expr, variables: &[Symbol], limits: &[(f64, f64)], start: &[f64]) -> Option<Vec<f64>> {
     let compiled = Compiled::new(objective, &Signature::scalars(variables.iter().copied())).ok()?;
     let mut bounds = Bounds::default();
     for (k, &(lower, upper)) in limits.iter().enumerate().filter(|(_, limit)| **limit != Bounds::OPEN) {

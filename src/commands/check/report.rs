@@ -7,7 +7,7 @@ use super::chain::{Chain, Link};
 use crate::calculus::check::{Counterexample, Evidence, Finding, Judgement, Verdict};
 use crate::calculus::domain;
 use crate::diagnostic::digits::rounded;
-use crate::expr::{Expr, Value};
+use crate::expr::{Expr, Symbol, Value};
 use crate::output::{Json, Math, Output, Table, Text};
 use crate::syntax::{Ast, Relation};
 
@@ -18,7 +18,7 @@ pub fn output(chain: &Chain, steps: &[Step], everywhere: &[Expr], constants: &[(
     let named = constants.iter().map(|(name, value)| (name.as_str(), value.to_string().into()));
     let mut output = Output::new("check")
         .field("ok", steps.iter().all(|step| step.judgement.verdict.holds()))
-        .field("steps", Json::list(steps.iter().map(|step| json(&step.judgement))))
+        .field("steps", Json::list(steps.iter().map(|step| json(step))))
         .field("constants", Json::object(named))
         .table(marked_up(chain, steps));
     if !chain.given.is_empty() {
@@ -37,14 +37,16 @@ pub fn output(chain: &Chain, steps: &[Step], everywhere: &[Expr], constants: &[(
 fn marked_up(chain: &Chain, steps: &[Step]) -> Table {
     let mut table = Table::aligned().whole();
     table.push([Text::new().faint("check"), Text::new(), typed(&chain.first).into()]);
-    for ((link, line), Step { judgement, worked }) in chain.links.iter().zip(steps) {
+    for ((link, line), Step { judgement, worked, values }) in chain.links.iter().zip(steps) {
         let sign = match link {
             Link::Relation(relation) => Math::new(relation.symbol(), relation.latex()),
             Link::Implies => Math::new("=>", "\\Rightarrow"),
         };
         table.push([mark(judgement.verdict), sign.into(), typed(line).into()]);
-        let worked = worked.iter().map(|value| Text::new().faint("the line before comes to ").math(value));
-        for remark in remarks(*link, judgement).into_iter().chain(worked) {
+        let worked = worked.iter().map(|value| Text::new().faint("the line before comes to ").math(value.clone()));
+        let with =
+            (!values.is_empty()).then(|| listed("with ".into(), values.iter().map(|pair| equation(pair).into())));
+        for remark in with.into_iter().chain(remarks(*link, judgement)).chain(worked) {
             table.push([Text::new(), Text::new(), Text::new().plain("  ").append(remark)]);
         }
     }
@@ -146,7 +148,11 @@ fn both_values(link: Link, before: f64, after: f64, difference: f64) -> Text {
     }
 }
 
-fn json(judgement: &Judgement) -> Json {
+fn equation((name, value): &(Symbol, Value)) -> String {
+    format!("{name} = {value}")
+}
+
+fn json(Step { judgement, values, .. }: &Step) -> Json {
     let mut fields: Vec<(&str, Json)> = vec![("verdict", judgement.verdict.name().into())];
     fields.extend(
         (!judgement.conditions.is_empty()).then(|| ("condition", domain::in_words(&judgement.conditions).into())),
@@ -154,7 +160,8 @@ fn json(judgement: &Judgement) -> Json {
     if let Some(Counterexample { point, stand_ins, entry, finding }) = &judgement.counterexample {
         let number = |value: &Expr| value.approximation().map_or(f64::NAN, |near| near.value).into();
         fields.push(("point", Json::object(point.iter().map(|(name, value)| (name.name(), number(value))))));
-        let stand_ins = stand_ins.iter().map(|(pattern, body)| format!("{pattern} = {body}")).collect_vec();
+        let stand_ins = stand_ins.iter().map(|(pattern, body)| format!("{pattern} = {body}"));
+        let stand_ins = values.iter().map(equation).chain(stand_ins).collect_vec();
         fields.extend((!stand_ins.is_empty()).then(|| ("with", Json::list(stand_ins))));
         fields.extend((!entry.is_empty()).then(|| ("entry", Json::list(entry.iter().copied()))));
         fields.push(match *finding {

@@ -47,7 +47,7 @@ fn judge_link(scope: &mut Scope, before: &Line, link: Link, after: &Line, premis
         Verdict::Proved | Verdict::Agrees => {}
     }
     let worked = if judgement.verdict == Verdict::Differs { worked_out(before) } else { None };
-    Ok(Step { judgement, worked })
+    Ok(Step { worked: worked.as_ref().map(Into::into), ..judgement.into() })
 }
 
 /// Why a constant has no value.

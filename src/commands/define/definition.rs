@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::{echo, with_free_symbols};
+use crate::calculus::matrix::{self, Op, Size};
 use crate::commands::Context;
 use crate::diagnostic::{Error, Result};
 use crate::expr::{Shape, Symbol};
@@ -47,7 +48,20 @@ fn function(workspace: &mut Workspace, assignment: Assignment, statement: &State
 fn constant(workspace: &mut Workspace, Assignment { head, value: ast }: Assignment) -> Result<Defined> {
     let name = head.name.as_str();
     let mut scope = workspace.scope();
-    let value = scope.computed(&ast)?;
+    let value = match scope.computed(&ast) {
+        Ok(value) => value,
+        Err(error) => {
+            let formula = workspace.in_matrices(error, |algebra| algebra.value(&ast))?;
+            if formula.depends_on(Symbol::new(name)) {
+                return Err(Error::new(format!("`{name}` has no entries, so it cannot be defined in terms of itself"))
+                    .at(head.span));
+            }
+            let line = describe(name, &Definition::Matrix(formula.clone()));
+            workspace.declare_names_in(&formula);
+            workspace.define(name, Definition::Matrix(formula));
+            return Ok((Output::new("definition").field("text", format!("{name} = {ast}")).line(line), Vec::new()));
+        }
+    };
     let origin = scope.into_origin();
     let free = value.free_symbols();
     if workspace.get(name).is_none() && ast.names().contains(name) && free.contains(&Symbol::new(name)) {
@@ -80,6 +94,12 @@ pub fn describe(name: &str, definition: &Definition) -> Text {
             Some(numbers) => named.plain(" = ").math(Math::shaped(value.shape(), numbers)),
             None => named.plain(" = ").math(value),
         },
+        Definition::Matrix(formula) if matrix::name_of(formula) == Some(Symbol::new(name)) => named.plain(format!(
+            " is {}{}",
+            Size::of(formula),
+            if Op::Symmetric.is(formula) { ", and symmetric" } else { "" }
+        )),
+        Definition::Matrix(formula) => named.plain(" = ").math(Math::in_matrices(formula)),
         Definition::Function(function) => left_side(&function.head).math(echo(&function.body)),
         Definition::Unknown(head) => Text::new().math(head_math(head)).plain(" is an unknown smooth function"),
         Definition::Data(dataset) => {

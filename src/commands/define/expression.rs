@@ -1,10 +1,12 @@
 //! An expression on its own, which is shown with its value.
 
 use super::{describe, echo, with_free_symbols};
+use crate::calculus::matrix;
 use crate::commands::Context;
 use crate::diagnostic::{Error, Result};
+use crate::expr::print::Style;
 use crate::expr::{Expr, Symbol, Value};
-use crate::output::{Math, Output, Text, numbers};
+use crate::output::{Json, Math, Output, Text, numbers};
 use crate::syntax::{Arguments, Ast, Meaning, Names, Node, greek_letter};
 use crate::workspace::{Definition, Workspace, builtins};
 
@@ -26,7 +28,10 @@ pub fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     }
     refuse_slip(workspace, &ast, asks_equality)?;
 
-    let value = workspace.computed(&ast)?;
+    let value = match workspace.computed(&ast) {
+        Ok(value) => value,
+        Err(error) => return in_matrices(workspace, &ast, error).map(|output| context.emit(output)),
+    };
     let mut output = Output::value_after(label(&ast, &value), &value)?;
     if let Some(truth) = value.as_scalar().filter(|truth| ast.is_condition() && truth.is_constant()) {
         output.blocks = Output::text(if truth.is_zero() { "false" } else { "true" }).blocks;
@@ -49,6 +54,25 @@ pub fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let words: Vec<Symbol> = value.free_symbols().into_iter().filter(is_word).collect();
     context.emit(with_free_symbols(output, &words));
     Ok(())
+}
+
+fn in_matrices(workspace: &Workspace, ast: &Ast, error: Error) -> Result<Output> {
+    let text = |formula: &Expr| matrix::text(formula, Style::Plain);
+    let Some(("solve", arguments)) = ast.as_call() else {
+        let formula = workspace.in_matrices(error, |algebra| algebra.value(ast))?;
+        let is_labelled = ast.to_string().len() <= LONGEST_LABEL && text(&formula)? != ast.to_string();
+        let label = if is_labelled { Text::new().math(echo(ast)).plain(" = ") } else { Text::new() };
+        return Ok(Output::new("value").field("text", text(&formula)?).line(label.math(Math::in_matrices(&formula))));
+    };
+    let (unknown, solutions) = workspace.in_matrices(error, |algebra| algebra.solutions(arguments))?;
+    let line = |value| Text::new().math(Math::in_matrices(&unknown)).plain(" = ").math(Math::in_matrices(value));
+    let output =
+        Output::new("value").field("text", Json::list(solutions.iter().map(text).collect::<Result<Vec<_>>>()?));
+    Ok(if solutions.is_empty() {
+        output.line("no solution")
+    } else {
+        solutions.iter().map(line).fold(output, Output::line)
+    })
 }
 
 /// One line for each solution, however many there are.

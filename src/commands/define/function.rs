@@ -26,8 +26,8 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
         return Err(Error::new("`function` declares a function that has no formula").hint(hint).at(arguments.span()));
     }
     for mut head in heads {
-        let parameters = head.parameters.get_or_insert_with(|| vec![Parameter { name: "x".into(), length: None }]);
-        if let Some(length) = parameters.iter().find_map(|parameter| parameter.length.as_ref()) {
+        let parameters = head.parameters.get_or_insert_with(|| vec![Parameter { name: "x".into(), sizes: Vec::new() }]);
+        if let Some(length) = parameters.iter().find_map(|parameter| parameter.sizes.first()) {
             return Err(Error::new("the parameters of an unknown function are scalars").at(length.span));
         }
         let (name, text, definition) = (head.name.clone(), format!("function {head}"), Definition::Unknown(head));

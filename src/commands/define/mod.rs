@@ -1,5 +1,6 @@
-//! The statements that begin with no command word, definitions and expressions, and `function`.
+//! The statements that begin with no command word, definitions and expressions, and declarations.
 
+mod declare;
 mod definition;
 mod expression;
 mod function;
@@ -14,7 +15,7 @@ use crate::expr::Symbol;
 use crate::output::{Math, Output, Text, ends};
 use crate::syntax::{Arguments, Ast, latex_text};
 
-pub const COMMANDS: &[Command] = &[function::COMMAND];
+pub const COMMANDS: &[Command] = &[function::COMMAND, declare::MATRIX, declare::SYMMETRIC, declare::VECTOR];
 
 /// An echo of more characters shows only its ends.
 const LONGEST_ECHO: usize = 2000;

@@ -5,7 +5,7 @@ use super::step::Length;
 use crate::commands::{Command, Context};
 use crate::diagnostic::{Error, Locate, Result};
 use crate::eval::Formulas;
-use crate::expr::{Parameter, Shape, Symbol};
+use crate::expr::{Parameter, Symbol};
 use crate::optimize::{Method, Problem};
 use crate::syntax::{Arguments, WithVariables};
 use crate::workspace::runs::Runs;
@@ -79,10 +79,7 @@ impl Condition {
         let members: Vec<String> = truth.free_symbols().iter().filter_map(member).collect();
         for name in &members {
             let value = symbolic.runs.member(name)?;
-            signature.parameters.push(Parameter {
-                name: Runs::symbol(name),
-                length: (value.shape() != Shape::Scalar).then(|| value.count()),
-            });
+            signature.parameters.push(Parameter::new(Runs::symbol(name), value.shape()));
         }
         let tests = Formulas::new(&truth.list()?, &signature).at(ast.span)?;
         Ok(Self { tests, members, formula, problem: run.problem().clone() })

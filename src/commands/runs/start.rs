@@ -4,9 +4,9 @@ use super::report;
 use crate::commands::posed::Posed;
 use crate::commands::{Command, Context};
 use crate::diagnostic::{Error, Locate, Result};
-use crate::expr::{Shape, Value};
+use crate::expr::{Parameter, Shape, Signature, Value};
 use crate::optimize::Sense;
-use crate::syntax::Arguments;
+use crate::syntax::{Arguments, Ast};
 use crate::workspace::{Formula, Workspace};
 
 pub const COMMAND: Command = Command {
@@ -44,24 +44,28 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
 /// Reads a flat point for a function, or a value for each of its parameters by name.
 pub fn read_point(workspace: &Workspace, arguments: &mut Arguments, formula: &Formula) -> Result<Vec<f64>> {
     let (first, parameters) = (arguments.span(), &formula.signature.parameters);
-    let point = if arguments.sees_setting() {
+    if arguments.sees_setting() {
         let settings = arguments.settings(workspace)?;
         let names = || parameters.iter().map(|parameter| parameter.name.name());
         if let Some(stray) = settings.iter().find(|setting| names().all(|name| name != setting.name)) {
             let error = Error::new(format!("`{}` has no variable `{}`", formula.name, stray.name));
             return Err(error.suggest(&stray.name, names()).at(stray.span));
         }
-        let numbers = |name: &str| match settings.iter().find(|setting| setting.name == name) {
-            Some(setting) => workspace.numbers(&setting.value),
-            None => Err(Error::new(format!("the point has no value for `{name}`")).at(first)),
-        };
-        names().map(numbers).collect::<Result<Vec<_>>>()?.concat()
+        let numbers =
+            |parameter: &Parameter| match settings.iter().find(|setting| setting.name == parameter.name.name()) {
+                Some(setting) => numbers_for(workspace, &setting.value, &Signature { parameters: vec![*parameter] }),
+                None => Err(Error::new(format!("the point has no value for `{}`", parameter.name)).at(first)),
+            };
+        Ok(parameters.iter().map(numbers).collect::<Result<Vec<_>>>()?.concat())
     } else {
-        workspace.numbers(&arguments.expression(workspace)?)?
-    };
-    if point.len() != formula.signature.dimension() {
-        let shape = if point.len() == 1 { Shape::Scalar } else { Shape::Vector(point.len()) };
-        formula.signature.bind(&Value::floats(shape, point.clone())).at(first.to(arguments.last_span()))?;
+        numbers_for(workspace, &arguments.expression(workspace)?, &formula.signature)
     }
-    Ok(point)
+}
+
+fn numbers_for(workspace: &Workspace, point: &Ast, signature: &Signature) -> Result<Vec<f64>> {
+    let (shape, numbers) = workspace.scope().shaped_numbers(point)?;
+    if numbers.len() != signature.dimension() || matches!(shape, Shape::Matrix(..)) {
+        signature.bind(&Value::floats(shape, numbers.clone())).at(point.span)?;
+    }
+    Ok(numbers)
 }

@@ -79,9 +79,9 @@ impl<'a> Builder<'a> {
     pub fn bind_point(&mut self, signature: &Signature, slice: usize) {
         for (parameter, offset) in signature.offsets() {
             let place = Place::given(slice).part(offset, parameter.count());
-            let binding = match parameter.length {
-                Some(_) => Binding::Variables(place),
-                None => Binding::Scalar(self.variable(place, Circuit::ONE)),
+            let binding = match parameter.is_scalar() {
+                false => Binding::Variables(place),
+                true => Binding::Scalar(self.variable(place, Circuit::ONE)),
             };
             self.bind(parameter.name, binding);
         }
@@ -90,8 +90,11 @@ impl<'a> Builder<'a> {
     /// Takes the parameters from one wire for each coordinate.
     pub fn bind_wires(&mut self, signature: &Signature, wires: &[Wire]) {
         for (parameter, offset) in signature.offsets() {
-            let vector = |length| Binding::Wires(wires[offset..offset + length].to_vec());
-            self.bind(parameter.name, parameter.length.map_or_else(|| Binding::Scalar(wires[offset]), vector));
+            let own = &wires[offset..][..parameter.count()];
+            self.bind(
+                parameter.name,
+                if parameter.is_scalar() { Binding::Scalar(own[0]) } else { Binding::Wires(own.to_vec()) },
+            );
         }
     }
 

@@ -29,7 +29,7 @@ pub enum Style {
 }
 
 impl Style {
-    fn spell(self, layout: &Layout) -> String {
+    pub fn spell(self, layout: &Layout) -> String {
         match self {
             Style::Plain => PLAIN.spell(layout),
             Style::Terminal => TERMINAL.spell(layout),
@@ -40,6 +40,11 @@ impl Style {
 
 pub fn formula(expr: &Expr, style: Style) -> Result<String> {
     value(&expr.clone().into(), style)
+}
+
+/// For a notation that has formulas as its parts.
+pub fn layout(expr: &Expr, style: Style) -> Layout {
+    Arranger::new(std::slice::from_ref(expr), style, arrange::MAX_PARTS).part(expr)
 }
 
 /// A name as it looks in a formula: `theta` is `θ` in the terminal.

@@ -1,10 +1,11 @@
 //! An objective on a batch of its rows.
 
 use super::Compiled;
+use super::evaluator::Evaluator;
 use super::tapes::{Inputs, ORDER, POINT, SETTINGS, Tapes};
 use crate::diagnostic::Result;
 use crate::eval::{Batch, Builder, Circuit, Place};
-use crate::expr::{Domain, FoldKind, Node, Rows, postorder};
+use crate::expr::{Domain, Expr, FoldKind, Node, Rows, postorder};
 use crate::optimize::objective::Hessian;
 
 /// The rows of one batch: those from one position to another, counting from 1, in `order` if the rows are shuffled.
@@ -20,7 +21,10 @@ impl Window<'_> {
     }
 }
 
-pub struct Batched(Tapes);
+pub struct Batched {
+    evaluator: Evaluator,
+    size: usize,
+}
 
 impl Compiled {
     /// The rows that batches are drawn from: the most that any sum or mean of the variables runs over.
@@ -41,30 +45,36 @@ impl Compiled {
 
 impl Batched {
     pub fn new(whole: &Compiled, rows: Rows, size: usize, shuffled: bool) -> Result<Self> {
-        let mut circuit = Circuit::default();
-        let (first, last) = (circuit.input(SETTINGS, 0), circuit.input(SETTINGS, 1));
-        let mut builder = Builder::new(&mut circuit);
-        builder.batch = Some(Batch { rows, size, first, last, order: shuffled.then(|| Place::given(ORDER)) });
-        builder.bind_point(whole.signature(), POINT);
-        let f = builder.build(whole.formula())?;
-        // With a gradient, the value is wanted only to tell whether the point has left the domain.
-        let returned = if whole.formula().is_total() { Circuit::ZERO } else { f };
-        Ok(Self(Tapes::new(circuit, f, returned)))
+        let build = |formula: &Expr| -> Result<_> {
+            let mut circuit = Circuit::default();
+            let (first, last) = (circuit.input(SETTINGS, 0), circuit.input(SETTINGS, 1));
+            let mut builder = Builder::new(&mut circuit);
+            builder.batch =
+                Some(Batch { rows: rows.clone(), size, first, last, order: shuffled.then(|| Place::given(ORDER)) });
+            builder.bind_point(whole.signature(), POINT);
+            let f = builder.build(formula)?;
+            // With a gradient, the value is wanted only to tell whether the point has left the domain.
+            let returned = if formula.is_total() { Circuit::ZERO } else { f };
+            Ok(move || Tapes::new(circuit, f, returned))
+        };
+        let layers = whole.layers.as_ref().filter(|(layers, _)| layers.rows == rows);
+        let layered = layers.map(|(layers, rest)| build(rest).map(|tapes| (layers.clone(), tapes())));
+        Ok(Self { evaluator: Evaluator::new(build(whole.formula())?, layered.transpose()?), size })
     }
 
     pub fn cost(&self) -> u64 {
-        self.0.cost()
+        self.evaluator.cost(Some(self.size))
     }
 
     pub fn value(&self, window: Window, x: &[f64]) -> f64 {
-        self.0.value(window.at(x))
+        self.evaluator.value(window.at(x))
     }
 
     pub fn gradient(&self, window: Window, x: &[f64], gradient: &mut [f64]) {
-        self.0.gradient(window.at(x), gradient);
+        self.evaluator.gradient(window.at(x), gradient);
     }
 
     pub fn hessian(&self, window: Window, x: &[f64]) -> Option<Hessian> {
-        self.0.hessian_by_columns(window.at(x))
+        self.evaluator.hessian_by_columns(window.at(x), Some(self.size))
     }
 }

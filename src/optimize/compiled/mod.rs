@@ -2,8 +2,10 @@
 
 mod batched;
 mod components;
+mod evaluator;
 mod hessian;
 mod kinks;
+mod layers;
 mod rows;
 mod seams;
 mod squares;
@@ -12,14 +14,16 @@ mod terms;
 #[cfg(test)]
 mod tests;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use nalgebra::DMatrix;
 
 pub use batched::{Batched, Window};
 use components::Components;
+use evaluator::Evaluator;
 use kinks::Rounded;
 pub use kinks::has_kinks;
+use layers::Layers;
 pub use rows::Rows;
 use squares::SumOfSquares;
 use tapes::{Inputs, POINT, Tapes};
@@ -39,7 +43,9 @@ const MOST_POLES: usize = 32;
 /// All but the gradient is compiled the first time that it is asked for.
 pub struct Compiled {
     symbolic: Symbolic,
-    tapes: Tapes,
+    evaluator: Evaluator,
+    /// The layers of one term, and the other terms.
+    layers: Option<(Arc<Layers>, Expr)>,
     has_kinks: bool,
     has_roots: bool,
     squares: OnceLock<Option<SumOfSquares>>,
@@ -56,15 +62,23 @@ impl Compiled {
     pub fn new(formula: &Expr, signature: &Signature) -> Result<Self> {
         let (has_kinks, has_roots) = (kinks::has_kinks(formula, signature), kinks::has_roots(formula, signature));
         let stable = eval::stabilize(formula)?;
-        let mut circuit = Circuit::default();
-        let mut builder = Builder::new(&mut circuit);
-        builder.bind_point(signature, POINT);
-        let f = builder.build(&stable)?;
-        let (tapes, symbolic) = (Tapes::new(circuit, f, f), Symbolic::new(formula.clone(), stable, signature.clone()));
+        let build = |formula: &Expr| -> Result<_> {
+            let mut circuit = Circuit::default();
+            let mut builder = Builder::new(&mut circuit);
+            builder.bind_point(signature, POINT);
+            let f = builder.build(formula)?;
+            Ok(move || Tapes::new(circuit, f, f))
+        };
+        let (tapes, layers) =
+            (build(&stable)?, Layers::split(&stable, signature).map(|(layers, rest)| (Arc::new(layers), rest)));
+        let layered = layers.as_ref().map(|(layers, rest)| build(rest).map(|tapes| (layers.clone(), tapes())));
+        let evaluator = Evaluator::new(tapes, layered.transpose()?);
+        let symbolic = Symbolic::new(formula.clone(), stable, signature.clone());
         let (squares, l1_terms, smooth_residuals, switches, poles, rounded, seams) = Default::default();
         Ok(Self {
             symbolic,
-            tapes,
+            evaluator,
+            layers,
             has_kinks,
             has_roots,
             squares,
@@ -88,7 +102,7 @@ impl Compiled {
 
     /// Whether its sums are short enough to have been written out.
     pub fn is_straight_line(&self) -> bool {
-        !self.tapes.has_loops()
+        !self.evaluator.has_layers() && !self.evaluator.tapes.has_loops()
     }
 }
 
@@ -107,23 +121,30 @@ impl Objective for Compiled {
     }
 
     fn value(&self, x: &[f64]) -> f64 {
-        self.tapes.value(Inputs::at(x))
+        self.evaluator.value(Inputs::at(x))
     }
 
     fn gradient(&self, x: &[f64], gradient: &mut [f64]) -> f64 {
-        self.tapes.gradient(Inputs::at(x), gradient)
+        self.evaluator.gradient(Inputs::at(x), gradient)
     }
 
     fn hessian(&self, x: &[f64]) -> Option<Hessian> {
-        self.tapes.hessian(Inputs::at(x))
+        match self.evaluator.has_layers() {
+            true => self.evaluator.hessian_by_columns(Inputs::at(x), None),
+            false => self.evaluator.tapes.hessian(Inputs::at(x)),
+        }
+    }
+
+    fn has_only_products(&self) -> bool {
+        !self.evaluator.forms_hessian(self.dimension())
     }
 
     fn hessian_times(&self, x: &[f64], direction: &[f64], product: &mut [f64]) {
-        self.tapes.hessian_times(Inputs::at(x), direction, product);
+        self.evaluator.hessian_times(Inputs::at(x), direction, product);
     }
 
     fn rounding(&self, x: &[f64]) -> f64 {
-        self.tapes.rounding(Inputs::at(x))
+        self.evaluator.tapes.rounding(Inputs::at(x))
     }
 
     fn symbolic(&self) -> Option<&Symbolic> {
@@ -132,8 +153,8 @@ impl Objective for Compiled {
 
     fn poles(&self, x: &[f64]) -> Vec<f64> {
         let poles = self.poles.get_or_init(|| {
-            let mut circuit = self.tapes.circuit.clone();
-            let mut poles = circuit.poles(self.tapes.f);
+            let mut circuit = self.evaluator.tapes.circuit.clone();
+            let mut poles = circuit.poles(self.evaluator.tapes.f);
             poles.retain(|&(scope, _)| circuit.passes(scope) <= self.dimension().max(MOST_POLES) as f64);
             (!poles.is_empty()).then(|| Components::without_jacobian(circuit, &poles))?
         });
@@ -173,8 +194,8 @@ impl Objective for Compiled {
 
     fn switches(&self, x: &[f64]) -> Option<(Vec<f64>, DMatrix<f64>)> {
         let switches = self.switches.get_or_init(|| {
-            let mut circuit = self.tapes.circuit.clone();
-            let switches = circuit.switches(self.tapes.f);
+            let mut circuit = self.evaluator.tapes.circuit.clone();
+            let switches = circuit.switches(self.evaluator.tapes.f);
             Components::new(circuit, &switches, self.dimension())
         });
         Some(switches.as_ref()?.jacobian(x))
@@ -190,6 +211,6 @@ impl Objective for Compiled {
     }
 
     fn cost(&self) -> u64 {
-        self.tapes.cost()
+        self.evaluator.cost(None)
     }
 }

@@ -16,7 +16,8 @@ fn fold(kind: FoldKind, index: &str, first: impl Into<Expr>, last: impl Into<Exp
 }
 
 fn compile(formula: &Expr) -> Compiled {
-    let parameters = [("c", None), ("x", Some(N))].map(|(name, length)| Parameter { name: Symbol::new(name), length });
+    let parameters =
+        [("c", Shape::Scalar), ("x", Shape::Vector(N))].map(|(name, shape)| Parameter::new(Symbol::new(name), shape));
     Compiled::new(formula, &Signature { parameters: parameters.into() }).unwrap()
 }
 
@@ -78,7 +79,7 @@ fn a_long_chain_has_a_sparse_hessian() {
     let (name, n, i) = (Symbol::new("x"), 1000, Expr::named("i"));
     let x = |index| Array::variable(name, n).element(vec![index]);
     let chain = fold(FoldKind::Sum, "i", 1, n - 1, (x(&i + 1) - x(i.clone())).pow(2));
-    let f = Compiled::new(&chain, &Signature { parameters: vec![Parameter { name, length: Some(n) }] }).unwrap();
+    let f = Compiled::new(&chain, &Signature { parameters: vec![Parameter::new(name, Shape::Vector(n))] }).unwrap();
     let Some(Hessian::Sparse(hessian)) = f.hessian(&vec![0.0; n]) else { panic!("it is tridiagonal") };
     assert_eq!((hessian.values.len(), &hessian.values[..4]), (2 * n - 1, &[2.0, -2.0, 4.0, -2.0][..]));
 }

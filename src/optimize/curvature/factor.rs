@@ -17,7 +17,11 @@ pub struct Factor<'a> {
 
 enum Form {
     Direct(Cholesky),
-    Iterative { shift: f64 },
+    /// With the solution for a scattered right side, which showed the matrix to be definite.
+    Iterative {
+        shift: f64,
+        probe: Vec<f64>,
+    },
 }
 
 impl Curvature {
@@ -29,8 +33,8 @@ impl Curvature {
             Matrix::Sparse(sparse) => Form::Direct(self.factor_sparse(sparse, shift)?),
             Matrix::Root(root) => Form::Direct(self.factor_root(root, shift)?),
             Matrix::Products(..) => {
-                let (_, definite) = self.conjugate_gradients(shift, &self.free(&scattered(self.held.len(), 1)));
-                definite.then_some(Form::Iterative { shift })?
+                let (probe, definite) = self.conjugate_gradients(shift, &self.free(&scattered(self.held.len(), 1)));
+                definite.then_some(Form::Iterative { shift, probe })?
             }
         };
         Some(Factor { curvature: self, form })
@@ -120,6 +124,11 @@ impl Curvature {
 }
 
 impl Factor<'_> {
+    /// One step of inverse iteration, if it has been taken already.
+    pub fn probe(&self) -> Option<&[f64]> {
+        if let Form::Iterative { probe, .. } = &self.form { Some(probe) } else { None }
+    }
+
     /// The solution, which is zero in the held coordinates.
     pub fn solve(&self, b: &[f64]) -> Vec<f64> {
         let b = self.curvature.free(b);
@@ -129,7 +138,7 @@ impl Factor<'_> {
                 self.curvature.free(&factors.solve(b))
             }
             Form::Direct(factors) => factors.solve(b),
-            Form::Iterative { shift } => self.curvature.conjugate_gradients(*shift, &b).0,
+            Form::Iterative { shift, .. } => self.curvature.conjugate_gradients(*shift, &b).0,
         }
     }
 }

@@ -24,7 +24,9 @@ pub fn openings(problem: &Problem) -> Vec<Choice> {
     let [newton, bfgs, lbfgs] = [&newton_damped::RECIPE, &bfgs::RECIPE, &lbfgs::RECIPE].map(Choice::new);
     let lm = |radius| Choice::new(&lm::RECIPE).with("radius", radius);
     let trust = |radius| Choice::new(&trust::RECIPE).with("radius", radius);
-    if n > SMALL {
+    if objective.has_only_products() {
+        vec![lbfgs, newton]
+    } else if n > SMALL {
         vec![newton, lbfgs]
     } else if objective.squares().is_some_and(|squares| squares.count() >= n) {
         vec![lm(1.0), bfgs, trust(1.0), lm(0.01), lm(100.0), newton]

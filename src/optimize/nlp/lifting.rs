@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::diagnostic::stack::deeper;
 use crate::diagnostic::{Result, interrupt};
-use crate::expr::{Array, Entries, Expr, Function, Node, Parameter, Signature, Symbol, Value, rewrite};
+use crate::expr::{Array, Entries, Expr, Function, Node, Parameter, Shape, Signature, Symbol, Value, rewrite};
 use crate::optimize::compiled::{Index, has_kinks, index_of, over, varies, weighted};
 
 /// Up to this many variables a dense Hessian costs less than an equation for a sum does.
@@ -34,7 +34,7 @@ impl<'a> Lifting<'a> {
 
     /// The variables, with the added ones last.
     pub fn signature(&self) -> Signature {
-        let added = (self.count > 0).then(|| Parameter { name: self.added.name(), length: Some(self.count) });
+        let added = (self.count > 0).then(|| Parameter::new(self.added.name(), Shape::Vector(self.count)));
         Signature { parameters: self.signature.parameters.iter().copied().chain(added).collect() }
     }
 

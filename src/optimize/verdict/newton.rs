@@ -100,8 +100,11 @@ impl<'a> Model<'a> {
         let moved = problem.bounds.along(x, self.radius(), &scaled(&scattered(x.len(), 2)));
         let expected = plus(g, 1.0, &curvature.times(&minus(&moved, x)));
         let misses = scaled(&minus(&problem.value_and_gradient(&moved).1, &expected));
-        let softest =
-            curvature.modes().map_or_else(|| curvature.softest(factor, 2, 0), |modes| modes.into_iter().next());
+        let softest = match (factor.probe(), curvature.modes()) {
+            (Some(probe), _) => curvature.mode(probe),
+            (_, Some(modes)) => modes.into_iter().next(),
+            _ => curvature.softest(factor, 2, 0),
+        };
         misses.iter().all(|miss| miss.abs() <= 0.1 * self.radius())
             && softest
                 .into_iter()

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{Brackets, Latex, Layout, Level, Notation, Over, PLAIN};
 use crate::diagnostic::stack::deeper;
-use crate::syntax::{Ast, Head, Node, Operator, is_accent, latex_name, latex_text};
+use crate::syntax::{Ast, Head, Node, Operator, Parameter, is_accent, latex_name, latex_text};
 
 #[derive(Clone, Copy)]
 enum Echo<'a> {
@@ -122,7 +122,8 @@ impl Echo<'_> {
             }
             Node::Range(low, high) => self.chain(low, "..", self.part(high)),
             Node::Comprehension { body, index, over } => {
-                Layout::List(Brackets::Square, vec![self.chain(body, "for", self.binding(index, over))])
+                let over = if index.is_empty() { self.part(over) } else { self.binding(index, over) };
+                Layout::List(Brackets::Square, vec![self.chain(body, "for", over)])
             }
             Node::Compare(_, rest) => self.links(ast, rest.iter().map(|(relation, _)| relation.symbol()).collect()),
             Node::Logic(connective, parts) => self.links(ast, vec![connective.word(); parts.len() - 1]),
@@ -188,12 +189,13 @@ impl Echo<'_> {
 
     fn head(self, head: &Head) -> Layout {
         let Some(parameters) = &head.parameters else { return self.name(&head.name) };
-        let parameters = parameters.iter().map(|parameter| match &parameter.length {
-            Some(length) if self.is_latex() => {
-                Layout::Spelled(Level::Atom, format!("{}[{}]", latex_name(&parameter.name), length.latex()))
-            }
-            Some(length) => Layout::Element(Box::new(self.name(&parameter.name)), vec![self.part(length)]),
-            None => self.name(&parameter.name),
+        let parameters = parameters.iter().map(|Parameter { name, sizes }| match self {
+            _ if sizes.is_empty() => self.name(name),
+            Self::Latex { .. } => Layout::Spelled(
+                Level::Atom,
+                format!("{}[{}]", latex_name(name), sizes.iter().map(Ast::latex).join(", ")),
+            ),
+            Self::Plain(_) => Layout::Element(Box::new(self.name(name)), self.items(sizes)),
         });
         Layout::Call(head.name.clone().into(), parameters.collect())
     }

@@ -69,7 +69,8 @@ fn spell(layout: &Layout) -> String {
         Layout::Comprehension(body, index, count) => {
             format!("{}_{{{} = 1}}^{{{count}}}", square(&Latex.spell(body)), latex_name(index))
         }
-        Layout::Transpose(vector) => format!("{{{}}}^{{\\top}}", Latex.spell(vector)),
+        Layout::Transpose(inner) => format!("{{{}}}^{{\\top}}", Latex.within(inner, Level::Atom)),
+        Layout::Inverse(inner) => format!("{{{}}}^{{-1}}", Latex.within(inner, Level::Atom)),
         Layout::Omitted => "\\ldots".into(),
     }
 }
@@ -158,6 +159,7 @@ fn operator(function: &str) -> String {
 fn link(name: &str) -> String {
     match name {
         ".*" => " \\odot ".into(),
+        "./" => " \\oslash ".into(),
         ".." => " \\ldots ".into(),
         "==" => spaced("="),
         "and" | "or" | "at" | "for" => format!(" \\text{{ {name} }} "),

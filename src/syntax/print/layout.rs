@@ -31,6 +31,8 @@ pub enum Layout {
     /// A body, its index, and how many entries there are.
     Comprehension(Box<Layout>, String, usize),
     Transpose(Box<Layout>),
+    /// Of a matrix.
+    Inverse(Box<Layout>),
     /// A prime as it was typed, which may be a transpose or a derivative.
     Prime(Box<Layout>),
     Omitted,
@@ -74,7 +76,7 @@ impl Level {
             "and" | "or" => (Self::Logic, Self::Not),
             "at" => (Self::At, Self::At),
             ".." => (Self::Range, Self::Sum),
-            "*" | "/" | ".*" => (Self::Product, Self::Power),
+            "*" | "/" | ".*" | "./" => (Self::Product, Self::Power),
             ".^" => (Self::Power, Self::Atom),
             _ => (Self::Relation, Self::Range),
         }
@@ -91,7 +93,7 @@ impl Layout {
             Self::Negative(_) => Level::Negative,
             Self::Quotient(_) => Level::Quotient,
             Self::Product(_) => Level::Product,
-            Self::Power(_) | Self::Root(_) => Level::Power,
+            Self::Power(_) | Self::Root(_) | Self::Inverse(_) => Level::Power,
             _ => Level::Atom,
         }
     }

@@ -76,6 +76,7 @@ impl Text {
             }
             Layout::Comprehension(body, index, count) => format!("[{} for {index} = 1..{count}]", self.spell(body)),
             Layout::Transpose(inner) | Layout::Prime(inner) => format!("{}'", self.within(inner, Level::Atom)),
+            Layout::Inverse(inner) => format!("inv({})", self.spell(inner)),
             Layout::Omitted => "...".into(),
         }
     }
@@ -107,6 +108,9 @@ impl Text {
                 _ => format!("√({})", self.spell(radicand)),
             },
             Layout::Call(function, args) if function == "abs" => format!("|{}|", self.list(args)),
+            Layout::Call(function, args) if function == "norm" => format!("‖{}‖", self.list(args)),
+            Layout::Transpose(inner) => self.within(inner, Level::Atom) + "ᵀ",
+            Layout::Inverse(inner) => self.within(inner, Level::Atom) + "⁻¹",
             Layout::Derivative(parts) => format!("d/d{}[{}]", self.spell(&parts[1]), self.spell(&parts[0])),
             Layout::Chain(sides, links) => self.chain(sides, links, |link| spaced(relation_sign(link))),
             Layout::Partial(name, orders, args) if orders.len() > 1 => {
@@ -135,7 +139,12 @@ impl Text {
     fn runs_together(&self, factor: &Layout) -> bool {
         match factor {
             Layout::Name(name) => self.name(name).chars().count() == 1,
-            Layout::Pi | Layout::Sum(_) => true,
+            Layout::Pi | Layout::Sum(_) | Layout::List(Brackets::Round, _) => true,
+            Layout::Transpose(inner) | Layout::Inverse(inner) => {
+                inner.level() < Level::Atom || self.runs_together(inner)
+            }
+            Layout::Product(factors) => self.runs_together(&factors[0]),
+            Layout::Call(function, _) => function == "norm",
             Layout::Power(parts) => {
                 matches!(&parts[1], Layout::Number(n) if n.parse::<u32>().is_ok()) && self.runs_together(&parts[0])
             }
@@ -166,7 +175,7 @@ impl Text {
 
 pub(super) fn spaced(link: &str) -> String {
     match link {
-        "*" | "/" | ".*" | ".^" | ".." => link.into(),
+        "*" | "/" | ".*" | "./" | ".^" | ".." => link.into(),
         ":" => ": ".into(),
         _ => format!(" {link} "),
     }
@@ -178,6 +187,7 @@ fn relation_sign(link: &str) -> &str {
         ">=" => "≥",
         "!=" => "≠",
         "==" => "=",
+        ".*" => "⊙",
         _ => link,
     }
 }

@@ -52,8 +52,12 @@ impl<'a> Resolver<'a> {
         for part in inside(pair) {
             if part.as_rule() == Rule::expression {
                 entries.push(self.operators(part.into_inner())?);
-            } else if let Some((_, index, _, over)) = part.into_inner().collect_tuple() {
-                let (index, over) = (self.name(&index, "the name of an index")?, self.operators(over.into_inner())?);
+            } else if part.as_rule() == Rule::whole {
+                entries.push(Ast::name(Ast::WHOLE, self.span(&part)));
+            } else if let [_, named @ .., over] = &part.into_inner().collect_vec()[..] {
+                let index =
+                    named.first().map_or(Ok(String::new()), |index| self.name(index, "the name of an index"))?;
+                let over = self.operators(over.clone().into_inner())?;
                 return Ok(Node::Comprehension { body: entries.remove(0).into(), index, over: over.into() });
             }
         }

@@ -175,3 +175,29 @@ fn numeric_product(left: &Value, right: &Value, shape: Shape, inner: usize) -> R
     }
     Ok(Value::floats(shape, entries))
 }
+
+pub fn outer(u: &Value, v: &Value) -> Result<Value> {
+    let ([rows], [columns]) = (&u.shape().dimensions()[..], &v.shape().dimensions()[..]) else {
+        fail!("`outer` takes two vectors, not {} and {}", u.shape(), v.shape());
+    };
+    multiply(&u.with_shape(Shape::Vector(*rows)), &v.with_shape(Shape::Row(*columns)))
+}
+
+/// The exponentials of a vector less a shift, their sum, and that shift. It keeps those of numbers in range.
+fn exponentials(function: &str, value: &Value) -> Result<(Value, Expr, Expr)> {
+    if matches!(value.shape(), Shape::Matrix(..)) || value.count() == 0 {
+        fail!("`{function}` takes a vector, not {}", value.shape());
+    }
+    let shift = if is_constant(value) { extreme(Function::Max, &compute::computed(value)?)? } else { Expr::zero() };
+    let exponentials = value.map(|entry| Ok((entry - &shift).exp()))?;
+    Ok((exponentials.clone(), total(FoldKind::Sum, &exponentials)?, shift))
+}
+
+pub fn softmax(value: &Value) -> Result<Value> {
+    let (exponentials, total, _) = exponentials("softmax", value)?;
+    exponentials.map(|entry| Ok(entry / &total))
+}
+
+pub fn logsumexp(value: &Value) -> Result<Expr> {
+    exponentials("logsumexp", value).map(|(_, total, shift)| total.ln() + shift)
+}

@@ -1,6 +1,7 @@
 //! What the operators and built-in functions do to values. Nothing here looks up a name.
 
 pub mod compute;
+pub mod decompose;
 mod eigenvalues;
 pub mod linear;
 pub mod square;

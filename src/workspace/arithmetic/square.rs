@@ -16,7 +16,7 @@ use crate::{calculus, fail, past_limit};
 const MAX_EXACT_ORDER: usize = 8;
 
 /// The most rows of a matrix that is inverted or has its eigenvalues found.
-const MAX_DENSE_ORDER: usize = 1000;
+pub(super) const MAX_DENSE_ORDER: usize = 1000;
 
 /// A square matrix, as it is best worked on.
 pub(super) enum Square {

@@ -19,10 +19,7 @@ pub fn tabulated(
     if shape.count() <= Value::SHORT && shape.dimensions().iter().all(|&length| length <= Value::SHORT) {
         return written_out(shape, 1, entry);
     }
-    let mut indexes = Vec::new();
-    for _ in shape.dimensions() {
-        indexes.push(Symbol::fresh("i", |symbol| taken(symbol) || indexes.contains(&symbol)));
-    }
+    let indexes = Value::fresh_indexes(shape, taken);
     let body = entry(&indexes.iter().copied().map(Expr::symbol).collect_vec())?;
     Ok(Value::formula(shape, indexes, body))
 }
@@ -82,6 +79,11 @@ pub fn stacked(parts: &[Value]) -> Result<Value> {
     gathered(parts, Shape::Matrix(parts.len(), width))
 }
 
+/// `1..last`
+pub fn counting(last: usize) -> Result<Value> {
+    tabulated(Shape::Vector(last), |_| false, |i| Ok(i[0].clone()))
+}
+
 /// `v[2]`, `v[1..3]`, `A[1, 2]`, or the row `A[1]`.
 pub fn select(value: &Value, indexes: &[Value]) -> Result<Value> {
     // Putting an index into a formula in floats would round at each operation.
@@ -89,7 +91,7 @@ pub fn select(value: &Value, indexes: &[Value]) -> Result<Value> {
     let computed = (is_rounded && is_constant(value)).then(|| compute::computed(value).ok()).flatten();
     let (value, mut indexes) = (computed.as_ref().unwrap_or(value), indexes.to_vec());
     if let (Shape::Matrix(_, columns), [_]) = (value.shape(), indexes.as_slice()) {
-        indexes.push(tabulated(Shape::Vector(columns), |_| false, |i| Ok(i[0].clone()))?);
+        indexes.push(counting(columns)?);
     }
     let shape = match *indexes.iter().flat_map(|index| index.shape().dimensions()).collect_vec() {
         [] => Shape::Scalar,
@@ -163,11 +165,23 @@ pub fn logspace(arguments: &[Value]) -> Result<Value> {
     })
 }
 
-/// `rand(n, seed)` or `randn(n, seed)`.
+/// `rand(n)`, `rand(n, seed)` or `rand(rows, columns, seed)`.
 pub fn random(arguments: &[Value], draw: fn(&mut fastrand::Rng) -> f64) -> Result<Value> {
-    let seed = arguments.get(1).map_or(Ok(0), compute::count)?;
-    let mut generator = fastrand::Rng::with_seed(seed as u64);
-    floats(compute::count(&arguments[0])?, |_| draw(&mut generator))
+    let counts: Vec<usize> = arguments.iter().map(compute::count).try_collect()?;
+    let (sizes, seed) = counts.split_at(counts.len().max(2) - 1);
+    let (shape, mut generator) =
+        (Shape::of(sizes), fastrand::Rng::with_seed(seed.first().map_or(0, |&seed| seed as u64)));
+    Ok(floats(shape.count(), |_| draw(&mut generator))?.part(0, shape))
+}
+
+/// `reshape(v, rows, columns)` or `reshape(A, length)`, by rows.
+pub fn reshaped(value: &Value, sizes: &[Value]) -> Result<Value> {
+    let shape = Shape::of(&sizes.iter().map(compute::count).collect::<Result<Vec<_>>>()?);
+    if shape.count() != value.count() {
+        fail!("{shape} needs {} entries, but this has {}", shape.count(), value.count());
+    }
+    let is_short = shape.count() <= Value::SHORT;
+    if is_short { Ok(Value::listed(shape, value.list()?)) } else { Ok(value.part(0, shape)) }
 }
 
 /// By the Box-Muller transform.

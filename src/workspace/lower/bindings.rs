@@ -17,8 +17,7 @@ pub(super) fn parts(signature: &Signature, point: &Value) -> Result<Bindings> {
 
 /// The parameters that are given values, and those values as a flat point.
 pub(super) fn flat(bindings: &Bindings) -> Result<(Signature, Vec<f64>)> {
-    let parameter =
-        |(name, value): &(Symbol, Value)| Parameter { name: *name, length: value.shape().dimensions().pop() };
+    let parameter = |(name, value): &(Symbol, Value)| Parameter::new(*name, value.shape());
     let point = bindings.iter().map(|(_, value)| compute::numbers(value)).flatten_ok().try_collect()?;
     Ok((Signature { parameters: bindings.iter().map(parameter).collect() }, point))
 }
@@ -30,10 +29,9 @@ pub(super) fn evaluated(value: &Value, bindings: &Bindings, substitution: &Subst
     }
     let is_float =
         |value: &Value| value.as_floats().is_some() || value.formulas().iter().any(|entry| !entry.is_exact());
-    let is_flat = |value: &Value| is_constant(value) && value.shape().dimensions().len() < 2;
     if let Entries::Listed(entries) = value.entries()
         && bindings.iter().any(|(_, value)| is_float(value))
-        && bindings.iter().all(|(_, value)| is_flat(value))
+        && bindings.iter().all(|(_, value)| is_constant(value))
         && value.free_symbols().iter().all(|symbol| substitution.get(*symbol).is_some())
         && let Ok((signature, point)) = flat(bindings)
     {

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::resolve::{Derivatives, Point};
 use super::{Frame, Scope};
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, ErrorKind, Result};
 use crate::expr::{self, Expr, Parameter, Shape, Signature, Symbol, Value, read};
 use crate::syntax::{self, Ast, Head};
 use crate::workspace::{Definition, Function, prelude};
@@ -102,7 +102,7 @@ impl Scope<'_> {
             };
             let Some(Definition::Function(function)) = self.definition(user.name()) else { continue };
             let mut head = function.head.clone();
-            head.parameters.get_or_insert_default().push(syntax::Parameter { name: name.into(), length: None });
+            head.parameters.get_or_insert_default().push(syntax::Parameter { name: name.into(), sizes: Vec::new() });
             self.remark(format!(
                 "`{user}` uses the constant `{name}`, and not the {role} `{name}`; to pass that, define `{head}`"
             ));
@@ -116,19 +116,31 @@ impl Scope<'_> {
         result
     }
 
-    fn declared(&mut self, head: &Head) -> Result<Signature> {
-        let parameter = |syntax::Parameter { name, length }: &syntax::Parameter| {
-            let length = length.as_ref().map(|ast| match self.count(ast)? {
-                0 => Err(Error::new(format!("`{name}` must have at least one entry")).at(ast.span)),
-                length => Ok(length),
-            });
-            Ok(Parameter { name: Symbol::new(name), length: length.transpose()? })
+    /// A size that has no value takes it from the `shapes` of a call's arguments.
+    fn declared(&mut self, head: &Head, shapes: &[Shape]) -> Result<Signature> {
+        let parameters = head.parameters.as_deref().unwrap_or_default();
+        let given =
+            parameters.iter().zip(shapes).flat_map(|(parameter, shape)| parameter.sizes.iter().zip(shape.dimensions()));
+        for (size, length) in given {
+            if let Some(name) = size.as_name().filter(|name| self.is_undefined(name)) {
+                self.bind(name, Expr::from(length));
+            }
+        }
+        let parameter = |syntax::Parameter { name, sizes }: &syntax::Parameter| {
+            let size = |ast: &Ast| match self.count(ast) {
+                Ok(0) => Err(Error::new(format!("`{name}` must have at least one entry")).at(ast.span)),
+                Err(error) if ast.names().any(|name| self.is_undefined(name)) => {
+                    Err(error.of_kind(ErrorKind::UnknownSize))
+                }
+                size => size,
+            };
+            Ok(Parameter::new(Symbol::new(name), Shape::of(&sizes.iter().map(size).collect::<Result<Vec<_>>>()?)))
         };
-        Ok(Signature { parameters: head.parameters.iter().flatten().map(parameter).collect::<Result<_>>()? })
+        Ok(Signature { parameters: parameters.iter().map(parameter).collect::<Result<_>>()? })
     }
 
     pub(super) fn body(&mut self, function: &Function, shapes: Option<&[Shape]>) -> Result<Lowered> {
-        let signature = self.declared(&function.head)?;
+        let signature = self.declared(&function.head, shapes.unwrap_or_default())?;
         self.bind_signature(&signature);
         for (parameter, &shape) in signature.parameters.iter().zip(shapes.unwrap_or_default()) {
             self.bind(parameter.name.name(), Value::variable(parameter.name, shape));
@@ -153,7 +165,7 @@ impl Scope<'_> {
         let lowered = match (self.definition(name), prelude::function(name), &self.fitted) {
             (Some(Definition::Function(function)), ..) => self.entered(function, false, &key, point)?,
             (Some(Definition::Unknown(head)), ..) => {
-                let signature = self.declared(head)?;
+                let signature = self.declared(head, &[])?;
                 let arguments = symbols(&signature);
                 Lowered::plain(signature, Expr::unknown(Symbol::new(name), vec![0; arguments.len()], arguments))
             }

@@ -8,7 +8,7 @@ use crate::diagnostic::{Error, Result};
 use crate::expr::{Expr, FoldKind, Function, Shape, Substitution, Symbol, Value};
 use crate::fail;
 use crate::syntax::Ast;
-use crate::workspace::arithmetic::{compute, eigenvalues, linear, scalar, square, vector};
+use crate::workspace::arithmetic::{compute, decompose, eigenvalues, linear, scalar, square, vector};
 use crate::workspace::prelude::{self, Entry};
 
 pub(super) struct Builtin {
@@ -69,14 +69,25 @@ static TABLE: &[Builtin] = &[
     row("trace(A)", 1..=1, "the sum of the diagonal",
         OfValues(|v| linear::total(FoldKind::Sum, &vector::diagonal(&v[0])?).map(Value::from))),
     row("eigenvalues(A)", 1..=1, "the eigenvalues, in ascending order", OfValues(|v| eigenvalues(&v[0]))),
+    row("eigenvectors(A)", 1..=1, "the unit eigenvectors as columns, in the order of `eigenvalues`", OfValues(|v| decompose::eigenvectors(&v[0]))),
+    row("singular_values(A)", 1..=1, "the singular values, in descending order", OfValues(|v| decompose::singular_values(&v[0]))),
+    row("rank(A)", 1..=1, "the number of independent rows", OfValues(|v| decompose::rank(&v[0]).map(Value::from))),
+    row("cond(A)", 1..=1, "the condition number: the largest singular value over the least",
+        OfValues(|v| decompose::condition_number(&v[0]).map(Value::from))),
+    row("cholesky(A)", 1..=1, "the lower triangular L with L*L' = A", OfValues(|v| decompose::cholesky(&v[0]))),
+    row("outer(u, v)", 2..=2, "the same as u*v'", OfValues(|v| linear::outer(&v[0], &v[1]))),
+    row("reshape(v, rows, columns), reshape(A, n)", 2..=3, "the same entries in another shape, row by row",
+        OfValues(|v| vector::reshaped(&v[0], &v[1..]))),
+    row("softmax(v)", 1..=1, "exp(v)/sum(exp(v)), without overflow", OfValues(|v| linear::softmax(&v[0]))),
+    row("logsumexp(v)", 1..=1, "ln(sum(exp(v))), without overflow", OfValues(|v| linear::logsumexp(&v[0]).map(Value::from))),
     row("diag(v), diag(A)", 1..=1, "the matrix with this diagonal, or the diagonal of a matrix", OfValues(|v| vector::diagonal(&v[0]))),
     row("eye(n)", 1..=1, "the identity matrix", OfValues(|v| vector::identity(compute::count(&v[0])?))),
     row("zeros(n), zeros(rows, columns)", 1..=2, "a vector or matrix of zeros", OfValues(|sizes| vector::filled(sizes, 0))),
     row("ones(n), ones(rows, columns)", 1..=2, "a vector or matrix of ones", OfValues(|sizes| vector::filled(sizes, 1))),
     row("linspace(a, b, n)", 3..=3, "n numbers from a to b, in equal steps", OfValues(vector::linspace)),
     row("logspace(a, b, n)", 3..=3, "n numbers from a to b themselves, in equal ratios", OfValues(vector::logspace)),
-    row("rand(n, seed)", 1..=2, "n seeded random numbers, uniform between 0 and 1", OfValues(|v| vector::random(v, fastrand::Rng::f64))),
-    row("randn(n, seed)", 1..=2, "n seeded random numbers from the standard normal distribution",
+    row("rand(n, seed), rand(rows, columns, seed)", 1..=3, "seeded random numbers, uniform between 0 and 1", OfValues(|v| vector::random(v, fastrand::Rng::f64))),
+    row("randn(n, seed), randn(rows, columns, seed)", 1..=3, "seeded random numbers from the standard normal distribution",
         OfValues(|v| vector::random(v, vector::standard_normal))),
 ];
 
@@ -92,7 +103,7 @@ fn unroll(scope: &mut Scope, arguments: &[Ast]) -> Result<Value> {
 fn norm(arguments: &[Value]) -> Result<Value> {
     match arguments {
         [matrix, _] if matches!(matrix.shape(), Shape::Matrix(2.., 2..)) => {
-            let hint = "`norm(A)` is Frobenius's, and `sqrt(max(eigenvalues(A'*A)))` the spectral norm";
+            let hint = "`norm(A)` is Frobenius's, and `singular_values(A)[1]` the spectral norm";
             Err(Error::new("a matrix has no p-norm here").hint(hint))
         }
         [vector, p] => linear::p_norm(vector, &scalar(p)?).map(Value::from),

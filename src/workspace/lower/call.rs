@@ -8,7 +8,7 @@ use super::derive::check_prime;
 use super::node::elementwise;
 use super::resolve::Derivatives;
 use super::{Scope, builtins, shapes};
-use crate::diagnostic::{Locate, Result};
+use crate::diagnostic::{Error, ErrorKind, Locate, Result};
 use crate::expr::{self, Expr, Parameter, Shape, Signature, Value, read};
 use crate::fail;
 use crate::syntax::{Ast, Node};
@@ -38,6 +38,12 @@ impl Scope<'_> {
             return special;
         }
         let values = self.values(arguments)?;
+        if ["eye", "ones", "zeros"].contains(&name)
+            && let Some(size) = values.iter().flat_map(Value::free_symbols).next()
+        {
+            let error = Error::new(format!("`{size}` has no value")).hint(format!("give it one, as in `{size} = 3`"));
+            return Err(error.of_kind(ErrorKind::UnknownSize));
+        }
         if shapes::OF_ARRAYS.contains(&name) && (values.len() == 1 || !["min", "max"].contains(&name)) {
             let operands = arguments.iter().zip(&values).take(if name == "dot" { 2 } else { 1 });
             for (operand, value) in operands {
@@ -93,7 +99,12 @@ impl Scope<'_> {
             fail!("`{name}` is not a function{}", if builtins::is_builtin(name) { " that takes a prime" } else { "" });
         }
         let values = self.values(arguments)?;
-        let lowered = self.lowered(name, None)?;
+        let lowered = match self.lowered(name, None) {
+            Err(error) if error.kind == ErrorKind::UnknownSize && primes == 0 => {
+                return self.call_with_sizes_of(name, values).map_err(|found| found.unwrap_or(error));
+            }
+            lowered => lowered?,
+        };
         self.inherit_constants(name, &lowered);
         if primes > 0 {
             check_prime(name, &lowered.signature)?;
@@ -101,7 +112,7 @@ impl Scope<'_> {
         let values = fitted_to(name, &lowered.signature, values)?;
         let passed = lowered.signature.parameters.iter().copied().zip(values).collect_vec();
         let bindings = || passed.iter().map(|(parameter, value)| (parameter.name, value.clone())).collect();
-        if passed.iter().all(|(parameter, value)| parameter.shape() == value.shape()) {
+        if passed.iter().all(|(parameter, value)| parameter.shape == value.shape()) {
             if arguments.iter().any(|argument| self.shapeless_in(argument).is_some()) {
                 lowered.doubt.iter().for_each(|doubt| self.remark(doubt));
             }
@@ -112,6 +123,16 @@ impl Scope<'_> {
             Some(general) => self.substituted(&general, Derivatives::default(), bindings()),
             None => self.call_on_entries(name, primes, &lowered, &passed),
         }
+    }
+
+    /// For a function whose sizes are left open. There is no new error if the arguments cannot settle them.
+    fn call_with_sizes_of(&mut self, name: &str, values: Vec<Value>) -> Result<Value, Option<Error>> {
+        let shapes = values.iter().map(Value::shape).collect_vec();
+        shapes.iter().any(|&shape| shape != Shape::Scalar).then_some(()).ok_or(None)?;
+        let lowered = self.lowered(name, Some(shapes))?;
+        let values = fitted_to(name, &lowered.signature, values)?;
+        let bindings = lowered.signature.parameters.iter().map(|parameter| parameter.name).zip(values).collect();
+        Ok(self.substituted(&lowered.value, Derivatives::default(), bindings)?)
     }
 
     /// The function, or its derivative of order `primes`, with a value for each parameter.
@@ -150,7 +171,7 @@ impl Scope<'_> {
         lowered: &Lowered,
         passed: &[(Parameter, Value)],
     ) -> Result<Value> {
-        let (each, whole): (Vec<_>, Vec<_>) = passed.iter().partition(|(parameter, _)| parameter.length.is_none());
+        let (each, whole): (Vec<_>, Vec<_>) = passed.iter().partition(|(parameter, _)| parameter.is_scalar());
         Value::zip(&each.iter().map(|(_, value)| value).collect_vec(), |entries| {
             let entries = each.iter().zip(entries).map(|((p, _), entry)| (p.name, entry.clone().into()));
             let bindings = entries.chain(whole.iter().map(|(p, value)| (p.name, value.clone()))).collect();
@@ -167,11 +188,12 @@ fn fitted_to(name: &str, signature: &Signature, values: Vec<Value>) -> Result<Ve
         let point = point.ok_or_else(|| read::wrong_count(name, parameters.len(), values.len()))?;
         return parts(signature, &point).map(|parts| parts.into_iter().map(|(_, value)| value).collect());
     }
-    let fit = |(parameter, value): (&Parameter, Value)| match (parameter.length, value.shape()) {
-        (None, _) => Ok(value),
-        (Some(1), Shape::Scalar) => Ok(Value::vector(value.list()?)),
-        (Some(length), Shape::Vector(n) | Shape::Row(n)) if n == length => Ok(value.with_shape(Shape::Vector(n))),
-        (Some(length), shape) => fail!("`{name}` takes a vector of {length} for `{}`, not {shape}", parameter.name),
+    let fit = |(parameter, value): (&Parameter, Value)| match (parameter.shape, value.shape()) {
+        (Shape::Scalar, _) => Ok(value),
+        (Shape::Vector(1), Shape::Scalar) => Ok(Value::vector(value.list()?)),
+        (wanted, given) if wanted.dimensions() == given.dimensions() => Ok(value.with_shape(wanted)),
+        (wanted, Shape::Vector(n)) if parameters.len() == 1 && n == wanted.count() => Ok(value.part(0, wanted)),
+        (wanted, given) => fail!("`{name}` takes {wanted} for `{}`, not {given}", parameter.name),
     };
     parameters.iter().zip(values).map(fit).collect()
 }

@@ -95,10 +95,10 @@ impl Scope<'_> {
     }
 
     fn by_vector(&mut self, value: &Value, variable: &Value, order: usize) -> Result<Value> {
-        let (&[length], 1..=2) = (&variable.shape().dimensions()[..], order) else {
-            fail!("there is no derivative of order {order} by {}", variable.shape())
-        };
-        let parameter = expr::Parameter { name: variable.free_symbols()[0], length: Some(length) };
+        if !(1..=2).contains(&order) {
+            fail!("there is no derivative of order {order} by {}", variable.shape());
+        }
+        let parameter = expr::Parameter::new(variable.free_symbols()[0], variable.shape());
         let derive = match (order, value.shape()) {
             (1, Shape::Scalar) => Self::gradient,
             (1, _) => Self::jacobian,
@@ -148,7 +148,7 @@ impl Scope<'_> {
             [target, variables] => self.varying(target, &variables.items().iter().collect_vec(), |scope, values| {
                 let parameter = |value: &Value| match (value.free_symbols().as_slice(), value.shape()) {
                     (&[name], shape) if value.formulas().iter().all(|entry| entry.as_symbol().is_some()) => {
-                        Ok(expr::Parameter { name, length: shape.dimensions().pop() })
+                        Ok(expr::Parameter::new(name, shape))
                     }
                     _ => Err(Error::new("name whole variables here, such as `[x, y]`").at(variables.span)),
                 };
@@ -184,7 +184,7 @@ impl Scope<'_> {
             return self.jacobian(value, signature);
         }
         let function = value.at(0);
-        let gradient = calculus::gradient(&function, signature)?;
+        let gradient = calculus::shaped_gradient(&function, signature)?;
         self.resolve_rows(&[function], signature, gradient, &|k| vec![signature.coordinate(k)])
     }
 

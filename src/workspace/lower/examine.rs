@@ -10,6 +10,7 @@ use crate::diagnostic::{Result, Span};
 use crate::expr::Symbol;
 use crate::syntax::{Ast, Head, Names, Node};
 use crate::workspace::Function;
+use crate::workspace::matrices::Algebra;
 
 /// A definition of more parts, with those of the functions that it calls, is not lowered until it is used.
 const MOST_EXAMINED: usize = 2000;
@@ -30,6 +31,22 @@ impl Scope<'_> {
             Err(error) => error,
         };
         let awaited = self.awaited_names(function);
+        let in_matrices = |algebra: &mut Algebra| {
+            let parameters = algebra.parameters(function)?;
+            algebra.applied(function, parameters)
+        };
+        let error = match self.workspace.in_matrices(error, in_matrices) {
+            Ok(body) => {
+                return Ok(awaited
+                    .into_iter()
+                    .map(|(name, _)| Symbol::new(name))
+                    .filter(|&name| body.depends_on(name))
+                    .sorted()
+                    .dedup()
+                    .collect());
+            }
+            Err(error) => error,
+        };
         if self.work <= MOST_EXAMINED {
             let is_at_fault = |&(_, span): &(&str, Span)| error.span.is_some_and(|fault| fault.to(span) == fault);
             if self.found_cycle {
@@ -62,7 +79,9 @@ impl Scope<'_> {
         choices.cartesian_product(lengths).find_map(|(chosen, length)| {
             let mut head = head.clone();
             for parameter in &mut head.parameters.as_mut()?[chosen] {
-                parameter.length.get_or_insert(Ast::new(Node::Number(length.to_string()), body.span));
+                parameter
+                    .sizes
+                    .resize(parameter.sizes.len().max(1), Ast::new(Node::Number(length.to_string()), body.span));
             }
             let guess = Function::new(head, body.clone());
             self.work = 0;
@@ -72,7 +91,7 @@ impl Scope<'_> {
 
     /// The names in a function's text that neither it nor the workspace gives a meaning.
     fn awaited_names<'f>(&self, Function { head, body, .. }: &'f Function) -> Vec<(&'f str, Span)> {
-        let lengths = head.parameters.iter().flatten().filter_map(|parameter| parameter.length.as_ref());
+        let lengths = head.parameters.iter().flatten().flat_map(|parameter| &parameter.sizes);
         let nodes = lengths.chain([body]).flat_map(Ast::walk).collect_vec();
         let introduced = nodes.iter().flat_map(|ast| match &ast.node {
             Node::Comprehension { index, .. } => vec![index.clone()],

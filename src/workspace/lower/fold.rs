@@ -28,6 +28,9 @@ impl Scope<'_> {
     /// `sum(i = 1..n, term)`, `sum(d, term)`, `sum(term for i = 1..n)` or `sum(v)`.
     pub(super) fn fold(&mut self, kind: FoldKind, arguments: &[Ast]) -> Result<Value> {
         let (index, over, body) = match arguments {
+            [Ast { node: Node::Comprehension { body, index, over }, .. }] if index.is_empty() => {
+                return self.fold_rows(kind, over, body);
+            }
             [Ast { node: Node::Comprehension { body, index, over }, .. }] => (index.as_str(), &**over, &**body),
             [vector] => {
                 return linear::total(kind, &self.entries(["sum", "prod", "mean"][kind as usize], vector)?)
@@ -70,8 +73,11 @@ impl Scope<'_> {
     }
 
     pub(super) fn comprehension(&mut self, body: &Ast, index: &str, over: &Ast) -> Result<Value> {
-        let over = self.over(over)?;
-        let (index, domain, entry) = match self.terms(index, &over, body, Value::SHORT)? {
+        let terms = match index {
+            "" => self.for_each_row(over, body).map(|(index, domain, entry)| Terms::General(index, domain, entry)),
+            _ => self.over(over).and_then(|over| self.terms(index, &over, body, Value::SHORT)),
+        };
+        let (index, domain, entry) = match terms? {
             Terms::Each(entries) => return vector::stacked(&entries),
             Terms::General(index, domain, entry) => (index, domain, entry),
         };

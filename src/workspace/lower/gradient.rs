@@ -47,7 +47,7 @@ impl Scope<'_> {
             let numbers =
                 self.compiled_derivatives(&Compiled::new(function, &signature)?, &compute::numbers(place)?, shape)?;
             if !numbers.iter().any(|entry| entry.is_nan()) {
-                return Ok(Some(Value::floats(shape, numbers)));
+                return Ok(Some(Value::floats(if operator == "grad" { signature.shape() } else { shape }, numbers)));
             }
         }
         let Some(written) = written else { fail!("`{body}` has no value at this point") };

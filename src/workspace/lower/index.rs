@@ -62,7 +62,12 @@ impl Scope<'_> {
                 "these are rows of `{base}`, not a value: use them in `sum(...)`, `mean(...)` or `fit`, or name them with `data`"
             );
         }
-        let (value, at) = (self.value(base)?, self.values(indexes)?);
+        let value = self.value(base)?;
+        let place = |(k, index): (usize, &Ast)| match value.shape().dimensions().get(k) {
+            Some(&length) if index.as_name() == Some(Ast::WHOLE) => vector::counting(length),
+            _ => self.value(index),
+        };
+        let at: Vec<Value> = indexes.iter().enumerate().map(place).try_collect()?;
         let free =
             value.as_scalar().and_then(Expr::as_symbol).filter(|symbol| !self.frame.parameters.contains(*symbol));
         if let Some(symbol) = free.filter(|symbol| name == Some(symbol.name()) && !at.is_empty()) {

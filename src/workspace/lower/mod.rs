@@ -139,6 +139,9 @@ impl<'a> Scope<'a> {
 
     /// Makes a name a symbol, here and inside the functions that name a constant of that name.
     pub fn free(&mut self, name: &str) {
+        if matches!(self.definition(name), Some(Definition::Matrix(_))) && !self.frame.locals.contains_key(name) {
+            return;
+        }
         let is_shapeless = self.is_shapeless(name);
         self.free_as(name, self.variable(name));
         self.frame.shapeless.extend(is_shapeless.then(|| name.into()));
@@ -220,6 +223,11 @@ impl<'a> Scope<'a> {
             shape @ Shape::Matrix(..) => fail!("expected a list of numbers, not {shape}"),
             _ => compute::numbers(value),
         })
+    }
+
+    /// A matrix goes by rows.
+    pub fn shaped_numbers(&mut self, ast: &Ast) -> Result<(Shape, Vec<f64>)> {
+        self.read(ast, |value| Ok((value.shape(), compute::numbers(value)?)))
     }
 
     /// A whole number that is not negative.

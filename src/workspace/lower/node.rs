@@ -149,9 +149,11 @@ impl Scope<'_> {
                     .extend(self.workspace.stored(name).into_iter().flat_map(|stored| &stored.origin.order));
                 Ok(value.named(Symbol::new(name)))
             }
+            Some(Definition::Matrix(formula)) => self.with_entries(name, formula),
             Some(Definition::Data(_)) => Err(Error::new(format!("`{name}` is a dataset, not a value")).hint(format!(
                 "use its columns in `sum({name}, ...)` or `mean({name}, ...)`, or take one as `{name}.x`"
             ))),
+            None if name == Ast::WHOLE => fail!("`:` takes a whole row or column of a matrix, as in `A[:, 1]`"),
             None if name == "here" && !self.frame.is_sealed => self.workspace.runs.here(),
             None if read::is_elementary(name) => fail!("`{name}` needs an argument, as in `{name}(x)`"),
             _ if self.is_callable(name) => self.in_own_parameters(name),
@@ -186,6 +188,7 @@ impl Scope<'_> {
         match (self.definition(owner), owner) {
             _ if self.frame.is_sealed => fail!("a rule sees only its own names, so not `{owner}.{field}`"),
             (Some(Definition::Data(dataset)), _) => self.whole_column(owner, dataset, field),
+            (None, "here") => self.workspace.runs.variable(field),
             (_, "run") => self.workspace.runs.member(field),
             (_, "fit") => self.fitted.as_ref().ok_or_else(|| Error::new("nothing has been fitted yet"))?.member(field),
             (_, "compare" | "sweep") => self.workspace.experiments.member(owner, field),

@@ -59,8 +59,8 @@ impl Scope<'_> {
         let ((value, implied), derivatives) = self.everywhere(lower)?;
         let mut left = implied;
         for (name, given) in &bindings {
-            if let Some(parameter) = left.parameters.iter().find(|p| p.name == *name && p.shape() != given.shape()) {
-                fail!("`{name}` is {}, but its value here is {}", parameter.shape(), given.shape());
+            if let Some(parameter) = left.parameters.iter().find(|p| p.name == *name && p.shape != given.shape()) {
+                fail!("`{name}` is {}, but its value here is {}", parameter.shape, given.shape());
             }
             left.parameters.retain(|parameter| parameter.name != *name);
         }
@@ -111,9 +111,7 @@ impl Scope<'_> {
 
 fn is_itself(symbol: Symbol, value: &Value) -> bool {
     match value.entries() {
-        Entries::Array(array) => {
-            array.name() == symbol && value.depends_on(symbol) && value.shape().dimensions().len() == 1
-        }
+        Entries::Array(array) => array.name() == symbol && value.depends_on(symbol),
         _ => value.as_scalar().and_then(Expr::as_symbol) == Some(symbol),
     }
 }

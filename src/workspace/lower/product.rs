@@ -6,7 +6,7 @@ use super::Scope;
 use super::derive::check_prime;
 use super::node::elementwise;
 use super::shapes::{declaration_hint, is_square};
-use crate::diagnostic::{Error, Locate, Result};
+use crate::diagnostic::{Error, ErrorKind, Locate, Result};
 use crate::expr::{Expr, Shape, Value};
 use crate::syntax::{Ast, Node, Operator};
 use crate::workspace::arithmetic::compute::is_constant;
@@ -106,7 +106,8 @@ impl Scope<'_> {
                     return Err(Error::new(format!(
                         "`^T` can be read two ways, since the size of `{name}` is not known"
                     ))
-                    .hint(hint));
+                    .hint(hint)
+                    .of_kind(ErrorKind::UnknownSize));
                 }
             }
         }
@@ -146,7 +147,7 @@ impl Scope<'_> {
             if let Some(name) = self.shapeless_in(inner).or(inner.as_name()) {
                 hint += &format!("; to transpose `{name}`, {}", declaration_hint(name));
             }
-            return Err(Error::new("a scalar cannot take a prime").hint(hint));
+            return Err(Error::new("a scalar cannot take a prime").hint(hint).of_kind(ErrorKind::UnknownSize));
         }
         linear::transpose(&value)
     }

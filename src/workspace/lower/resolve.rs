@@ -142,8 +142,10 @@ impl Derivatives {
             match part.node() {
                 Node::Call(called, arguments) => is_regular = is_regular && called.kink(arguments).is_none(),
                 Node::Element { array, indexes } if array.is_variable() => {
-                    let highest = array.dimensions().first().map_or(indexes[0].clone(), |&length| length.into());
-                    self.variables.extend(highest.is_constant().then(|| array.element(vec![highest; indexes.len()])));
+                    let last = array.dimensions().iter().map(|&length| length.into());
+                    let highest: Vec<Expr> =
+                        if array.dimensions().is_empty() { indexes.clone() } else { last.collect() };
+                    self.variables.extend(highest.iter().all(Expr::is_constant).then(|| array.element(highest)));
                 }
                 _ => {}
             }

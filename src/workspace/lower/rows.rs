@@ -106,6 +106,15 @@ impl Scope<'_> {
     }
 
     pub(super) fn fold_rows(&mut self, kind: FoldKind, source: &Ast, body: &Ast) -> Result<Value> {
+        let (index, domain, term) = self.for_each_row(source, body)?;
+        if domain.count() == Some(0) && kind == FoldKind::Mean {
+            fail!("`{source}` has no rows to take the mean of");
+        }
+        fold::folded(kind, index, &domain, &term)
+    }
+
+    /// An index over the rows, and the body in terms of it.
+    pub(super) fn for_each_row(&mut self, source: &Ast, body: &Ast) -> Result<(Symbol, Domain, Value)> {
         let dataset = self.dataset(source)?;
         let (terms, uses) = self.over_rows(&dataset, &[body])?;
         let is_unknown = |name: &&str| self.is_undefined(name) && terms[0].depends_on(Symbol::new(name));
@@ -119,9 +128,6 @@ impl Scope<'_> {
             name: source.to_string().into(),
             count: complete.as_ref().map_or(dataset.rows(), Vec::len),
         };
-        if rows.count == 0 && kind == FoldKind::Mean {
-            fail!("`{source}` has no rows to take the mean of");
-        }
         let index = Symbol::fresh("row", |symbol| terms[0].depends_on(symbol));
         let mut cells = Substitution::new();
         for (symbol, column) in &uses {
@@ -131,6 +137,6 @@ impl Scope<'_> {
                 .map_or_else(|| all.clone(), |rows| Arc::new(rows.iter().map(|&row| all[row]).collect()));
             cells.insert(*symbol, Array::column(Symbol::new(column.name()), kept).element(vec![index.into()]));
         }
-        fold::folded(kind, index, &Domain::Rows(rows), &cells.apply_to(&terms[0])?)
+        Ok((index, Domain::Rows(rows), cells.apply_to(&terms[0])?))
     }
 }

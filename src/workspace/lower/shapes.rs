@@ -1,13 +1,15 @@
 //! Matrix notation on what may not be a matrix, which is refused before it is misread as arithmetic on numbers.
 
 use super::Scope;
-use crate::diagnostic::{Error, Result};
-use crate::expr::{Shape, Value};
+use crate::calculus::matrix;
+use crate::diagnostic::{Error, ErrorKind, Result};
+use crate::expr::{Expr, Shape, Value};
 use crate::syntax::{Ast, Node, Relation, greek_letter};
+use crate::workspace::matrices::instance::Instance;
 
 /// The functions that would pass a number through, and so hide that a symbol was meant as a vector or a matrix.
 pub(super) const OF_ARRAYS: &[&str] =
-    &["transpose", "trace", "det", "inv", "norm", "dot", "diag", "eigenvalues", "min", "max"];
+    &["transpose", "trace", "det", "inv", "norm", "dot", "diag", "eigenvalues", "softmax", "logsumexp", "min", "max"];
 
 pub(super) fn is_square(value: &Value) -> bool {
     matches!(value.shape(), Shape::Matrix(rows, columns) if rows == columns && rows > 1)
@@ -15,10 +17,10 @@ pub(super) fn is_square(value: &Value) -> bool {
 
 pub(super) fn declaration_hint(name: &str) -> String {
     if name.starts_with(char::is_uppercase) {
-        format!("give it entries, as in `{name} = [[a, b], [c, d]]`")
+        format!("declare it, as in `matrix {name}[m, n]`, or give it entries, as in `{name} = [[a, b], [c, d]]`")
     } else {
         format!(
-            "make it a vector parameter, as in `f({name}[2]) = ...`, or give it entries, as in `{name} = [{name}1, {name}2]`"
+            "declare it, as in `vector {name}[n]` or `f({name}[2]) = ...`, or give it entries, as in `{name} = [{name}1, {name}2]`"
         )
     }
 }
@@ -27,6 +29,27 @@ impl Scope<'_> {
     /// Whether nothing says what shape this name has: it is undefined, or only named as a variable to differentiate by.
     pub(super) fn is_shapeless(&self, name: &str) -> bool {
         self.is_undefined(name) || self.frame.shapeless.contains(name) && self.frame.locals.contains_key(name)
+    }
+
+    /// A formula in matrix notation, once all its vectors and matrices have been given entries.
+    pub(super) fn with_entries(&mut self, name: &str, formula: &Expr) -> Result<Value> {
+        let mut instance = Instance::default();
+        for named in matrix::names_in([formula]) {
+            let Some(own) = matrix::name_of(&named) else { continue };
+            let value = self.frame.locals.get(own.name()).or(self.constant(own.name())).cloned();
+            match value {
+                Some(value) if named.as_symbol().is_none() => instance.give(&named, value)?,
+                Some(value) if instance.scalars.get(own).is_none() => instance.scalars.insert(own, value),
+                None if named.as_symbol().is_none() => {
+                    let error = Error::new(format!("`{name}` is in matrix notation, and this needs numbers"));
+                    return Err(error.hint(format!("give `{own}` entries first")).of_kind(ErrorKind::UnknownSize));
+                }
+                _ => {}
+            }
+        }
+        instance.value(formula).map_err(|error| {
+            if error.kind == ErrorKind::Mistake { error.of_kind(ErrorKind::UnknownSize) } else { error }
+        })
     }
 
     /// A name that `ast` does arithmetic on, and whose shape is not known.
@@ -58,10 +81,13 @@ impl Scope<'_> {
         let Some(suspect) = suspect else { return Ok(()) };
         if let Some(name) = self.shapeless_in(suspect) {
             let problem = format!("`{function}` is for vectors and matrices, and the size of `{name}` is not known");
-            return Err(Error::new(problem).hint(declaration_hint(name)).at(operand.span));
+            return Err(Error::new(problem)
+                .hint(declaration_hint(name))
+                .at(operand.span)
+                .of_kind(ErrorKind::UnknownSize));
         }
         let is_scalar_parameter =
-            |name: &&str| self.frame.parameters.parameters.iter().any(|p| p.name.name() == *name && p.length.is_none());
+            |name: &&str| self.frame.parameters.parameters.iter().any(|p| p.name.name() == *name && p.is_scalar());
         let doubt = self.operands(suspect).into_iter().find(is_scalar_parameter).map(|name| {
             format!(
                 "`{function}` takes the parameter `{name}` as a number; \

@@ -8,7 +8,7 @@ use crate::diagnostic::{Error, Locate, Result};
 use crate::expr::{self, Expr, Shape, Symbol, Value};
 use crate::fail;
 use crate::syntax::Ast;
-use crate::workspace::arithmetic::{compute, vector};
+use crate::workspace::arithmetic::compute;
 
 impl Scope<'_> {
     /// The arguments of `solve`: what must be zero, and the unknowns.
@@ -17,7 +17,15 @@ impl Scope<'_> {
         let differences = |scope: &mut Self| -> Result<Vec<Expr>> {
             system.items().iter().map(|equation| scope.differences(equation)).flatten_ok().collect()
         };
-        let named = unknowns.iter().flat_map(Ast::items).collect_vec();
+        let own =
+            Some(self.parameters_in(system)?).filter(|own| unknowns.is_empty() && !own.iter().all(|p| p.is_scalar()));
+        let own = own
+            .into_iter()
+            .flatten()
+            .unique()
+            .map(|parameter| Ast::name(parameter.name.name(), system.span))
+            .collect_vec();
+        let named = unknowns.iter().flat_map(Ast::items).chain(&own).collect_vec();
         let (equations, variables) =
             self.varying(system, &named, |scope, variables| Ok((differences(scope)?, variables)))?;
         if named.is_empty() {
@@ -28,7 +36,7 @@ impl Scope<'_> {
             return Ok((equations, free));
         }
         // The entries of a vector are solved for as symbols of their own.
-        let entries = vector::joined(&variables)?.list()?;
+        let entries: Vec<Expr> = variables.iter().map(Value::list).flatten_ok().try_collect()?;
         let symbol = |entry: &Expr| entry.as_symbol().unwrap_or_else(|| Symbol::new(&entry.to_string()));
         let renamed = |equation: &Expr| match entries.iter().all(|entry| entry.as_symbol().is_some()) {
             true => Ok(equation.clone()),

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::Scope;
 use super::resolve::Derivatives;
 use crate::diagnostic::{Error, Locate, Result};
-use crate::expr::{self, Contents, Parameter, Signature, Symbol, Value};
+use crate::expr::{self, Contents, Parameter, Shape, Signature, Symbol, Value};
 use crate::fail;
 use crate::syntax::{Ast, Node};
 use crate::workspace::Definition;
@@ -67,7 +67,7 @@ impl Scope<'_> {
     }
 
     /// The parameters of the functions that are named without arguments.
-    fn parameters_in(&mut self, target: &Ast) -> Result<Vec<Parameter>> {
+    pub(super) fn parameters_in(&mut self, target: &Ast) -> Result<Vec<Parameter>> {
         let functions =
             target.walk().filter(|ast| self.names_function(ast)).filter_map(Ast::as_name).unique().collect_vec();
         let signatures = functions.into_iter().map(|name| self.signature_of(name).at(target.span));
@@ -147,23 +147,27 @@ impl Scope<'_> {
 
     /// The free symbols in order. A vector is as long as it was declared, or else as its highest index.
     pub(super) fn variables(&self, value: &Value, derivatives: &Derivatives) -> Result<Signature> {
-        let mut lengths = BTreeMap::new();
+        let mut sizes = BTreeMap::<Symbol, Vec<usize>>::new();
         for part in expr::postorder(value.formulas().iter().chain(&derivatives.variables)) {
             let expr::Node::Element { array, indexes } = part.node() else { continue };
             if let (Contents::Variable, name) = (array.contents(), array.name()) {
-                let highest = indexes[0].as_integer().map(|k| k.max(1) as usize);
-                let Some(length) = array.dimensions().first().copied().or(highest) else {
-                    fail!("the length of `{name}` is not known: make this a function, as in `f({name}[3]) = ...`");
-                };
-                lengths.insert(name, lengths.get(&name).map_or(length, |&known| length.max(known)));
+                let known = sizes.entry(name).or_insert_with(|| vec![1; indexes.len()]);
+                for (k, (size, index)) in known.iter_mut().zip(indexes).enumerate() {
+                    let highest = index.as_integer().map(|k| k.max(1) as usize);
+                    let Some(length) = array.dimensions().get(k).copied().or(highest) else {
+                        fail!("the length of `{name}` is not known: make this a function, as in `f({name}[3]) = ...`");
+                    };
+                    *size = length.max(*size);
+                }
             }
         }
         let local = |name: Symbol| self.frame.locals.get(name.name());
         let is_function = |name: Symbol| matches!(self.definition(name.name()), Some(Definition::Unknown(_)));
-        let length = |name| lengths.get(&name).copied().or_else(|| local(name)?.shape().dimensions().pop());
+        let shape = |name| sizes.get(&name).map(|sizes| Shape::of(sizes)).or_else(|| local(name).map(Value::shape));
         let names = value.free_symbols().into_iter().chain(derivatives.symbols());
         let names = names.filter(|&name| !is_function(name) || local(name).is_some());
-        let parameters = self.in_order(names).into_iter().map(|name| Parameter { name, length: length(name) });
+        let parameters =
+            self.in_order(names).into_iter().map(|name| Parameter::new(name, shape(name).unwrap_or(Shape::Scalar)));
         Ok(Signature { parameters: parameters.collect() })
     }
 

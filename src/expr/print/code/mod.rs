@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-pub use language::Language;
+pub use language::{Identifiers, Language};
 
 use crate::diagnostic::Result;
 use crate::expr::{
@@ -18,7 +18,7 @@ use crate::expr::{
 };
 use crate::{fail, past_limit};
 use body::Body;
-use language::{Identifiers, helper_name};
+use language::helper_name;
 
 /// The most numbers from data and constant vectors that one file may hold.
 const MAX_EXPORTED_NUMBERS: usize = 2_000_000;
@@ -157,7 +157,7 @@ impl File {
         let Some(formula) = helpers::formula(function).map(read::formula).transpose()?.or_else(definition) else {
             fail!("`{}` cannot be exported", function.name())
         };
-        let parameters = symbols.iter().map(|&name| (Parameter { name, length: None }, name.to_string())).collect_vec();
+        let parameters = symbols.iter().map(|&name| (Parameter::scalar(name), name.to_string())).collect_vec();
         let value = self.translate(&formula.into(), &parameters)?;
         self.define(&helper_name(function), &parameters, &value, Visibility::Private)
     }
@@ -186,7 +186,7 @@ impl File {
 }
 
 fn declaration((parameter, name): &Named, language: Language) -> String {
-    match parameter.length {
+    match (!parameter.is_scalar()).then(|| parameter.count()) {
         None => language.pick(name.clone(), format!("double {name}"), format!("{name}: f64")),
         Some(n) => language.pick(name.clone(), format!("const double {name}[{n}]"), format!("{name}: &[f64]")),
     }

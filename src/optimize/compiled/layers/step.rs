@@ -1,0 +1,133 @@
+//! One step on a block of rows, forward and back. Each quantity is a line of the block's memory, and a step reads only
+//! the lines before its own.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use itertools::izip;
+
+use super::stage::{BLOCK, Operand, Partial, Stage};
+use crate::linalg::product::{Accum, multiply, strided, strided_mut};
+use crate::optimize::vector::dot;
+
+pub struct Step {
+    pub outputs: Range<usize>,
+    pub kind: Kind,
+}
+
+pub enum Kind {
+    Data(Vec<Arc<Vec<f64>>>),
+    /// Each output is a weighted sum of the inputs. `weights` is where the matrix begins, by rows.
+    Product {
+        inputs: Range<usize>,
+        weights: usize,
+        is_of_data: bool,
+    },
+    Stage(Box<Stage>),
+}
+
+/// The rows of a block, by their positions from 0 in `order`, or in the data if that is empty.
+#[derive(Clone)]
+pub struct Block<'a> {
+    pub positions: Range<usize>,
+    pub order: &'a [f64],
+}
+
+/// The lines of a block and the weights, or the tangents of both.
+#[derive(Clone, Copy)]
+pub struct State<'a> {
+    pub lines: &'a [f64],
+    pub weights: &'a [f64],
+}
+
+impl Step {
+    /// The lines before its own, and the rest.
+    pub fn split<'a>(&self, lines: &'a mut [f64]) -> (&'a mut [f64], &'a mut [f64]) {
+        lines.split_at_mut(self.outputs.start * BLOCK)
+    }
+
+    pub fn forward(&self, lines: &mut [f64], weights: &[f64], Block { positions, order }: &Block) {
+        let ((lines, own), count) = (self.split(lines), positions.len());
+        match &self.kind {
+            Kind::Data(columns) => {
+                for (column, line) in columns.iter().zip(own.chunks_mut(BLOCK)) {
+                    match order.get(positions.clone()) {
+                        Some(rows) => izip!(line, rows).for_each(|(cell, &row)| *cell = column[row as usize - 1]),
+                        None => line[..count].copy_from_slice(&column[positions.clone()]),
+                    }
+                }
+            }
+            Kind::Product { .. } => self.product(State { lines, weights }, count, Accum::Replace, own),
+            Kind::Stage(stage) => stage.run(lines, weights, count, own),
+        }
+    }
+
+    pub fn forward_tangents(&self, state: State, tangents: &mut [f64], direction: &[f64], count: usize) {
+        let (tangents, own) = self.split(tangents);
+        match &self.kind {
+            Kind::Data(_) => {}
+            Kind::Product { is_of_data, .. } => {
+                self.product(State { weights: direction, ..state }, count, Accum::Replace, own);
+                if !is_of_data {
+                    self.product(State { lines: tangents, ..state }, count, Accum::Add, own);
+                }
+            }
+            Kind::Stage(stage) => stage.run_tangents([state.lines, tangents], [state.weights, direction], count, own),
+        }
+    }
+
+    fn product(&self, state: State, count: usize, accumulation: Accum, own: &mut [f64]) {
+        let Kind::Product { inputs, weights, .. } = &self.kind else { return };
+        let (p, k) = (inputs.len(), self.outputs.len());
+        let (u, w) = (
+            strided(&state.lines[inputs.start * BLOCK..], count, p, BLOCK),
+            strided(&state.weights[*weights..], p, k, p),
+        );
+        multiply(strided_mut(own, count, k, BLOCK), accumulation, u, w);
+    }
+
+    pub fn clear(&self, adjoints: &mut [f64], count: usize) {
+        if !matches!(self.kind, Kind::Data(_)) {
+            self.outputs.clone().for_each(|line| adjoints[line * BLOCK..][..count].fill(0.0));
+        }
+    }
+
+    /// From the adjoints of its `own` lines, adds to those of the `earlier` ones and to the gradient, if one is wanted.
+    /// That is linear in `own` and in `state`.
+    pub fn backward(
+        &self,
+        own: &[f64],
+        state: State,
+        count: usize,
+        earlier: &mut [f64],
+        mut gradient: Option<&mut [f64]>,
+    ) {
+        match &self.kind {
+            Kind::Data(_) => {}
+            Kind::Product { inputs, weights, is_of_data } => {
+                let (p, k, first) = (inputs.len(), self.outputs.len(), inputs.start * BLOCK);
+                let (delta, u) = (strided(own, count, k, BLOCK), strided(&state.lines[first..], count, p, BLOCK));
+                if let Some(gradient) = gradient {
+                    multiply(strided_mut(&mut gradient[*weights..], p, k, p), Accum::Add, u.transpose(), delta);
+                }
+                if !is_of_data {
+                    let w = strided(&state.weights[*weights..], p, k, p);
+                    multiply(strided_mut(&mut earlier[first..], count, p, BLOCK), Accum::Add, delta, w.transpose());
+                }
+            }
+            Kind::Stage(stage) => {
+                for &Partial { output, by, line } in &stage.partials {
+                    let delta = &own[output * BLOCK..][..count];
+                    let partial = &state.lines[(self.outputs.start + line) * BLOCK..][..count];
+                    match (by, &mut gradient) {
+                        (Operand::Line(line), _) => {
+                            izip!(&mut earlier[line * BLOCK..], delta, partial).for_each(|(sum, a, b)| *sum += a * b);
+                        }
+                        (Operand::Weight(position), Some(gradient)) => gradient[position] += dot(delta, partial),
+                        _ => {}
+                    }
+                }
+            }
+        }
+    }
+}
