@@ -52,16 +52,16 @@ impl Circuit {
         self.adjoints(root, Scope::TOP).unwrap_or_default()
     }
 
-    /// A first-order bound on the error that rounding each operation leaves in `root`.
-    pub fn rounding(&mut self, root: Wire) -> Wire {
+    /// A first-order bound on the error that rounding each operation leaves in `root`, in one pass through `context`.
+    pub fn rounding(&mut self, root: Wire, context: Scope) -> Wire {
         let mut effects = Vec::new();
-        self.accumulate(root, Scope::TOP, |circuit, wire, scope, derivative| match circuit.gate(wire) {
+        self.accumulate(root, context, |circuit, wire, scope, derivative| match circuit.gate(wire) {
             Gate::Variable { .. } | Gate::Apply(Op::Neg, _) => {}
             Gate::Apply(Op::Call(function), _) if is_piecewise(function) => {}
             _ => effects.push((scope, circuit.apply(Op::GuardedMul, &[derivative, wire]))),
         });
         let sizes = effects.into_iter().map(|(scope, effect)| (scope, self.call(Function::Abs, &[effect]))).collect();
-        let total = self.gather(sizes, Scope::TOP);
+        let total = self.gather(sizes, context);
         self.scale(f64::EPSILON, total)
     }
 

@@ -12,6 +12,8 @@ use crate::syntax::latex_matrix;
 
 /// A longer vector or side of a matrix shows only its ends.
 const MOST_ENTRIES: usize = 10;
+/// So many columns of six digits still fit side by side.
+const MOST_COLUMNS: usize = 8;
 
 type Writer = Arc<dyn Fn() -> Result<String> + Send + Sync>;
 
@@ -82,7 +84,7 @@ impl Math {
     pub fn matrix(rows: usize, columns: usize, entry: impl Fn(usize, usize) -> f64) -> Self {
         let text =
             |i: Option<usize>, j: Option<usize>| i.zip(j).map_or("…".into(), |(i, j)| digits::number(entry(i, j)));
-        let row = |i| ends(columns, MOST_ENTRIES).map(|j| text(i, j)).collect_vec();
+        let row = |i| ends(columns, MOST_COLUMNS).map(|j| text(i, j)).collect_vec();
         let grid = ends(rows, MOST_ENTRIES).map(row).collect_vec();
         let latex = grid.iter().map(|row| row.iter().map(|entry| number::latex(entry)).join(" & ")).join(" \\\\ ");
         let terminal = if rows > 1 { print::bracketed(&grid) } else { format!("[[{}]]", grid.concat().join(", ")) };

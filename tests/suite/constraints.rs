@@ -142,7 +142,7 @@ fn every_method_reaches_the_solution_and_rewinds() {
 #[test]
 fn first_steps_match_hand_calculations() {
     let cases: &[(&str, &[f64])] = &[
-        ("use penalty(rho = 2)\nstart x^2 at 3 where x + x >= 2", &[0.8]),
+        ("use penalty(rho = 2)\nstart x^2 + y^2 at (3, 0) where x + y >= 3", &[1.0, 1.0]),
         ("use barrier(mu = 0.5)\nstart x + y^2 at (3, 0) where x + y >= 0", &[0.0, 0.5]),
         ("use sqp\nstart x^2 + y^2 at (5, 3) where x + y = 2", &[1.0, 1.0]),
         ("use projected(lr = 1)\nstart -3x - 4y at (0, 0) where x^2 + y^2 <= 1", &[0.6, 0.8]),
@@ -172,7 +172,7 @@ fn kinks_are_met_exactly() {
 fn an_exercise_is_solved_exactly() {
     let found = last("stationary x^2 + 2y^2 where x^2 + y^2 = 1");
     let points = found["points"].as_array().unwrap();
-    let described = |point: &Value| format!("{} {} {}", point["x"], multipliers(point), point["kind"]);
+    let described = |point: &Value| format!("{} {} {}", point["x"], multipliers(point), point["status"]);
     let wanted = [
         r#"[-1.0,0.0] [1.0] "minimum""#,
         r#"[0.0,-1.0] [2.0] "maximum""#,

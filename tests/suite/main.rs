@@ -13,6 +13,7 @@ mod files;
 mod fit;
 mod language;
 mod limits;
+mod matrices;
 mod minimize;
 mod plots;
 mod readings;

@@ -71,7 +71,7 @@ fn sum(expr: &Expr) -> Expr {
         let grouped = scale * product(if is_first { [&shared, &rests] } else { [&rests, &shared] });
         let others = without.iter().map(|(scale, matrix)| scale * matrix.clone().unwrap_or_else(Expr::one));
         let all = Expr::sum(others.chain([grouped]));
-        if all.terms().len() < terms.len() && length(&all) < length(expr) {
+        if all.terms().len() < terms.len() && length(&all) <= length(expr) {
             return sum(&all);
         }
     }

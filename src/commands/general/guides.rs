@@ -54,6 +54,8 @@ pub const GUIDES: &[Guide] = &[
             ["x[i], x', dot(x, y)", "an entry, the transpose, the inner product"],
             ["[i^2 for i = 1..n]", "a vector from a formula"],
             ["f(w[2], c) = ...", "a vector variable; a point for this `f` is three numbers"],
+            ["f(W[3, 2]) = ..., A[:, 1]", "a matrix variable; a column"],
+            ["matrix A[m, n]; vector x[n]", "of any size, to derive in matrix notation; see `help matrix`"],
             ["sum(i = 1..n, x[i]^2)", "a sum over an index; also `prod`"],
             ["mean(d, (w*x - y)^2)", "a mean over the rows of data `d`, whose columns are names; also `sum`"],
         ],

@@ -43,6 +43,7 @@ impl Evaluator {
     fn run(&self, inputs: Inputs, wanted: Wanted, vector: &mut [f64]) -> f64 {
         let by_tapes = |tapes: &Tapes, vector: &mut [f64]| match wanted {
             Wanted::Value => tapes.value(inputs),
+            Wanted::Rounding => tapes.rounding(inputs),
             Wanted::Gradient => tapes.gradient(inputs, vector),
             Wanted::HessianTimes(direction) => {
                 tapes.hessian_times(inputs, direction, vector);
@@ -56,6 +57,15 @@ impl Evaluator {
 
     pub fn value(&self, inputs: Inputs) -> f64 {
         self.run(inputs, Wanted::Value, &mut [])
+    }
+
+    pub fn rounding(&self, inputs: Inputs) -> f64 {
+        self.run(inputs, Wanted::Rounding, &mut [])
+    }
+
+    /// The tapes of all that is not in layers.
+    pub fn outside_layers(&self) -> &Tapes {
+        self.layered.as_ref().map_or_else(|| &*self.tapes, |(_, rest)| rest)
     }
 
     pub fn gradient(&self, inputs: Inputs, gradient: &mut [f64]) -> f64 {

@@ -144,7 +144,7 @@ impl Objective for Compiled {
     }
 
     fn rounding(&self, x: &[f64]) -> f64 {
-        self.evaluator.tapes.rounding(Inputs::at(x))
+        self.evaluator.rounding(Inputs::at(x))
     }
 
     fn symbolic(&self) -> Option<&Symbolic> {
@@ -153,8 +153,9 @@ impl Objective for Compiled {
 
     fn poles(&self, x: &[f64]) -> Vec<f64> {
         let poles = self.poles.get_or_init(|| {
-            let mut circuit = self.evaluator.tapes.circuit.clone();
-            let mut poles = circuit.poles(self.evaluator.tapes.f);
+            let tapes = self.evaluator.outside_layers();
+            let mut circuit = tapes.circuit.clone();
+            let mut poles = circuit.poles(tapes.f);
             poles.retain(|&(scope, _)| circuit.passes(scope) <= self.dimension().max(MOST_POLES) as f64);
             (!poles.is_empty()).then(|| Components::without_jacobian(circuit, &poles))?
         });

@@ -123,7 +123,7 @@ impl Tapes {
     pub fn rounding(&self, inputs: Inputs) -> f64 {
         let tape = self.rounding.get_or_init(|| {
             let mut circuit = self.circuit.clone();
-            let bound = circuit.rounding(self.f);
+            let bound = circuit.rounding(self.f, Scope::TOP);
             circuit.tape(&[Circuit::output(VALUE, 0, bound)])
         });
         let bound = inputs.run(tape, &[], &mut []);

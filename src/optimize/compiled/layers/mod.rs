@@ -47,6 +47,8 @@ pub struct Layers {
 pub enum Wanted<'a> {
     Value,
     Gradient,
+    /// A bound on the value's rounding error, in place of the value.
+    Rounding,
     HessianTimes(&'a [f64]),
 }
 
@@ -134,25 +136,31 @@ impl Layers {
         let ((total, derivatives), share) =
             (sums.into_iter().reduce(together).unwrap_or_default(), self.scale / all.len() as f64);
         self.coordinates.iter().zip(derivatives).for_each(|(&k, derivative)| vector[k] += share * derivative);
-        share * total
+        if let Wanted::Rounding = wanted { share.abs() * total } else { share * total }
     }
 
     fn run_piece(&self, weights: &[f64], Block { positions, order }: Block, wanted: Wanted) -> (f64, Vec<f64>) {
         let (mut memory, size) = (MEMORY.take(), self.lines * BLOCK);
-        memory.resize(memory.len().max(if let Wanted::HessianTimes(_) = wanted { 4 } else { 2 } * size), 0.0);
-        let (mut total, mut derivatives) = (0.0, vec![0.0; if let Wanted::Value = wanted { 0 } else { weights.len() }]);
+        memory.resize(memory.len().max(if let Wanted::Value | Wanted::Gradient = wanted { 2 } else { 4 } * size), 0.0);
+        let (mut total, mut derivatives) =
+            (0.0, vec![0.0; if let Wanted::Value | Wanted::Rounding = wanted { 0 } else { weights.len() }]);
         let (blocks, (lines, rest)) = (positions.len().div_ceil(BLOCK), memory.split_at_mut(size));
         for k in 0..blocks {
             let block = Block { positions: part(&positions, k, blocks), order };
             let (count, term) = (block.positions.len(), self.steps[self.steps.len() - 1].outputs.start * BLOCK);
             self.steps.iter().for_each(|step| step.forward(lines, weights, &block));
-            total += lines[term..][..count].iter().sum::<f64>();
+            let mut sum = lines[term..][..count].iter().sum::<f64>();
             if !matches!(wanted, Wanted::Value) {
                 let (adjoints, rest) = rest.split_at_mut(size);
                 self.steps.iter().for_each(|step| step.clear(adjoints, count));
                 adjoints[term..][..count].fill(1.0);
                 self.backward(State { lines, weights }, adjoints, (wanted, rest), count, &mut derivatives);
+                if let Wanted::Rounding = wanted {
+                    let of_step = |step: &Step| step.rounding(State { lines, weights }, adjoints, count, rest);
+                    sum = 2.0 * f64::EPSILON * sum.abs() + self.steps.iter().map(of_step).sum::<f64>();
+                }
             }
+            total += sum;
             if self.cost * (positions.len() * MOST_PIECES) as u64 > Tape::INTERRUPTIBLE_COST && interrupt::abandon() {
                 break;
             }
@@ -172,7 +180,7 @@ impl Layers {
         let Wanted::HessianTimes(direction) = wanted else {
             for step in self.steps.iter().rev() {
                 let (earlier, own) = step.split(adjoints);
-                step.backward(own, state, count, earlier, Some(sum));
+                step.backward(own, state, count, earlier, (!sum.is_empty()).then_some(sum));
             }
             return;
         };

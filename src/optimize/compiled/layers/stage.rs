@@ -39,7 +39,9 @@ pub struct Stage {
     scope: Scope,
     adjoints: Vec<Vec<Adjoint>>,
     tape: Tape,
+    outputs: Vec<Wire>,
     tangents: OnceLock<Tape>,
+    roundings: OnceLock<Tape>,
 }
 
 impl Operand {
@@ -52,8 +54,11 @@ impl Operand {
     }
 }
 
-fn store(circuit: &mut Circuit, scope: Scope, line: usize, value: Wire) -> Effect {
-    Effect::store(scope, Place::given(0).part(line * BLOCK, BLOCK), circuit.counter(scope), value)
+/// The tape that writes these wires, one to a line.
+fn storing(circuit: &mut Circuit, scope: Scope, wires: &[Wire]) -> Tape {
+    let row = circuit.counter(scope);
+    let store = |(line, &wire)| Effect::store(scope, Place::given(0).part(line * BLOCK, BLOCK), row, wire);
+    circuit.tape(&wires.iter().enumerate().map(store).collect_vec())
 }
 
 impl Stage {
@@ -80,10 +85,18 @@ impl Stage {
             });
             partials.push(Partial { output, by: operands[circuit.value(adjoint.coordinate)? as usize], line });
         }
-        let effects =
-            written.iter().enumerate().map(|(line, &wire)| store(&mut circuit, scope, line, wire)).collect_vec();
-        let (tape, lines) = (circuit.tape(&effects), written.len());
-        Some(Self { partials, lines, circuit, scope, adjoints, tape, tangents: OnceLock::new() })
+        let (tape, lines) = (storing(&mut circuit, scope, &written), written.len());
+        Some(Self {
+            partials,
+            lines,
+            circuit,
+            scope,
+            adjoints,
+            tape,
+            outputs: written[..outputs.len()].to_vec(),
+            tangents: OnceLock::new(),
+            roundings: OnceLock::new(),
+        })
     }
 
     /// Rough operations for one row.
@@ -118,8 +131,16 @@ impl Stage {
                 position.into_iter().for_each(|k| written[own[k].line] = second.derivative);
             }
         }
-        let effects =
-            written.iter().enumerate().map(|(line, &wire)| store(&mut circuit, scope, line, wire)).collect_vec();
-        circuit.tape(&effects)
+        storing(&mut circuit, scope, &written)
+    }
+
+    /// For each output, a bound on the error that its own operations leave in it.
+    pub fn run_roundings(&self, lines: &[f64], weights: &[f64], count: usize, written: &mut [f64]) {
+        let tape = self.roundings.get_or_init(|| {
+            let mut circuit = self.circuit.clone();
+            let bounds = self.outputs.iter().map(|&output| circuit.rounding(output, self.scope)).collect_vec();
+            storing(&mut circuit, self.scope, &bounds)
+        });
+        tape.run_in_doubles(&[lines, weights, &[count as f64]], &mut [written], &mut []);
     }
 }

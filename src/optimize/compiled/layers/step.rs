@@ -8,7 +8,7 @@ use itertools::izip;
 
 use super::stage::{BLOCK, Operand, Partial, Stage};
 use crate::linalg::product::{Accum, multiply, strided, strided_mut};
-use crate::optimize::vector::dot;
+use crate::optimize::vector::{dot, norm};
 
 pub struct Step {
     pub outputs: Range<usize>,
@@ -84,6 +84,30 @@ impl Step {
             strided(&state.weights[*weights..], p, k, p),
         );
         multiply(strided_mut(own, count, k, BLOCK), accumulation, u, w);
+    }
+
+    /// A first-order bound on what rounding in this step changes the term by, summed over the rows.
+    pub fn rounding(&self, state: State, adjoints: &[f64], count: usize, bounds: &mut [f64]) -> f64 {
+        match &self.kind {
+            Kind::Data(_) => return 0.0,
+            Kind::Stage(stage) => stage.run_roundings(state.lines, state.weights, count, bounds),
+            // The terms of a weighted sum are together at most the lengths of its two vectors.
+            Kind::Product { inputs, weights, .. } => {
+                let mut squares = [0.0; BLOCK];
+                for line in inputs.clone() {
+                    izip!(&mut squares, &state.lines[line * BLOCK..][..count]).for_each(|(sum, u)| *sum += u * u);
+                }
+                let rows = state.weights[*weights..].chunks(inputs.len()).take(self.outputs.len());
+                for (length, line) in rows.map(norm).zip(bounds.chunks_mut(BLOCK)) {
+                    izip!(&mut line[..count], squares)
+                        .for_each(|(bound, sum)| *bound = 2.0 * f64::EPSILON * length * sum.sqrt());
+                }
+            }
+        }
+        let effect = |(line, bounds): (usize, &[f64])| {
+            izip!(&adjoints[line * BLOCK..][..count], bounds).map(|(a, b)| (a * b).abs()).sum::<f64>()
+        };
+        self.outputs.clone().zip(bounds.chunks(BLOCK)).map(effect).sum()
     }
 
     pub fn clear(&self, adjoints: &mut [f64], count: usize) {
