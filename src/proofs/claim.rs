@@ -18,7 +18,7 @@ use crate::expr::{Expr, Function, Node, Signature, Symbol};
 use crate::interval::{Enclosures, Graph, Interval, Regularity};
 
 /// The operations allowed for each way of proving it.
-const WORK: u64 = 600_000;
+const WORK: u64 = 400_000;
 /// Where the sides touch, no bound reaches 0. So the search stops this short of it, to look for such a point.
 const NEARLY_ZERO: f64 = 1e-9;
 const MOST_CONTACTS: usize = 16;

@@ -210,7 +210,12 @@ fn between(rng: &mut Rng, low: f64, high: f64) -> f64 {
 /// A random formula in these variables, with values from -1 to 1.
 fn ripple(rng: &mut Rng, names: &[&str], depth: usize) -> String {
     if depth == 0 {
-        return format!("sin({}*{} + {})", between(rng, 0.5, 4.0), names[rng.usize(..names.len())], between(rng, 0.0, 3.0));
+        return format!(
+            "sin({}*{} + {})",
+            between(rng, 0.5, 4.0),
+            names[rng.usize(..names.len())],
+            between(rng, 0.0, 3.0)
+        );
     }
     let [a, b] = [(); 2].map(|()| ripple(rng, names, depth - 1));
     match rng.usize(..7) {

@@ -22,7 +22,7 @@ pub const MINIMIZE: Command = Command {
     name: "minimize",
     usage: &[
         "minimize f [from POINT] [with METHOD] [where CONSTRAINTS] [steps N]",
-        "minimize f globally [where CONSTRAINTS]",
+        "minimize f globally [from POINT] [where CONSTRAINTS]",
         "minimize f with starts = N where CONSTRAINTS",
     ],
     summary: "find a minimum, with nothing to tune",
@@ -55,7 +55,7 @@ pub const MAXIMIZE: Command = Command {
     name: "maximize",
     usage: &[
         "maximize f [from POINT] [with METHOD] [where CONSTRAINTS] [steps N]",
-        "maximize f globally [where CONSTRAINTS]",
+        "maximize f globally [from POINT] [where CONSTRAINTS]",
         "maximize f with starts = N where CONSTRAINTS",
     ],
     summary: "find a maximum, with nothing to tune",
@@ -82,6 +82,11 @@ impl Request {
         loop {
             if request.start.is_none() && (arguments.word("from") || arguments.word("at")) {
                 let span = arguments.span();
+                if let Some(after) = arguments.after(&["globally"]) {
+                    return Err(Error::new("`globally` goes before the start")
+                        .hint("write `minimize f globally from POINT`")
+                        .at(after.last_span()));
+                }
                 let point = runs::read_point(workspace, arguments, &posed.formula)?;
                 request.start = Some((point, span.to(arguments.last_span())));
             } else if arguments.word("with") {

@@ -15,7 +15,7 @@ use crate::interval::Interval;
 const RADIUS_FACTOR: f64 = 8.0;
 const RADII: i32 = 12;
 /// The operations allowed for one radius, and the finest division of a face of the cube.
-const MOST_WORK: u64 = 60_000;
+const MOST_WORK: u64 = 20_000;
 const NARROWEST: f64 = 1.0 / 64.0;
 /// Powers of `t` are multiples of this, and at most the next, so that their sums are exact.
 const POWER_STEP: f64 = 1.0 / 64.0;
@@ -34,7 +34,9 @@ impl Graph {
         let ends = open.iter().flat_map(|&j| [region[j].low, region[j].high]).filter(|end| end.is_finite());
         let least = 4.0 * ends.fold(1.0, |most: f64, end| most.max(end.abs()));
         let mut radii = (0..RADII).map(|k| least * RADIUS_FACTOR.powi(k)).filter(|radius| radius.is_finite());
-        let radius = radii.find(|&radius| self.excludes_beyond(radius, region, &open, &excludes))?;
+        let suffices = |radius: &f64| self.excludes_beyond(*radius, region, &open, &excludes);
+        let largest = radii.next_back().filter(suffices)?;
+        let radius = radii.find(suffices).unwrap_or(largest);
         region.iter().map(|&x| if x.is_bounded() { Some(x) } else { x.meet(Interval::new(-radius, radius)) }).collect()
     }
 

@@ -70,7 +70,7 @@ pub fn is_convex_problem(problem: &Problem) -> bool {
         curvature.is_convex && (curvature.is_concave || !is_equation)
     };
     let has_vectors =
-        || f.as_written.has_fold() || f.signature.parameters.iter().any(|parameter| parameter.length.is_some());
+        || f.as_written.has_fold() || f.signature.parameters.iter().any(|parameter| !parameter.is_scalar());
     let is_convex_quadratic =
         || has_vectors() && f.quadratic().is_some_and(|quadratic| quadratic.signs().all(Ordering::is_ge));
     (is_convex_row(&f.as_written, false) || is_convex_quadratic())

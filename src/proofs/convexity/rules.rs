@@ -155,7 +155,7 @@ impl<'a> Rules<'a> {
 
     fn by_second_derivative(&mut self, f: &Expr, x: Symbol) -> Option<Curvature> {
         let (_, offset) =
-            self.signature.offsets().find(|(parameter, _)| parameter.name == x && parameter.length.is_none())?;
+            self.signature.offsets().find(|(parameter, _)| parameter.name == x && parameter.is_scalar())?;
         let second = diff(Some(f).filter(|f| f.tree_size() <= LARGEST_DERIVED)?, &[(x.into(), 2)]).ok()?;
         let (range, regularity) = Graph::new(&[second, f.clone()], &[x])?.over(&[self.region[offset]]);
         let curvature = Some(Curvature::of(range)).filter(|_| regularity == Regularity::Smooth)?;

@@ -17,7 +17,7 @@ use super::convexity::is_convex_problem;
 use super::exact;
 use super::region::{Region, centre, points};
 use crate::diagnostic::{Result, interrupt};
-use crate::expr::Signature;
+use crate::expr::{Expr, Signature};
 use crate::interval::{Enclosures, Graph, Interval, Ranges, Regularity};
 use crate::optimize::constraints::{Constraint, Constraints};
 use crate::optimize::minimize::{Tally, minimize_counting};
@@ -273,7 +273,7 @@ impl Parts {
 /// A part as a problem for the local methods.
 fn posed(model: &Model) -> Option<Problem> {
     let signature = Signature::scalars(model.variables.iter().copied());
-    let typed = |(row, is_equation): &(crate::expr::Expr, bool)| Constraint {
+    let typed = |(row, is_equation): &(Expr, bool)| Constraint {
         text: String::new(),
         is_equation: *is_equation,
         sides: vec![row.clone().into()],

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use crate::expr::{Expr, Function, Symbol};
 use crate::interval::Interval;
 use crate::optimize::Problem;
+use crate::proofs::exact::fraction;
 use crate::proofs::region::{Region, around, flattened};
 
 #[derive(Clone)]
@@ -80,7 +81,7 @@ impl Model {
         for (&x, &range) in self.variables.iter().zip(&self.region).filter(|(_, range)| !range.is_bounded()) {
             let own = Expr::sum(terms.extract_if(.., |term| term.free_symbols() == [x]));
             let least = own.is_sum().then(|| floor(Self::unconstrained(own.clone(), vec![x], vec![range])));
-            let least = least.and_then(|least| crate::proofs::exact::fraction(least.floor()));
+            let least = least.and_then(|least| fraction(least.floor()));
             terms.push(least.map_or(own.clone(), |least| own.with(Function::Max, least)));
         }
         Self { objective: Expr::sum(terms), ..self.clone() }

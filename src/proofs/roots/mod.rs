@@ -11,7 +11,7 @@ use itertools::{Itertools, izip};
 pub use search::Root;
 
 use super::exact::{self, candidates, vanishes};
-use super::region::{Region, intersection, is_within, overlap};
+use super::region::{Region, flattened, intersection, is_within, overlap};
 use crate::calculus::{self, degree, numerator};
 use crate::diagnostic::{Error, Result, interrupt};
 use crate::expr::{Expr, Function, Signature, Symbol, Value, by_definitions};
@@ -112,7 +112,7 @@ fn with_least_period(
 ) -> Result<Roots> {
     let original = equations.first();
     let equations = prepared(equations, unknowns)?;
-    let (&[ref f], &[x]) = (&equations[..], unknowns) else {
+    let ([f], &[x]) = (&equations[..], unknowns) else {
         return Ok(searched(&equations, unknowns, region, work)?.within(region));
     };
     let Some(mut period) = period::period(f, x).filter(|_| region == [Interval::ENTIRE]) else {
@@ -154,7 +154,7 @@ pub fn is_searchable(equations: &[Expr], unknowns: &[Symbol]) -> bool {
     prepared(equations, unknowns).is_ok()
 }
 
-/// With sums written out, and less the powers and absolute values that only make roots multiple.
+/// With sums written out, and less the coefficients, powers and absolute values that do not move the roots.
 fn prepared(equations: &[Expr], unknowns: &[Symbol]) -> Result<Vec<Expr>> {
     let refuse = |why: String| Error::new("`solve` cannot find every solution of this").hint(why);
     if let Some(other) = equations.iter().flat_map(Expr::free_symbols).find(|symbol| !unknowns.contains(symbol)) {
@@ -172,7 +172,10 @@ fn prepared(equations: &[Expr], unknowns: &[Symbol]) -> Result<Vec<Expr>> {
     };
     let signature = Signature::scalars(unknowns.iter().copied());
     let prepare = |f: &Expr| {
-        let f = Expr::product(super::region::flattened(f, &signature)?.formula.factors().iter().map(simple));
+        let flat = flattened(f, &signature)?.formula;
+        let f = Expr::product(
+            flat.factors().iter().filter(|factor| factor.as_number().is_none() || factor.is_zero()).map(simple),
+        );
         Graph::new(std::slice::from_ref(&f), unknowns).map(|_| f)
     };
     let prepared = equations.iter().map(prepare).collect::<Option<_>>();
