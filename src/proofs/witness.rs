@@ -9,6 +9,7 @@ use crate::diagnostic::digits::rounded;
 use crate::expr::{Expr, Symbol};
 use crate::interval::{Graph, Interval, Regularity};
 use crate::optimize::minimize::starts::spread;
+use crate::optimize::vector::{minus, plus};
 
 const SCALES: [f64; 6] = [2.0, 10.0, 0.1, 100.0, 1e-3, 1e4];
 const AT_EACH_SCALE: usize = 16;
@@ -65,7 +66,11 @@ impl<'a> Samples<'a> {
             return Vec::new();
         };
         search.advance(|best| if best < 0.0 { f64::NEG_INFINITY } else { 0.0 }, SEARCH_WORK, None);
-        let roundings = search.best.iter().flat_map(|(_, x)| [2, 4, 8, 15].map(|digits| to_digits(x, digits)));
+        let Some((_, lowest)) = search.best else { return Vec::new() };
+        // It may lie on a bound that is itself left out.
+        let inside = self.simple().into_iter().next().unwrap_or_else(|| lowest.clone());
+        let moved = [0.0, 1e-2, 1e-4, 1e-7, 1e-10].map(|share| plus(&lowest, share, &minus(&inside, &lowest)));
+        let roundings = [2, 4, 8, 15].into_iter().flat_map(|digits| moved.iter().map(move |x| to_digits(x, digits)));
         roundings.filter(|x| self.admits(&enclosure(x))).collect()
     }
 }

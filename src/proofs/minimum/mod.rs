@@ -121,9 +121,14 @@ pub fn globally(
     let lower_bound = parts.lower_bound();
     let is_global =
         |run: &Run| value_of(&model, run).is_some_and(|value| value - lower_bound <= GAP * value.abs().max(1.0));
+    // Far along an asymptote, a point is within the gap too.
+    let is_attained = |run: &Run| {
+        let is_isolated = !ties.is_empty() && ties.iter().flatten().all(|x| x.is_bounded());
+        run.has_succeeded() && (is_isolated || matches!(run.verdict().evidence, Some(Evidence::Proved(_))))
+    };
     let mut run = match (first, second) {
         (Ok(first), Some(second))
-            if first.status() == Status::Unbounded && !(second.has_succeeded() && is_global(&second)) =>
+            if first.status() == Status::Unbounded && !(is_attained(&second) && is_global(&second)) =>
         {
             first
         }
