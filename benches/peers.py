@@ -30,7 +30,7 @@ def adam_scan(loss: Callable, rate: float) -> Callable:
 
     def advance(carry: tuple, batch: object) -> tuple:
         change, state = adam.update(jax.grad(loss)(carry[0], batch), carry[1])
-        return (carry[0] + change, state), None
+        return (optax.apply_updates(carry[0], change), state), None
 
     def descend(point: object, batches: object = None, length: int | None = None, epochs: int = 1) -> object:
         def epoch(_: int, carry: tuple) -> tuple:
@@ -126,6 +126,51 @@ def chain() -> Work:
 
     with_gradient = jax.jit(jax.value_and_grad(energy))
     return lambda: float(minimize(with_gradient, np.zeros(n), jac=True, method="L-BFGS-B").fun)
+
+
+def control() -> Work:
+    import casadi
+
+    n = 10_000
+
+    def work() -> float:
+        problem = casadi.Opti()
+        x, u = problem.variable(n), problem.variable(n)
+        problem.minimize(casadi.sumsqr(x - 1) + casadi.sumsqr(u) / 10)
+        problem.subject_to([x[0] == 0, x[1:] == x[:-1] + 6 / n * (u[:-1] - casadi.sin(x[:-1]))])
+        problem.subject_to(problem.bounded(-1, u, 1))
+        problem.solver("ipopt", {"print_time": False, "detect_simple_bounds": True}, {"print_level": 0, "sb": "yes"})
+        return float(problem.solve().value(problem.f))
+
+    return work
+
+
+def lasso() -> Work:
+    import pandas
+    from sklearn.linear_model import Lasso
+
+    def work() -> float:
+        features = pandas.read_csv("wide.csv")
+        y = features.pop("y")
+        model = Lasso(alpha=0.05, fit_intercept=False, tol=1e-10).fit(features, y)
+        return float(((model.predict(features) - y) ** 2).mean() / 2 + 0.05 * abs(model.coef_).sum())
+
+    return work
+
+
+def network() -> Work:
+    import pandas
+
+    jax = double_precision_jax()
+    jnp = jax.numpy
+
+    def loss(weights: tuple, rows: object) -> object:
+        return ((jnp.tanh(rows[:, :20] @ weights[0].T) @ weights[1] - rows[:, 20]) ** 2).mean()
+
+    descend = adam_scan(loss, 0.001)
+    start = jnp.sin(jnp.arange(1, 961)).reshape(48, 20) / 5, jnp.cos(jnp.arange(1, 49)) / 7
+    compiled = jax.jit(lambda rows: loss(descend(start, rows.reshape(-1, 128, 21), epochs=8), rows))
+    return lambda: float(compiled(pandas.read_csv("labels.csv").to_numpy(float)))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Races gradus against the fastest peer on seven jobs. Install requirements.txt first.
+"""Races gradus against the fastest peer on each job. Install requirements.txt first.
 
 gradus is timed from launch to exit. A peer's imports are free, except in the first job.
 """
@@ -58,6 +58,32 @@ JOBS: dict[str, tuple[str, str, Callable[[dict], float]]] = {
         lambda last: last["x"][0],
     ),
     "steps": ("JAX", VALLEY + "use adam(lr = 5e-8)\nstart f at (-1.2, 1)\nstep 20000000", lambda last: last["x"][0]),
+    "control": (
+        "CasADi, IPOPT",
+        (
+            "n = 10000; h = 6/n\nf(x[n], u[n]) = sum(i = 1..n, (x[i] - 1)^2 + u[i]^2/10)\n"
+            "minimize f from zeros(2n) where x[1] = 0, |u| <= 1, x[i + 1] = x[i] + h*(u[i] - sin(x[i])) for i = 1..n - 1"
+        ),
+        lambda last: last["f"],
+    ),
+    "lasso": (
+        "pandas, scikit-learn",
+        (
+            'data d = "wide.csv"\nf(w[800]) = mean(d, (dot(w, [x1..x800]) - y)^2)/2 + 0.05*norm(w, 1)\n'
+            "minimize f from zeros(800)"
+        ),
+        lambda last: last["f"],
+    ),
+    "network": (
+        "pandas, JAX",
+        (
+            'data d = "labels.csv"\n'
+            "loss(W[48, 20], v[48]) = mean(d, (dot(v, tanh(W*[x1..x20])) - y)^2)\n"
+            "use adam(batch = 128, shuffle = false)\n"
+            "start loss at W = reshape(sin(1..960), 48, 20)/5, v = cos(1..48)/7\nstep 8 epochs"
+        ),
+        lambda last: last["f"],
+    ),
 }
 
 
@@ -74,6 +100,11 @@ def write_inputs(folder: Path) -> None:
             features = [noise.gauss(0, 1) for _ in range(20)]
             score = sum(math.cos(k) * feature for k, feature in enumerate(features))
             file.write(",".join(f"{x:.6g}" for x in features) + f",{int(score + noise.gauss(0, 2) > 0)}\n")
+    with (folder / "wide.csv").open("w") as file:
+        file.write(",".join(f"x{k}" for k in range(1, 801)) + ",y\n")
+        for _ in range(2500):
+            features = [noise.gauss(0, 1) for _ in range(800)]
+            file.write(",".join(f"{x:.5g}" for x in [*features, sum(features[::50]) + noise.gauss(0, 1)]) + "\n")
 
 
 def peer(job: str, folder: Path) -> tuple[float, float, float]:

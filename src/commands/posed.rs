@@ -14,8 +14,6 @@ use crate::workspace::{Definition, Formula, Scope, Workspace};
 pub struct Posed<'a> {
     pub formula: Formula,
     pub clause: Clause<'a>,
-    /// The variables that only the constraints have.
-    pub added: Vec<Symbol>,
     span: Span,
 }
 
@@ -31,17 +29,35 @@ pub struct Clause<'a> {
 impl<'a> Posed<'a> {
     /// Looks ahead for a clause that opens with one of the `words`. A bare formula gains the variables that are new there.
     pub fn read(workspace: &Workspace, function: &Ast, arguments: &Arguments<'a>, words: &[&str]) -> Result<Self> {
-        let mut formula = workspace.function(function)?;
+        // A lone name that is constrained is a variable, as `t` is in `minimize t where t >= x^2`.
+        let is_constrained = |name: &str| {
+            arguments.after(words).is_some_and(|clause| clause.tokens().iter().any(|token| token.is(name)))
+        };
+        let mut formula = match function
+            .as_name()
+            .filter(|&name| workspace.meaning(name) == Meaning::Unknown && is_constrained(name))
+        {
+            Some(name) => Formula {
+                name: name.into(),
+                body: Expr::named(name),
+                signature: Signature::scalars([Symbol::new(name)]),
+            },
+            None => workspace.function(function)?,
+        };
         let clause = Clause::read(workspace, arguments, words, &formula.signature)?;
         let is_named =
             function.as_name().is_some_and(|name| !matches!(workspace.get(name), None | Some(Definition::Constant(_))));
         let symbols = clause.constraints.iter().flat_map(|constraint| &constraint.sides).flat_map(Value::free_symbols);
         let added = symbols.filter(|&symbol| !is_named && !formula.signature.contains(symbol)).unique().collect_vec();
         if !added.is_empty() {
+            workspace.remarks.add(format!(
+                "the variables include {}, from the constraints; to keep a symbol constant, define the function, as in `f(x, y) = ...`",
+                added.iter().map(|name| format!("`{name}`")).join(", ")
+            ));
             formula.signature.parameters.extend(added.iter().copied().map(Parameter::scalar));
             formula.signature.parameters.sort_by_key(|parameter| parameter.name);
         }
-        Ok(Self { formula, clause, added, span: function.span })
+        Ok(Self { formula, clause, span: function.span })
     }
 
     pub fn problem(&self, sense: Sense) -> Result<(Arc<Compiled>, Problem)> {

@@ -59,6 +59,9 @@ fn awkward_problems_get_the_right_verdict() {
         ("classify x + y at (1, 1) where x^2 + y^2 = 2", "maximum"),
         ("classify x + y at (0, 1) where x^2 + y^2 = 1", "not stationary"),
         ("classify x + y at (0, 2) where x^2 + y^2 = 1", "infeasible"),
+        ("classify y - x^2 at (0, 0) where y = 0", "maximum"),
+        ("classify y at (0, 0) where y >= -x^4", "saddle"),
+        ("minimize t where t >= x^2", "minimum"),
         ("classify x^3 + y at (0, 0) where y = 0", "saddle"),
     ];
     for (script, status) in cases {
@@ -213,6 +216,7 @@ fn a_saved_session_keeps_its_constraints() {
 fn what_is_no_constraint_is_refused() {
     refusals(&[
         ("minimize x^2 where x + 1", "constraint"),
+        ("f(x) = x^2\nminimize f where z >= 0", "`z`"),
         ("minimize x^2 where x != 1", "constraint"),
         ("minimize x^2 + y^2 from (1, 1) with bfgs where x + y >= 1", "interior"),
     ]);

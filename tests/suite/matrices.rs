@@ -128,15 +128,29 @@ fn identities_are_proved_and_slips_named() {
         assert!(step["verdict"] == "differs" && step["hint"].as_str().unwrap().contains(word), "{step}");
     }
     // The first holds for 2 by 2 matrices, by the theorem of Cayley and Hamilton.
-    for claim in
-        ["P^2 = trace(P)*P - det(P)*I", "x'*S*x >= 0", "sum(x.*u) = sum(x)*sum(u)", "trace(P*Q*S) = trace(Q*P*S)"]
-    {
+    for claim in [
+        "P^2 = trace(P)*P - det(P)*I",
+        "x'*S*x >= 0",
+        "A*inv(A'*A)*A' = I",
+        "A'*inv(A*A')*A = I",
+        "sum(x)^2 <= 50 x'*x",
+        "sum(x.*u) = sum(x)*sum(u)",
+        "trace(P*Q*S) = trace(Q*P*S)",
+    ] {
         assert_eq!(last(&format!("check {claim}"))["steps"][0]["verdict"], "differs");
     }
 }
 
 #[test]
 fn shapes_come_from_the_notation_or_are_refused() {
+    let cases = [
+        ("grad(norm(X w - Y)^2, w)", "2*X'*(X*w - Y)"),
+        ("grad(1^T w, w)", "ones(n)"),
+        ("matrix S[n, n]\ngrad(trace(A*S), S)", "A'"),
+        ("vector x[n]\nf(x) = sum(x.^2)\ngrad f", "2*x"),
+        ("matrix X[n, n], A[n, n]\nsolve(grad(ln(det(X)) - trace(A*X), X) = 0, X) + 0", "inv(A)"),
+    ];
+    cases.into_iter().for_each(|(script, text)| assert_eq!(run(script).ok().last()["text"], text));
     let shown = Script::new("grad(||X w - y||^2 + λ ||w||^2, w)").human().ok().stdout;
     assert!(shown.contains("matrix X[m, n]; vector w[n]; vector y[m]"), "{shown}");
     refusals(&[
@@ -147,6 +161,8 @@ fn shapes_come_from_the_notation_or_are_refused() {
         ("matrix A[m, n]\nhess(norm(A), A)", "by a vector"),
         ("matrix A[m, n]; vector x[n], b[m]\nsolve(A*x = b, x)", "no inverse"),
         ("vector x[n]\nminimize x'*x from 1", "needs numbers"),
+        ("grad(ln|X| - trace(S X), X)", "`det(X)`"),
+        ("matrix A[n, n]\ncheck trace(I) = trace(A*inv(A))", "`eye(n)`"),
         ("vector x", "size"),
         ("symmetric S[m, n]", "cannot be declared"),
         ("x*y' + y", "prime"),
@@ -175,6 +191,7 @@ fn functions_of_numbers_match_hand_calculations() {
         ("eigenvectors([[1, 3], [0, 5]])", &[1.0, 0.6, 0.0, 0.8]),
         ("reshape(1..40, 5, 8)[:, 2]", &[2.0, 10.0, 18.0, 26.0, 34.0]),
         ("data d = {x: [5, 6, 7]}\n[[1, x] for d[x > 5]]", &[1.0, 6.0, 1.0, 7.0]),
+        ("f(x[n]) = sum(i = 2..n, x[i]*x[i - 1])\nn = 3\nf(1, 2, 3)", &[8.0]),
         ("f(x[n]) = x'*x/n\nf([1, 2, 4])", &[7.0]),
         ("vector v[n]\ng = grad(v'*v, v)\ng at v = [1, 2]", &[2.0, 4.0]),
         ("f(W[6, 7]) = sum(W.^2)/2\n(grad f at reshape(1..42, 6, 7))[2, 3]", &[10.0]),

@@ -104,20 +104,6 @@ fn lands_on_bounds_and_on_the_edge_of_the_domain() {
 }
 
 #[test]
-fn refuses_what_is_not_a_bound() {
-    for (constraint, words) in [
-        ("x + y <= 1", "`x + y <= 1`"),
-        ("x^2 <= 1", "not linear"),
-        ("x >= 2, x <= 1", "no value of `x`"),
-        ("x + sign(x) <= 1", "not linear"),
-        ("z >= 0", "`z`"),
-    ] {
-        let outcome = run(&format!("{BOWL}minimize f from (1, 1) where {constraint}"));
-        assert!(outcome.error().contains(words), "{}", outcome.error());
-    }
-}
-
-#[test]
 fn never_calls_these_a_minimum() {
     for (formula, start) in [
         ("x^3", "1"),

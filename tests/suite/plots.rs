@@ -7,7 +7,7 @@ const RACE: &str = "f(a, b) = a^2 + 10b^2\ncompare gd(lr = 0.09), momentum(lr = 
 /// The SVG of a script's last statement, which is a plot.
 fn svg(script: &str) -> String {
     let svg = run(&format!("{script} to \"p.svg\"")).ok().file("p.svg");
-    assert!(!svg.contains("NaN") && !svg.contains("inf"), "{script}");
+    assert!(!svg.contains("NaN") && !svg.replace("infeasible", "").contains("inf"), "{script}");
     svg
 }
 

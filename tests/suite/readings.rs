@@ -93,13 +93,13 @@ fn an_unknown_word_opens_no_statement() {
 
 #[test]
 fn matrix_notation_is_no_arithmetic_on_numbers() {
+    for claim in
+        ["transpose(A*B) = transpose(A)*transpose(B)", "grad(transpose(x)*A*x, x) = 2*A*x", "diff(trace(A*X), X) = A"]
+    {
+        assert_eq!(run(&format!("check {claim}")).status, 1, "{claim}");
+    }
     refusals(&[
-        ("check transpose(A*B) = transpose(A)*transpose(B)", "size of `A`"),
-        ("check grad(transpose(x)*A*x, x) = 2*A*x", "size of `x`"),
-        ("grad(x^T A x, x)", "`^(T)`"),
-        ("diff(trace(A*X), X)", "size of `A`"),
-        ("grad(||X w - y||^2, w)", "size of `X`"),
-        ("A = [[1, 2], [3, 4]]; norm(A*x)", "size of `x`"),
+        ("diff(x^T, x)", "`^(T)`"),
         ("diff(sum(x^2), x)", "size of `x`"),
         ("check hess(x^2 + 3x y + y^2) > 0", "≻ 0"),
         ("H = [[1, 2], [2, 1]]; assert 0 <= H", "`min(H) >= 0`"),
@@ -144,7 +144,7 @@ fn data_has_no_derivative_and_a_sum_keeps_the_domain_of_one() {
 
 #[test]
 fn a_hint_offers_the_same_function_or_a_vector() {
-    for name in ["rank", "erfcx", "sinc", "expm", "logit", "dsolve"] {
+    for name in ["rang", "erfcx", "sinc", "expm", "logit", "dsolve"] {
         assert!(run(&format!("{name}(x) + x")).error().contains("define it first"), "{name}");
     }
     refusals(&[

@@ -22,6 +22,9 @@ pub fn solve(zero: &Expr, unknown: &Expr) -> Result<(Vec<Expr>, Vec<String>)> {
     if size.is_scalar() {
         return for_scalar(zero, name);
     }
+    if let Some(solved) = for_inverse_or_transpose(zero, unknown, name) {
+        return solved;
+    }
     let constant = -replaced(zero, unknown, &sized(&Expr::zero(), &size));
     let (left, right) = match size.is_vector() {
         true if Size::of(zero).rows.is_one() => (jacobian(&transpose(zero), unknown)?, Expr::one()),
@@ -53,7 +56,29 @@ pub fn solve(zero: &Expr, unknown: &Expr) -> Result<(Vec<Expr>, Vec<String>)> {
     let constant =
         collected(&if Size::of(zero).rows.is_one() && size.is_vector() { transpose(&constant) } else { constant });
     let solution = entrywise(&product([&inverses[0], &constant, &inverses[1]]), cancel)?;
+    notes.extend(
+        (Op::Symmetric.is(unknown) && transpose(&solution) != solution).then(|| "provided this is symmetric".into()),
+    );
     Ok((vec![collected(&sized(&solution, &size))], notes))
+}
+
+/// Where the unknown appears only as its inverse, or only transposed, that is solved for first.
+fn for_inverse_or_transpose(zero: &Expr, unknown: &Expr, name: Symbol) -> Option<Result<(Vec<Expr>, Vec<String>)>> {
+    let operations =
+        [Op::Inverse, Op::Transpose].into_iter().filter(|&op| op == Op::Transpose || Size::of(unknown).is_square());
+    operations.into_iter().find_map(|op| {
+        let part = op.apply(unknown);
+        let stand_in = named(Symbol::new(&format!("{}({name})", op.name())), Size::of(&part));
+        let simpler =
+            Some(replaced(zero, &part, &stand_in)).filter(|simpler| part != *unknown && !simpler.depends_on(name))?;
+        (!Size::of(unknown).is_vector()).then(|| {
+            let (solutions, mut notes) = solve(&simpler, &stand_in)?;
+            notes.extend((op == Op::Inverse).then(|| {
+                format!("provided `{}` is invertible", text(&solutions[0], Style::Plain).unwrap_or_default())
+            }));
+            Ok((solutions.iter().map(|solution| collected(&op.apply(solution))).collect(), notes))
+        })
+    })
 }
 
 fn not_linear(name: Symbol) -> Error {

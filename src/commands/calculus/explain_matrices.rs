@@ -21,7 +21,14 @@ pub fn lower(algebra: &mut Algebra, ast: &Ast) -> Result<Derivation> {
     let ([variable], true) = (&variables[..], Size::of(&function).is_scalar()) else {
         fail!("in matrix notation, `explain` takes a scalar and one variable");
     };
-    let mut results = vec![("put the names back, and collect terms", algebra.derivative("grad", &function, variable)?)];
+    let mut results = vec![(
+        if matrix::Op::Symmetric.is(variable) {
+            "put the names back, and take the symmetric part"
+        } else {
+            "put the names back, and collect terms"
+        },
+        algebra.derivative("grad", &function, variable)?,
+    )];
     if operator == "hess" {
         results
             .push(("the Hessian is the Jacobian of the gradient", algebra.derivative(operator, &function, variable)?));

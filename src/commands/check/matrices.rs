@@ -15,10 +15,13 @@ use crate::workspace::matrices::Algebra;
 use crate::workspace::matrices::instance::Instance;
 use crate::workspace::{Definition, Workspace, computed};
 
-/// For each trial, the least size and the entries' range. Sizes differ from each other in every other one.
-const TRIALS: [(usize, i64, i64); 8] =
-    [(2, 0, 2), (2, -2, 2), (2, 1, 3), (2, 1, 5), (3, -3, 3), (3, 1, 4), (4, -9, 9), (4, 1, 9)];
-const DRAWS: usize = 3;
+/// For each trial, the least size and the entries' range.
+const TRIALS: [(usize, i64, i64); 6] = [(2, 0, 2), (2, -2, 2), (2, 1, 3), (2, 1, 5), (3, -9, 9), (3, 1, 9)];
+/// The constant in an inequality may depend on the size.
+const LARGE_TRIALS: [(usize, i64, i64); 4] = [(12, 1, 1), (12, -1, 1), (200, 1, 1), (200, -1, 1)];
+const MOST_ENTRIES: usize = 250;
+/// What the sizes exceed the least by, in turn: so that each may be equal to another, below it and above it.
+const SPREADS: [[usize; 3]; 5] = [[0, 0, 0], [0, 1, 2], [2, 1, 0], [1, 0, 2], [1, 2, 0]];
 /// The largest size that is searched with symbols for entries.
 const LARGEST_SEARCHED: usize = 2;
 
@@ -87,7 +90,7 @@ pub fn judge(workspace: &Workspace, chain: &Chain, Lowered { lines, given }: &Lo
             }
             Link::Implies | Link::Relation(Relation::Equal) => claim.equality()?,
             Link::Relation(relation) if size.columns.is_one() && *relation != Relation::About => {
-                claim.searched(&Comparison::Relation(*relation))?
+                claim.searched(&Comparison::Relation(*relation), false)?
             }
             Link::Relation(relation) => {
                 return Err(
@@ -111,30 +114,35 @@ struct Claim<'a> {
 impl Claim<'_> {
     fn equality(&self) -> Result<Step> {
         let [before, after] = self.sides;
-        if matrix::is_zero(&matrix::sized(&(before - after), &Size::of(before))) {
+        let is_proved = matrix::is_zero(&matrix::sized(&(before - after), &Size::of(before)));
+        if is_proved {
             self.remark_on_inverses()?;
-            return Ok(Judgement::from(Verdict::Proved).into());
+            if !self.sides.iter().any(|side| side.has_part(|part| Op::Inverse.is(part))) {
+                return Ok(Judgement::from(Verdict::Proved).into());
+            }
         }
-        let mut step = self.searched(&Comparison::Equal)?;
+        let mut step = self.searched(&Comparison::Equal, is_proved)?;
         step.judgement.hint =
             (step.judgement.verdict == Verdict::Differs).then(|| matrix::slip(before, after)).flatten();
         Ok(step)
     }
 
     /// With whole numbers, and then at the smallest sizes with a symbol for each entry, which finds what fails only
-    /// between them. Nothing here is a proof for every size.
-    fn searched(&self, comparison: &Comparison) -> Result<Step> {
+    /// between them. A claim that `is_proved` needs only one point where both sides are defined.
+    fn searched(&self, comparison: &Comparison, is_proved: bool) -> Result<Step> {
         let (mut random, mut points, mut largest) = (fastrand::Rng::with_seed(0), 0, 0);
-        let whole =
-            TRIALS.iter().enumerate().flat_map(|(k, &(least, low, high))| [(least, k % 2, Some((low, high))); DRAWS]);
-        for (least, spread, range) in whole.chain((1..=LARGEST_SEARCHED).map(|size| (size, 0, None))) {
+        let large = if matches!(comparison, Comparison::Equal) { &[][..] } else { &LARGE_TRIALS };
+        let whole = TRIALS.iter().cartesian_product(SPREADS).chain(large.iter().zip([SPREADS[0]; 4]));
+        let whole = whole.map(|(&(least, low, high), spread)| (least, spread, Some((low, high))));
+        for (least, spread, range) in whole.chain((1..=LARGEST_SEARCHED).map(|size| (size, SPREADS[0], None))) {
             let entry = |name: &str| {
                 range.map_or_else(|| Expr::named(name), |(low, high)| Expr::integer(random.i64(low..=high)))
             };
-            let step = self.trial(|place| least + spread * (place % 3), entry, comparison)?;
+            let step = self.trial(|place| least + spread[place % 3], entry, comparison)?;
             match step.judgement.verdict {
                 Verdict::Differs => return Ok(step),
                 Verdict::Undecided => {}
+                _ if is_proved => return Ok(Judgement::from(Verdict::Proved).into()),
                 _ => {
                     (points, largest) =
                         (points + step.judgement.evidence.map_or(1, |found| found.points), largest.max(least))
@@ -167,7 +175,7 @@ impl Claim<'_> {
                 (Some(Definition::Constant(value)), Ok(shape)) if value.shape() == shape && shape != Shape::Scalar => {
                     value.clone()
                 }
-                (_, Ok(shape)) if shape.check_listed().is_ok() => {
+                (_, Ok(shape)) if shape.count() <= MOST_ENTRIES => {
                     filled(name, shape, Op::Symmetric.is(&named), &mut entry)
                 }
                 _ => return Ok(Judgement::from(Verdict::Undecided).into()),

@@ -88,8 +88,21 @@ fn by_entries(workspace: &Workspace, chain: &Chain) -> Result<(Vec<Step>, Output
 
     let judge = if chain.is_of_equations() { equations::judge } else { values::judge };
     let steps = judge(&mut scope, chain, &premises)?;
+    remark_on_capitals(workspace, chain);
     let output = report::output(chain, &steps, &everywhere, &scope.constants);
     Ok((steps, output))
+}
+
+/// `A B = B A` holds for numbers, and may have been meant of matrices.
+fn remark_on_capitals(workspace: &Workspace, chain: &Chain) {
+    let is_capital =
+        |name: &str| name.len() == 1 && name.starts_with(char::is_uppercase) && workspace.get(name).is_none();
+    let multiplies = |ast: &Ast| matches!(ast.node, Node::Product(_)) && ast.names().count() > 1;
+    if chain.lines().flat_map(Ast::names).all(is_capital) && chain.lines().flat_map(Ast::walk).any(multiplies) {
+        workspace
+            .remarks
+            .add("the capitals are taken to be numbers; for matrices, first declare them, as in `matrix A[n, n]`");
+    }
 }
 
 /// In `grad f = 2x`, `x` is the parameter of `f`: a vector if that is one, and no constant of the same name.

@@ -64,6 +64,6 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
         .field("lagrangian", print::formula(&shown(&lagrangian.formula()), Style::Plain)?)
         .field("conditions", Json::list(conditions))
         .field("problem", problem);
-    context.emit(posed.remark_on_added().into_iter().fold(output, Output::line));
+    context.emit(output);
     Ok(())
 }

@@ -1,7 +1,5 @@
 //! A posed problem in plain symbols, for exact algebra.
 
-use itertools::Itertools;
-
 use super::Posed;
 use crate::calculus::lagrange::Lagrangian;
 use crate::diagnostic::{Error, ErrorKind, Result};
@@ -45,15 +43,6 @@ impl Posed<'_> {
         }
         let Flat { formula, variables } = flat(&self.formula.body)?;
         Ok((Lagrangian::new(sense.pick(formula.clone(), formula.negated()), variables, rows), origins))
-    }
-
-    /// A reminder, if a symbol of the constraints was taken for a variable.
-    pub fn remark_on_added(&self) -> Option<Text> {
-        let names = self.added.iter().map(|name| format!("`{name}`")).join(", ");
-        let words = format!(
-            "The variables include {names}, from the constraints. To keep a symbol constant, define the function, as in `f(x, y) = ...`."
-        );
-        (!self.added.is_empty()).then(|| Text::prose(&words))
     }
 }
 

@@ -66,7 +66,9 @@ pub fn condition_number(value: &Value) -> Result<Expr> {
     let values = descending("cond", value)?;
     let is_square = matches!(value.shape(), Shape::Matrix(rows, columns) if rows == columns);
     Ok(Expr::float(match values[0] / values[values.len() - 1] {
-        _ if rank(value)?.as_integer() < Some(values.len() as i64) => f64::INFINITY,
+        _ if rank(value)?.as_integer() < Some(values.len() as i64) => {
+            fail!("this matrix is singular, so its condition number is infinite")
+        }
         1e4.. if is_square => values[0] * descending("cond", &inverse(value)?)?[0],
         ratio => ratio,
     }))

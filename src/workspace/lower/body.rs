@@ -127,6 +127,11 @@ impl Scope<'_> {
             }
         }
         let parameter = |syntax::Parameter { name, sizes }: &syntax::Parameter| {
+            if let Some(Definition::Matrix(declared)) =
+                self.definition(name).filter(|_| sizes.is_empty() && shapes.is_empty())
+            {
+                return Ok(Parameter::new(Symbol::new(name), self.declared_shape(name, declared)?));
+            }
             let size = |ast: &Ast| match self.count(ast) {
                 Ok(0) => Err(Error::new(format!("`{name}` must have at least one entry")).at(ast.span)),
                 Err(error) if ast.names().any(|name| self.is_undefined(name)) => {

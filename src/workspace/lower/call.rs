@@ -101,7 +101,7 @@ impl Scope<'_> {
         let values = self.values(arguments)?;
         let lowered = match self.lowered(name, None) {
             Err(error) if error.kind == ErrorKind::UnknownSize && primes == 0 => {
-                return self.call_with_sizes_of(name, values).map_err(|found| found.unwrap_or(error));
+                return self.call_with_sizes_of(name, values);
             }
             lowered => lowered?,
         };
@@ -125,14 +125,13 @@ impl Scope<'_> {
         }
     }
 
-    /// For a function whose sizes are left open. There is no new error if the arguments cannot settle them.
-    fn call_with_sizes_of(&mut self, name: &str, values: Vec<Value>) -> Result<Value, Option<Error>> {
+    /// For a function whose sizes are left open.
+    fn call_with_sizes_of(&mut self, name: &str, values: Vec<Value>) -> Result<Value> {
         let shapes = values.iter().map(Value::shape).collect_vec();
-        shapes.iter().any(|&shape| shape != Shape::Scalar).then_some(()).ok_or(None)?;
         let lowered = self.lowered(name, Some(shapes))?;
         let values = fitted_to(name, &lowered.signature, values)?;
         let bindings = lowered.signature.parameters.iter().map(|parameter| parameter.name).zip(values).collect();
-        Ok(self.substituted(&lowered.value, Derivatives::default(), bindings)?)
+        self.substituted(&lowered.value, Derivatives::default(), bindings)
     }
 
     /// The function, or its derivative of order `primes`, with a value for each parameter.

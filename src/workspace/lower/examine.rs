@@ -6,11 +6,10 @@ use itertools::Itertools;
 
 use super::Scope;
 use super::body::Lowered;
-use crate::diagnostic::{Result, Span};
-use crate::expr::Symbol;
+use crate::diagnostic::{Error, ErrorKind, Result, Span};
+use crate::expr::{Expr, Symbol};
 use crate::syntax::{Ast, Head, Names, Node};
-use crate::workspace::Function;
-use crate::workspace::matrices::Algebra;
+use crate::workspace::{Definition, Function};
 
 /// A definition of more parts, with those of the functions that it calls, is not lowered until it is used.
 const MOST_EXAMINED: usize = 2000;
@@ -31,22 +30,10 @@ impl Scope<'_> {
             Err(error) => error,
         };
         let awaited = self.awaited_names(function);
-        let in_matrices = |algebra: &mut Algebra| {
-            let parameters = algebra.parameters(function)?;
-            algebra.applied(function, parameters)
-        };
-        let error = match self.workspace.in_matrices(error, in_matrices) {
-            Ok(body) => {
-                return Ok(awaited
-                    .into_iter()
-                    .map(|(name, _)| Symbol::new(name))
-                    .filter(|&name| body.depends_on(name))
-                    .sorted()
-                    .dedup()
-                    .collect());
-            }
-            Err(error) => error,
-        };
+        if let Some(body) = self.in_matrices(function, &error)? {
+            let names = awaited.into_iter().map(|(name, _)| Symbol::new(name));
+            return Ok(names.filter(|&name| body.depends_on(name)).sorted().dedup().collect());
+        }
         if self.work <= MOST_EXAMINED {
             let is_at_fault = |&(_, span): &(&str, Span)| error.span.is_some_and(|fault| fault.to(span) == fault);
             if self.found_cycle {
@@ -62,6 +49,25 @@ impl Scope<'_> {
             self.remark(format!("`{}` cannot be used yet: {error}", function.head.name));
         }
         Ok(awaited.into_iter().map(|(name, _)| Symbol::new(name)).sorted().dedup().collect())
+    }
+
+    /// The body in matrix notation. Only what is declared can make it an error here, since other names may yet get
+    /// values; and beside a matrix of numbers, a parameter needs its length instead.
+    fn in_matrices(&self, function: &Function, error: &Error) -> Result<Option<Expr>> {
+        let has =
+            |test: fn(&Definition) -> bool| function.body.names().filter_map(|name| self.definition(name)).any(test);
+        let has_declared = has(|definition| matches!(definition, Definition::Matrix(_)));
+        if !has_declared && has(|definition| matches!(definition, Definition::Constant(value) if value.count() > 1)) {
+            return Ok(None);
+        }
+        let body = self.workspace.in_matrices(error.clone(), |algebra| {
+            let parameters = algebra.parameters(function)?;
+            algebra.applied(function, parameters)
+        });
+        match body {
+            Err(mistake) if has_declared && error.kind == ErrorKind::UnknownSize => Err(mistake.at(function.body.span)),
+            body => Ok(body.ok()),
+        }
     }
 
     /// The function's head with a length for a parameter, or for all of them, if that makes its body valid.

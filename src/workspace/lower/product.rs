@@ -96,7 +96,7 @@ impl Scope<'_> {
         let value = self.value(base)?;
         if exponent.as_name() == Some("T") && self.is_undefined("T") && !self.is_column_in_any_case("T") {
             // `(1 + r)^T` can only be a power.
-            let is_number = |scalar: &Expr| scalar.terms().iter().any(Expr::is_constant);
+            let is_number = |scalar: &Expr| !scalar.is_one() && scalar.terms().iter().any(Expr::is_constant);
             match value.as_scalar() {
                 None => return linear::transpose(&value),
                 Some(scalar) if is_number(scalar) => {}

@@ -31,6 +31,18 @@ impl Scope<'_> {
         self.is_undefined(name) || self.frame.shapeless.contains(name) && self.frame.locals.contains_key(name)
     }
 
+    /// That of a parameter that was declared as a vector or matrix, once its sizes have values.
+    pub(super) fn declared_shape(&self, name: &str, declared: &Expr) -> Result<Shape> {
+        let (size, mut instance) = (matrix::Size::of(declared), Instance::default());
+        let symbols = [&size.rows, &size.columns].into_iter().flat_map(Expr::free_symbols);
+        instance.scalars =
+            symbols.filter_map(|&symbol| Some((symbol, self.constant(symbol.name())?.clone()))).collect();
+        instance.shape(&size).map_err(|error| {
+            Error { message: format!("`{name}` is {size}, and {}", error.message), ..error }
+                .of_kind(ErrorKind::UnknownSize)
+        })
+    }
+
     /// A formula in matrix notation, once all its vectors and matrices have been given entries.
     pub(super) fn with_entries(&mut self, name: &str, formula: &Expr) -> Result<Value> {
         let mut instance = Instance::default();

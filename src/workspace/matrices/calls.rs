@@ -9,7 +9,7 @@ use crate::calculus::matrix::{self, Op, Size, product, sized, transpose};
 use crate::diagnostic::{Error, Locate, Result};
 use crate::expr::{Expr, read};
 use crate::fail;
-use crate::syntax::Ast;
+use crate::syntax::{Ast, Node};
 use crate::workspace::{Definition, Function, prelude};
 
 impl Algebra<'_> {
@@ -26,6 +26,9 @@ impl Algebra<'_> {
         }
         let unary = [Op::Inverse, Op::Trace, Op::Determinant, Op::Norm, Op::Sum, Op::Diag, Op::Softmax, Op::LogSumExp];
         match (name, arguments) {
+            ("sum", [Ast { node: Node::Abs(a), .. }]) => {
+                self.matrix("`sum`", a).map(|value| Op::Sum.apply(&value.abs()))
+            }
             (_, [a]) if let Some(op) = unary.into_iter().find(|op| op.name() == name) => self.of_matrix(op, a),
             ("transpose", [a]) => {
                 self.guesses.is_plainly_meant = true;

@@ -8,6 +8,8 @@ use crate::diagnostic::{Locate, Result};
 use crate::expr::{Expr, read};
 use crate::syntax::{Ast, Node, Operator};
 
+const FORM: &str = "sum whole ranges of single entries, as in `sum(j = 1..n, A[i, j]*x[j])`, or give the sizes values";
+
 /// An index, and how many values it has.
 type Index = (String, Expr);
 
@@ -41,7 +43,7 @@ impl Algebra<'_> {
 
     fn entries(&mut self, ast: &Ast, outer: &[Index]) -> Result<Entries> {
         let index = |ast: &Ast| outer.iter().rfind(|(name, _)| ast.as_name() == Some(name)).cloned();
-        let refusal = || unsupported(format!("`{ast}`")).at(ast.span);
+        let refusal = || unsupported(format!("`{ast}`")).hint(FORM).at(ast.span);
         match (&ast.node, ast.as_call()) {
             (_, Some((fold @ ("sum" | "mean"), [range, body]))) => {
                 let (name, (first, last)) =

@@ -22,6 +22,8 @@ pub enum Obstacle {
     Unequal(Expr, Expr),
     /// A matrix operation met a scalar.
     Scalar,
+    /// No choice of shapes can settle what the notation means.
+    Ambiguous,
 }
 
 #[derive(Clone, Default)]
@@ -56,12 +58,19 @@ impl Guesses {
         self.sizes.iter().filter(|(name, size)| !size.is_scalar() && !name.starts_with(IDENTITY))
     }
 
-    /// Less is more like a book. Without declarations a capital is a matrix, and otherwise a name is a scalar.
+    /// Less is more like a book, where a capital is a matrix or else a vector, and another name is a scalar.
     fn cost(&self) -> (usize, usize, usize) {
-        let is_scalar_capital =
-            |(name, size): &&(String, Size)| name.starts_with(char::is_uppercase) && size.is_scalar();
-        let capitals = if self.has_declared { 0 } else { self.sizes.iter().filter(is_scalar_capital).count() };
-        (self.oddities, capitals, self.matrices().count())
+        let capitals = self.sizes.iter().filter(|(name, _)| name.starts_with(char::is_uppercase));
+        let lost = capitals.map(|(_, size)| usize::from(size.rows.is_one()) + usize::from(size.columns.is_one()));
+        (self.oddities, lost.sum(), self.matrices().count())
+    }
+
+    /// Whether the length of some `I` or `1` is that of nothing else.
+    fn has_loose_constant(&self) -> bool {
+        let is_shared = |length: &Expr| self.matrices().any(|(_, size)| [&size.rows, &size.columns].contains(&length));
+        self.sizes
+            .iter()
+            .any(|(name, size)| name.starts_with(IDENTITY) && open(&size.rows).is_some() && !is_shared(&size.rows))
     }
 
     /// The guesses to try after this one has stopped, the likeliest last.
@@ -72,7 +81,9 @@ impl Guesses {
                 let [rows, columns] = [0, 1].map(|k| Expr::named(&format!("{OPEN}{}", 2 * self.sizes.len() + k)));
                 let sizes = match name {
                     _ if name.starts_with(IDENTITY) => vec![Size::new(&rows, &rows)],
-                    _ if name.starts_with(char::is_uppercase) => vec![Size::scalar(), Size::new(rows, columns)],
+                    _ if name.starts_with(char::is_uppercase) => {
+                        vec![Size::scalar(), Size::new(&rows, 1), Size::new(rows, columns)]
+                    }
                     _ => vec![Size::scalar(), Size::new(rows, 1)],
                 };
                 sizes.into_iter().map(|size| with([&self.sizes[..], &[(name.clone(), size)]].concat())).collect()
@@ -147,9 +158,18 @@ impl Workspace {
         if error.kind != ErrorKind::UnknownSize {
             return Err(error);
         }
-        let guesses = self.best_guesses(error, &read)?.lettered(|name| self.get(name).is_some());
+        let guesses = self.best_guesses(error, &read)?;
+        if guesses.has_loose_constant() {
+            return Err(Error::new("the size of `I` or `1` does not follow from this statement")
+                .hint("write `eye(n)` or `ones(n)`"));
+        }
+        let guesses = guesses.lettered(|name| self.get(name).is_some());
+        let scalars = guesses.sizes.iter().filter(|(_, size)| size.is_scalar()).map(|(name, _)| name).collect_vec();
         if guesses.matrices().next().is_some() {
-            self.remarks.add(format!("the shapes are taken from the notation: `{}`", guesses.declarations()));
+            let others = if scalars.is_empty() { String::new() } else { format!("; scalars: {}", quoted(&scalars)) };
+            self.remarks.add(format!("the shapes are taken from the notation: `{}`{others}", guesses.declarations()));
+        } else if scalars.iter().any(|name| name.starts_with(char::is_uppercase)) {
+            self.remarks.add(format!("these are taken to be scalars: {}", quoted(&scalars)));
         }
         read(&mut self.algebra(guesses, false))
     }
@@ -166,7 +186,11 @@ impl Workspace {
             match outcome {
                 _ if best.first().is_some_and(|best| best.oddities < guesses.oddities) => {}
                 Ok(()) => best = best.into_iter().chain([guesses]).min_set_by_key(Guesses::cost),
-                Err(error) if error.kind == ErrorKind::Limit => return Err(error),
+                Err(error)
+                    if error.kind == ErrorKind::Limit || matches!(guesses.obstacle, Some(Obstacle::Ambiguous)) =>
+                {
+                    return Err(error);
+                }
                 Err(_) if let next @ [_, ..] = &guesses.next()[..] => pending.extend_from_slice(next),
                 Err(error)
                     if furthest

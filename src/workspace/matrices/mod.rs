@@ -53,12 +53,16 @@ impl Algebra<'_> {
         match &ast.node {
             Node::Name(name) if name == "I" && self.is_undefined(name) => self.identity(ast),
             Node::Name(name) => self.name(name),
-            Node::Number(_) | Node::Negate(_) | Node::Sum(_) | Node::Abs(_) | Node::EachPower(..) => {
-                self.by_entries(ast)
-            }
+            Node::Abs(inner) => self.bars(inner),
+            Node::Number(_) | Node::Negate(_) | Node::Sum(_) | Node::EachPower(..) => self.by_entries(ast),
             Node::Product(factors) => self.product(factors),
             Node::Power(base, _) if let Some(base) = self.transposed_in(ast).filter(|_| !is_number(base)) => {
                 self.transpose(base)
+            }
+            Node::Power(base, exponent)
+                if exponent.to_string().replace(['(', ')'], "") == "-T" && self.is_undefined("T") =>
+            {
+                self.of_matrix(Op::Inverse, base).map(|inverse| transpose(&inverse))
             }
             Node::Power(base, exponent) => self.power(ast, base, exponent),
             Node::Prime(inner) if !inner.as_name().is_some_and(|name| self.function(name).is_some()) => {
@@ -241,7 +245,11 @@ impl Algebra<'_> {
     fn by_entries(&mut self, ast: &Ast) -> Result<Expr> {
         let values: Vec<Expr> = ast.children().into_iter().map(|part| self.value(part)).try_collect()?;
         let size = self.common_size(&ast.children().into_iter().zip(&values).collect_vec())?;
-        if matches!(ast.node, Node::Sum(_)) {
+        if let Some((name @ ("exp" | "ln" | "log" | "sqrt"), _)) =
+            ast.as_call().filter(|_| size.is_square() && !size.is_scalar())
+        {
+            self.remark(format!("`{name}` of a matrix works entry by entry"));
+        } else if matches!(ast.node, Node::Sum(_)) {
             self.doubt_scalars_among(&values);
         }
         Ok(sized(&read::operation(&ast.node, &values)?, &size))
@@ -305,9 +313,34 @@ impl Algebra<'_> {
     }
 
     fn transpose(&mut self, ast: &Ast) -> Result<Expr> {
+        if ast.to_string() == "1" {
+            self.guesses.is_plainly_meant = true;
+            return Ok(sized(&Expr::one(), &Size::new(1, self.guesses.identity(ast.span.start)?)));
+        }
         let value = self.matrix("a transpose", ast)?;
+        if value.is_constant() {
+            self.guesses.obstacle = Some(Obstacle::Ambiguous);
+            return Err(
+                Error::new(format!("`{ast}` is a number, and has no transpose")).hint("a vector of ones is `ones(n)`")
+            );
+        }
         self.guesses.is_plainly_meant |= ast.as_name().is_none() && !matches!(ast.node, Node::Prime(_));
         Ok(transpose(&value))
+    }
+
+    /// Books put bars around a determinant and a length too.
+    fn bars(&mut self, inner: &Ast) -> Result<Expr> {
+        let is_capital = inner
+            .as_name()
+            .is_some_and(|name| name.starts_with(char::is_uppercase) && self.workspace.get(name).is_none());
+        match self.value(inner)? {
+            value if !is_capital && Size::of(&value).is_scalar() => Ok(value.abs()),
+            _ => {
+                self.guesses.obstacle = is_capital.then_some(Obstacle::Ambiguous);
+                let hint = format!("write `det({inner})`, `norm({inner})`, or `abs({inner})` for each entry");
+                Err(Error::new(format!("`|{inner}|` can be read in more than one way")).hint(hint))
+            }
+        }
     }
 
     /// An operand that shows a name in it to be a vector or matrix.
@@ -361,7 +394,7 @@ impl Algebra<'_> {
 /// `(1 + r)^T` is a power.
 fn is_number(base: &Ast) -> bool {
     let is_digits = |ast: &Ast| matches!(ast.node, Node::Number(_));
-    is_digits(base)
+    is_digits(base) && base.to_string() != "1"
         || matches!(base.node, Node::Sum(_)) && base.children().into_iter().any(is_digits) && base.names().count() <= 1
 }
 

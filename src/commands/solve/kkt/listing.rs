@@ -56,7 +56,7 @@ impl Analysis<'_> {
                     .math(&f),
             );
         }
-        let notes = self.notes.iter().map(|note| Text::new().faint(note)).chain(self.posed.remark_on_added());
+        let notes = self.notes.iter().map(|note| Text::new().faint(note));
         Ok(notes.fold(output, Output::line))
     }
 

@@ -64,7 +64,7 @@ impl Analysis<'_> {
                 output.line(Text::new().plain("    ").append(line))
             });
         }
-        let notes = self.notes.iter().map(|note| Text::new().faint(note)).chain(self.posed.remark_on_added());
+        let notes = self.notes.iter().map(|note| Text::new().faint(note));
         Ok(notes.fold(output.field("steps", Json::list(json)), Output::line))
     }
 

@@ -19,7 +19,7 @@ use super::{Scales, Verdict};
 use crate::optimize::multipliers::Multipliers;
 use crate::optimize::nlp::active_set::Residuals;
 use crate::optimize::nlp::{self, KktPoint, Nlp, StandardForm, active_set};
-use crate::optimize::vector::{times, zip};
+use crate::optimize::vector::{is_finite, times, zip};
 use curvature::Bending;
 use searches::Searches;
 
@@ -60,6 +60,14 @@ pub fn examine(candidate: Candidate, form: &StandardForm, hint: Option<&[f64]>) 
     let settled = active_set::settle(form, guess.clone(), &sizes, ROUGHLY).filter(is_near);
     let is_stationary = settled.as_ref().is_some_and(|found| is_balanced(form, found, &sizes));
     let examined = Examined { candidate, form, kkt: settled.unwrap_or(guess), sizes };
+    // Near a pole of a constraint, a move within reach can change it by any amount, and the limit is not feasible.
+    let found = &examined.kkt.point;
+    let allowed = zip(&found.tolerances(structure, &vec![0.0; reach.len()]), &found.terms, |rounding, terms| {
+        rounding + ROUGHLY.powi(2) * terms
+    });
+    structure.violations(&found.c).zip(allowed).all(|(by, allowed)| by <= allowed).then_some(())?;
+    let at_limit = zip(&found.x, &examined.sizes, |x, size| if x.abs() <= 1e-13 * size { 0.0 } else { x });
+    (at_limit == found.x || is_finite(&form.values(&at_limit).1)).then_some(())?;
     let finding = if is_stationary { examined.finding() } else { examined.without_multipliers() }?;
     let multipliers = Multipliers::of(form, &examined.kkt, &examined.sizes, &vec![0.0; reach.len()]);
     let multipliers = if is_stationary { multipliers } else { multipliers.nonexistent() };

@@ -80,8 +80,12 @@ impl<'a> Searches<'a> {
                 .into_iter()
                 .map(|radius| self.heights(radius).take_while_inclusive(|h| h.clone().lower().is_none()).collect_vec());
             let mut unfallen = within.filter(|heights| !matches!(heights.last(), Some(Height::Lower(_))));
-            match unfallen.next().filter(|within| within.contains(&Height::Higher) && !within.contains(&Height::Level))
-            {
+            let is_basin = |within: &Vec<Height>| {
+                let has_risen =
+                    |(outer, inner): (&Height, &Height)| !matches!(outer, Height::Lower(_)) || *inner == Height::Higher;
+                !within.contains(&Height::Level) && heights.iter().zip(within).all(has_risen)
+            };
+            match unfallen.next().filter(is_basin) {
                 Some(within) => heights = within,
                 None => return Outcome::Lower { point, also_rises: heights.contains(&Height::Higher) },
             }
@@ -144,9 +148,13 @@ impl<'a> Searches<'a> {
         if !end.last.is_feasible(form.structure()) {
             return Height::Unknown;
         }
-        match (end.last.f - kkt.point.f) / (4.0 * (self.noise(&kkt.point, &kkt.y) + self.noise(&end.last, &end.y))) {
-            ..-1.0 => Height::Lower(end.last.x[..form.own].to_vec()),
-            1.0.. => Height::Higher,
+        let noise = 4.0 * (self.noise(&kkt.point, &kkt.y) + self.noise(&end.last, &end.y));
+        // The least value on the face may be below the one found, by the duality gap.
+        let gap: f64 = izip!(&end.y, &end.last.c).map(|(y, c)| (y * c).abs()).sum();
+        let span: f64 = izip!(&end.last.g, sizes).map(|(slope, size)| (slope * radius * size).abs()).sum();
+        match end.last.f - kkt.point.f {
+            rise if rise < -noise => Height::Lower(end.last.x[..form.own].to_vec()),
+            rise if rise > noise + 2.0 * gap + if end.solution.is_some() { 0.0 } else { TILT * span } => Height::Higher,
             _ => Height::Level,
         }
     }

@@ -67,7 +67,8 @@ impl<'a> Stationary<'a> {
         modes.extend(self.model.curvature.mode(&mixture));
         let rays: Vec<_> = modes.iter().map(|mode| [1.0, -1.0].map(|sign| self.probe(mode, sign, bend))).collect();
         let evidence = if is_regular == Some(true) { Evidence::Numerical } else { Evidence::Sampled };
-        let has_a_rise = rays.as_flattened().iter().any(Change::is_up) || !self.held.is_empty();
+        let has_a_rise = rays.as_flattened().iter().any(Change::is_up)
+            || self.held.iter().any(|&i| !self.candidate.problem.bounds.is_fixed(i));
         let beaten =
             |lower| if has_a_rise { Finding::Saddle { evidence, lower: Some(lower) } } else { Finding::NoRise(lower) };
         let is_curved = self.model.nearness == Nearness::ShortStep && bend == Bend::Down;

@@ -71,7 +71,10 @@ pub fn prove(candidate: Candidate, active: &[Row], work: u64) -> Option<Proof> {
     for (&i, &lambda) in system.held.iter().zip(&lambdas[system.switches.len()..]) {
         let (lower, upper) = problem.bounds.of(i);
         let presses = if x[i] == lower { lambda.is_negative() } else { lambda.is_positive() };
-        changes.push((presses || lower == upper).then_some(Ordering::Greater)?);
+        // There is no move off a variable that is fixed.
+        if lower != upper {
+            changes.push(presses.then_some(Ordering::Greater)?);
+        }
     }
     for (_, lambda) in active.iter().zip(&lambdas[multipliers - active.len()..]).filter(|(row, _)| !row.is_equation) {
         changes.push(lambda.is_positive().then_some(Ordering::Greater)?);
