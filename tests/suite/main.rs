@@ -16,6 +16,7 @@ mod limits;
 mod matrices;
 mod minimize;
 mod plots;
+mod proofs;
 mod readings;
 mod repl;
 mod runs;
