@@ -61,6 +61,7 @@ fn awkward_problems_get_the_right_verdict() {
         ("classify x + y at (0, 2) where x^2 + y^2 = 1", "infeasible"),
         ("classify y - x^2 at (0, 0) where y = 0", "maximum"),
         ("classify y at (0, 0) where y >= -x^4", "saddle"),
+        ("minimize y from (0, 1) where y >= -x^6", "unbounded"),
         ("minimize t where t >= x^2", "minimum"),
         ("classify x^3 + y at (0, 0) where y = 0", "saddle"),
     ];

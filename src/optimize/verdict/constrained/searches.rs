@@ -95,10 +95,11 @@ impl<'a> Searches<'a> {
         }
         let level = heights.iter().positions(|height| *height == Height::Level).collect_vec();
         for &face in &level {
-            if let Height::Lower(point) = self.on_face(face, LARGER[0]) {
+            let beyond =
+                LARGER.into_iter().map(|radius| self.on_face(face, radius)).find(|height| *height != Height::Level);
+            if let Some(Height::Lower(point)) = beyond {
                 return Outcome::Lower { point, also_rises: false };
-            } else if LARGER[1..].iter().all(|&radius| self.on_face(face, radius) == Height::Level)
-                && LARGER.iter().any(|&radius| self.on_face(face ^ 1, radius) == Height::Higher)
+            } else if beyond.is_none() && LARGER.iter().any(|&radius| self.on_face(face ^ 1, radius) == Height::Higher)
             {
                 return Outcome::LevelOneWay;
             }
