@@ -71,6 +71,18 @@ fn awkward_problems_get_the_right_verdict() {
 }
 
 #[test]
+fn a_far_start_leads_to_no_false_verdict() {
+    let cases = [("x + 2y + 2z <= 72", 3456.0), ("x*y + y*z + x*z = 3", 1.0)];
+    for (constraint, most) in cases {
+        let found = last(&format!("maximize x*y*z from (1e20, 1e20, 1e-9) where {constraint}, x >= 0, y >= 0, z >= 0"));
+        assert_ne!(found["status"], "infeasible");
+        if found["status"] == "maximum" {
+            near(&found["f"], &[most], 1e-9);
+        }
+    }
+}
+
+#[test]
 fn a_cusp_is_a_minimum_without_multipliers() {
     for script in ["minimize x from (1, 0.5) where y <= x^3, y >= 0", "minimize x + y where x^2 + y^2 <= 0"] {
         let found = last(script);

@@ -18,7 +18,7 @@ pub fn output(chain: &Chain, steps: &[Step], everywhere: &[Expr], constants: &[(
     let named = constants.iter().map(|(name, value)| (name.as_str(), value.to_string().into()));
     let mut output = Output::new("check")
         .field("ok", steps.iter().all(|step| step.judgement.verdict.holds()))
-        .field("steps", Json::list(steps.iter().map(|step| json(step))))
+        .field("steps", Json::list(steps.iter().map(json)))
         .field("constants", Json::object(named))
         .table(marked_up(chain, steps));
     if !chain.given.is_empty() {

@@ -65,7 +65,7 @@ impl Algebra<'_> {
                 self.of_matrix(Op::Inverse, base).map(|inverse| transpose(&inverse))
             }
             Node::Power(base, exponent) => self.power(ast, base, exponent),
-            Node::Prime(inner) if !inner.as_name().is_some_and(|name| self.function(name).is_some()) => {
+            Node::Prime(inner) if inner.as_name().is_none_or(|name| self.function(name).is_none()) => {
                 self.transpose(inner)
             }
             Node::Norm(inner) => self.of_matrix(Op::Norm, inner),

@@ -15,7 +15,7 @@ use crate::calculus::{self, Quadratic};
 use crate::diagnostic::interrupt;
 use crate::expr::{Expr, Number, Signature, Substitution};
 use crate::interval::{Interval, Program, Ranges};
-use crate::optimize::nlp::{Nlp, StandardForm, Units, interior};
+use crate::optimize::nlp::{Nlp, StandardForm, Structure, Units, interior};
 use crate::optimize::symbolic::Flat;
 use crate::optimize::vector::{dot, largest};
 use crate::optimize::{Bounds, Problem};
@@ -68,7 +68,9 @@ pub fn conflict(candidate: Candidate, form: &StandardForm) -> Option<Finding> {
         {
             (names, Evidence::Proved(None))
         }
-        _ if is_linear && least.solution.is_some() => (names, Evidence::Numerical),
+        _ if is_linear && least.solution.is_some() && combination.is_level(structure, &point.jacobian) => {
+            (names, Evidence::Numerical)
+        }
         Some(typed) if excludes_every_box(&typed, signature, &problem.bounds) => {
             (everything(problem), Evidence::Proved(None))
         }
@@ -82,6 +84,18 @@ fn everything(problem: &Problem) -> Vec<String> {
 }
 
 impl Combination {
+    /// Whether every variable cancels out of it, but for those that a bound holds (Farkas's lemma).
+    fn is_level(&self, structure: &Structure, jacobian: &[f64]) -> bool {
+        let (n, m) = structure.size();
+        let (mut weights, mut slopes, mut terms) = (vec![0.0; m], vec![0.0; n], vec![0.0; n]);
+        self.rows.iter().for_each(|&(i, weight)| weights[i] = weight);
+        for (i, j, entry) in structure.entries(jacobian) {
+            (slopes[j], terms[j]) = (slopes[j] + weights[i] * entry, terms[j] + (weights[i] * entry).abs());
+        }
+        self.bounds.iter().for_each(|&(j, ..)| slopes[j] = 0.0);
+        izip!(slopes, terms).all(|(slope, terms)| slope.abs() <= 1e3 * NEGLIGIBLE * terms)
+    }
+
     /// With the weights as fractions within this share of their values. Rows that the standard form added are left out.
     fn formula(&self, typed: &[(Expr, bool)], signature: &Signature, tolerance: f64) -> Expr {
         let unit = self.rows.first().map_or(1.0, |(_, weight)| weight.abs());

@@ -43,7 +43,7 @@ pub fn examine(candidate: Candidate, form: &StandardForm, hint: Option<&[f64]>) 
     let sizes = sizes(form, &point.x, scales);
     let reach = |j: usize| {
         let fine = scales.fine.get(j).unwrap_or(&sizes[j]);
-        (standard.tolerance() * fine).max(1e-9 * point.x[j].abs()).max(1e-13 * sizes[j])
+        (standard.tolerance() * fine).min(ROUGHLY * sizes[j]).max(1e-9 * point.x[j].abs()).max(1e-13 * sizes[j])
     };
     let reach = (0..sizes.len()).map(reach).collect_vec();
     let is_feasible =
@@ -90,10 +90,10 @@ pub fn kkt_point_near(form: &StandardForm, x: &[f64]) -> Option<Vec<f64>> {
     Some(active_set::settle(form, guess, &sizes, CLOSE)?.point.x[..x.len()].to_vec())
 }
 
-/// A long move in each variable of the standard form.
+/// A long move in each variable of the standard form. A far start must not make it long beside the point itself.
 fn sizes(form: &StandardForm, lifted: &[f64], scales: &Scales) -> Vec<f64> {
     let mut sizes = nlp::sizes(lifted, form.bounds());
-    let own = zip(&sizes, &scales.coarse, |size, coarse| size.max(1e-3 * coarse));
+    let own = zip(&sizes, &scales.coarse, |size, coarse| size.max((1e-3 * coarse).min(1.0)));
     sizes.splice(..own.len(), own);
     sizes
 }

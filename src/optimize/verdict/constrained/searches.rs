@@ -13,8 +13,8 @@ const STARTS: usize = 4;
 /// Half widths of boxes, as shares of a long move: the first, and those in which a fall is confirmed.
 const FIRST: f64 = 0.01;
 const SMALLER: [f64; 3] = [1e-3, 1e-4, 1e-5];
-/// Those in which a level face is looked into.
-const LARGER: [f64; 3] = [0.1, 1.0, 30.0];
+/// Those in which a level face is looked into. A coordinate that is all but 0 has a very short long move.
+const LARGER: [f64; 5] = [0.1, 1.0, 30.0, 1e3, 1e6];
 /// A slope that is slight beside the objective's own, and still clear of the solver's tolerance.
 const TILT: f64 = 1e-7;
 
@@ -95,11 +95,13 @@ impl<'a> Searches<'a> {
         }
         let level = heights.iter().positions(|height| *height == Height::Level).collect_vec();
         for &face in &level {
+            let beyond = LARGER.into_iter().map(|radius| self.on_face(face, radius));
             let beyond =
-                LARGER.into_iter().map(|radius| self.on_face(face, radius)).find(|height| *height != Height::Level);
-            if let Some(Height::Lower(point)) = beyond {
+                beyond.take_while_inclusive(|height| matches!(height, Height::Level | Height::Unknown)).collect_vec();
+            if let Some(Height::Lower(point)) = beyond.last().cloned() {
                 return Outcome::Lower { point, also_rises: false };
-            } else if beyond.is_none() && LARGER.iter().any(|&radius| self.on_face(face ^ 1, radius) == Height::Higher)
+            } else if beyond.iter().all(|height| *height == Height::Level)
+                && LARGER.iter().any(|&radius| self.on_face(face ^ 1, radius) == Height::Higher)
             {
                 return Outcome::LevelOneWay;
             }
@@ -166,7 +168,8 @@ impl<'a> Searches<'a> {
         let of_point = izip!(&point.x, &point.g).map(|(x, slope)| (f64::EPSILON * x * slope).abs());
         let of_rows = izip!(y, form.structure().violations(&point.c), point.magnitudes(form.structure()));
         let of_rows = of_rows.map(|(y, violation, size)| y.abs() * (violation + f64::EPSILON * size));
-        let floor = 1e-30 * self.0.candidate.variation_over_a_long_move();
+        let nearby: f64 = izip!(&point.g, &self.0.sizes).map(|(slope, size)| (slope * size).abs()).sum();
+        let floor = 1e-30 * self.0.candidate.variation_over_a_long_move().min(nearby.max(1.0));
         [form.rounding(&point.x), f64::EPSILON * point.f.abs(), floor]
             .into_iter()
             .chain(of_point)
