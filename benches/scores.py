@@ -105,6 +105,42 @@ def minima(gradus: Path, folder: Path) -> str:
     return f"{reached} of {count} runs reach a published minimum, with {false_claims} false claims of one"
 
 
+def definition_and_limits(problem: dict) -> tuple[str, str]:
+    limits = list(problem.get("constraints", []))
+    for name, (low, high) in zip(problem["vars"], problem["bounds"], strict=True):
+        limits += [f"{name} >= {low}"] * (low is not None) + [f"{name} <= {high}"] * (high is not None)
+    clause = f" where {', '.join(limits)}" if limits else ""
+    return f"f({', '.join(problem['vars'])}) = {problem['objective']}", clause
+
+
+def is_near(value: float, wanted: float) -> bool:
+    return math.isclose(float(value), wanted, rel_tol=2e-6, abs_tol=2e-6)
+
+
+def constrained(gradus: Path, folder: Path) -> str:
+    problems, best, local = json.loads((folder / "hs.json").read_text()), 0, 0
+    for problem in problems:
+        definition, clause = definition_and_limits(problem)
+        (run,) = results(gradus, [definition, f"minimize f from {problem['starts'][0]}{clause}"], "run")
+        matches = [run["status"] in ("minimum", "degenerate") and is_near(run["f"], f) for f in problem["minima"]]
+        best, local = best + matches[0], local + any(matches[1:]) * (not matches[0])
+        if not any(matches):
+            print(f"  {problem['name']}: f = {run['f']}, {run['status']}")
+    return f"of {len(problems)} runs, {best} reach the published minimum and {local} another known local one"
+
+
+def global_minima(gradus: Path, folder: Path) -> str:
+    problems, proved, false_claims = json.loads((folder / "global.json").read_text()), 0, 0
+    for problem in problems:
+        definition, clause = definition_and_limits(problem)
+        (run,) = results(gradus, [definition, f"minimize f globally{clause}"], "run")
+        is_right = is_near(run["f"], problem["minimum"])
+        proved, false_claims = proved + (run["global"] and is_right), false_claims + (run["global"] and not is_right)
+        if not (run["global"] and is_right):
+            print(f"  {problem['name']}: f = {run['f']}, global = {run['global']}")
+    return f"{proved} of {len(problems)} proved, with {false_claims} false claims"
+
+
 def proofs(gradus: Path, folder: Path) -> str:
     exercises = json.loads((folder / "stewart.json").read_text())
 
@@ -132,7 +168,7 @@ def verdicts(count: int) -> str:
 
 
 def main() -> None:
-    published = {"fits": fits, "minima": minima, "proofs": proofs}
+    published = {"fits": fits, "minima": minima, "constrained": constrained, "global": global_minima, "proofs": proofs}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("score", choices=[*published, "verdicts"])
     parser.add_argument("folder", type=Path, nargs="?", help="the problems; `verdicts` needs none")

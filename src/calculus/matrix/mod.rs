@@ -21,4 +21,4 @@ pub use print::text;
 pub use slip::slip;
 pub use solve::solve;
 pub use term::*;
-pub use working::{Line, working};
+pub use working::{WorkedLine, working};

@@ -12,7 +12,7 @@ use crate::past_limit;
 
 const MOST_NAMED: usize = 100;
 
-pub struct Line {
+pub struct WorkedLine {
     pub rules: Vec<&'static str>,
     /// The name that the line gives a value, and the result that this is the gradient by.
     pub name: Option<Expr>,
@@ -50,7 +50,7 @@ fn next_to_name(f: &Expr, names: &[Symbol]) -> Option<(Expr, &'static str)> {
 }
 
 /// All but the last line, which puts the names back. `is_taken` tells the names that have a meaning.
-pub fn working(f: &Expr, variable: &Expr, is_taken: impl Fn(&str) -> bool) -> Result<Vec<Line>> {
+pub fn working(f: &Expr, variable: &Expr, is_taken: impl Fn(&str) -> bool) -> Result<Vec<WorkedLine>> {
     let mut names = Vec::from_iter(name_of(variable));
     let fresh = |stem: &str, names: &[Symbol], size: Size| {
         let is_free = |name: &Symbol| !is_taken(name.name()) && !f.depends_on(*name) && !names.contains(name);
@@ -65,7 +65,7 @@ pub fn working(f: &Expr, variable: &Expr, is_taken: impl Fn(&str) -> bool) -> Re
         let (symbol, name) = fresh(letter, &names, Size::of(&inner));
         outer = replaced(&outer, &inner, &name);
         names.push(symbol);
-        lines.push(Line {
+        lines.push(WorkedLine {
             rules: vec!["name an inner result"],
             name: Some(name.clone()),
             by: None,
@@ -74,7 +74,12 @@ pub fn working(f: &Expr, variable: &Expr, is_taken: impl Fn(&str) -> bool) -> Re
         results.push((name, inner));
     }
     if !results.is_empty() {
-        lines.push(Line { rules: vec!["the function, in those names"], name: None, by: None, value: outer.clone() });
+        lines.push(WorkedLine {
+            rules: vec!["the function, in those names"],
+            name: None,
+            by: None,
+            value: outer.clone(),
+        });
     }
 
     let mut users = vec![(outer, Expr::one())];
@@ -89,7 +94,7 @@ pub fn working(f: &Expr, variable: &Expr, is_taken: impl Fn(&str) -> bool) -> Re
         let error =
             definition.map(|definition| (definition, named(Symbol::new(&format!("delta_{stem}")), Size::of(&name))));
         let rules = rules.into_iter().filter(|rule| !rule.is_empty()).unique().collect();
-        lines.push(Line { rules, name: error.as_ref().map(|(_, error)| error.clone()), by: Some(name), value });
+        lines.push(WorkedLine { rules, name: error.as_ref().map(|(_, error)| error.clone()), by: Some(name), value });
         users.extend(error);
     }
     Ok(lines)

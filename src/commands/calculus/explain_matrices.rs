@@ -1,6 +1,6 @@
 //! `explain` in matrix notation.
 
-use crate::calculus::matrix::{self, Line, Size};
+use crate::calculus::matrix::{self, Size, WorkedLine};
 use crate::diagnostic::Result;
 use crate::expr::print::Style;
 use crate::expr::{Expr, Symbol};
@@ -38,12 +38,16 @@ pub fn lower(algebra: &mut Algebra, ast: &Ast) -> Result<Derivation> {
 
 pub fn output(workspace: &Workspace, Derivation(function, variable, results): &Derivation) -> Result<Output> {
     let working = matrix::working(function, variable, |name| workspace.get(name).is_some())?;
-    let last =
-        results.iter().map(|(rule, value)| Line { rules: vec![rule], name: None, by: None, value: value.clone() });
+    let last = results.iter().map(|(rule, value)| WorkedLine {
+        rules: vec![rule],
+        name: None,
+        by: None,
+        value: value.clone(),
+    });
     let (mut output, mut steps) =
         (Output::new("explain").line(Text::new().plain("f = ").math(Math::in_matrices(function))), Vec::new());
     let mut heading = Vec::new();
-    for Line { rules, name, by, value } in working.into_iter().chain(last) {
+    for WorkedLine { rules, name, by, value } in working.into_iter().chain(last) {
         let is_repeated = by.is_none() && std::mem::replace(&mut heading, rules.clone()) == rules;
         output = rules
             .iter()

@@ -15,18 +15,25 @@ use crate::workspace::{self, Scope};
 const MAX_WORKED_SIZE: u64 = 60;
 
 /// A line as it was typed, and what it comes to.
-struct Line<'a> {
+struct LoweredLine<'a> {
     ast: &'a Ast,
     value: Value,
 }
 
 pub fn judge(scope: &mut Scope, chain: &Chain, premises: &Premises) -> Result<Vec<Step>> {
-    let lines: Vec<Line> = chain.lines().map(|ast| scope.value(ast).map(|value| Line { ast, value })).try_collect()?;
+    let lines: Vec<LoweredLine> =
+        chain.lines().map(|ast| scope.value(ast).map(|value| LoweredLine { ast, value })).try_collect()?;
     let links = lines.iter().tuple_windows().zip(&chain.links);
     links.map(|((before, after), (link, _))| judge_link(scope, before, *link, after, premises)).collect()
 }
 
-fn judge_link(scope: &mut Scope, before: &Line, link: Link, after: &Line, premises: &Premises) -> Result<Step> {
+fn judge_link(
+    scope: &mut Scope,
+    before: &LoweredLine,
+    link: Link,
+    after: &LoweredLine,
+    premises: &Premises,
+) -> Result<Step> {
     let comparison = match link {
         Link::Implies | Link::Relation(Relation::Equal) => Comparison::Equal,
         Link::Relation(Relation::About) => Comparison::Within(rounded::tolerance(scope, before.ast, after.ast)?),
@@ -73,7 +80,7 @@ fn judged_within(
 
 /// What goes without saying. A derivative means nothing where its function is undefined, though its formula may have a
 /// value there, and an index is one of those that the sums run over.
-fn understood(scope: &mut Scope, lines: [&Line; 2]) -> Vec<Expr> {
+fn understood(scope: &mut Scope, lines: [&LoweredLine; 2]) -> Vec<Expr> {
     let derivatives = lines.iter().flat_map(|line| derivatives(line.ast)).collect_vec();
     let mut scalar = |ast: &Ast| scope.scalar(ast).ok();
     let targets = derivatives.iter().filter_map(|arguments| scalar(arguments.first()?)).collect_vec();
@@ -95,7 +102,7 @@ fn derivatives(ast: &Ast) -> Vec<&[Ast]> {
 }
 
 /// What a line that asks for a derivative or an expansion comes to, if that is short.
-fn worked_out(Line { ast, value }: &Line) -> Option<Value> {
+fn worked_out(LoweredLine { ast, value }: &LoweredLine) -> Option<Value> {
     const ASKING: [&str; 6] = ["diff", "grad", "hess", "jacobian", "taylor", "unroll"];
     let asks =
         |ast: &Ast| matches!(&ast.node, Node::Call { name, primes, .. } if *primes > 0 || ASKING.contains(&&**name));

@@ -1,7 +1,7 @@
 //! What `help` and completion say about optimizers.
 
 use crate::optimize::Optimizer;
-use crate::optimize::methods::Knob;
+use crate::optimize::methods::MethodOption;
 use crate::output::{Output, Table, Text};
 use crate::workspace::Workspace;
 use crate::workspace::rules::About;
@@ -66,7 +66,9 @@ fn about(workspace: &Workspace, optimizer: &Optimizer) -> About {
         ("Weaknesses", recipe.weaknesses),
         ("Source", recipe.citation),
     ];
-    let option = |Knob { name, default, meaning, range }: &Knob| format!("`{name} = {default}`: {meaning}; {range}.");
+    let option = |MethodOption { name, default, meaning, range }: &MethodOption| {
+        format!("`{name} = {default}`: {meaning}; {range}.")
+    };
     let options = recipe.options.iter().map(|knob| ("Option", option(knob)));
     let sections = prose.into_iter().map(|(label, text)| (label, text.into())).chain(options).collect();
     About { summary: recipe.summary.into(), sections }

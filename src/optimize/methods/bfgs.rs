@@ -5,7 +5,7 @@ use nalgebra::{DMatrix, DVector, DVectorView};
 use super::descent::Descent;
 use super::quasi_newton::{Inverse, QuasiNewton};
 use super::search::Search;
-use super::{Knob, Range, Recipe, Scope, Setting};
+use super::{MethodOption, Range, Recipe, Scope, Setting};
 
 /// Its matrix has the square of this many entries.
 const MOST_VARIABLES: usize = 3000;
@@ -22,7 +22,7 @@ pub static RECIPE: Recipe = Recipe {
     citation: "Broyden, Fletcher, Goldfarb and Shanno (each 1970)",
     options: &[
         super::search::OPTION,
-        Knob {
+        MethodOption {
             name: "initial",
             meaning: "B before its first update: the identity, or that scaled by dot(s, y)/dot(y, y)",
             default: Setting::Word("scaled"),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::context::{EvaluatedPoint, StepContext, number, vector};
 use super::descent::{Descent, Strategy};
 use super::search::{Search, first_length};
-use super::{Knob, Range, Recipe, Scope, Setting};
+use super::{MethodOption, Range, Recipe, Scope, Setting};
 use crate::optimize::Halt;
 use crate::optimize::vector::{dot, minus, plus, times};
 
@@ -21,7 +21,7 @@ pub static RECIPE: Recipe = Recipe {
     weaknesses: "It needs accurate searches, and it slows down when the variables are badly scaled.",
     citation: "Fletcher and Reeves (1964); Polak and Ribière (1969)",
     options: &[
-        Knob {
+        MethodOption {
             name: "formula",
             meaning: "how beta is computed",
             default: Setting::Word("polak_ribiere"),

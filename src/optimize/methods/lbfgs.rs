@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::descent::Descent;
 use super::quasi_newton::{Inverse, QuasiNewton};
 use super::search::Search;
-use super::{Knob, Range, Recipe, Scope, Setting};
+use super::{MethodOption, Range, Recipe, Scope, Setting};
 use crate::optimize::vector::{add, dot, times};
 
 pub static RECIPE: Recipe = Recipe {
@@ -20,7 +20,7 @@ pub static RECIPE: Recipe = Recipe {
     weaknesses: "It converges linearly, and slowly when the problem is badly conditioned.",
     citation: "Nocedal (1980); Liu and Nocedal (1989)",
     options: &[
-        Knob {
+        MethodOption {
             name: "memory",
             meaning: "how many steps it remembers",
             default: Setting::Number(10.0),

@@ -22,7 +22,7 @@ mod squares;
 mod steepest;
 pub mod trust;
 
-pub use recipe::{Choice, Knob, Range, Recipe, Scope, Setting};
+pub use recipe::{Choice, MethodOption, Range, Recipe, Scope, Setting};
 
 pub static METHODS: &[&Recipe] = &[
     &steepest::RECIPE,

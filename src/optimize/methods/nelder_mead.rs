@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::context::{StepContext, number, vector};
-use super::{Choice, Knob, Range, Recipe, Scope, Setting};
+use super::{Choice, MethodOption, Range, Recipe, Scope, Setting};
 use crate::optimize::vector::{add, axis, minus, plus};
 use crate::optimize::{Advance, Evaluations, Halt, Method, Problem, StepExplanation};
 
@@ -25,7 +25,7 @@ pub static RECIPE: Recipe = Recipe {
     weaknesses: "It is slow past a few variables, finds only half the digits of a smooth minimum, and can collapse \
                  at a point that is no minimum.",
     citation: "Nelder and Mead (1965); Gao and Han (2012)",
-    options: &[Knob {
+    options: &[MethodOption {
         name: "size",
         meaning: "the first simplex's edges, as a share of each coordinate (of 1 where that is 0)",
         default: Setting::Number(0.1),

@@ -19,7 +19,7 @@ pub struct Recipe {
     pub strengths: &'static str,
     pub weaknesses: &'static str,
     pub citation: &'static str,
-    pub options: &'static [Knob],
+    pub options: &'static [MethodOption],
     pub scope: Scope,
     pub(super) build: Build,
 }
@@ -41,7 +41,7 @@ impl Recipe {
 type Build = fn(&Choice, &Problem, &[f64]) -> Result<Box<dyn Method>>;
 
 /// An option of a method.
-pub struct Knob {
+pub struct MethodOption {
     pub name: &'static str,
     pub meaning: &'static str,
     pub default: Setting<'static>,

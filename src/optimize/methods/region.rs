@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use super::context::{EvaluatedPoint, StepContext, number, vector};
-use super::{Choice, Knob, Range, Setting};
+use super::{Choice, MethodOption, Range, Setting};
 use crate::diagnostic::interrupt;
 use crate::optimize::Halt;
 use crate::optimize::curvature::Curvature;
@@ -19,8 +19,8 @@ const ACCEPTED: f64 = 1e-4;
 const POOR: f64 = 0.25;
 const GOOD: f64 = 0.75;
 
-pub const fn radius_option(default: f64) -> Knob {
-    Knob {
+pub const fn radius_option(default: f64) -> MethodOption {
+    MethodOption {
         name: "radius",
         meaning: "the first radius, as a multiple of the start's scaled length",
         default: Setting::Number(default),

@@ -4,7 +4,7 @@
 //! rounding error, slopes alone decide, as in the approximate Wolfe conditions of Hager and Zhang (2005).
 
 use super::context::{EvaluatedPoint, StepContext, number, vector};
-use super::{Choice, Knob, Range, Setting};
+use super::{Choice, MethodOption, Range, Setting};
 use crate::diagnostic::interrupt;
 use crate::optimize::Halt;
 use crate::optimize::vector::{dot, largest};
@@ -15,7 +15,7 @@ const MOST_EXPANSIONS: usize = 24;
 /// The share of the decrease promised by the slope that a step must achieve.
 pub const SUFFICIENT: f64 = 1e-4;
 
-pub const OPTION: Knob = Knob {
+pub const OPTION: MethodOption = MethodOption {
     name: "search",
     meaning: "the line search; `exact` matches a hand calculation",
     default: Setting::Word("wolfe"),

@@ -3,7 +3,7 @@
 use super::context::{EvaluatedPoint, StepContext, vector};
 use super::descent::{Descent, Strategy};
 use super::search::{SUFFICIENT, Search, first_length};
-use super::{Knob, Range, Recipe, Scope, Setting};
+use super::{MethodOption, Range, Recipe, Scope, Setting};
 use crate::optimize::Halt;
 use crate::optimize::vector::times;
 
@@ -18,25 +18,25 @@ pub static RECIPE: Recipe = Recipe {
                  with condition number k, the error in f may shrink by only ((k - 1)/(k + 1))^2 a step.",
     citation: "Cauchy (1847); Armijo (1966); Wolfe (1969)",
     options: &[
-        Knob {
+        MethodOption {
             name: "search",
             meaning: "how the length of a step is chosen",
             default: Setting::Word("exact"),
             range: Range::Words(&["exact", "armijo", "wolfe"]),
         },
-        Knob {
+        MethodOption {
             name: "lr",
             meaning: "the first length that `armijo` tries",
             default: Setting::Number(1.0),
             range: Range::Between(0.0, f64::INFINITY),
         },
-        Knob {
+        MethodOption {
             name: "shrink",
             meaning: "what `armijo` multiplies a rejected length by",
             default: Setting::Number(0.5),
             range: Range::Between(0.0, 1.0),
         },
-        Knob {
+        MethodOption {
             name: "c",
             meaning: "the share of the promised decrease that `armijo` demands",
             default: Setting::Number(SUFFICIENT),

@@ -6,14 +6,14 @@ use super::merit::{Merit, Term};
 use super::{Iterate, Iteration, begin, note_constraints, stuck};
 use crate::diagnostic::Result;
 use crate::optimize::methods::context::{StepContext, number, vector};
-use crate::optimize::methods::{Choice, Knob, Range, Recipe, Scope, Setting, newton_damped};
+use crate::optimize::methods::{Choice, MethodOption, Range, Recipe, Scope, Setting, newton_damped};
 use crate::optimize::nlp::interior::Interior;
 use crate::optimize::nlp::{Nlp, StandardForm, Units, sizes};
 use crate::optimize::vector::minus;
 use crate::optimize::{Bounds, Halt, Method, Objective, Problem};
 
-const fn weight(default: f64) -> Knob {
-    Knob {
+const fn weight(default: f64) -> MethodOption {
+    MethodOption {
         name: "rho",
         meaning: "the first weight of the penalty",
         default: Setting::Number(default),
@@ -21,7 +21,7 @@ const fn weight(default: f64) -> Knob {
     }
 }
 
-const GROWTH: Knob = Knob {
+const GROWTH: MethodOption = MethodOption {
     name: "factor",
     meaning: "what `rho` is multiplied by",
     default: Setting::Number(10.0),
@@ -53,8 +53,8 @@ pub static BARRIER: Recipe = Recipe {
                  conditioned, which `interior` avoids by keeping the multipliers as unknowns.",
     citation: "Fiacco and McCormick (1968)",
     options: &[
-        Knob { name: "mu", meaning: "the first weight of the barrier", ..weight(1.0) },
-        Knob {
+        MethodOption { name: "mu", meaning: "the first weight of the barrier", ..weight(1.0) },
+        MethodOption {
             name: "factor",
             meaning: "what `mu` is multiplied by",
             default: Setting::Number(0.1),

@@ -207,7 +207,7 @@ impl Prober<'_> {
         // A run from far off makes a long move so long that even its last digit could step over a well.
         let last_digit = if self.margin == 0.0 { 1e-30 } else { 1e-16 } / (unit * largest(direction)).max(1.0);
         let least_steps = moving.map(|i| 1e-6 * scales.fine[i] / (unit * direction[i]).abs());
-        let first = (16.0 * blur).max(least_steps.filter(|hair| hair.is_normal()).fold(last_digit, f64::min));
+        let first = (16.0 * blur).max(least_steps.filter(|step| step.is_normal()).fold(last_digit, f64::min));
         let next = move |reach: &f64| Some(reach * if (0.01..1e4).contains(reach) { close } else { 4.0 });
         std::iter::successors(Some(first), next).take_while(|&reach| reach < HORIZON)
     }
