@@ -19,6 +19,8 @@ const CHUNK_BYTES: usize = 1 << 17;
 /// The first chunk, from which the layout is worked out, has at least this many bytes and lines.
 const HEAD_BYTES: usize = 1 << 15;
 const HEAD_LINES: usize = 64;
+/// Past so many bytes, fewer lines are studied cell by cell.
+const WIDE_HEAD: usize = 100_000;
 const LONGEST_HEAD: usize = 1 << 20;
 
 #[derive(Default)]
@@ -70,7 +72,9 @@ impl<'a> Chunks<'a> {
     /// The first chunk.
     pub fn head(&mut self) -> Result<Chunk> {
         let mut head = self.next(self.sizes.0)?.unwrap_or_default();
-        while head.lines < HEAD_LINES && self.lengthen(&mut head)? {}
+        let is_ample =
+            |head: &Chunk| head.lines >= if head.text.len() < WIDE_HEAD { HEAD_LINES } else { HEAD_LINES / 4 };
+        while !is_ample(&head) && self.lengthen(&mut head)? {}
         Ok(head)
     }
 
