@@ -29,7 +29,7 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let steps = workspace.count(&arguments.expression_until(workspace, &["at"])?)?;
     arguments.word("steps");
     arguments.finish()?;
-    let value = workspace.runs.unroll(&name, steps).at(span)?;
+    let value = workspace.runs.rule_to_unroll().and_then(|rule| rule.unroll(&name, steps)).at(span)?.into();
     context.emit(Output::value_after(Text::new().plain(format!("{name} after {} = ", count(steps, "step"))), &value)?);
     Ok(())
 }

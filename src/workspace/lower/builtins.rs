@@ -94,7 +94,7 @@ static TABLE: &[Builtin] = &[
 fn unroll(scope: &mut Scope, arguments: &[Ast]) -> Result<Value> {
     let Some(state) = arguments[0].as_name() else { fail!("name a state of the rule, as in `unroll(v, 4)`") };
     let steps = scope.count(&arguments[1])?;
-    let unrolled = scope.workspace.runs.unroll(state, steps)?;
+    let unrolled = Value::from(scope.workspace.runs.rule_to_unroll()?.unroll(state, steps)?);
     // Its names mean what they mean in the rest of the statement.
     let meaning = |name: Symbol| Ok((name, scope.value(&Ast::name(name.name(), arguments[0].span))?));
     unrolled.free_symbols().into_iter().map(meaning).collect::<Result<Substitution>>()?.apply_to(&unrolled)
