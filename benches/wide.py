@@ -41,6 +41,53 @@ def rows(n: int, folder: Path) -> str:
     return f"{n}.csv"
 
 
+def ordered(n: int) -> str:
+    return (
+        f"f(x[{n}]) = sum(i = 1..{n}, (x[i] - i/{n} - sin(7i)/9)^2)\n"
+        f"minimize f where x[i] <= x[i + 1] for i = 1..{n - 1}"
+    )
+
+
+def hanging(n: int) -> str:
+    """A chain of n links, as low as it can hang."""
+    return (
+        f"n = {n}\nf(x[n + 1], y[n + 1]) = sum(y)/n\n"
+        "minimize f from x = linspace(0, 1, n + 1), y = [-sin(pi*i/n)/3 for i = 0..n] "
+        "where x[1] = 0, y[1] = 0, x[n + 1] = 1, y[n + 1] = 0, "
+        "n^2*((x[i + 1] - x[i])^2 + (y[i + 1] - y[i])^2) <= 2 for i = 1..n"
+    )
+
+
+def linear_program(n: int) -> str:
+    return f"A = abs(randn({n}, {n}, 1))\nf(x[{n}]) = sum(x)\nmaximize f where A*x <= 1, x >= 0"
+
+
+def regression(n: int) -> str:
+    return f"A = randn({2 * n}, {n}, 1)\nb = [sin(i^2) for i = 1..{2 * n}]\n"
+
+
+def rank_one(n: int) -> str:
+    return (
+        f"n = {n}\nA = randn(n, n, 1)/10 + outer(randn(n), linspace(1, 2, n))\n"
+        "f(u[n], v[n]) = sum(i = 1..n, sum(j = 1..n, (A[i, j] - u[i]*v[j])^2))\nminimize f from ones(2n)"
+    )
+
+
+def network(hidden: int) -> str:
+    return (
+        "data d = {k: 1..512, x1: sin(k), x2: cos(3k), x3: sin(k^2), x4: cos(k^3), y: x1*x2}\n"
+        f"L(W[{hidden}, 4], v[{hidden}]) = mean(d, (dot(v, tanh(W*[x1..x4])) - y)^2)\n"
+        f"use adam(batch = 64)\nstart L at W = randn({hidden}, 4, 1), v = zeros({hidden})\nstep 10 epochs"
+    )
+
+
+def layers(n: int) -> str:
+    body = "x"
+    for _ in range(n):
+        body = f"tanh(A*{body})"
+    return f"matrix A[n, n]; vector x[n]\ngrad(norm({body})^2, x)"
+
+
 def cases(folder: Path) -> dict[str, tuple[int, Callable[[int], str]]]:
     """For each name, the usual size and the script at a size."""
     listed: dict[str, tuple[int, Callable[[int], str]]] = {
@@ -81,6 +128,34 @@ def cases(folder: Path) -> dict[str, tuple[int, Callable[[int], str]]]:
         "plot convergence, steps": (1000, lambda n: RIVALS.format(n) + "plot convergence"),
         "report, results": (5, lambda n: VALLEY + "hess f\n" * n + 'report to "r.html"'),
         "export, terms": (5, lambda n: f'f(x) = {terms(n)}\nexport f to "f.py"'),
+        "isotonic, variables": (1000, ordered),
+        "hanging chain, links": (100, hanging),
+        "linear program, variables": (5, linear_program),
+        "lasso, weights": (
+            10,
+            lambda n: regression(n) + f"f(w[{n}]) = norm(A*w - b)^2 + 5norm(w, 1)\nminimize f from zeros({n})",
+        ),
+        "minimax, variables": (
+            3,
+            lambda n: regression(n) + f"f(w[{n}]) = max(abs(A*w - b))\nminimize f from zeros({n})",
+        ),
+        "coupled sum, variables": (
+            39,
+            lambda n: f"f(x[{n}]) = sum(i = 1..{n}, (x[i] - sin(i))^2) + 100(sum(x) - 1)^2\nminimize f where x >= 0",
+        ),
+        "rank one, rows": (10, rank_one),
+        "KKT points, variables": (2, lambda n: f"f(x[{n}]) = dot(x, x)\nstationary f where sum(x) = 1, x[1] >= 1"),
+        "dual, variables": (2, lambda n: f"f(x[{n}]) = dot(x, x)\ndual f where sum(x) >= 1"),
+        "matrix gradient, layers": (1, layers),
+        "network, hidden units": (8, network),
+        "singular values, rows": (10, lambda n: f"singular_values(randn({n}, {n}, 1))"),
+        "global minimum, range": (
+            3,
+            lambda n: f"minimize sin(5x)*cos(3y) + (x^2 + y^2 - x*y)/50 globally where |x| <= {n}, |y| <= {n}",
+        ),
+        "every root, range": (10, lambda n: f"solve(sin(x) = x/{n}, x)"),
+        "convex, terms": (3, lambda n: "convex " + " + ".join(f"exp({k}x - y)/{k}" for k in range(1, n + 1))),
+        "definite, rows": (3, lambda n: f"definite [[1/(1 + (i - j)^2) for j = 1..{n}] for i = 1..{n}]"),
     }
     for method in METHODS:
         listed[f"{method}, variables"] = (2, lambda n, m=method: springs(n) + f"minimize f from zeros({n}) with {m}")

@@ -19,7 +19,7 @@
 //! # Ok::<(), gradus::Error>(())
 //! ```
 //!
-//! A [`Search`] adds bounds and a choice of optimizer, and a [`Run`] steps with its state in view.
+//! A [`Search`] adds constraints and a choice of optimizer, and a [`Run`] steps with its state in view.
 //!
 //! ```
 //! use gradus::{ErrorKind, Function, Status};
@@ -29,6 +29,9 @@
 //!
 //! let solution = f.search()?.bound("y", ..=0.5)?.optimizer("bfgs")?.minimize(&[1.0, 0.0])?;
 //! assert_eq!((solution.status, solution.x[1]), (Status::Minimum, 0.5));
+//!
+//! let solution = f.search()?.subject_to("x + y = 12")?.minimize(&[0.0, 0.0])?;
+//! assert!((solution.x[0] - 10.0).abs() < 1e-12 && (solution.multipliers[0].1[0] - 20.0).abs() < 1e-9);
 //!
 //! let mut run = f.search()?.optimizer("adam(lr = 0.1, beta1 = 0.5)")?.start(&[1.0, 0.0])?;
 //! run.step(3);

@@ -12,7 +12,7 @@ pub mod limit;
 mod matching;
 pub mod matrix;
 mod polynomial;
-mod precise;
+pub mod precise;
 mod quadratic;
 mod rules;
 mod series;

@@ -14,7 +14,7 @@ pub mod general;
 mod journal;
 mod overrides;
 pub mod paths;
-mod posed;
+pub mod posed;
 pub mod runs;
 mod saved;
 pub mod solve;

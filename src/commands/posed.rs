@@ -68,7 +68,6 @@ impl<'a> Posed<'a> {
 }
 
 impl<'a> Clause<'a> {
-    /// A strict inequality is taken to include its end.
     pub fn read(
         workspace: &Workspace,
         arguments: &Arguments<'a>,
@@ -162,7 +161,8 @@ impl Reader<'_, '_> {
             if sides[0].count() > 0 && sides.iter().all(|side| side.free_symbols().is_empty()) {
                 return Err(self.refusal(span, "it has no variable in it"));
             }
-            all.push(self.constraint(span, *relation == Relation::Equal && sides.len() == 1, sides)?);
+            let are_strict = vec![matches!(relation, Relation::Less | Relation::Greater); sides.len()];
+            all.push(self.constraint(span, *relation == Relation::Equal && sides.len() == 1, sides, are_strict)?);
         }
         // At most one end of a range is active, so it is one constraint.
         let is_index = |name: &str| self.indexes.iter().any(|(index, _)| index == name);
@@ -173,18 +173,30 @@ impl Reader<'_, '_> {
             ([low, high], [_, (_, last)])
                 if !low.is_equation && !high.is_equation && is_fixed(first) && is_fixed(last) =>
             {
-                Ok(vec![self.constraint(ast.span, false, [&low.sides[..], &high.sides].concat())?])
+                let are_strict = [&low.are_strict[..], &high.are_strict].concat();
+                Ok(vec![self.constraint(ast.span, false, [&low.sides[..], &high.sides].concat(), are_strict)?])
             }
             _ => Ok(all),
         }
     }
 
-    fn constraint(&self, span: Span, is_equation: bool, mut sides: Vec<Value>) -> Result<Constraint> {
+    fn constraint(
+        &self,
+        span: Span,
+        is_equation: bool,
+        mut sides: Vec<Value>,
+        are_strict: Vec<bool>,
+    ) -> Result<Constraint> {
         if !sides.iter().map(Value::shape).all_equal() {
             let all = sides.iter().collect_vec();
             sides = (0..all.len()).map(|k| Value::zip(&all, |entries| Ok(entries[k].clone()))).try_collect()?;
         }
-        Ok(Constraint { text: format!("{}{}", self.arguments.source(span), self.family), is_equation, sides })
+        Ok(Constraint {
+            text: format!("{}{}", self.arguments.source(span), self.family),
+            is_equation,
+            sides,
+            are_strict,
+        })
     }
 
     /// The innermost index stays a formula. Any others are written out, so that its range may depend on them.

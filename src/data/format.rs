@@ -1,6 +1,7 @@
 //! How the cells of one column are written, judged from the first rows.
 
 use itertools::{Itertools, izip};
+use rayon::prelude::*;
 
 use super::cell::is_missing;
 use super::number::{self, Convention, DECIMAL_COMMA, DECIMAL_POINT, Readings};
@@ -53,8 +54,13 @@ impl Format {
 
     /// The format of each column, from samples of their cells.
     pub fn infer(samples: &[Vec<String>], separator: Separator, options: &Options) -> Vec<Self> {
-        let mut formats: Vec<_> = samples.iter().map(|cells| Self::best_for(cells)).collect();
-        let shown: Vec<_> = formats.iter().zip(samples).map(|(format, cells)| format.conventions_in(cells)).collect();
+        let mut formats: Vec<_> = samples.par_iter().with_min_len(64).map(|cells| Self::best_for(cells)).collect();
+        let shown: Vec<_> = formats
+            .par_iter()
+            .zip(samples)
+            .with_min_len(64)
+            .map(|(format, cells)| format.conventions_in(cells))
+            .collect();
         let in_file = |kind| {
             let of_kind = formats.iter().zip(&shown).filter(|(format, _)| format.kind == kind && !format.is_text);
             of_kind.flat_map(|(_, shown)| shown.iter().copied()).unique().collect_vec()

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::Options;
 use super::cell::{is_blank, plain_name};
@@ -48,8 +49,12 @@ pub(super) struct Key {
 impl Layout {
     pub fn find(head: &Chunk, options: &Options) -> Result<Self> {
         let separators = options.separator.map_or_else(|| Separator::candidates(&head.text).collect(), |one| vec![one]);
-        let (layouts, errors): (Vec<_>, Vec<_>) =
-            separators.into_iter().map(|separator| Self::with(separator, head, options)).partition_result();
+        let (layouts, errors): (Vec<_>, Vec<_>) = separators
+            .into_par_iter()
+            .map(|separator| Self::with(separator, head, options))
+            .collect::<Vec<_>>()
+            .into_iter()
+            .partition_result();
         let best = layouts.into_iter().min_by_key(|layout: &Self| Reverse((layout.score, layout.names.len() > 1)));
         let hint =
             options.separator.map(|given| format!("the cells may not be between {given}: leave out `separator`"));

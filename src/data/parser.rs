@@ -50,24 +50,25 @@ impl<'a> Parser<'a> {
             self.formats.iter().map(|format| format.is_plain() && self.options.missing.is_empty()).collect_vec();
         loop {
             let upcoming = records.upcoming();
-            rows.marks.extend(records.blank.take().map(|line| Mark {
-                kind: Break::Blank,
-                row: rows.columns[0].len(),
-                line,
-            }));
-            let Some(line) = upcoming.filter(|&line| self.options.reaches(line)) else { return Ok(rows) };
+            if let Some(line) = records.blank.take() {
+                rows.marks.push(Mark { kind: Break::Blank, row: rows.len(), line });
+            }
+            let Some(line) = upcoming.filter(|&line| self.options.reaches(line)) else {
+                rows.flush();
+                return Ok(rows);
+            };
             let other = |column: usize, cell: &[u8]| self.ordinary(column, cell, &mut rows);
             if line < self.layout.start {
                 records.read(&mut record)?;
             } else if records.numbers(&mut numbers, &plain, other).is_some() {
-                rows.columns.iter_mut().zip(&numbers).for_each(|(column, &value)| column.push(value));
+                rows.push_numbers(&numbers);
             } else {
                 let row = rows.len();
                 rows.text.iter_mut().for_each(|text| text.truncate(row));
                 records.read(&mut record)?;
                 if let Err(error) = self.add(&record, &mut numbers, &mut rows) {
                     rows.misfit.get_or_insert((line, error));
-                    rows.columns.iter_mut().for_each(|column| column.push(f64::NAN));
+                    rows.push_numbers(&vec![f64::NAN; numbers.len()]);
                 }
             }
         }

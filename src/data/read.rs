@@ -20,7 +20,7 @@ const MAX_CELLS: usize = 500_000_000;
 
 /// How many chunks are in memory at each stage.
 const BATCH: usize = 8;
-const BYTES_A_COLUMN: usize = 512;
+const BYTES_A_COLUMN: usize = 256;
 
 pub fn read(path: &Path, options: &Options) -> Result<Reading> {
     let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
@@ -70,11 +70,10 @@ pub(super) fn read_text(mut chunks: Chunks, size: usize, name: &str, options: &O
     chunks.sizes.1 = chunks.sizes.1.max(BYTES_A_COLUMN * width.saturating_sub(16)).min(1 << 22);
     let shortened;
     let mut parser = Parser::new(&layout, &head, options)?;
-    // Room that is never written costs no memory, and saves moving the columns as they grow.
-    let expected = (size / head.text.len() + 1).saturating_mul(head.lines * 5 / 4 + 1);
-    let mut rows = Rows::new(width, expected.min(MAX_CELLS / width / 8));
-    rows.append(parser.parse(&head)?);
-    parse_rest(chunks, &parser, &mut rows)?;
+    // Room for all the rows saves moving the columns as they grow.
+    let expected = (size as f64 / head.text.len() as f64 * 1.1 * (head.lines + 1) as f64) as usize;
+    let mut rows = parser.parse(&head)?;
+    parse_rest(chunks, &parser, &mut rows, expected.min(MAX_CELLS / width / 8))?;
     let end = options.last.is_none().then(|| end::find(&rows, &layout)).flatten();
     match end {
         // What is below the table must not decide how its columns are written.
@@ -99,7 +98,7 @@ pub(super) fn read_text(mut chunks: Chunks, size: usize, name: &str, options: &O
 }
 
 /// One thread stores the last batch and reads the next, while the others parse this one.
-fn parse_rest(mut chunks: Chunks, parser: &Parser, rows: &mut Rows) -> Result<()> {
+fn parse_rest(mut chunks: Chunks, parser: &Parser, rows: &mut Rows, capacity: usize) -> Result<()> {
     let (mut parsed, mut batch) = (Vec::new(), chunks.batch(BATCH)?);
     while let Some(last) = batch.last() {
         interrupt::check()?;
@@ -107,6 +106,7 @@ fn parse_rest(mut chunks: Chunks, parser: &Parser, rows: &mut Rows) -> Result<()
         progress::report("lines", last.line as u64, None);
         let (next, results) = rayon::join(
             || {
+                rows.columns.iter_mut().for_each(|column| column.reserve(capacity.saturating_sub(column.len())));
                 parsed.drain(..).for_each(|more| rows.append(more));
                 chunks.batch(BATCH)
             },

@@ -1,6 +1,7 @@
 //! A dataset, with an account of how its file was understood.
 
 use itertools::{Itertools, izip};
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::cell::UNREADABLE;
@@ -49,7 +50,7 @@ impl Reading {
         notes.extend(remarks::on_columns(&names, formats));
 
         let calendar = Calendar::new(&drafts, options);
-        let labels = names[0].clone();
+        let (labels, row_count) = (names[0].clone(), drafts[0].values.len());
         let subtotals = rows.subtotals.iter().map(|total| total.row).collect_vec();
         let finish = |(mut draft, name): (Draft, String)| {
             let meaning = draft.measure(&calendar);
@@ -65,7 +66,8 @@ impl Reading {
             }
             (column, meaning)
         };
-        let (columns, meanings) = drafts.into_iter().zip(names).map(finish).unzip();
+        let (columns, meanings) =
+            drafts.into_par_iter().zip(names).with_min_len(1 + (1 << 16) / row_count.max(1)).map(finish).unzip();
         Ok(Self { dataset: Dataset::of(columns), dialect: Some(remarks::dialect(layout, formats)), meanings, notes })
     }
 }

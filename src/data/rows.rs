@@ -9,6 +9,9 @@ use crate::diagnostic::Error;
 /// How many unreadable cells of a column are kept for messages.
 pub(super) const FAULTS_KEPT: usize = 16;
 
+const PENDING_CELLS: usize = 2048;
+const PENDING_ROWS: usize = 16;
+
 /// Why a line is not an ordinary row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Anomaly {
@@ -54,6 +57,8 @@ pub(super) struct Fault {
 pub(super) struct Rows {
     /// NaN where a cell is missing or is text.
     pub columns: Vec<Vec<f64>>,
+    /// Rows that are not yet in the columns, one after another. Writing many columns a cell at a time is slow.
+    pending: Vec<f64>,
     pub text: Vec<TextCells>,
     pub faults: Vec<Vec<Fault>>,
     /// Each with its line.
@@ -79,13 +84,30 @@ impl Rows {
     }
 
     pub fn len(&self) -> usize {
-        self.columns[0].len()
+        self.columns[0].len() + self.pending.len() / self.columns.len()
+    }
+
+    /// Adds a row of numbers alone, which is in the columns after [`Self::flush`].
+    #[inline]
+    pub fn push_numbers(&mut self, numbers: &[f64]) {
+        self.pending.extend_from_slice(numbers);
+        if self.pending.len() >= PENDING_CELLS.max(PENDING_ROWS * numbers.len()) {
+            self.flush();
+        }
+    }
+
+    pub fn flush(&mut self) {
+        let width = self.columns.len();
+        for (k, column) in self.columns.iter_mut().enumerate() {
+            column.extend(self.pending.chunks_exact(width).map(|row| row[k]));
+        }
+        self.pending.clear();
     }
 
     /// Adds a row that has text in the columns `words`.
     pub fn push(&mut self, numbers: &[f64], cells: &[Cow<str>], words: &[usize], line: usize) {
         let (row, is_all_text) = (self.len(), numbers.len() > 1 && numbers.iter().all(|number| number.is_nan()));
-        self.columns.iter_mut().zip(numbers).for_each(|(column, &number)| column.push(number));
+        self.push_numbers(numbers);
         for &column in words {
             let (cell, faults) = (&cells[column], &mut self.faults[column]);
             self.text[column].push(row, cell);

@@ -30,6 +30,7 @@ pub use build::{Batch, Binding, Builder};
 pub use circuit::{Circuit, Effect, Scope, Wire};
 pub use fault::{fault, number, numbers};
 pub use formulas::{Formulas, unchecked_numbers};
+pub use machine::prefetch;
 pub use native::Native;
 pub use op::Op;
 pub use place::{Memory, Place, WriteMode};

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::machine::Hot;
 use super::op::Reduction;
 use super::{Op, Place, WriteMode};
 use crate::diagnostic::interrupt;
@@ -19,6 +20,8 @@ pub struct Tape {
     /// How many registers of each kind it needs.
     pub(super) scalars: usize,
     pub(super) blocks: usize,
+    /// The most totals of any loop in lanes.
+    pub(super) totals: usize,
     pub(super) tables: Vec<Arc<Vec<f64>>>,
     /// The widest vector instructions that the processor has.
     pub(super) arch: pulp::Arch,
@@ -111,6 +114,7 @@ pub(super) struct Loop {
     pub cost: f64,
     /// The output slices that it adds to, unless it also stores and so cannot be split among threads.
     pub adds_to: Option<Vec<usize>>,
+    pub hot: Hot,
 }
 
 impl Loop {

@@ -225,6 +225,86 @@ fn random_circuits_agree_in_scalars_lanes_and_native_code() {
     }
 }
 
+/// What a tape writes while it is interpreted, and again once it is hot.
+fn cold_and_hot(tape: &Tape, inputs: &[&[f64]], length: usize) -> [Vec<f64>; 2] {
+    let run = || {
+        let mut output = vec![0.0; length];
+        tape.run_in_doubles(inputs, &mut [&mut output], &mut []);
+        output
+    };
+    let cold = run();
+    [cold, std::iter::repeat_with(run).nth(machine::PASSES_BEFORE_CODE).unwrap()]
+}
+
+#[test]
+fn generated_code_does_each_operation_as_the_interpreter_does() {
+    let triples = triples();
+    let columns: Vec<Vec<f64>> = (0..3).map(|k| triples.iter().map(|triple| triple[k]).collect()).collect();
+    for op in every_op().filter(|op| op.cost() < 10.0) {
+        let mut circuit = Circuit::default();
+        let last = circuit.whole(triples.len());
+        let scope = circuit.open(Scope::TOP, Circuit::ONE, last, triples.len() as f64);
+        let row = circuit.counter(scope);
+        let operands: Vec<Wire> = (0..op.arity()).map(|k| circuit.load(Place::given(k), row)).collect();
+        let value = circuit.apply(op, &operands);
+        let tape = circuit.tape(&[Effect::store(scope, Place::given(0), row, value)]);
+        let [cold, hot] = cold_and_hot(&tape, &[&columns[0], &columns[1], &columns[2]], triples.len());
+        assert!(cold.iter().zip(&hot).all(|(&cold, &hot)| same_bits(cold, hot)), "{op:?}");
+    }
+}
+
+#[test]
+fn generated_code_agrees_on_random_circuits_of_any_width_and_with_indexes_out_of_range() {
+    for seed in 0..40 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let (first, rows) = (random.usize(0..3), *random.choice(&[1, 3, 4, 7, 21, 32, 255, 258]).unwrap());
+        let length = rows + random.usize(0..10);
+        let columns: [Vec<f64>; 2] = std::array::from_fn(|_| (0..length).map(|_| 4.0 * random.f64() - 2.0).collect());
+        let mut circuit = Circuit::default();
+        let ends = [0, 1].map(|position| circuit.input(2, position));
+        let scope = circuit.open(Scope::TOP, ends[0], ends[1], 100.0);
+        let row = circuit.counter(scope);
+        let [a, b] = [0, 1].map(|slice| circuit.load(Place::given(slice), row));
+        // So many values are needed again at the end that some are spilled, and some pass from kernel to kernel.
+        let parts: Vec<Wire> = (0..12).map(|k| random_gates(&mut circuit, [a, b, row], 100 * seed + k)).collect();
+        let wave = circuit.call(Function::Tanh, &[parts[0]]);
+        let value = parts.iter().rfold(wave, |all, &part| circuit.sub(part, all));
+        let next = circuit.add(row, Circuit::ONE);
+        let products = [a, b].map(|factor| circuit.mul(factor, wave));
+        let totals = products.map(|term| circuit.gather(vec![(scope, term)], Scope::TOP));
+        let (shifted, scalar) =
+            (Place::given(0).part(2, length), random_gates(&mut circuit, [totals[0], totals[1], ends[1]], seed));
+        let tape = circuit.tape(&[
+            Effect::add(scope, shifted, row, value),
+            Effect::add(scope, shifted, next, a),
+            Circuit::output(0, 0, totals[1]),
+            Circuit::output(0, 1, scalar),
+        ]);
+        let [cold, hot] =
+            cold_and_hot(&tape, &[&columns[0], &columns[1], &[first as f64, (first + rows - 1) as f64]], length + 3);
+        assert!(cold.iter().zip(&hot).all(|(&cold, &hot)| same_bits(cold, hot)), "seed {seed}");
+    }
+}
+
+#[test]
+fn exponentials_in_lanes_are_within_a_few_ulps_over_their_whole_range() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let points: Vec<f64> = (0..20_000).map(|k| (random.f64() - 0.5) * [1e-6, 1.0, 6.0, 50.0, 1400.0][k % 5]).collect();
+    for (function, exact, ulps) in
+        [(Function::Exp, pxfm::f_exp as fn(f64) -> f64, 1.0), (Function::Tanh, pxfm::f_tanh, 3.0)]
+    {
+        let formulas =
+            Formulas::new(&[Expr::named("x").apply(function)], &Signature::scalars([Symbol::new("x")])).unwrap();
+        for (&x, got) in points.iter().zip(formulas.at_many(&[&points]).remove(0)) {
+            let wanted = exact(x);
+            assert!(
+                got == wanted || (got - wanted).abs() <= ulps * f64::EPSILON * wanted.abs() + 1e-323,
+                "{function:?}({x})"
+            );
+        }
+    }
+}
+
 #[test]
 fn a_tape_that_would_read_past_its_registers_is_not_valid() {
     let tape = straight_line(Op::Mul);

@@ -27,12 +27,13 @@ impl Tape {
             writes.iter().filter(|_| is_valid).for_each(|&block| written[block as usize] = true);
             is_valid && if let Step::Loop(inner) = step { self.is_valid_loop(inner, &written, has_lanes) } else { true }
         };
-        !(is_in_lanes && body.lanes) && (body.counter as usize) < self.scalars && body.body.iter().all(is_valid_step)
+        let has_room = !body.lanes || !is_in_lanes && body.totals.len() <= self.totals;
+        has_room && (body.counter as usize) < self.scalars && body.body.iter().all(is_valid_step)
     }
 }
 
 /// The blocks that a step reads, with every scalar that it touches; and the blocks that it writes.
-fn operands(step: &Step) -> (Vec<Register>, Vec<BlockId>) {
+pub(super) fn operands(step: &Step) -> (Vec<Register>, Vec<BlockId>) {
     use Register::{Block, Scalar};
     let of = |indexes: Indexes| match indexes {
         Indexes::Strided { first, .. } => Scalar(first),

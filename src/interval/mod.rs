@@ -5,6 +5,7 @@
 //! formulas in a form that also runs backward, for searches that look at millions of boxes.
 
 mod asymptotic;
+pub mod convexity;
 mod graph;
 mod jet;
 mod number;

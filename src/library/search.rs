@@ -3,15 +3,18 @@
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
+use crate::commands::posed::Clause;
 use crate::diagnostic::Result;
-use crate::expr::Signature;
+use crate::expr::{Signature, Symbol};
 use crate::fail;
+use crate::optimize::constraints::Constraints;
 use crate::optimize::minimize::{Begin, minimize};
+use crate::optimize::multipliers::Standing;
 use crate::optimize::{self, Compiled, Method, Optimizer, Problem, Status};
 use crate::syntax;
 use crate::workspace::Workspace;
 
-/// A function with its bounds and optimizer, made by [`Function::search`](super::Function::search).
+/// A function with its constraints and optimizer, made by [`Function::search`](super::Function::search).
 #[derive(Clone)]
 pub struct Search {
     compiled: Arc<Compiled>,
@@ -35,6 +38,8 @@ pub struct Solution {
     pub message: String,
     /// If the status is proved of a point, the least and greatest value of each of its coordinates.
     pub enclosure: Option<Vec<(f64, f64)>>,
+    /// Each constraint and bound in turn, with a multiplier for each of its entries.
+    pub multipliers: Vec<(String, Vec<f64>)>,
 }
 
 impl Search {
@@ -44,12 +49,10 @@ impl Search {
 
     /// Keeps a variable, or every entry of a vector, within a range such as `0.0..=1.0` or `..=0.5`. Its ends are
     /// always included.
-    pub fn bound(mut self, variable: &str, range: impl RangeBounds<f64>) -> Result<Self> {
-        let signature = self.compiled.signature();
-        let Some((parameter, offset)) = signature.offsets().find(|(parameter, _)| parameter.name.name() == variable)
-        else {
+    pub fn bound(self, variable: &str, range: impl RangeBounds<f64>) -> Result<Self> {
+        if !self.compiled.signature().contains(Symbol::new(variable)) {
             fail!("the function has no variable `{variable}`");
-        };
+        }
         let end = |bound: Bound<&f64>, open: f64| match bound {
             Bound::Included(&end) | Bound::Excluded(&end) => end,
             Bound::Unbounded => open,
@@ -58,9 +61,24 @@ impl Search {
         if lower.is_nan() || upper.is_nan() {
             fail!("a bound on `{variable}` is not a number");
         }
-        for coordinate in offset..offset + parameter.count() {
-            self.problem.bounds.restrict(coordinate, lower, upper, || signature.name(coordinate))?;
+        if lower > upper || lower == f64::INFINITY || upper == f64::NEG_INFINITY {
+            fail!("no value of `{variable}` is at least {lower} and at most {upper}");
         }
+        let mut ends = [(">=", lower), ("<=", upper)].into_iter().filter(|(_, end)| end.is_finite());
+        ends.try_fold(self, |search, (relation, end)| search.subject_to(&format!("{variable} {relation} {end:e}")))
+    }
+
+    /// Adds equations and inequalities, written as after `where`: `"x + y = 1, x*y >= 0"`.
+    pub fn subject_to(mut self, constraints: &str) -> Result<Self> {
+        let statements: Vec<_> = syntax::statements(&format!("where {constraints}")).collect::<Result<_>>()?;
+        let [statement] = &statements[..] else { fail!("expected constraints with commas between") };
+        let (mut arguments, signature) = (statement.arguments(), self.compiled.signature());
+        let clause = Clause::read(&Workspace::default(), &arguments, &["where"], signature)?;
+        clause.skip(&mut arguments);
+        arguments.finish()?;
+        clause.in_numbers(signature)?;
+        let typed = self.problem.constraints.typed.iter().map(|(typed, _)| typed.clone()).chain(clause.constraints);
+        self.problem = self.problem.clone().under(Arc::new(Constraints::new(typed.collect(), signature)?))?;
         Ok(self)
     }
 
@@ -80,6 +98,7 @@ impl Search {
         let begin = |problem: &Problem, x: &[f64]| self.begin(problem, x);
         let mut run = minimize(self.problem.clone(), start, self.optimizer.as_ref().map(|_| &begin as Begin))?;
         run.prove();
+        run.heed_strict_inequalities();
         Ok(Run(run).solution())
     }
 
@@ -132,12 +151,15 @@ impl Run {
     pub fn solution(&self) -> Solution {
         let verdict = self.0.verdict();
         let ranges = verdict.evidence.as_ref().and_then(|evidence| evidence.enclosure());
+        let of_constraint =
+            |standing: Standing| (standing.text, standing.entries.iter().map(|entry| entry.multiplier).collect());
         Solution {
             x: self.point().to_vec(),
             f: self.0.f(),
             status: verdict.status,
             message: verdict.message.clone(),
             enclosure: ranges.map(|ranges| ranges.iter().map(|range| (range.low, range.high)).collect()),
+            multipliers: self.0.standings().into_iter().map(of_constraint).collect(),
         }
     }
 }

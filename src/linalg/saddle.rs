@@ -6,10 +6,11 @@
 use std::sync::Arc;
 
 use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
+use faer::linalg::cholesky::ldlt;
 use faer::sparse::linalg::cholesky::supernodal::SupernodalLdltRef;
 use faer::sparse::linalg::cholesky::{LdltRef, SymbolicCholesky, SymbolicCholeskyRaw, factorize_symbolic_cholesky};
 use faer::sparse::{SparseColMatRef, SymbolicSparseColMatRef};
-use faer::{Conj, MatMut, Par, Side};
+use faer::{Conj, Mat, MatMut, Par, Side};
 use nalgebra::{DVector, Dyn, LBLT};
 
 use super::{Pattern, SparseSymmetric};
@@ -38,6 +39,8 @@ pub struct Saddle {
 enum Form {
     Pivoted(LBLT<f64, Dyn>),
     Sparse(Arc<SymbolicCholesky<usize>>, Vec<f64>),
+    /// The factors in the ordering of the analysis.
+    Dense(Arc<SymbolicCholesky<usize>>, Mat<f64>),
 }
 
 impl SaddlePattern {
@@ -70,7 +73,9 @@ impl SaddlePattern {
         }
         let (form, negatives) = match self.analysis.clone() {
             Some(analysis) => {
-                interrupt::aside_if_long(self.cost() as usize, move || sparse(analysis, &regular)).ok()?
+                // Blocked products repay the zeros once a quarter of the factor is filled.
+                let factor = if 8 * analysis.len_val() >= regular.order().pow(2) { dense } else { sparse };
+                interrupt::aside_if_long(self.cost() as usize, move || factor(analysis, &regular)).ok()?
             }
             None => pivoted(&regular),
         }?;
@@ -110,6 +115,19 @@ fn sparse(analysis: Arc<SymbolicCholesky<usize>>, matrix: &SparseSymmetric) -> O
         }
     };
     Some((Form::Sparse(analysis, values), negatives))
+}
+
+fn dense(analysis: Arc<SymbolicCholesky<usize>>, matrix: &SparseSymmetric) -> Option<(Form, usize)> {
+    let (n, places) = (matrix.order(), analysis.perm()?.arrays().1);
+    let mut factors = Mat::zeros(n, n);
+    for (i, j, entry) in matrix.lower_entries() {
+        factors[(places[i].max(places[j]), places[i].min(places[j]))] = entry;
+    }
+    with_scratch(ldlt::factor::cholesky_in_place_scratch::<f64>(n, Par::Seq, Default::default()), |stack| {
+        ldlt::factor::cholesky_in_place(factors.as_mut(), Default::default(), Par::Seq, stack, Default::default()).ok()
+    })?;
+    let negatives = (0..n).filter(|&k| factors[(k, k)] < 0.0).count();
+    Some((Form::Dense(analysis, factors), negatives))
 }
 
 fn with_scratch<T>(size: StackReq, work: impl FnOnce(&mut MemStack) -> T) -> T {
@@ -157,6 +175,15 @@ impl Saddle {
                 });
                 b
             }
+            Form::Dense(analysis, factors) => {
+                let (order, places) = analysis.perm().expect("the factors were made with it").arrays();
+                let mut column = Mat::from_fn(n, 1, |k, _| b[order[k]]);
+                let (lower, diagonal) = (factors.as_ref(), factors.diagonal());
+                with_scratch(StackReq::EMPTY, |stack| {
+                    ldlt::solve::solve_in_place(lower, diagonal, column.as_mut(), Par::Seq, stack)
+                });
+                places.iter().map(|&k| column[(k, 0)]).collect()
+            }
         }
     }
 }
@@ -164,6 +191,19 @@ impl Saddle {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_full_jacobian_is_factored_densely() {
+        let (n, m) = (MOST_PIVOTED, MOST_PIVOTED / 2);
+        let cells = (n..n + m).flat_map(|i| (0..n).map(move |j| (i, j)));
+        let saddle = SaddlePattern::new(Pattern::of_cells(n + m, cells), n).unwrap();
+        let entry = |(i, j): (usize, usize)| if i == j { f64::from(i < n) } else { ((i * i * (j + 1)) as f64).sin() };
+        let factors = saddle.factor(saddle.pattern.cells().map(entry).collect()).unwrap();
+        assert!(matches!(factors.form, Form::Dense(..)) && factors.negatives == m);
+        let wanted: Vec<f64> = (0..n + m).map(|i| (i % 7) as f64).collect();
+        let x = factors.solve(&factors.matrix.times(&wanted));
+        assert!(x.iter().zip(&wanted).all(|(x, wanted)| (x - wanted).abs() < 1e-7));
+    }
 
     #[test]
     fn counts_negative_eigenvalues_and_solves_at_either_size() {

@@ -17,6 +17,8 @@ pub struct Constraint {
     /// What must be at most 0, all of one shape: two for a range such as `0 <= x <= 2`. An equation has one, its left
     /// side less its right.
     pub sides: Vec<Value>,
+    /// For each side, whether it must be less than 0.
+    pub are_strict: Vec<bool>,
 }
 
 /// `slope*(x[coordinate] - root)`
@@ -67,13 +69,41 @@ impl Constraints {
                 return Ok(Placement::Bounds(limits));
             }
         }
+        Ok(self.add_rows(side, is_equation))
+    }
+
+    fn add_rows(&mut self, side: &Value, is_equation: bool) -> Placement {
         let first = self.row_count();
         self.blocks.push((side.clone(), is_equation));
-        Ok(Placement::Rows(first..first + side.count()))
+        Placement::Rows(first..first + side.count())
+    }
+
+    /// The same constraints, none of which is kept as a bound.
+    pub fn all_as_rows(&self) -> Self {
+        let mut all = Self::default();
+        for (constraint, _) in &self.typed {
+            let placements = constraint.sides.iter().map(|side| all.add_rows(side, constraint.is_equation)).collect();
+            all.typed.push((constraint.clone(), placements));
+        }
+        all
     }
 
     pub fn has_equation(&self) -> bool {
         self.typed.iter().any(|(constraint, _)| constraint.is_equation)
+    }
+
+    pub fn has_strict(&self) -> bool {
+        self.typed.iter().any(|(constraint, _)| constraint.are_strict.contains(&true))
+    }
+
+    /// The bounds whose own ends are ruled out.
+    pub fn strict_bounds(&self) -> impl Iterator<Item = &Affine> {
+        let sides =
+            self.typed.iter().flat_map(|(constraint, placements)| placements.iter().zip(&constraint.are_strict));
+        sides.flat_map(|side| match side {
+            (Placement::Bounds(limits), true) => &limits[..],
+            _ => &[],
+        })
     }
 
     pub fn row_count(&self) -> usize {

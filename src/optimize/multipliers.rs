@@ -41,6 +41,8 @@ pub struct Entry {
     pub multiplier: f64,
     /// By how much it fails, or less than 0 by its slack. An equation's is its left side less its right.
     pub excess: f64,
+    /// Whether it is active, and strict.
+    pub is_ruled_out: bool,
 }
 
 impl Multipliers {
@@ -107,22 +109,28 @@ impl Multipliers {
             let is_active = self.x[j] == root || self.is_held[j] && problem.bounds.nearest(j, self.x[j]) == root;
             let takes_it = is_active && (is_equation || !problem.bounds.is_fixed(j) || unclaimed[j] * slope < 0.0);
             let multiplier = if takes_it { -std::mem::take(&mut unclaimed[j]) / slope } else { 0.0 };
-            Entry { is_active, multiplier, excess: slope * (self.x[j] - root) }
+            Entry { is_active, multiplier, excess: slope * (self.x[j] - root), is_ruled_out: false }
         };
         let of_row = |i: usize| Entry {
             is_active: self.c[i].abs() <= self.tolerances[i],
             multiplier: self.y[i],
             excess: self.c[i],
+            is_ruled_out: false,
         };
         let mut standings = Vec::new();
         for (constraint, placements) in &problem.constraints.typed {
             let is_equation = constraint.is_equation;
-            let sides = placements.iter().map(|placement| match placement {
-                Placement::Bounds(limits) => limits.iter().map(|limit| of_bound(limit, is_equation)).collect_vec(),
-                Placement::Rows(rows) => rows.clone().map(of_row).collect(),
+            let sides = placements.iter().zip(&constraint.are_strict).map(|(placement, &is_strict)| {
+                let mut entries = match placement {
+                    Placement::Bounds(limits) => limits.iter().map(|limit| of_bound(limit, is_equation)).collect_vec(),
+                    Placement::Rows(rows) => rows.clone().map(of_row).collect(),
+                };
+                entries.iter_mut().for_each(|entry| entry.is_ruled_out = is_strict && entry.is_active);
+                entries
             });
             let nearer = |(a, b): (Entry, Entry)| Entry {
                 multiplier: a.multiplier + b.multiplier,
+                is_ruled_out: a.is_ruled_out || b.is_ruled_out,
                 ..if a.excess >= b.excess { a } else { b }
             };
             let mut entries =
@@ -136,11 +144,15 @@ impl Multipliers {
 }
 
 impl Standing {
-    pub fn new(Constraint { text, is_equation, sides }: &Constraint, entries: Vec<Entry>) -> Self {
+    pub fn new(Constraint { text, is_equation, sides, .. }: &Constraint, entries: Vec<Entry>) -> Self {
         Self { text: text.clone(), is_equation: *is_equation, is_scalar: sides[0].as_scalar().is_some(), entries }
     }
 
+    pub fn rules_out_the_point(&self) -> bool {
+        self.entries.iter().any(|entry| entry.is_ruled_out)
+    }
+
     pub fn is_broken(&self, entry: &Entry) -> bool {
-        !entry.is_active && (self.is_equation || entry.excess > 0.0 || entry.excess.is_nan())
+        entry.is_ruled_out || !entry.is_active && (self.is_equation || entry.excess > 0.0 || entry.excess.is_nan())
     }
 }

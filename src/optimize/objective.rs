@@ -38,6 +38,17 @@ pub trait Objective: Send + Sync {
         false
     }
 
+    /// Rough operations in forming the Hessian, if it is known to be dense.
+    fn dense_hessian_cost(&self) -> Option<u64> {
+        None
+    }
+
+    /// A positive number that no eigenvalue of the Hessian is below anywhere, where the formula shows one and the
+    /// Hessian is too dear to form.
+    fn strong_convexity(&self) -> Option<f64> {
+        None
+    }
+
     /// Overwrites `product` with the Hessian times `direction`, at the cost of a few gradients.
     fn hessian_times(&self, x: &[f64], direction: &[f64], product: &mut [f64]);
 

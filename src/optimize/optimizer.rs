@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use super::methods::constrained::sequential;
 use super::methods::{Choice, Setting};
 use super::rule::RuleChoice;
 use super::{Compiled, Method, Problem};
 use crate::diagnostic::Result;
-use crate::expr::Number;
+use crate::expr::{Expr, Number};
 
 #[derive(Clone)]
 pub enum Optimizer {
@@ -33,6 +34,20 @@ impl Optimizer {
     /// Whether a step sees only a batch of the rows.
     pub fn is_stochastic(&self) -> bool {
         matches!(self, Self::Rule(rule) if rule.batching.size.is_some())
+    }
+
+    /// The problem as this optimizer takes it. One that comes from outside charges for bounds like any other
+    /// constraint, unless a formula may need them in order to be defined.
+    pub fn posing(&self, problem: Problem) -> Result<Problem> {
+        let is_exterior = matches!(self, Self::Method(choice) if sequential::is_exterior(choice));
+        let formulas = problem.constraints.blocks.iter().flat_map(|(block, _)| block.formulas());
+        let is_total =
+            || problem.objective.symbolic().is_some_and(|f| formulas.chain([&f.as_written]).all(Expr::is_total));
+        if !is_exterior || problem.constraints.bounds.is_open() || !is_total() {
+            return Ok(problem);
+        }
+        let rows = problem.constraints.all_as_rows();
+        problem.under(Arc::new(rows))
     }
 
     /// Fresh state at `start`. `compiled` is the problem's objective.

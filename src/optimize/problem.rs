@@ -131,6 +131,15 @@ impl Problem {
         2.0 * (finite(self.objective.rounding(x)).max(f64::EPSILON * f.abs()) + of_point)
     }
 
+    /// Whether strong convexity, by `|x - x*| <= |g|/μ`, puts the minimizer within this share of the median coordinate.
+    pub fn is_certainly_near(&self, x: &[f64], gradient: &[f64], share: f64) -> bool {
+        let is_free = self.bounds.is_open() && self.form.is_none();
+        is_free.then(|| self.objective.strong_convexity()).flatten().is_some_and(|modulus| {
+            let mut sizes: Vec<f64> = x.iter().map(|x| x.abs()).collect();
+            norm(gradient) / modulus <= share * *sizes.select_nth_unstable_by(x.len() / 2, f64::total_cmp).1
+        })
+    }
+
     /// Whether f may have a pole in the part of a box within the bounds, or an edge that is not in its domain.
     pub fn has_a_gap_in(&self, ranges: &[Interval]) -> bool {
         let within = |(i, range): (usize, &Interval)| {
@@ -155,6 +164,11 @@ impl Problem {
     pub fn switches(&self, x: &[f64]) -> Option<(Vec<f64>, DMatrix<f64>)> {
         (self.objective.cost().saturating_mul(x.len() as u64) <= MOST_SWITCH_WORK)
             .then(|| self.objective.switches(x))?
+    }
+
+    /// Whether it is large, and each variable takes part in so many terms that the Hessian will be dense and dear.
+    pub fn is_large_and_dense(&self) -> bool {
+        self.dimension() > SMALL && self.objective.cost() > 200 * self.dimension() as u64
     }
 
     /// Rough operations in forming and factoring the Hessian, which is taken to be sparse unless it is small.

@@ -1,18 +1,33 @@
 //! Arithmetic on points held as slices, and how they read in a sentence.
 
 use itertools::Itertools;
+use pulp::Arch;
 
 use crate::diagnostic::digits::rounded;
 pub use crate::eval::is_finite;
 
+/// From this length, the widest vector instructions repay the look at what the processor has.
+const LONG: usize = 256;
+
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
-    // Independent partial sums let the compiler use vector instructions.
-    let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
-    let mut sums = [0.0; 4];
-    for (a, b) in a_blocks.iter().zip(b_blocks) {
-        sums = std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]);
+    /// Independent partial sums let the compiler use vector instructions.
+    #[inline(always)]
+    fn in_parts<const N: usize>(a: &[f64], b: &[f64]) -> f64 {
+        let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<N>(), b.as_chunks::<N>());
+        let mut sums = [0.0; N];
+        for (a, b) in a_blocks.iter().zip(b_blocks) {
+            (0..N).for_each(|lane| sums[lane] += a[lane] * b[lane]);
+        }
+        a_rest.iter().zip(b_rest).fold(sums.iter().sum(), |sum, (a, b)| sum + a * b)
     }
-    a_rest.iter().zip(b_rest).fold(sums.iter().sum(), |sum, (a, b)| sum + a * b)
+    if a.len() < LONG {
+        in_parts::<4>(a, b)
+    } else {
+        Arch::new().dispatch(
+            #[inline(always)]
+            || in_parts::<16>(a, b),
+        )
+    }
 }
 
 /// The Euclidean length, safe from overflow and underflow.
@@ -40,7 +55,18 @@ pub fn plus(a: &[f64], factor: f64, b: &[f64]) -> Vec<f64> {
 
 /// `a += factor·b`
 pub fn add(a: &mut [f64], factor: f64, b: &[f64]) {
-    a.iter_mut().zip(b).for_each(|(a, b)| *a += factor * b);
+    #[inline(always)]
+    fn each(a: &mut [f64], factor: f64, b: &[f64]) {
+        a.iter_mut().zip(b).for_each(|(a, b)| *a += factor * b);
+    }
+    if a.len() < LONG {
+        each(a, factor, b)
+    } else {
+        Arch::new().dispatch(
+            #[inline(always)]
+            || each(a, factor, b),
+        )
+    }
 }
 
 pub fn minus(a: &[f64], b: &[f64]) -> Vec<f64> {

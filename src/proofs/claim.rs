@@ -5,7 +5,6 @@ use std::cmp::Ordering;
 use itertools::Itertools;
 use nalgebra::DMatrix;
 
-use super::convexity::Rules;
 use super::enclosed::Enclosed;
 use super::exact::{candidates, vanishes};
 use super::inequality::{self, rows};
@@ -15,6 +14,7 @@ use crate::calculus::check::conjuncts;
 use crate::calculus::domain::as_comparison;
 use crate::calculus::{degree, gradient, hessian};
 use crate::expr::{Expr, Function, Node, Signature, Symbol};
+use crate::interval::convexity::Rules;
 use crate::interval::{Enclosures, Graph, Interval, Regularity};
 
 /// The operations allowed for each way of proving it.

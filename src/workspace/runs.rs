@@ -156,6 +156,7 @@ impl Workspace {
         mut start: Vec<f64>,
     ) -> Result<()> {
         let optimizer = self.runs.chosen().cloned().map_or_else(|| self.optimizer(DEFAULT_OPTIMIZER), Ok)?;
+        let problem = optimizer.posing(problem)?;
         problem.bounds.project(&mut start);
         let method = optimizer.begin(compiled, &problem, &start)?;
         self.set_run(formula, Run::start(problem, method)?);

@@ -234,3 +234,44 @@ fn what_is_no_constraint_is_refused() {
         ("minimize x^2 + y^2 from (1, 1) with bfgs where x + y >= 1", "interior"),
     ]);
 }
+
+#[test]
+fn a_strict_inequality_rules_out_its_end() {
+    let cases = [
+        ("minimize x^2 where x > 1", "unbounded"),
+        ("maximize x + y from (0, 0) where x^2 + y^2 < 2", "unbounded"),
+        ("minimize x^2 where 1 <= x < 2", "minimum"),
+        ("minimize x^2 where 1 < x <= 2", "unbounded"),
+        ("minimize x^2 where x > 1, x < 1", "infeasible"),
+        ("minimize x^2 + y^2 where x + y > 1, x + y < 1", "stalled"),
+        ("maximize ln(x) + ln(y) where x + y = 1, x > 0, y > 0", "maximum"),
+        ("classify x^2 at 1 where x > 1", "infeasible"),
+        ("use gd(lr = 0.1)\nstart x^2 at 3 where x > 1\nrun", "unbounded"),
+    ];
+    for (script, status) in cases {
+        let found = last(script);
+        assert_eq!(found["status"], status, "{found}");
+        assert!(found["global"] != true || ["minimum", "maximum"].contains(&status));
+    }
+    for (side, x) in [("x > -1", 1.0), ("x < 1", -1.0)] {
+        let found = last(&format!("minimize (x^2 - 1)^2 where {side}"));
+        assert_eq!((&found["x"], &found["global"]), (&json!([x]), &json!(true)));
+    }
+    near(&last("solve(sin(x) = 0, x) over 0 < x < 4")["value"], &[std::f64::consts::PI], 1e-12);
+    assert_eq!(last("solve(x^2 < 4, x) over x > 0")["text"], "0 < x < 2");
+    for script in ["stationary x^3 - 3x over x > 1", "stationary x^2 + y^2 where x + y > 1"] {
+        assert_eq!(last(script)["points"], json!([]));
+    }
+}
+
+#[test]
+fn the_penalty_method_approaches_a_bound_from_outside() {
+    // The minimizer of x^2 + rho/2 (1 - x)^2 is rho/(2 + rho).
+    let outcome = run("use penalty\nstart x^2 at 0 where x >= 1\nstep\nstep\nrun").ok();
+    let runs = outcome.of("run");
+    near(&runs[1]["x"], &[1.0 / 3.0], 1e-9);
+    near(&runs[2]["x"], &[10.0 / 12.0], 1e-9);
+    assert_eq!(runs[3]["status"], "minimum");
+    near(&multipliers(runs[3]), &[2.0], 1e-6);
+    near(&last("minimize x - sqrt(x) from 4 with penalty where x >= 1")["x"], &[1.0], 1e-12);
+}

@@ -25,6 +25,7 @@ pub struct Row {
     /// What its multiplier multiplies: an inequality's smaller side less its larger, an equation's right side less its left.
     pub formula: Expr,
     pub is_equation: bool,
+    pub is_strict: bool,
     pub multiplier: Symbol,
 }
 
@@ -58,7 +59,7 @@ impl Lagrangian {
             .filter(|&name| !is_taken(name))
             .take(rows.len())
             .collect_vec();
-        let row = |((formula, is_equation), multiplier)| Row { formula, is_equation, multiplier };
+        let row = |((formula, is_equation), multiplier)| Row { formula, is_equation, is_strict: false, multiplier };
         Self { rows: rows.into_iter().zip(names).map(row).collect(), f, variables }
     }
 
@@ -163,8 +164,13 @@ impl Lagrangian {
             .filter_map(|i| Some((solution.multipliers.get(i)? * direction, Admission::NegativeMultiplier(i))));
         let mut conditions = Vec::new();
         for (value, failure) in slacks.chain(prices) {
+            let is_strict = matches!(failure, Admission::Breaks(i) if self.rows[i].is_strict);
             match sign(&value, solution.is_exact) {
                 _ if is_undefined(&value) => return failure,
+                Some(Ordering::Equal) if is_strict => return failure,
+                None if is_strict && !value.sign().is_positive() => {
+                    conditions.push(Expr::zero().with(Function::Less, tidy(&value)))
+                }
                 Some(Ordering::Less) => return failure,
                 None if !value.sign().is_nonnegative() => {
                     conditions.push(Expr::zero().with(Function::LessEqual, tidy(&value)))

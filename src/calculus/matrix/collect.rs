@@ -53,7 +53,6 @@ fn sum(expr: &Expr) -> Expr {
     let end = |matrix: &Option<Expr>, is_first: bool| {
         matrix.as_ref().map(chain).map(|factors| factors[if is_first { 0 } else { factors.len() - 1 }].clone())
     };
-    let mut candidates = vec![expr.clone()];
     for is_first in [true, false] {
         let Some(shared) = terms.iter().filter_map(|(_, matrix)| end(matrix, is_first)).duplicates().next() else {
             continue;
@@ -76,6 +75,5 @@ fn sum(expr: &Expr) -> Expr {
         }
     }
     let (scale, rest) = content(expr);
-    candidates.push(scale * rest);
-    candidates.into_iter().min_by_key(length).unwrap_or_else(|| expr.clone())
+    std::cmp::min_by_key(expr.clone(), scale * rest, length)
 }

@@ -46,8 +46,9 @@ impl Trial {
     }
 
     pub fn begin(&self, optimizer: &Optimizer, start: &[f64]) -> Result<Run> {
-        let start = self.problem.bounds.along(start, 0.0, start);
-        Run::start(self.problem.clone(), optimizer.begin(&self.compiled, &self.problem, &start)?)
+        let problem = optimizer.posing(self.problem.clone())?;
+        let method = optimizer.begin(&self.compiled, &problem, &problem.bounds.along(start, 0.0, start))?;
+        Run::start(problem, method)
     }
 
     /// One whole run, stepped as by `step`.

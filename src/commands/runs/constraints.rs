@@ -66,6 +66,7 @@ fn describe(standing: &Standing, entry: &Entry, sense: Sense, is_solution: bool)
     let (size, excess) = (rounded(entry.multiplier.abs(), 4), rounded(entry.excess.abs(), 4));
     let verb = |rises: bool| if rises { "raises" } else { "lowers" };
     let (state, meaning) = match entry.multiplier {
+        _ if entry.is_ruled_out => ("broken", "its sides are equal".into()),
         _ if standing.is_broken(entry) => ("broken", format!("it fails by {excess}")),
         _ if !entry.is_active => ("no", format!("it has a slack of {excess}")),
         ..0.0 if !standing.is_equation => ("yes", "wrong sign: f improves on moving off it".into()),

@@ -5,7 +5,7 @@ use crate::commands::{Command, Context, runs};
 use crate::diagnostic::digits::rounded;
 use crate::diagnostic::{Error, Result};
 use crate::optimize::curvature::{self, Curvature, MOST_EIGENVALUES};
-use crate::optimize::multipliers::Multipliers;
+use crate::optimize::multipliers::{Multipliers, Standing};
 use crate::optimize::vector::{is_finite, largest, listed, norm, plus};
 use crate::optimize::verdict::{Scales, Standard, Unmet, examine, has_a_slope, kkt_point_near};
 use crate::optimize::{Evidence, Problem, Sense, Status, Verdict};
@@ -112,6 +112,8 @@ fn under_constraints(problem: &Problem, x: Vec<f64>, scales: &Scales) -> Output 
     let verdict = examine(problem, &x, scales, Standard::Final);
     let multipliers = verdict.as_ref().and_then(|verdict| verdict.multipliers.clone());
     let multipliers = multipliers.unwrap_or_else(|| Multipliers::at(problem, &x, None).into());
+    let standings = multipliers.standings(problem);
+    let verdict = verdict.filter(|_| !standings.iter().any(Standing::rules_out_the_point));
     let nearby = problem
         .form()
         .filter(|_| verdict.is_none())
@@ -126,7 +128,6 @@ fn under_constraints(problem: &Problem, x: Vec<f64>, scales: &Scales) -> Output 
         (None, Some(unmet)) => ("not stationary", Some(Evidence::Numerical), format!("{unmet}{nearby}")),
         (None, None) => (Status::Stalled.name(), None, NEARLY.into()),
     };
-    let standings = multipliers.standings(problem);
     let rows = [("value", Math::number(f)), ("gradient", Math::vector(&g))];
     let output = runs::with_evidence(Output::new("classify"), evidence.as_ref())
         .field("status", status)

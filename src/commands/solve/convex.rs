@@ -8,9 +8,10 @@ use super::{Posed, definite};
 use crate::commands::{Command, Context};
 use crate::diagnostic::{Error, Locate, Result};
 use crate::expr::{Expr, Shape, Value};
+use crate::interval::convexity::{Rules, Step};
 use crate::optimize::vector::listed;
 use crate::output::{Json, Output, Text, ends};
-use crate::proofs::convexity::{Analysis, Chord, Rules, Step, analyze};
+use crate::proofs::convexity::{Analysis, Chord, analyze};
 use crate::proofs::region::around;
 use crate::syntax::Arguments;
 
@@ -90,6 +91,9 @@ fn report(analysis: &Analysis) -> Result<Output> {
             let hessian =
                 if n == 1 { entries[0].clone().into() } else { Value::listed(Shape::Matrix(n, n), entries.clone()) };
             output = output.line(Text::new().plain("the Hessian H = ").math(&hessian));
+        }
+        if is_proved && analysis.has_boundary {
+            output = output.line("By continuity, it is enough to look inside the region, off its boundary. There:");
         }
         output = definite::reasons(output, found, &analysis.variables, "H")?;
     } else if let Some((_, found)) = analysis.hessian.as_ref().filter(|_| !is_proved) {

@@ -42,7 +42,12 @@ impl Posed<'_> {
             }
         }
         let Flat { formula, variables } = flat(&self.formula.body)?;
-        Ok((Lagrangian::new(sense.pick(formula.clone(), formula.negated()), variables, rows), origins))
+        let mut lagrangian = Lagrangian::new(sense.pick(formula.clone(), formula.negated()), variables, rows);
+        let strictness = self.clause.constraints.iter().flat_map(|constraint| {
+            constraint.are_strict.iter().flat_map(|&is_strict| vec![is_strict; constraint.sides[0].count()])
+        });
+        lagrangian.rows.iter_mut().zip(strictness).for_each(|(row, is_strict)| row.is_strict = is_strict);
+        Ok((lagrangian, origins))
     }
 }
 

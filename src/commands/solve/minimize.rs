@@ -127,8 +127,10 @@ fn run(context: &mut Context, arguments: &mut Arguments, sense: Sense) -> Result
         .optimizer
         .as_ref()
         .map(|(optimizer, span)| |problem: &Problem, x: &[f64]| optimizer.begin(&compiled, problem, x).at(*span));
+    let taken =
+        request.optimizer.as_ref().map_or(Ok(problem.clone()), |(optimizer, _)| optimizer.posing(problem.clone()))?;
     let solve = |start: &[f64], tally: &Tally| {
-        minimize_counting(&problem, start, begin.as_ref().map(|begin| begin as Begin), tally)
+        minimize_counting(&taken, start, begin.as_ref().map(|begin| begin as Begin), tally)
     };
 
     let (run, output) = match (request.starts, request.start) {
@@ -142,7 +144,8 @@ fn run(context: &mut Context, arguments: &mut Arguments, sense: Sense) -> Result
             let widths: Vec<f64> = ranges.iter().map(|(lower, upper)| upper - lower).collect();
             let mut basins = survey(&starts, &widths, |start| solve(start, &Tally::new(request.steps)))?;
             basins[0].run.prove();
-            let extent = Extent::by_convexity(&basins[0].run, &problem);
+            basins.iter_mut().for_each(|basin| basin.run.heed_strict_inequalities());
+            let mut extent = Extent::by_convexity(&basins[0].run, &problem);
             extent.conclude(&mut basins[0].run, false);
             (basins[0].run.clone(), listing(with_extent(runs::report(&basins[0].run), &extent, sense), &basins, count))
         }
@@ -157,7 +160,7 @@ fn run(context: &mut Context, arguments: &mut Arguments, sense: Sense) -> Result
                 run.prove();
                 run
             });
-            let (mut run, extent) = match first {
+            let (mut run, mut extent) = match first {
                 Ok(run) if is_local => (run.clone(), Extent::by_convexity(&run, &problem)),
                 Err(error) if is_local => return Err(error),
                 first => {

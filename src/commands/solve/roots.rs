@@ -31,7 +31,7 @@ pub fn solve(workspace: &Workspace, call: &Ast, parts: &[Ast], arguments: &mut A
     let mut scope = workspace.scope();
     if let Some((condition, x)) = scope.inequality(parts).at(call.span)? {
         let within =
-            range(workspace, arguments, &[x])?.into_iter().map(|row| row.with(Function::LessEqual, 0)).collect_vec();
+            range(workspace, arguments, &[x])?.into_iter().map(|(row, relation)| row.with(relation, 0)).collect_vec();
         let has_range = !within.is_empty();
         let work = if !has_range { OPEN_WORK } else { BOUNDED_WORK / 10 };
         let set = inequality::solve(&Expr::all(within.into_iter().chain([condition])), x, work).at(call.span)?;
@@ -43,7 +43,7 @@ pub fn solve(workspace: &Workspace, call: &Ast, parts: &[Ast], arguments: &mut A
         return intervals(&set.ok_or_else(unsettled)?, x).map(Solved::Otherwise);
     }
     let (equations, unknowns) = scope.system(parts).at(call.span)?;
-    let rows = range(workspace, arguments, &unknowns)?;
+    let (rows, relations): (Vec<_>, Vec<_>) = range(workspace, arguments, &unknowns)?.into_iter().unzip();
     let region = bounded_by(&rows, &unknowns)
         .ok_or_else(|| Error::new("this range is empty").hint("put its lower end first").at(arguments.last_span()))?;
     let roots = if rows.is_empty() {
@@ -56,24 +56,26 @@ pub fn solve(workspace: &Workspace, call: &Ast, parts: &[Ast], arguments: &mut A
         roots::solve(&equations, &unknowns, &region, if is_bounded { BOUNDED_WORK } else { OPEN_WORK })
     };
     interrupt::check()?;
-    listing(&roots.at(call.span)?, &unknowns, !rows.is_empty()).map(Solved::Otherwise)
+    let mut roots = roots.at(call.span)?;
+    for (row, _) in rows.iter().zip(relations).filter(|(_, relation)| *relation == Function::Less) {
+        roots.keep_below_zero(row, &unknowns);
+    }
+    listing(&roots, &unknowns, !rows.is_empty()).map(Solved::Otherwise)
 }
 
-/// What the `over` clause makes at most 0.
-fn range(workspace: &Workspace, arguments: &mut Arguments, unknowns: &[Symbol]) -> Result<Vec<Expr>> {
+/// What the `over` clause compares with 0, and how.
+fn range(workspace: &Workspace, arguments: &mut Arguments, unknowns: &[Symbol]) -> Result<Vec<(Expr, Function)>> {
     let signature = Signature::scalars(unknowns.iter().copied());
     let clause = Clause::read(workspace, arguments, &["over"], &signature)?;
     let first = arguments.span();
     clause.skip(arguments);
     arguments.finish_formula()?;
-    let rows: Vec<Expr> = clause
-        .constraints
-        .iter()
-        .flat_map(|constraint| &constraint.sides)
-        .map(Value::list)
-        .flatten_ok()
-        .try_collect()?;
-    let is_bound = |row: &Expr| row.free_symbols().len() == 1 && degree(row, unknowns) == Some(1);
+    let mut rows = Vec::new();
+    for (side, &is_strict) in clause.constraints.iter().flat_map(|typed| typed.sides.iter().zip(&typed.are_strict)) {
+        let relation = if is_strict { Function::Less } else { Function::LessEqual };
+        rows.extend(side.list()?.into_iter().map(|row| (row, relation)));
+    }
+    let is_bound = |(row, _): &(Expr, Function)| row.free_symbols().len() == 1 && degree(row, unknowns) == Some(1);
     if clause.constraints.iter().any(|constraint| constraint.is_equation) || !rows.iter().all(is_bound) {
         let error = Error::new(format!("`over` takes a range for each unknown, as in `over {} = -3..3`", unknowns[0]));
         return Err(error.at(first.to(arguments.last_span())));

@@ -108,11 +108,13 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
 
     let problem = formula.compile(Sense::Minimize).map(|compiled| Problem::new(compiled));
     let limits = (0..signature.dimension()).map(|i| range.bounds.of(i)).collect_vec();
-    let listing = solved(formula, problem.as_ref().ok(), &limits).or_else(|_| {
+    let mut listing = solved(formula, problem.as_ref().ok(), &limits).or_else(|_| {
         interrupt::check()?;
         let problem = problem.as_ref().map_err(Clone::clone).at(function.span)?;
         enclosed(formula, problem, &range.bounds)?.map_or_else(|| searched(problem, &limits), Ok)
     })?;
+    let is_an_open_end = |x: &Vec<f64>| range.strict_bounds().any(|bound| x[bound.coordinate] == bound.root);
+    listing.points.retain(|point| !point.x.as_ref().is_some_and(is_an_open_end));
     let scope = match (listing.is_complete, limited) {
         (false, _) => " found",
         _ if listing.period.is_some() => " in each period",

@@ -154,12 +154,11 @@ pub fn apply(op: Op, registers: &Registers, out: &mut [f64], width: usize, opera
         [Op::Call(Function::Min)] [Op::Call(Function::Max)] [Op::Call(Function::If)] [Op::Call(Function::And)]
         [Op::Call(Function::Less)] [Op::Call(Function::LessEqual)] [Op::Call(Function::Equal)]
     }
-    let out = &mut out[..width];
     match (op, operands[0]) {
-        (Op::Pow, _) => power(registers, out, operands),
+        (Op::Pow, _) => power(registers, &mut out[..width], operands),
         (Op::Call(function), Register::Block(input))
-            if vector_math::apply(function, registers.used(input, width), out) => {}
-        _ => one_by_one(op, registers, out, operands),
+            if vector_math::apply(function, registers.read(input, width), out, width) => {}
+        _ => one_by_one(op, registers, &mut out[..width], operands),
     }
 }
 

@@ -65,15 +65,21 @@ pub fn write(
 /// guess.
 #[inline(always)]
 pub fn prefetch_after(memory: &[f64], width: usize) {
-    #[cfg(target_arch = "x86_64")]
-    if width <= LANES / 2 {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        let next = memory.as_ptr().wrapping_add(width);
-        for group in 0..width.div_ceil(GROUP) {
-            // SAFETY: every x86-64 processor has the instruction, and it cannot fault.
-            unsafe { _mm_prefetch::<_MM_HINT_T1>(next.wrapping_add(group * GROUP).cast()) };
-            keep_groups_apart();
-        }
+    if let Some(next) = memory.get(width..2 * width).filter(|_| width <= LANES / 2) {
+        prefetch(next);
     }
-    let _ = (memory, width);
+}
+
+/// Asks for numbers to be brought into the cache.
+#[inline(always)]
+pub fn prefetch(numbers: &[f64]) {
+    for group in numbers.chunks(GROUP) {
+        // SAFETY: every x86-64 processor has the instruction, and it cannot fault.
+        #[cfg(target_arch = "x86_64")]
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(group.as_ptr().cast());
+        }
+        let _ = group;
+        keep_groups_apart();
+    }
 }

@@ -1,5 +1,9 @@
 //! Runs a tape: scalars one at a time, loops a block of lanes at a time, and long loops on every core.
 
+mod exponential;
+#[cfg_attr(not(target_arch = "x86_64"), path = "not_generated.rs")]
+mod generated;
+mod hot;
 mod lanes;
 mod memory;
 mod registers;
@@ -7,6 +11,10 @@ mod sums;
 mod threads;
 mod vector_math;
 
+pub use hot::Hot;
+#[cfg(test)]
+pub use hot::PASSES_BEFORE_CODE;
+pub use memory::prefetch;
 use pulp::{Simd, WithSimd};
 use registers::LANES;
 use registers::Registers;
@@ -22,7 +30,7 @@ struct Machine<'a, 'o> {
     inputs: &'a [&'a [f64]],
     outputs: &'a mut [&'o mut [f64]],
     streams: &'a mut [Vec<f64>],
-    registers: Registers,
+    registers: Box<Registers>,
     /// Whether a loop may be cut up among threads: not inside a piece of another, nor inside lanes.
     may_split: bool,
     is_abandonable: bool,
@@ -44,6 +52,11 @@ impl Loop {
 }
 
 impl Tape {
+    /// Whether hot loops become machine code on this processor.
+    pub fn are_generated() -> bool {
+        generated::Code::is_available()
+    }
+
     /// As [`Tape::run`], but what overflows or cancels on the way is lost.
     pub fn run_in_doubles(&self, inputs: &[&[f64]], outputs: &mut [&mut [f64]], streams: &mut [Vec<f64>]) {
         let mut machine = Machine::new(self, &self.constants, inputs, outputs, streams);
@@ -129,24 +142,8 @@ impl<'a, 'o> Machine<'a, 'o> {
         totals
     }
 
-    /// Goes round a loop with the widest vector instructions that the processor has.
-    fn go_round(&mut self, body: &Loop, trips: Trips) {
-        struct Job<'m, 'a, 'o>(&'m mut Machine<'a, 'o>, &'m Loop, Trips);
-        impl WithSimd for Job<'_, '_, '_> {
-            type Output = ();
-
-            #[inline(always)]
-            fn with_simd<S: Simd>(self, _: S) {
-                let Job(machine, body, trips) = self;
-                machine.passes(body, trips);
-            }
-        }
-        self.tape.arch.dispatch(Job(self, body, trips));
-    }
-
-    /// Everything from here down is inlined, so that it is compiled anew for each set of vector instructions.
-    #[inline(always)]
-    fn passes(&mut self, body: &Loop, Trips { first, count, width }: Trips) {
+    fn go_round(&mut self, body: &Loop, Trips { first, count, width }: Trips) {
+        let code = body.code(self.tape, count.div_ceil(body.stride()));
         if body.lanes {
             self.registers.clear_sums(body.totals.len());
         }
@@ -154,8 +151,8 @@ impl<'a, 'o> Machine<'a, 'o> {
         while done < count && !(self.is_abandonable && interrupt::requested() && body.abandon()) {
             self.registers.set(body.counter, first + done as f64);
             let width = if body.lanes { LANES.min(count - done) } else { width };
-            for step in &body.body {
-                self.step(step, width);
+            if !code.is_some_and(|code| code.run(self, width)) {
+                self.interpret(&body.body, width);
             }
             done += body.stride();
         }
@@ -166,9 +163,27 @@ impl<'a, 'o> Machine<'a, 'o> {
         }
     }
 
+    /// With the widest vector instructions that the processor has.
+    fn interpret(&mut self, steps: &[Step], width: usize) {
+        struct Job<'m, 'a, 'o>(&'m mut Machine<'a, 'o>, &'m [Step], usize);
+        impl WithSimd for Job<'_, '_, '_> {
+            type Output = ();
+
+            #[inline(always)]
+            fn with_simd<S: Simd>(self, _: S) {
+                let Job(machine, steps, width) = self;
+                for step in steps {
+                    machine.step(step, width);
+                }
+            }
+        }
+        self.tape.arch.dispatch(Job(self, steps, width));
+    }
+
+    /// Everything from here down is inlined, so that it is compiled anew for each set of vector instructions.
     #[inline(always)]
     fn step(&mut self, step: &Step, width: usize) {
-        let registers = &mut self.registers;
+        let registers = &mut *self.registers;
         // A closure is inlined for certain only if it asks to be.
         macro_rules! fill {
             ($out:ident, $work:expr) => {

@@ -22,6 +22,19 @@ pub fn padded(width: usize) -> usize {
 #[repr(align(64))]
 struct Block(UnsafeCell<[f64; LANES + 8]>);
 
+#[cfg(target_arch = "x86_64")]
+pub const BLOCK_BYTES: usize = size_of::<Block>();
+
+/// Where generated code finds the registers. None of them moves during a run.
+#[cfg(target_arch = "x86_64")]
+#[repr(C)]
+pub struct Pointers {
+    pub scalars: *mut f64,
+    pub views: *mut *const f64,
+    pub blocks: *mut f64,
+    pub sums: *mut Group,
+}
+
 #[derive(Default)]
 #[repr(align(64))]
 struct Sums(UnsafeCell<Group>);
@@ -37,13 +50,16 @@ pub struct Registers {
 }
 
 thread_local! {
-    static SPARE: Cell<Registers> = Cell::default();
+    static SPARE: Cell<Option<Box<Registers>>> = const { Cell::new(None) };
 }
 
 impl Registers {
     /// Those that this thread used last, made large enough, with `first` in the first scalars.
-    pub fn for_tape(tape: &Tape, first: &[f64]) -> Self {
-        let mut registers = SPARE.take();
+    pub fn for_tape(tape: &Tape, first: &[f64]) -> Box<Self> {
+        let mut registers = SPARE.take().unwrap_or_default();
+        if registers.sums.len() < tape.totals {
+            registers.sums.resize_with(tape.totals, Sums::default);
+        }
         if registers.scalars.len() < tape.scalars {
             registers.scalars.resize(tape.scalars, 0.0);
         }
@@ -56,8 +72,18 @@ impl Registers {
     }
 
     /// Leaves them for this thread's next run.
-    pub fn recycle(self) {
-        SPARE.set(self);
+    pub fn recycle(self: Box<Self>) {
+        SPARE.set(Some(self));
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    pub fn pointers(&mut self) -> Pointers {
+        Pointers {
+            scalars: self.scalars.as_mut_ptr(),
+            views: self.lanes.as_mut_ptr().cast(),
+            blocks: self.blocks.as_mut_ptr().cast(),
+            sums: self.sums.as_mut_ptr().cast(),
+        }
     }
 
     #[inline(always)]
@@ -103,8 +129,7 @@ impl Registers {
     }
 
     pub fn clear_sums(&mut self, count: usize) {
-        self.sums.clear();
-        self.sums.resize_with(count, Sums::default);
+        self.sums[..count].fill_with(Sums::default);
     }
 
     /// Has `change` update the running sums of one total. It may read the blocks.

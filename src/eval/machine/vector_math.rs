@@ -4,22 +4,68 @@ use std::mem::MaybeUninit;
 
 use elem_simd_math::{LengthMismatch, f64 as simd};
 
-use super::registers::LANES;
+use super::exponential::{exp, tanh};
+use super::registers::{GROUP, LANES};
 use crate::expr::Function;
 
 type Kernel = fn(&[f64], &mut [MaybeUninit<f64>]) -> Result<(), LengthMismatch>;
 
-/// Applies `function` to at most [`LANES`] numbers, if it has a vector form, to within a few ulps of the table's.
+/// Applies `function` to the padded lanes of a block, if it has a vector form, to within a few ulps of the table's.
 #[inline(always)]
-pub fn apply(function: Function, input: &[f64], output: &mut [f64]) -> bool {
+pub fn apply(function: Function, input: &[f64], output: &mut [f64], width: usize) -> bool {
     match function {
-        Function::Exp => run(simd::exp, input, output),
+        Function::Exp => in_groups(
+            input,
+            output,
+            #[inline(always)]
+            |u| exp(u),
+        ),
+        Function::Tanh => in_groups(
+            input,
+            output,
+            #[inline(always)]
+            |u| tanh(u),
+        ),
+        Function::Sigmoid => in_groups(
+            input,
+            output,
+            #[inline(always)]
+            |u| 1.0 / (1.0 + exp(-u)),
+        ),
+        Function::Sech => in_groups(
+            input,
+            output,
+            #[inline(always)]
+            |u| {
+                let e = exp(-u.abs());
+                2.0 * e / (1.0 + e * e)
+            },
+        ),
+        // The library chooses its method by all the lanes that it sees, so it must not see the padding.
+        Function::Softplus => {
+            let small = &mut [0.0; LANES][..input.len()];
+            in_groups(
+                input,
+                small,
+                #[inline(always)]
+                |u| exp(-u.abs()),
+            );
+            run(simd::log1p, &small[..width], &mut output[..width]);
+            finish(input, output, |u, rest| if u > 0.0 { u + rest } else { rest });
+        }
+        _ => return by_library(function, &input[..width], &mut output[..width]),
+    }
+    true
+}
+
+#[inline(always)]
+fn by_library(function: Function, input: &[f64], output: &mut [f64]) -> bool {
+    match function {
         Function::Expm1 => run(simd::expm1, input, output),
         Function::Sin => run(simd::sin, input, output),
         Function::Cos => run(simd::cos, input, output),
         Function::Tan => run(simd::tan, input, output),
         Function::Atan => run(simd::atan, input, output),
-        Function::Tanh => run(simd::tanh, input, output),
         Function::Ln => {
             run(simd::log, input, output);
             finish(input, output, |u, logarithm| if u >= f64::MIN_POSITIVE { logarithm } else { f64::NAN });
@@ -29,20 +75,6 @@ pub fn apply(function: Function, input: &[f64], output: &mut [f64]) -> bool {
             // The kernel overflows near the largest double.
             let mended = |u: f64, logarithm: f64| if logarithm.is_finite() { logarithm } else { u.ln() };
             finish(input, output, |u, logarithm| if u > -1.0 { mended(u, logarithm) } else { f64::NAN });
-        }
-        Function::Sigmoid => {
-            exponential(input, output, |u| -u);
-            finish(input, output, |_, e| 1.0 / (1.0 + e));
-        }
-        Function::Sech => {
-            exponential(input, output, |u| -u.abs());
-            finish(input, output, |_, e| 2.0 * e / (1.0 + e * e));
-        }
-        Function::Softplus => {
-            let small = &mut [0.0; LANES][..input.len()];
-            exponential(input, small, |u| -u.abs());
-            run(simd::log1p, small, output);
-            finish(input, output, |u, rest| if u > 0.0 { u + rest } else { rest });
         }
         _ => return false,
     }
@@ -58,11 +90,14 @@ pub fn power(bases: &[f64], exponents: &[f64], output: &mut [f64]) {
 }
 
 #[inline(always)]
-fn exponential(input: &[f64], output: &mut [f64], exponent: impl Fn(f64) -> f64) {
-    let mut exponents = [MaybeUninit::uninit(); LANES];
-    exponents.iter_mut().zip(input).for_each(|(out, &u)| *out = MaybeUninit::new(exponent(u)));
-    // SAFETY: the line above wrote this many entries.
-    run(simd::exp, unsafe { exponents[..input.len()].assume_init_ref() }, output);
+fn in_groups(input: &[f64], output: &mut [f64], function: impl Fn(f64) -> f64) {
+    for (out, group) in output.as_chunks_mut::<GROUP>().0.iter_mut().zip(input.as_chunks::<GROUP>().0) {
+        let group = *group;
+        for lane in 0..GROUP {
+            out[lane] = function(group[lane]);
+        }
+        super::lanes::keep_groups_apart();
+    }
 }
 
 #[inline(always)]

@@ -46,13 +46,15 @@ struct Scheduler<'a> {
     scalars: FxHashMap<Wire, ScalarId>,
     /// Until blocks are allocated, each has the number of its wire, or one past them all.
     last_block: BlockId,
+    most_totals: usize,
 }
 
 impl Circuit {
     /// The tape that has these effects. It computes nothing that they do not need.
     pub fn tape(&self, effects: &[Effect]) -> Tape {
         let (spreads, last_block) = (Spreads::new(self), self.size() as BlockId);
-        let mut scheduler = Scheduler { circuit: self, spreads, scalars: FxHashMap::default(), last_block };
+        let mut scheduler =
+            Scheduler { circuit: self, spreads, scalars: FxHashMap::default(), last_block, most_totals: 0 };
         let tasks: Vec<Task> = effects.iter().copied().map(Task::Effect).collect();
         let constants = scheduler.number_constants(&tasks);
         let mut top = scheduler.pass(Scope::TOP, &tasks);
@@ -62,6 +64,7 @@ impl Circuit {
             top,
             constants,
             scalars: scheduler.scalars.len(),
+            totals: scheduler.most_totals,
             tables: self.tables.clone(),
             arch: pulp::Arch::new(),
         };
@@ -100,6 +103,9 @@ impl<'a> Scheduler<'a> {
         tasks.iter().filter(|task| task.scope() == scope).for_each(|&task| self.finish(task, &mut body));
         fuse::fuse(&mut body.steps, |block| uses.get(&Wire(block)) == Some(&1));
 
+        if self.spreads.fills_lanes(scope) {
+            self.most_totals = self.most_totals.max(body.totals.len());
+        }
         // A counter that nothing reads still needs a register.
         let counter = uses.keys().copied().find(|&wire| circuit.gate(wire) == Gate::Counter(scope));
         Loop {
@@ -111,6 +117,7 @@ impl<'a> Scheduler<'a> {
             body: body.steps,
             cost: body.cost,
             adds_to: slices_added_to(tasks),
+            hot: Default::default(),
         }
     }
 

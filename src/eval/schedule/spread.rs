@@ -1,5 +1,7 @@
 //! Which loops run in lanes, and how each wire then differs from lane to lane.
 
+use itertools::Itertools;
+
 use crate::eval::circuit::Gate;
 use crate::eval::{Circuit, Op, Scope, Wire};
 
@@ -24,12 +26,38 @@ pub struct Spreads {
 }
 
 impl Spreads {
+    /// An outer loop in lanes walks down the columns of a matrix that is stored by rows. The inner one may do better.
     pub fn new(circuit: &Circuit) -> Self {
-        let mut spreads = Self { lane_loops: lane_loops(circuit), wires: Vec::with_capacity(circuit.size()) };
+        let outer = Self::with(circuit, lane_loops(circuit, &[]));
+        let is_long = |scope: Scope| !outer.fills_lanes(scope) && circuit.loop_of(scope).trips >= PLENTY_OF_LANES;
+        let scopes = outer.scattered_loads(circuit).filter(|&scope| is_long(scope));
+        let barred: Vec<Scope> = scopes.filter_map(|scope| outer.lane_loops[scope.index()]).unique().collect();
+        if barred.is_empty() {
+            return outer;
+        }
+        let inner = Self::with(circuit, lane_loops(circuit, &barred));
+        let count = |spreads: &Self| spreads.scattered_loads(circuit).map(|scope| circuit.passes(scope)).sum::<f64>();
+        let keeps_lanes = (1..circuit.loops.len())
+            .all(|k| inner.lane_loops[k].is_some() || !is_long(Scope(k as u32)) || outer.lane_loops[k].is_none());
+        if keeps_lanes && count(&inner) < count(&outer) { inner } else { outer }
+    }
+
+    fn with(circuit: &Circuit, lane_loops: Vec<Option<Scope>>) -> Self {
+        let mut spreads = Self { lane_loops, wires: Vec::with_capacity(circuit.size()) };
         for &gate in &circuit.gates {
             spreads.wires.push(spreads.of_gate(circuit, gate));
         }
         spreads
+    }
+
+    /// The scope of each load whose lanes do not lie side by side.
+    fn scattered_loads(&self, circuit: &Circuit) -> impl Iterator<Item = Scope> {
+        circuit.gates.iter().filter_map(|&gate| match gate {
+            Gate::Load(_, index) if !matches!(self.of(index), Spread::Uniform | Spread::Strided(0 | 1)) => {
+                Some(circuit.scope(index))
+            }
+            _ => None,
+        })
     }
 
     pub fn of(&self, wire: Wire) -> Spread {
@@ -79,8 +107,9 @@ impl Spreads {
 }
 
 /// The outermost loops that have enough trips, and whose inner loops are the same in every lane.
-fn lane_loops(circuit: &Circuit) -> Vec<Option<Scope>> {
+fn lane_loops(circuit: &Circuit, barred: &[Scope]) -> Vec<Option<Scope>> {
     let mut suits: Vec<bool> = circuit.loops.iter().map(|outer| outer.trips >= FEWEST_LANES).collect();
+    barred.iter().for_each(|scope| suits[scope.index()] = false);
     for inner in &circuit.loops[1..] {
         for scope in circuit.enclosing(inner.parent) {
             let outer = circuit.loop_of(scope);

@@ -2,7 +2,7 @@
 
 use super::Compiled;
 use super::evaluator::Evaluator;
-use super::tapes::{Inputs, ORDER, POINT, SETTINGS, Tapes};
+use super::tapes::{Inputs, ORDER, POINT, SETTINGS};
 use crate::diagnostic::Result;
 use crate::eval::{Batch, Builder, Circuit, Place};
 use crate::expr::{Domain, Expr, FoldKind, Node, Rows, postorder};
@@ -45,21 +45,20 @@ impl Compiled {
 
 impl Batched {
     pub fn new(whole: &Compiled, rows: Rows, size: usize, shuffled: bool) -> Result<Self> {
-        let build = |formula: &Expr| -> Result<_> {
+        let (layers, signature) =
+            (whole.layers.as_ref().filter(|(layers, _)| layers.rows == rows), whole.signature().clone());
+        let build = move |formula: &Expr| {
             let mut circuit = Circuit::default();
             let (first, last) = (circuit.input(SETTINGS, 0), circuit.input(SETTINGS, 1));
             let mut builder = Builder::new(&mut circuit);
             builder.batch =
                 Some(Batch { rows: rows.clone(), size, first, last, order: shuffled.then(|| Place::given(ORDER)) });
-            builder.bind_point(whole.signature(), POINT);
+            builder.bind_point(&signature, POINT);
             let f = builder.build(formula)?;
             // With a gradient, the value is wanted only to tell whether the point has left the domain.
-            let returned = if formula.is_total() { Circuit::ZERO } else { f };
-            Ok(move || Tapes::new(circuit, f, returned))
+            Ok((circuit, f, if formula.is_total() { Circuit::ZERO } else { f }))
         };
-        let layers = whole.layers.as_ref().filter(|(layers, _)| layers.rows == rows);
-        let layered = layers.map(|(layers, rest)| build(rest).map(|tapes| (layers.clone(), tapes())));
-        Ok(Self { evaluator: Evaluator::new(build(whole.formula())?, layered.transpose()?), size })
+        Ok(Self { evaluator: Evaluator::new(whole.formula(), layers, build)?, size })
     }
 
     pub fn cost(&self) -> u64 {

@@ -1,27 +1,72 @@
 //! A formula's value and derivatives: by matrix products where it has layers, and otherwise by its tapes.
 
-use std::sync::{Arc, LazyLock};
+use std::ops::Deref;
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use super::layers::{Layers, Wanted};
 use super::tapes::{Inputs, Tapes};
+use crate::diagnostic::{Result, interrupt};
+use crate::eval::{Circuit, Wire};
+use crate::expr::Expr;
 use crate::optimize::objective::Hessian;
 use crate::optimize::vector::is_finite;
 
 /// Past this many weights in layers, a few dozen products with the Hessian cost far less than forming it.
 const LARGEST_FORMED: usize = 300;
 
-type Later<T> = LazyLock<T, Box<dyn FnOnce() -> T + Send>>;
+/// Tapes that are made when they are first used.
+pub enum Later {
+    FromCircuit(LazyLock<Tapes, Box<dyn FnOnce() -> Tapes + Send>>),
+    /// They give NaN for as long as the circuit cannot be built, as after Ctrl-C.
+    FromFormula(OnceLock<Option<Tapes>>, Box<dyn Fn() -> Option<Tapes> + Send + Sync>),
+}
+
+impl Deref for Later {
+    type Target = Tapes;
+
+    fn deref(&self) -> &Tapes {
+        static UNDEFINED: LazyLock<Tapes> = LazyLock::new(|| {
+            let mut circuit = Circuit::default();
+            let f = circuit.constant(f64::NAN);
+            Tapes::new(circuit, f, f)
+        });
+        match self {
+            Self::FromCircuit(tapes) => tapes,
+            Self::FromFormula(tapes, make) => interrupt::once(tapes, make).unwrap_or(&UNDEFINED),
+        }
+    }
+}
+
+/// A circuit, the function in it, and the value to return with each gradient.
+type Built = (Circuit, Wire, Wire);
+
+impl Tapes {
+    fn of((circuit, f, returned): Built) -> Self {
+        Self::new(circuit, f, returned)
+    }
+}
 
 pub struct Evaluator {
     /// Of the whole formula. Beside layers, they only serve where a number overflows or is undefined.
-    pub tapes: Later<Tapes>,
+    pub tapes: Later,
     /// The layers of one term, and the tapes of the others.
     layered: Option<(Arc<Layers>, Tapes)>,
 }
 
 impl Evaluator {
-    pub fn new(tapes: impl FnOnce() -> Tapes + Send + 'static, layered: Option<(Arc<Layers>, Tapes)>) -> Self {
-        Self { tapes: LazyLock::new(Box::new(tapes)), layered }
+    /// `split` has the layers and the other terms. `build` makes the circuit of a formula, for its tapes.
+    pub fn new(
+        formula: &Expr,
+        split: Option<&(Arc<Layers>, Expr)>,
+        build: impl Fn(&Expr) -> Result<Built> + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let Some((layers, rest)) = split else {
+            let built = build(formula)?;
+            return Ok(Self { tapes: Later::FromCircuit(LazyLock::new(Box::new(|| Tapes::of(built)))), layered: None });
+        };
+        let (layered, formula) = (Some((layers.clone(), Tapes::of(build(rest)?))), formula.clone());
+        let make = move || build(&formula).ok().map(Tapes::of);
+        Ok(Self { tapes: Later::FromFormula(OnceLock::new(), Box::new(make)), layered })
     }
 
     pub fn has_layers(&self) -> bool {
@@ -66,6 +111,14 @@ impl Evaluator {
     /// The tapes of all that is not in layers.
     pub fn outside_layers(&self) -> &Tapes {
         self.layered.as_ref().map_or_else(|| &*self.tapes, |(_, rest)| rest)
+    }
+
+    /// A bound below the eigenvalues of the Hessian of all that is not in layers, by Gershgorin's circles.
+    pub fn least_curvature_outside_layers(&self, inputs: Inputs) -> Option<f64> {
+        let Hessian::Sparse(hessian) = self.outside_layers().hessian(inputs)? else { return None };
+        let mut bounds = vec![0.0; hessian.order()];
+        hessian.entries().for_each(|(i, j, entry)| bounds[i] += if i == j { entry } else { -entry.abs() });
+        is_finite(&bounds).then(|| bounds.into_iter().reduce(f64::min))?
     }
 
     pub fn gradient(&self, inputs: Inputs, gradient: &mut [f64]) -> f64 {

@@ -44,12 +44,17 @@ struct Entry {
 /// The lower triangle's row and column for two coordinates, unless one is out of range.
 type Cell = Option<(u32, u32)>;
 
+/// One of each symmetric pair, as gates.
+pub struct SecondDerivatives {
+    circuit: Circuit,
+    entries: Vec<Entry>,
+    /// How many numbers they make.
+    pub count: f64,
+}
+
 impl Assembly {
-    /// `None` if a term is coupled to the others through a sum, if there are too many second derivatives, or
-    /// on Ctrl-C.
-    pub fn new(circuit: &Circuit, adjoints: &[Adjoint], inputs: Inputs) -> Option<Self> {
-        let mut circuit = circuit.clone();
-        let entries = second_derivatives(&mut circuit, adjoints)?;
+    /// `None` on Ctrl-C.
+    pub fn new(SecondDerivatives { circuit, entries, .. }: &SecondDerivatives, inputs: Inputs) -> Option<Self> {
         // Entries outside loops share the first stream, and each of the others has its own.
         let (outside, inside): (Vec<&Entry>, Vec<&Entry>) = entries.iter().partition(|entry| entry.scope == Scope::TOP);
         let groups: Vec<&[&Entry]> = std::iter::once(&outside[..]).chain(inside.chunks(1)).collect();
@@ -111,25 +116,30 @@ impl Stream {
     }
 }
 
-/// One of each symmetric pair.
-fn second_derivatives(circuit: &mut Circuit, adjoints: &[Adjoint]) -> Option<Vec<Entry>> {
-    let budget = SPARE_GATES + GROWTH * circuit.size();
-    let mut entries = Vec::new();
-    for first in adjoints {
-        let seconds = circuit.adjoints(first.derivative, first.scope)?;
-        if circuit.size() + entries.len() > budget || interrupt::requested() {
-            return None;
+impl SecondDerivatives {
+    /// `None` if a term is coupled to the others through a sum, if they are too many, or on Ctrl-C.
+    pub fn new(circuit: &Circuit, adjoints: &[Adjoint]) -> Option<Self> {
+        let mut circuit = circuit.clone();
+        let budget = SPARE_GATES + GROWTH * circuit.size();
+        let mut entries = Vec::new();
+        for first in adjoints {
+            let seconds = circuit.adjoints(first.derivative, first.scope)?;
+            if circuit.size() + entries.len() > budget || interrupt::requested() {
+                return None;
+            }
+            entries.extend(seconds.into_iter().filter(|second| second.variable <= first.variable).map(|second| {
+                Entry {
+                    scope: second.scope,
+                    row: first.coordinate,
+                    column: second.coordinate,
+                    value: second.derivative,
+                    is_mixed: second.variable != first.variable,
+                }
+            }));
         }
-        entries.extend(seconds.into_iter().filter(|second| second.variable <= first.variable).map(|second| Entry {
-            scope: second.scope,
-            row: first.coordinate,
-            column: second.coordinate,
-            value: second.derivative,
-            is_mixed: second.variable != first.variable,
-        }));
+        let count: f64 = entries.iter().map(|entry| circuit.passes(entry.scope)).sum();
+        (count <= MOST_ENTRIES).then_some(Self { circuit, entries, count })
     }
-    let count: f64 = entries.iter().map(|entry| circuit.passes(entry.scope)).sum();
-    (count <= MOST_ENTRIES).then_some(entries)
 }
 
 fn cells(n: usize, rows: &[f64], columns: &[f64]) -> Vec<Cell> {

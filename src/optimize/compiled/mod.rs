@@ -26,16 +26,19 @@ pub use kinks::has_kinks;
 use layers::Layers;
 pub use rows::Rows;
 use squares::SumOfSquares;
-use tapes::{Inputs, POINT, Tapes};
+use tapes::{Inputs, POINT};
 pub use terms::{Index, index_of, over, separate_kinks, weighted};
 
 use super::l1::{L1Terms, Residuals};
 use super::objective::{Hessian, Objective, Seam, Squares};
 use super::symbolic::Symbolic;
+use crate::calculus::degree;
 use crate::diagnostic::Result;
 use crate::diagnostic::interrupt::once;
 use crate::eval::{self, Builder, Circuit};
 use crate::expr::{Expr, Shape, Signature, Value};
+use crate::interval::Interval;
+use crate::interval::convexity::Rules;
 
 /// A sum with more terms than this and than the variables runs over data, and a model must be free to pass its rows.
 const MOST_POLES: usize = 32;
@@ -55,6 +58,7 @@ pub struct Compiled {
     poles: OnceLock<Option<Components>>,
     rounded: OnceLock<Option<Rounded>>,
     seams: OnceLock<Option<Vec<Seam>>>,
+    modulus: OnceLock<Option<f64>>,
 }
 
 impl Compiled {
@@ -62,19 +66,18 @@ impl Compiled {
     pub fn new(formula: &Expr, signature: &Signature) -> Result<Self> {
         let (has_kinks, has_roots) = (kinks::has_kinks(formula, signature), kinks::has_roots(formula, signature));
         let stable = eval::stabilize(formula)?;
-        let build = |formula: &Expr| -> Result<_> {
+        let variables = signature.clone();
+        let build = move |formula: &Expr| {
             let mut circuit = Circuit::default();
             let mut builder = Builder::new(&mut circuit);
-            builder.bind_point(signature, POINT);
+            builder.bind_point(&variables, POINT);
             let f = builder.build(formula)?;
-            Ok(move || Tapes::new(circuit, f, f))
+            Ok((circuit, f, f))
         };
-        let (tapes, layers) =
-            (build(&stable)?, Layers::split(&stable, signature).map(|(layers, rest)| (Arc::new(layers), rest)));
-        let layered = layers.as_ref().map(|(layers, rest)| build(rest).map(|tapes| (layers.clone(), tapes())));
-        let evaluator = Evaluator::new(tapes, layered.transpose()?);
+        let layers = Layers::split(&stable, signature).map(|(layers, rest)| (Arc::new(layers), rest));
+        let evaluator = Evaluator::new(&stable, layers.as_ref(), build)?;
         let symbolic = Symbolic::new(formula.clone(), stable, signature.clone());
-        let (squares, l1_terms, smooth_residuals, switches, poles, rounded, seams) = Default::default();
+        let (squares, l1_terms, smooth_residuals, switches, poles, rounded, seams, modulus) = Default::default();
         Ok(Self {
             symbolic,
             evaluator,
@@ -88,6 +91,7 @@ impl Compiled {
             poles,
             rounded,
             seams,
+            modulus,
         })
     }
 
@@ -139,6 +143,25 @@ impl Objective for Compiled {
         !self.evaluator.forms_hessian(self.dimension())
     }
 
+    fn dense_hessian_cost(&self) -> Option<u64> {
+        (!self.evaluator.has_layers()).then(|| self.evaluator.tapes.dense_hessian_cost(self.dimension() as u64))?
+    }
+
+    fn strong_convexity(&self) -> Option<f64> {
+        let (_, rest) =
+            self.layers.as_ref().filter(|_| self.has_only_products() && !self.has_kinks && !self.has_roots)?;
+        let of_a_convex_loss_and_a_ridge = || {
+            let (n, names) = (self.dimension(), self.signature().parameters.iter().map(|parameter| parameter.name));
+            (degree(rest, &names.collect::<Vec<_>>()) == Some(2)).then_some(())?;
+            let least = self.evaluator.least_curvature_outside_layers(Inputs::at(&vec![0.0; n]))?;
+            let is_convex = || {
+                Rules::new(self.signature(), &vec![Interval::ENTIRE; n]).curvature(&(self.formula() - rest)).is_convex
+            };
+            (least > 0.0 && is_convex()).then_some(least)
+        };
+        once(&self.modulus, of_a_convex_loss_and_a_ridge).copied()
+    }
+
     fn hessian_times(&self, x: &[f64], direction: &[f64], product: &mut [f64]) {
         self.evaluator.hessian_times(Inputs::at(x), direction, product);
     }
@@ -176,7 +199,7 @@ impl Objective for Compiled {
             let smooth = separate_kinks(self.formula(), self.signature()).ok()?.0;
             let names: Vec<_> = self.signature().parameters.iter().map(|parameter| parameter.name).collect();
             let squares = Box::new(SumOfSquares::new(&smooth, self.signature())?);
-            Some(Residuals::new(squares, crate::calculus::degree(&smooth, &names) == Some(2)))
+            Some(Residuals::new(squares, degree(&smooth, &names) == Some(2)))
         })
     }
 

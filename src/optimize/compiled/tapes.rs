@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::hessian::Assembly;
+use super::hessian::{Assembly, SecondDerivatives};
 use crate::diagnostic::interrupt::{self, once};
 use crate::eval::{Adjoint, Circuit, Effect, Op, Place, Scope, Tape, Wire};
 use crate::linalg::Pattern;
@@ -16,6 +16,9 @@ const DIRECTION: usize = 3;
 /// The slices that they write.
 const VALUE: usize = 0;
 const VECTOR: usize = 1;
+
+/// Rough operations in finding the place of a second derivative, and storing it there.
+const ENTRY_COST: u64 = 300;
 
 #[derive(Clone, Copy, Default)]
 pub struct Inputs<'a> {
@@ -52,6 +55,7 @@ pub struct Tapes {
     value: OnceLock<Tape>,
     rounding: OnceLock<Tape>,
     product: OnceLock<Tape>,
+    seconds: OnceLock<Option<SecondDerivatives>>,
     assembly: OnceLock<Option<Assembly>>,
 }
 
@@ -61,8 +65,8 @@ impl Tapes {
         let adjoints = circuit.gradient(f);
         let mut effects = scatter(&adjoints);
         effects.push(Circuit::output(VALUE, 0, returned));
-        let (value, rounding, product, assembly) = Default::default();
-        Self { gradient: circuit.tape(&effects), circuit, f, adjoints, value, rounding, product, assembly }
+        let (value, rounding, product, seconds, assembly) = Default::default();
+        Self { gradient: circuit.tape(&effects), circuit, f, adjoints, value, rounding, product, seconds, assembly }
     }
 
     pub fn cost(&self) -> u64 {
@@ -91,7 +95,21 @@ impl Tapes {
     }
 
     fn assembly(&self, inputs: Inputs) -> Option<&Assembly> {
-        once(&self.assembly, || Assembly::new(&self.circuit, &self.adjoints, inputs))
+        once(&self.assembly, || Assembly::new(self.seconds()?, inputs))
+    }
+
+    fn seconds(&self) -> Option<&SecondDerivatives> {
+        once(&self.seconds, || SecondDerivatives::new(&self.circuit, &self.adjoints))
+    }
+
+    /// Rough operations in forming the Hessian of `n` variables, unless it is sparse.
+    pub fn dense_hessian_cost(&self, n: u64) -> Option<u64> {
+        match self.seconds() {
+            Some(seconds) => {
+                Some(seconds.count as u64).filter(|&count| count >= n * n / 10).map(|count| ENTRY_COST * count)
+            }
+            None => Some(3 * n * self.cost()),
+        }
     }
 
     /// Which entries of the Hessian can be nonzero. `None` if they are too many.

@@ -24,7 +24,24 @@ enum Form {
     },
 }
 
+/// Why conjugate gradients stopped.
+#[derive(PartialEq)]
+enum End {
+    Solved,
+    NotDefinite,
+    Limit,
+}
+
 impl Curvature {
+    /// Whether conjugate gradients solve with it, or show that it is not definite, in so many steps.
+    pub(super) fn is_solved_within(&self, iterations: usize) -> bool {
+        self.probe(0.0, iterations).1 != End::Limit
+    }
+
+    fn probe(&self, shift: f64, iterations: usize) -> (Vec<f64>, End) {
+        self.conjugate_gradients(shift, &self.free(&scattered(self.held.len(), 1)), iterations)
+    }
+
     /// `None` unless the shifted matrix is positive definite.
     pub fn factor(&self, shift: f64) -> Option<Factor<'_>> {
         interrupt::check().ok()?;
@@ -33,8 +50,8 @@ impl Curvature {
             Matrix::Sparse(sparse) => Form::Direct(self.factor_sparse(sparse, shift)?),
             Matrix::Root(root) => Form::Direct(self.factor_root(root, shift)?),
             Matrix::Products(..) => {
-                let (probe, definite) = self.conjugate_gradients(shift, &self.free(&scattered(self.held.len(), 1)));
-                definite.then_some(Form::Iterative { shift, probe })?
+                let (probe, end) = self.probe(shift, MOST_CG_ITERATIONS);
+                (end != End::NotDefinite).then_some(Form::Iterative { shift, probe })?
             }
         };
         Some(Factor { curvature: self, form })
@@ -99,27 +116,26 @@ impl Curvature {
         })
     }
 
-    /// The solution so far, and whether every direction met had positive curvature.
-    fn conjugate_gradients(&self, shift: f64, b: &[f64]) -> (Vec<f64>, bool) {
+    fn conjugate_gradients(&self, shift: f64, b: &[f64], iterations: usize) -> (Vec<f64>, End) {
         let (mut solution, mut residual, mut direction) = (vec![0.0; b.len()], b.to_vec(), b.to_vec());
         let mut square = dot(b, b);
         let goal = 1e-20 * square;
-        for _ in 0..MOST_CG_ITERATIONS {
+        for _ in 0..iterations {
             if square <= goal {
-                break;
+                return (solution, End::Solved);
             }
             let mut product = self.times(&direction);
             (0..b.len()).for_each(|i| product[i] += self.added(i, shift) * direction[i]);
             let bend = dot(&direction, &product);
             if bend.is_nan() || bend <= SINGULAR * self.length(&direction).powi(2) || interrupt::requested() {
-                return (solution, false);
+                return (solution, End::NotDefinite);
             }
             add(&mut solution, square / bend, &direction);
             add(&mut residual, -square / bend, &product);
             let previous = std::mem::replace(&mut square, dot(&residual, &residual));
             direction = plus(&residual, square / previous, &direction);
         }
-        (solution, true)
+        (solution, End::Limit)
     }
 }
 
@@ -138,7 +154,7 @@ impl Factor<'_> {
                 self.curvature.free(&factors.solve(b))
             }
             Form::Direct(factors) => factors.solve(b),
-            Form::Iterative { shift, .. } => self.curvature.conjugate_gradients(*shift, &b).0,
+            Form::Iterative { shift, .. } => self.curvature.conjugate_gradients(*shift, &b, MOST_CG_ITERATIONS).0,
         }
     }
 }

@@ -19,6 +19,9 @@ pub const SMALL: usize = 100;
 /// The shift that makes a matrix definite if it is only singular.
 pub const LEAST_SHIFT: f64 = 1e-12;
 
+/// In operations: a few milliseconds.
+const LEAST_DEAR_HESSIAN: u64 = 10_000_000;
+
 pub enum Matrix {
     Dense(DMatrix<f64>),
     Sparse(SparseSymmetric),
@@ -42,12 +45,26 @@ pub struct Curvature {
 impl Curvature {
     /// The Hessian at `x`. The gradient there serves only for the weights, and may be empty if they are not needed.
     pub fn at(objective: &Arc<dyn Objective>, x: &[f64], gradient: &[f64]) -> Self {
+        if let Some(products) = Self::if_products_are_cheaper(objective, x, gradient) {
+            return products;
+        }
         let matrix = match objective.hessian(x) {
             Some(Hessian::Dense(dense)) => Matrix::Dense(dense),
             Some(Hessian::Sparse(sparse)) => Matrix::Sparse(sparse),
             None => Matrix::Products(objective.clone(), x.to_vec()),
         };
         Self::new(matrix, x, gradient)
+    }
+
+    /// How fast conjugate gradients converge cannot be known beforehand, so they are tried for as long as a dense
+    /// factorization would take. At worst that doubles the work.
+    fn if_products_are_cheaper(objective: &Arc<dyn Objective>, x: &[f64], gradient: &[f64]) -> Option<Self> {
+        let n = Some(x.len()).filter(|n| (SMALL + 1..=Hessian::LARGEST_DENSE).contains(n))? as u64;
+        let direct = Some(objective.dense_hessian_cost()? + n * n * n / 8).filter(|&cost| cost > LEAST_DEAR_HESSIAN)?;
+        let products = Self::new(Matrix::Products(objective.clone(), x.to_vec()), x, gradient);
+        // In exact arithmetic they end within n steps, and a step of Newton's method takes a few solves.
+        let affordable = (direct / (3 * objective.cost() + 20 * n)).min(n / 4);
+        products.is_solved_within(affordable as usize).then_some(products)
     }
 
     pub fn new(matrix: Matrix, x: &[f64], gradient: &[f64]) -> Self {

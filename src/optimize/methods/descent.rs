@@ -8,6 +8,7 @@ use super::context::{EvaluatedPoint, StepContext, vector};
 use super::{Choice, Recipe};
 use crate::diagnostic::{Result, interrupt};
 use crate::optimize::vector::{minus, norm};
+use crate::optimize::verdict::Standard;
 use crate::optimize::{Advance, Evaluations, Halt, Method, Problem, StepExplanation};
 
 /// The part of a method that chooses the next point.
@@ -96,7 +97,10 @@ impl<S: Strategy> Descent<S> {
         self.record.note(next.f, norm(&context.free_gradient(&next)));
         let is_still = izip!(&next.x, &self.here.x, &*self.floors)
             .all(|(new, old, &floor)| (new - old).abs() - f64::EPSILON * old.abs() <= floor);
-        if context.converged || is_still {
+        if context.converged
+            || is_still
+            || self.problem.is_certainly_near(&next.x, &next.g, Standard::Tight.tolerance())
+        {
             self.halt = Some(Halt::Stuck("its steps have shrunk to rounding error".into()));
         } else if self.record.idle >= S::PATIENCE {
             self.halt = Some(Halt::Stuck("its steps no longer improve f".into()));

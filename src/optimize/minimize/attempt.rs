@@ -3,7 +3,7 @@
 use super::Tally;
 use crate::diagnostic::Result;
 use crate::optimize::methods::leap::Leap;
-use crate::optimize::methods::{Choice, Recipe, lm};
+use crate::optimize::methods::{Choice, Recipe, lbfgs, lm};
 use crate::optimize::verdict::Ending;
 use crate::optimize::{Halt, Method, Problem, Run};
 
@@ -45,6 +45,14 @@ impl<'a> Attempt<'a> {
         match self.run.problem().objective.has_kinks() {
             true => STEPS_AMONG_KINKS,
             false if lm::RECIPE.made(self.run.method()) => self.step_limit().min(STEPS_OF_LM),
+            // By then it has cost as much as a step of Newton's method, which takes over.
+            false
+                if lbfgs::RECIPE.made(self.run.method())
+                    && !self.run.problem().objective.has_only_products()
+                    && self.run.problem().is_large_and_dense() =>
+            {
+                self.step_limit().min(self.run.point().len() as u64)
+            }
             false => self.step_limit(),
         }
     }

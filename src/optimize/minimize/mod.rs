@@ -138,7 +138,7 @@ fn choose<'a>(problem: &'a Problem, start: &[f64], tally: &'a Tally) -> Result<A
 fn is_settled(run: &Run) -> bool {
     // A sum of squares that is level in some direction, and not zero, has often lost a term to underflow.
     let suspect = run.status() == Status::Degenerate && run.problem().objective.squares().is_some() && run.f() > 1e-20;
-    run.has_succeeded() && !suspect
+    run.has_succeeded() && (!suspect || run.problem().is_large_and_dense())
 }
 
 fn improves_on(run: &Run, best: &Run) -> bool {

@@ -11,8 +11,7 @@ const FEW: usize = 8;
 /// The methods that treat L1 terms and maxima by their structure. Each refuses a formula that lacks it.
 pub fn for_kinks(problem: &Problem) -> impl Iterator<Item = Choice> {
     let n = problem.dimension();
-    // A gradient that costs far more than the variables are many comes with a dense Hessian.
-    let is_dense = n > SMALL && problem.objective.cost() > 200 * n as u64;
+    let is_dense = problem.is_large_and_dense();
     let recipes = [(&proximal_newton::RECIPE, true), (&sparsa::RECIPE, is_dense), (&interior::RECIPE, true)];
     let has_kinks = n > FEW && problem.objective.has_kinks();
     recipes.into_iter().filter(move |&(_, suits)| suits && has_kinks).map(|(recipe, _)| Choice::new(recipe))
@@ -24,7 +23,7 @@ pub fn openings(problem: &Problem) -> Vec<Choice> {
     let [newton, bfgs, lbfgs] = [&newton_damped::RECIPE, &bfgs::RECIPE, &lbfgs::RECIPE].map(Choice::new);
     let lm = |radius| Choice::new(&lm::RECIPE).with("radius", radius);
     let trust = |radius| Choice::new(&trust::RECIPE).with("radius", radius);
-    if objective.has_only_products() {
+    if objective.has_only_products() || problem.is_large_and_dense() && !objective.has_kinks() {
         vec![lbfgs, newton]
     } else if n > SMALL {
         vec![newton, lbfgs]

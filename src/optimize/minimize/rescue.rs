@@ -60,7 +60,7 @@ impl Attempt<'_> {
             return false;
         }
         self.judge(ending.clone());
-        self.run.status() == Status::goal(self.run.problem().sense)
+        self.run.has_succeeded()
     }
 
     fn is_improvable(&self, ending: &Ending) -> bool {

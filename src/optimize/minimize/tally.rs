@@ -3,8 +3,9 @@
 use std::cell::{Cell, RefCell};
 
 use crate::diagnostic::interrupt;
-use crate::optimize::Run;
+use crate::optimize::curvature::SMALL;
 use crate::optimize::verdict::Ending;
+use crate::optimize::{Run, Status, Verdict};
 
 /// A search that Ctrl-C stops after so many steps ends just as one with that limit does.
 pub struct Tally {
@@ -41,7 +42,14 @@ impl Tally {
     /// Where the search stands, if it was cut short.
     pub(super) fn paused(&self) -> Option<Run> {
         let mut run = self.latest.take().filter(|_| self.is_over())?;
-        run.judge(if interrupt::requested() { Ending::Interrupted } else { Ending::Limit });
+        // A saved script stops here, and must not take much longer to load than the steps did.
+        let is_worth_examining =
+            run.point().len() <= SMALL || run.problem().hessian_cost() <= run.t().saturating_mul(run.method().cost());
+        run.judge(match is_worth_examining {
+            _ if interrupt::requested() => Ending::Interrupted,
+            true => Ending::Limit,
+            false => Ending::Verdict(Verdict::new(Status::Limit, "No verdict yet. `run` goes on.")),
+        });
         Some(run)
     }
 }

@@ -12,10 +12,12 @@ use crate::expr::Symbol;
 use crate::optimize::{Compiled, Objective};
 
 /// A large block shares the work that depends only on the step among more runs, and small ones keep all cores busy.
+/// Generated code is fast enough to need the state in the first-level cache.
 const SMALLEST_BLOCK: usize = 256;
 const LARGEST_BLOCK: usize = 1024;
 const BLOCKS_WANTED: usize = 32;
-/// Steps in one run of the tape, so that the state is stored less often.
+/// Steps in one run of an interpreted tape, so that the state is stored less often. Generated code does best with one,
+/// whose roots and divisions then overlap with the next lanes' other work.
 const STEPS_AT_ONCE: u64 = 8;
 
 /// The slices that the tapes read: the state, and how many runs the block has.
@@ -52,7 +54,8 @@ impl RuleChoice {
             return Ok(None);
         }
         let runs = sweep.starts.len() / n;
-        let size = (runs / BLOCKS_WANTED).next_multiple_of(SMALLEST_BLOCK).clamp(SMALLEST_BLOCK, LARGEST_BLOCK);
+        let largest = if Tape::are_generated() { SMALLEST_BLOCK } else { LARGEST_BLOCK };
+        let size = (runs / BLOCKS_WANTED).next_multiple_of(SMALLEST_BLOCK).clamp(SMALLEST_BLOCK, largest);
         Block { layout: &layout, compiled, sweep, size }.run_all().map(Some)
     }
 }
@@ -68,10 +71,11 @@ struct Block<'a> {
 impl Block<'_> {
     fn run_all(&self) -> Result<Outcomes> {
         let (Layout { start, step, .. }, Sweep { starts, steps, .. }) = (self.layout, self.sweep);
+        let at_once = if Tape::are_generated() { 1 } else { STEPS_AT_ONCE };
         let program = [
             (self.tape(start, 1)?, 1),
-            (self.tape(step, STEPS_AT_ONCE)?, steps / STEPS_AT_ONCE),
-            (self.tape(step, 1)?, steps % STEPS_AT_ONCE),
+            (self.tape(step, at_once)?, steps / at_once),
+            (self.tape(step, 1)?, steps % at_once),
         ];
         let (n, done) = (self.compiled.dimension(), AtomicU64::new(0));
         let run_block = |(number, points): (usize, &mut [f64])| {

@@ -23,12 +23,14 @@ impl Run {
     pub fn step(&mut self, steps: u64) {
         let ending = self.travel(steps, Judged::AtTheEnd, None).expect("only a condition can fail");
         self.judge(ending);
+        self.heed_strict_inequalities();
     }
 
     /// Steps until there is a verdict, `limit` steps have passed or `until` holds. Only `until` can fail.
     pub fn run(&mut self, limit: Option<u64>, until: Option<Condition>) -> Result<()> {
         let ending = self.travel(limit.unwrap_or_else(|| self.usual_limit()), Judged::OnTheWay, until)?;
         self.judge(ending);
+        self.heed_strict_inequalities();
         Ok(())
     }
 

@@ -134,6 +134,18 @@ impl Run {
         self.verdict = self.verdict.clone().proved(&self.problem, self.point(), &self.scales());
     }
 
+    /// Whether the point is on the end of a strict inequality.
+    pub fn is_ruled_out(&self) -> bool {
+        self.problem.constraints.has_strict() && self.standings().iter().any(Standing::rules_out_the_point)
+    }
+
+    /// The last step of a verdict, once no search will go on from it.
+    pub fn heed_strict_inequalities(&mut self) {
+        if self.problem.constraints.has_strict() {
+            self.verdict = self.verdict.clone().strictly(&self.problem, self.point(), &self.standings());
+        }
+    }
+
     /// Replaces the bounds for the methods that follow, and for the verdict.
     pub fn confine(&mut self, bounds: Bounds) {
         self.problem.bounds = bounds;

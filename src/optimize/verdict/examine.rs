@@ -80,6 +80,8 @@ impl Candidate<'_> {
     fn by_best_evidence(self) -> Option<Finding> {
         if !self.f.is_finite() {
             return None;
+        } else if self.problem.is_certainly_near(self.x, self.g, self.standard.tolerance()) {
+            return Some(Finding::Minimum(Place::Interior, Evidence::Numerical));
         }
         let objective = &self.problem.objective;
         let by_intervals = || Some(self.with_a_way_down(Proof::by_intervals(self, PASSING_WORK)?));

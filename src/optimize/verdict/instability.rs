@@ -225,7 +225,9 @@ impl Judge<'_> {
         if self.method.descends() || is_young || self.trail.marks.len() < LEAST_MARKS {
             return None;
         }
-        let values: Vec<f64> = self.trail.marks.iter().map(|mark| mark.f(self.problem)).collect();
+        // A remark on a run that goes on is not worth a pass over all the data at every mark.
+        let stride = if status != Status::Stalled && self.problem.objective.cost() > FREE_WORK { 3 } else { 1 };
+        let values: Vec<f64> = self.trail.marks.iter().step_by(stride).map(|mark| mark.f(self.problem)).collect();
         let (lowest, highest) = values.iter().copied().minmax().into_option()?;
         let excess = |part: &[f64]| part.iter().map(|f| f - lowest).sum::<f64>() / part.len() as f64;
         let (early, late) = values.split_at(values.len() / 2);

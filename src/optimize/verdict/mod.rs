@@ -12,6 +12,7 @@ mod probes;
 mod proof;
 mod scales;
 mod smooth;
+mod strict;
 mod support;
 mod trail;
 mod wording;

@@ -20,6 +20,7 @@ use crate::diagnostic::{Result, interrupt};
 use crate::expr::{Expr, Signature};
 use crate::interval::{Enclosures, Graph, Interval, Ranges, Regularity};
 use crate::optimize::constraints::{Constraint, Constraints};
+use crate::optimize::methods::leap::Leap;
 use crate::optimize::minimize::{Tally, minimize_counting};
 use crate::optimize::{Bounds, Compiled, Evidence, Problem, Run, Status};
 
@@ -126,6 +127,7 @@ pub fn globally(
         let is_isolated = !ties.is_empty() && ties.iter().flatten().all(|x| x.is_bounded());
         run.has_succeeded() && (is_isolated || matches!(run.verdict().evidence, Some(Evidence::Proved(_))))
     };
+    let opening = first.as_ref().ok().cloned();
     let mut run = match (first, second) {
         (Ok(first), Some(second))
             if first.status() == Status::Unbounded && !(is_attained(&second) && is_global(&second)) =>
@@ -142,10 +144,32 @@ pub fn globally(
     if known.is_global() && !is_global {
         return Ok((run, known));
     }
-    let minimizers = if is_global && ties.len() > 1 { minimizers(&run, &ties, &solve) } else { Vec::new() };
+    let tied = if is_global && ties.len() > 1 { tied_runs(&run, &ties, &solve) } else { Vec::new() };
+    if let Some(allowed) = tied.first().filter(|_| run.is_ruled_out()) {
+        run = allowed.clone();
+        run.prove();
+    }
+    if let Some(opening) = opening.filter(|opening| opening.point() != run.point()) {
+        run = continued(opening, &run);
+    }
+    let minimizers = tied.iter().map(|run| run.point().to_vec()).collect();
     let boxes = parts.0.iter().map(|part| part.1.boxes).sum();
     let is_at_limit = parts.work() >= work || parts.0.iter().any(|part| part.1.is_full());
     Ok((run, Extent::Searched(Searched { lower_bound, is_global, boxes, is_at_limit, minimizers })))
+}
+
+/// One run that shows the whole way: the first local search, and a leap from there to where the `last` ended.
+fn continued(mut first: Run, last: &Run) -> Run {
+    // A search that failed may have gone very far.
+    if !first.has_succeeded() && first.back(first.t()).is_err() {
+        return last.clone();
+    }
+    let reason = "the lowest point found by a search over boxes";
+    first.switch(Box::new(Leap::new(first.method(), last.point().to_vec(), reason)));
+    interrupt::postponed(|| first.descend(1));
+    first.confine(last.problem().bounds.clone());
+    first.conclude(last.verdict().clone());
+    if first.point() == last.point() { first } else { last.clone() }
 }
 
 /// A bound above the objective at a run's point, if that point is feasible.
@@ -172,15 +196,16 @@ fn value_of(model: &Model, run: &Run) -> Option<f64> {
 }
 
 /// The distinct ends of local searches from the clusters, that are as low as the run.
-fn minimizers(run: &Run, clusters: &[Region], solve: &impl Fn(&[f64]) -> Result<Run>) -> Vec<Vec<f64>> {
+fn tied_runs(run: &Run, clusters: &[Region], solve: &impl Fn(&[f64]) -> Result<Run>) -> Vec<Run> {
     let is_tied =
         |other: &Run| other.has_succeeded() && other.value() <= run.value() + 1e-9 * run.value().abs().max(1e-6);
     let ends = clusters.iter().filter_map(|cluster| solve(&cluster.iter().map(|&x| centre(x)).collect_vec()).ok());
-    let mut found: Vec<Vec<f64>> = Vec::new();
-    for end in ends.filter(is_tied) {
-        let is_same = |x: &Vec<f64>| x.iter().zip(end.point()).all(|(a, b)| (a - b).abs() <= 1e-4 * a.abs().max(1.0));
+    let mut found: Vec<Run> = Vec::new();
+    for end in ends.filter(|end| is_tied(end) && !end.is_ruled_out()) {
+        let is_same =
+            |other: &Run| other.point().iter().zip(end.point()).all(|(a, b)| (a - b).abs() <= 1e-4 * a.abs().max(1.0));
         if !found.iter().any(is_same) {
-            found.push(end.point().to_vec());
+            found.push(end);
         }
     }
     found
@@ -282,6 +307,7 @@ fn posed(model: &Model) -> Option<Problem> {
         text: String::new(),
         is_equation: *is_equation,
         sides: vec![row.clone().into()],
+        are_strict: vec![false],
     };
     let mut constraints = Constraints::new(model.rows.iter().map(typed).collect(), &signature).ok()?;
     for (j, x) in model.limits.iter().enumerate().filter(|(_, x)| (x.low, x.high) != Bounds::OPEN) {

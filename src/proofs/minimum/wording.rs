@@ -8,7 +8,11 @@ use crate::optimize::{Run, Status, Verdict};
 
 impl Extent {
     /// Puts what is known in place of the verdict's warning that it is local.
-    pub fn conclude(&self, run: &mut Run, is_long: bool) {
+    pub fn conclude(&mut self, run: &mut Run, is_long: bool) {
+        if run.status().is_stationary() && run.is_ruled_out() {
+            run.heed_strict_inequalities();
+            *self = Self::Local;
+        }
         let (sense, verdict) = (run.problem().sense, run.verdict().clone());
         let (goal, below, shape) = sense.pick(("minimum", "below", "convex"), ("maximum", "above", "concave"));
         let point = if run.problem().constraints.typed.is_empty() { "point" } else { "feasible point" };

@@ -6,13 +6,15 @@ pub mod period;
 mod search;
 pub mod stationary;
 
+use std::cmp::Ordering;
+
 use itertools::{Itertools, izip};
 
 pub use search::Root;
 
 use super::exact::{self, candidates, vanishes};
 use super::region::{Region, flattened, intersection, is_within, overlap};
-use crate::calculus::{self, degree, numerator};
+use crate::calculus::{self, degree, numerator, precise};
 use crate::diagnostic::{Error, Result, interrupt};
 use crate::expr::{Expr, Function, Signature, Symbol, Value, by_definitions};
 use crate::interval::{Graph, Interval, Regularity};
@@ -56,6 +58,19 @@ impl Root {
 }
 
 impl Roots {
+    /// Leaves out those where `row` is 0. One that is too near to tell becomes unsettled.
+    pub fn keep_below_zero(&mut self, row: &Expr, unknowns: &[Symbol]) {
+        let graph = Graph::new(std::slice::from_ref(row), unknowns);
+        for root in std::mem::take(&mut self.found) {
+            let exactly = root.exact.as_ref().and_then(|x| precise::sign(&exact::at(row, unknowns, x)?));
+            match exactly.or_else(|| graph.as_ref()?.over(&root.enclosure).0.sign()) {
+                Some(Ordering::Less) => self.found.push(root),
+                Some(_) => {}
+                None => self.unsettled.push(root.enclosure),
+            }
+        }
+    }
+
     pub fn is_complete(&self) -> bool {
         self.unsettled.is_empty()
     }

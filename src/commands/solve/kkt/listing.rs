@@ -92,7 +92,7 @@ impl Analysis<'_> {
     }
 
     fn standings(&self, solution: &Solution) -> Vec<Standing> {
-        let blank = Entry { is_active: false, multiplier: 0.0, excess: f64::NAN };
+        let blank = Entry { is_active: false, multiplier: 0.0, excess: f64::NAN, is_ruled_out: false };
         let mut standings = self
             .posed
             .clause

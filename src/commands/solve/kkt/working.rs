@@ -90,7 +90,7 @@ impl Analysis<'_> {
                     .math(&rows[i].formula)
                     .plain(" = ")
                     .math(&solution.values[i])
-                    .plain(" > 0"),
+                    .plain(if rows[i].is_strict { ", not below 0" } else { " > 0" }),
                 Admission::NegativeMultiplier(i) => text.plain(format!(": rejected, since {} < 0", name(i))),
             }
         };

@@ -8,7 +8,6 @@ mod step;
 use std::cell::Cell;
 use std::ops::Range;
 
-use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -25,6 +24,8 @@ use step::{Block, Kind, State, Step};
 /// A pass is cut into at most so many pieces, each of at least so many operations, which are added in order.
 const MOST_PIECES: usize = 16;
 const LEAST_PIECE: u64 = 1_000_000;
+/// Even a batch of so many operations repays a second thread.
+const LEAST_HALVED: u64 = 200_000;
 
 thread_local! {
     static MEMORY: Cell<Vec<f64>> = const { Cell::new(Vec::new()) };
@@ -39,6 +40,10 @@ pub struct Layers {
     lines: usize,
     /// The coordinate of each weight. One may be used more than once.
     coordinates: Vec<usize>,
+    /// The same, as runs of neighbours.
+    runs: Vec<Range<usize>>,
+    /// That of each derivative. Those of a matrix are held by columns, so that a product repacks the smaller factor.
+    derivative_coordinates: Vec<usize>,
     /// Rough operations in the gradient of one row.
     pub cost: u64,
 }
@@ -62,7 +67,8 @@ impl Layers {
             let Domain::Rows(rows) = fold.domain.clone() else { return None };
             let scale =
                 weight.approximation()?.value * if fold.kind == FoldKind::Sum { rows.count as f64 } else { 1.0 };
-            let empty = Self { rows, scale, steps: Vec::new(), lines: 0, coordinates: Vec::new(), cost: 0 };
+            let (steps, lines, coordinates, runs, derivative_coordinates, cost) = Default::default();
+            let empty = Self { rows, scale, steps, lines, coordinates, runs, derivative_coordinates, cost };
             let others = Expr::sum(formula.terms().iter().filter(|&other| other != term).cloned());
             Some((empty.with(&find::layers(fold, signature)?)?, others))
         })
@@ -83,10 +89,13 @@ impl Layers {
             };
             let weights = self.coordinates.len();
             self.coordinates.extend(layer.weights.iter().flatten());
+            self.derivative_coordinates
+                .extend((0..inputs.len()).flat_map(|j| layer.weights.iter().map(move |row| row[j])));
             self.cost += (inputs.len() * layer.weights.len()) as u64;
             firsts.push(self.push(layer.weights.len(), Kind::Product { inputs, weights, is_of_data }).start);
         }
         self.push_stage(std::slice::from_ref(term), sources, &firsts, &mut operands)?;
+        self.runs = self.coordinates.chunk_by(|a, b| a + 1 == *b).map(|run| run[0]..run[0] + run.len()).collect();
         Some(self)
     }
 
@@ -110,6 +119,7 @@ impl Layers {
             Source::Output(layer, output) => Operand::Line(firsts[*layer] + output),
             Source::Coordinate(coordinate) => {
                 self.coordinates.push(*coordinate);
+                self.derivative_coordinates.push(*coordinate);
                 Operand::Weight(self.coordinates.len() - 1)
             }
         };
@@ -121,12 +131,19 @@ impl Layers {
     /// Gives the value on the batch in the settings, or else on all rows, and adds what else is wanted to `vector`.
     pub fn run(&self, Inputs { x, settings, order }: Inputs, wanted: Wanted, vector: &mut [f64]) -> f64 {
         let all = if let &[first, last] = settings { first as usize - 1..last as usize } else { 0..self.rows.count };
-        let gathered = |point: &[f64]| self.coordinates.iter().map(|&k| point[k]).collect_vec();
+        let gathered = |point: &[f64]| {
+            let mut weights = Vec::with_capacity(self.coordinates.len());
+            self.runs.iter().for_each(|run| weights.extend_from_slice(&point[run.clone()]));
+            weights
+        };
         let (weights, direction) =
             (gathered(x), if let Wanted::HessianTimes(v) = wanted { gathered(v) } else { Vec::new() });
         let wanted = if direction.is_empty() { wanted } else { Wanted::HessianTimes(&direction) };
 
-        let pieces = ((self.cost * all.len() as u64 / LEAST_PIECE) as usize).min(all.len() / 32).clamp(1, MOST_PIECES);
+        let work = self.cost * all.len() as u64;
+        let pieces = ((work / LEAST_PIECE).max((work / (LEAST_HALVED / 2)).min(2)) as usize)
+            .min(all.len() / 32)
+            .clamp(1, MOST_PIECES);
         let piece = |k: usize| self.run_piece(&weights, Block { positions: part(&all, k, pieces), order }, wanted);
         let sums = if pieces == 1 { vec![piece(0)] } else { (0..pieces).into_par_iter().map(piece).collect() };
         let together = |(f, mut sum): (f64, Vec<f64>), (more, part): (f64, Vec<f64>)| {
@@ -135,7 +152,10 @@ impl Layers {
         };
         let ((total, derivatives), share) =
             (sums.into_iter().reduce(together).unwrap_or_default(), self.scale / all.len() as f64);
-        self.coordinates.iter().zip(derivatives).for_each(|(&k, derivative)| vector[k] += share * derivative);
+        self.derivative_coordinates
+            .iter()
+            .zip(derivatives)
+            .for_each(|(&k, derivative)| vector[k] += share * derivative);
         if let Wanted::Rounding = wanted { share.abs() * total } else { share * total }
     }
 

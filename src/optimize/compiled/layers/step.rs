@@ -7,6 +7,7 @@ use std::sync::Arc;
 use itertools::izip;
 
 use super::stage::{BLOCK, Operand, Partial, Stage};
+use crate::eval::prefetch;
 use crate::linalg::product::{Accum, multiply, strided, strided_mut};
 use crate::optimize::vector::{dot, norm};
 
@@ -50,7 +51,10 @@ impl Step {
         let ((lines, own), count) = (self.split(lines), positions.len());
         match &self.kind {
             Kind::Data(columns) => {
-                for (column, line) in columns.iter().zip(own.chunks_mut(BLOCK)) {
+                for (k, (column, line)) in columns.iter().zip(own.chunks_mut(BLOCK)).enumerate() {
+                    if let Some(later) = columns.get(k + 2).filter(|_| order.is_empty()) {
+                        prefetch(&later[positions.clone()]);
+                    }
                     match order.get(positions.clone()) {
                         Some(rows) => izip!(line, rows).for_each(|(cell, &row)| *cell = column[row as usize - 1]),
                         None => line[..count].copy_from_slice(&column[positions.clone()]),
@@ -132,7 +136,7 @@ impl Step {
                 let (p, k, first) = (inputs.len(), self.outputs.len(), inputs.start * BLOCK);
                 let (delta, u) = (strided(own, count, k, BLOCK), strided(&state.lines[first..], count, p, BLOCK));
                 if let Some(gradient) = gradient {
-                    multiply(strided_mut(&mut gradient[*weights..], p, k, p), Accum::Add, u.transpose(), delta);
+                    multiply(strided_mut(&mut gradient[*weights..], k, p, k), Accum::Add, delta.transpose(), u);
                 }
                 if !is_of_data {
                     let w = strided(&state.weights[*weights..], p, k, p);

@@ -80,6 +80,11 @@ pub static AUGMENTED_LAGRANGIAN: Recipe = Recipe {
     build: |choice, problem, start| Sequential::begin(Kind::AugmentedLagrangian, choice, problem, start),
 };
 
+/// Whether its iterates approach the constraints from outside.
+pub fn is_exterior(choice: &Choice) -> bool {
+    [&PENALTY, &AUGMENTED_LAGRANGIAN].into_iter().any(|recipe| std::ptr::eq(recipe, choice.recipe))
+}
+
 /// The subproblems' Hessians are dense.
 const MOST_VARIABLES: usize = 1000;
 const MOST_NEWTON_STEPS: u64 = 300;

@@ -27,7 +27,8 @@ impl Unmet {
         };
         let broken = entries().filter(|(standing, _, entry)| standing.is_broken(entry));
         if let Some((standing, k, entry)) = broken.max_by(|a, b| a.2.excess.abs().total_cmp(&b.2.excess.abs())) {
-            return Some(Self::Feasibility { constraint: name(standing, k), excess: entry.excess.abs() });
+            let excess = if entry.is_ruled_out { 0.0 } else { entry.excess.abs() };
+            return Some(Self::Feasibility { constraint: name(standing, k), excess });
         } else if let Some(imbalance) = multipliers.imbalance {
             return Some(Self::Stationarity { imbalance });
         }
@@ -46,6 +47,9 @@ impl Unmet {
 impl fmt::Display for Unmet {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Feasibility { constraint, excess: 0.0 } => {
+                write!(f, "The point is not feasible: {constraint} is strict, and its sides are equal.")
+            }
             Self::Feasibility { constraint, excess } => {
                 write!(f, "The point is not feasible: it breaks {constraint} by {}.", rounded(*excess, 3))
             }

@@ -60,6 +60,9 @@ impl<'a> Stationary<'a> {
         };
         // Between several flat directions f may rise, though it is level along each, as `x^2 y^2` does.
         let flat: Vec<&Mode> = modes.iter().filter(|mode| mode.curvature.abs() < FLAT).collect();
+        // With one flat direction, all that can happen does so on the floor of its valley: the splitting lemma.
+        let may_fall_between =
+            !self.candidate.problem.is_large_and_dense() || flat.len() != 1 || self.candidate.is_on_a_bound();
         let mut mixture = vec![0.0; self.candidate.x.len()];
         for (mode, share) in flat.iter().zip(scattered(flat.len(), 0)).filter(|_| flat.len() > 1) {
             add(&mut mixture, share * self.candidate.long_move(&mode.direction), &mode.direction);
@@ -76,7 +79,8 @@ impl<'a> Stationary<'a> {
             Some(fall) if fall.is_far && !is_curved => Some(Finding::Plateau(fall.to)),
             Some(fall) if self.is_only_a_slope(&fall.to) => None,
             Some(fall) => Some(beaten(fall.to)),
-            None if (bend != Bend::Up || is_regular == Some(false))
+            None if may_fall_between
+                && (bend != Bend::Up || is_regular == Some(false))
                 && let Some(lower) = self.fall_between_the_rays() =>
             {
                 Some(beaten(lower))
@@ -183,10 +187,22 @@ impl<'a> Stationary<'a> {
             && modes.iter().all(|mode| keeps(mode.curvature, later.along(&mode.direction)))
     }
 
-    /// A sample of the softest modes of a problem too large for all of them.
+    /// For a problem too large for all of them: a sample of the softest, and a direction in general position.
     fn some_modes(&self) -> Option<Vec<Mode>> {
-        let (factor, shift) = self.model.curvature.least_shifted(LEAST_SHIFT)?;
-        let iterations = if shift > LEAST_SHIFT { 30 } else { 3 };
-        (0..3).map(|seed| self.model.curvature.softest(&factor, iterations, seed)).collect()
+        let curvature = self.model.curvature;
+        let (factor, shift) = curvature.least_shifted(LEAST_SHIFT)?;
+        let (iterations, mut modes) = (if shift > LEAST_SHIFT { 30 } else { 3 }, Vec::<Mode>::new());
+        for seed in 0..3 {
+            let mode = curvature.softest(&factor, iterations, seed)?;
+            let across = curvature.weighted(&mode.direction);
+            // Two random starts end in the same direction only if no other is as soft.
+            if modes.iter().any(|known| 1.0 - dot(&across, &known.direction).abs() < FLAT * FLAT.sqrt()) {
+                break;
+            }
+            modes.push(mode);
+        }
+        let general = zip(&scattered(curvature.weights.len(), 3), &curvature.weights, |v, weight| v / weight.sqrt());
+        modes.extend(curvature.mode(&general).filter(|mode| mode.curvature > FLAT));
+        Some(modes)
     }
 }

@@ -4,7 +4,7 @@
 use itertools::Itertools;
 
 use super::ray::Prober;
-use crate::optimize::methods::{Choice, newton_damped};
+use crate::optimize::methods::{Choice, lbfgs, newton_damped};
 use crate::optimize::vector::{axis, largest, scattered, times, zip};
 use crate::optimize::verdict::candidate::Candidate;
 
@@ -71,10 +71,10 @@ fn lowest_on_box(prober: &Prober, half_widths: &[f64]) -> Option<(Vec<f64>, f64)
         let side = Some(if sign > 0.0 { upper } else { lower }).filter(|&side| side != x[i])?;
         face.bounds.restrict(i, side, side, String::new).ok()?;
         let offset = zip(&scattered(x.len(), i as u64), half_widths, |v, width| v * width);
-        let mut newton =
-            Choice::new(&newton_damped::RECIPE).begin(&face, &face.bounds.along(x, sign / 2.0, &offset)).ok()?;
-        newton.advance(STEPS);
-        let (end, depth) = (newton.point(), f - newton.value_and_gradient()?.0);
+        let recipe = if problem.is_large_and_dense() { &lbfgs::RECIPE } else { &newton_damped::RECIPE };
+        let mut method = Choice::new(recipe).begin(&face, &face.bounds.along(x, sign / 2.0, &offset)).ok()?;
+        method.advance(STEPS);
+        let (end, depth) = (method.point(), f - method.value_and_gradient()?.0);
         let rounding = prober.margin + 4.0 * problem.noise(end, f - depth, &[]);
         Some((end.to_vec(), if depth == 0.0 { 0.0 } else { depth / rounding })).filter(|(_, depth)| !depth.is_nan())
     });

@@ -100,6 +100,13 @@ impl Prober<'_> {
             if !f.is_finite() {
                 return (previous == f64::INFINITY).then_some((f, x));
             }
+            // It has not climbed them, and a solve is dear.
+            if previous == f64::INFINITY
+                && self.candidate.problem.is_large_and_dense()
+                && (f - self.candidate.f).abs() <= self.margin
+            {
+                return Some((f, x));
+            }
             // Where the walls are flat too, a step can leap over them to lower ground.
             if f < self.candidate.f - self.margin && curvature.length(&minus(&x, &start)) > 10.0 * travel {
                 return Some((self.candidate.problem.objective.value(&start), start));
@@ -184,7 +191,7 @@ impl Prober<'_> {
 
     /// Whether the floor of a valley rises after the `level` reach, and before the one at which it was `lost`.
     fn rises_between(&self, mut level: f64, mut lost: f64, at: impl Fn(f64) -> Option<(f64, Vec<f64>)>) -> bool {
-        (0..BISECTIONS).any(|_| {
+        (0..if self.candidate.problem.is_large_and_dense() { 1 } else { BISECTIONS }).any(|_| {
             let middle = level.midpoint(lost);
             let found = at(middle);
             (level, lost) = if found.is_some() { (middle, lost) } else { (level, middle) };

@@ -4,10 +4,10 @@
 
 use itertools::Itertools;
 
+use super::{Graph, Interval, Program, Ranges, Regularity};
 use crate::calculus::{Quadratic, degree, diff};
 use crate::diagnostic::stack::deeper;
 use crate::expr::{Contents, Enclosure, Expr, ExprMap, FoldKind, Function, Node, Number, Signature, Symbol};
-use crate::interval::{Graph, Interval, Program, Ranges, Regularity};
 
 /// The largest part whose range is enclosed, in operations; whose second derivative is taken, in nodes; and whose
 /// quadratic form is reduced, in variables.
@@ -269,6 +269,9 @@ impl<'a> Rules<'a> {
     fn call(&mut self, function: Function, args: &[Expr]) -> (Curvature, &'static str) {
         let (row, u) = (function.row(), &args[0]);
         match function {
+            Function::If if !self.varies(u) => {
+                (self.curvature(&args[1]).plus(self.curvature(&args[2])), "so is each of its cases")
+            }
             Function::Max => (
                 CONVEX.plus(self.curvature(u)).plus(self.curvature(&args[1])),
                 "it is the larger of two convex functions",
@@ -308,6 +311,12 @@ impl<'a> Rules<'a> {
                 }
             }
             Node::Call(Function::Exp, args) => self.curvature(&args[0]),
+            // A case with no variable in it is constant, if it is defined at all.
+            Node::Call(Function::If, args) if !self.varies(&args[0]) => {
+                let cases = args[1..].iter().filter(|case| self.varies(case)).collect_vec();
+                let curvature = cases.into_iter().fold(AFFINE, |all, case| all.plus(deeper(|| self.logarithm(case)).0));
+                return (curvature, "so is each of its cases");
+            }
             Node::Call(Function::Cosh, args) => of_affine(self, args, CONVEX),
             Node::Call(Function::Sigmoid, args) => of_affine(self, args, CONCAVE),
             _ if let Some(args) = complement.as_call(Function::Sigmoid) => of_affine(self, args, CONCAVE),

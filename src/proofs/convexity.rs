@@ -1,12 +1,8 @@
 //! Whether a function is convex: by rules of composition or by its Hessian, or else against it by a point or a chord.
 
-mod rules;
-
 use std::cmp::Ordering;
 
 use itertools::{Itertools, izip};
-
-pub use rules::{Curvature, Rules, Step};
 
 use super::definite::{Definiteness, classify, is_shown};
 use super::region::{around, bounded_by, flattened};
@@ -15,6 +11,7 @@ use crate::calculus::domain::{as_comparison, requirements};
 use crate::calculus::{degree, derivative, hessian, tidy};
 use crate::diagnostic::{Result, interrupt};
 use crate::expr::{Expr, Function, Signature, Symbol};
+use crate::interval::convexity::{Curvature, Rules, Step};
 use crate::interval::{Graph, Interval, Regularity};
 use crate::optimize::Problem;
 
@@ -34,6 +31,8 @@ pub struct Analysis {
     /// The variables that linear equations removed, with their values.
     pub eliminated: Vec<(Symbol, Expr)>,
     pub hessian: Option<(Vec<Expr>, Definiteness)>,
+    /// Whether the Hessian was examined only away from the boundary of a region.
+    pub has_boundary: bool,
     pub chords: Vec<Chord>,
 }
 
@@ -172,7 +171,7 @@ impl Analysis {
         {
             self.curvature = Some(Curvature::of(Interval::point((sign as i8).into())));
         }
-        self.hessian = Some((entries, found));
+        (self.hessian, self.has_boundary) = (Some((entries, found)), !interior.is_one());
         if self.name() == "undecided" {
             self.by_chords(f, &Samples::new(&variables, &Expr::all(rows.iter().map(inside))));
         }
