@@ -55,7 +55,7 @@ fn candidates(workspace: &Workspace, statement: &[Token]) -> Vec<Vec<String>> {
     let values = own.iter().cloned().chain(columns).chain(builtins).chain(["here".into()]).collect_vec();
     let commands = commands::all().map(|command| command.first_word().to_string());
     let names_optimizer = |last: &Token| {
-        last.is_any(&["use", "with", "compare", "sweep"]) || (last.is(",") && statement[0].is("compare"))
+        last.is_any(&["use", "with", "compare", "sweep", "analyze"]) || (last.is(",") && statement[0].is("compare"))
     };
     match statement {
         [] => vec![commands.chain(values).collect()],
