@@ -34,12 +34,6 @@ impl Bounds {
         Ok(())
     }
 
-    /// The limits on the other coordinates.
-    pub fn without(&self, coordinate: usize) -> Self {
-        let others = self.0.iter().enumerate().filter(|&(i, _)| i != coordinate);
-        Self(Arc::new(others.map(|(_, &limits)| limits).collect()))
-    }
-
     /// Whether `x` is one of the coordinate's limits.
     pub fn touches(&self, coordinate: usize, x: f64) -> bool {
         let (lower, upper) = self.of(coordinate);

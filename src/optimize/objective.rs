@@ -102,11 +102,6 @@ pub trait Objective: Send + Sync {
         None
     }
 
-    /// Every surface on which the formula changes or its domain ends. None are listed if there are too many.
-    fn seams(&self) -> &[Seam] {
-        &[]
-    }
-
     /// Why the value at `x` is undefined: the operation and its argument.
     fn fault(&self, _x: &[f64]) -> Option<String> {
         None
@@ -116,17 +111,6 @@ pub trait Objective: Send + Sync {
     fn cost(&self) -> u64 {
         self.dimension() as u64
     }
-}
-
-/// A surface on which a function has a kink or a jump, or on which a root ends its domain.
-#[derive(Clone)]
-pub struct Seam {
-    /// Zero on the surface.
-    pub level: Arc<dyn Objective>,
-    /// Equal to the function on the surface, and smooth across it.
-    pub f: Arc<dyn Objective>,
-    /// Short of a jump, the function changes no faster than this power of the distance from the surface.
-    pub order: f64,
 }
 
 /// `f(x) = constant + Σ r(x)²`.

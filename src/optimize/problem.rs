@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use nalgebra::DMatrix;
 
-use super::constraints::Constraints;
+use super::constraints::{Constraint, Constraints};
 use super::curvature::SMALL;
 use super::nlp::{KktPoint, Nlp, StandardForm, sizes};
 use super::vector::{norm, times};
-use super::{Bounds, Method, Objective, PrimalDual};
+use super::{Bounds, Compiled, Method, Objective, PrimalDual};
 use crate::diagnostic::{Error, Result};
+use crate::expr::{Expr, Signature};
 use crate::interval::{Interval, Jet, Jets, Ranges};
 
 /// The most operations in a gradient, times the variables, for which the Jacobian of the kinks is formed.
@@ -54,6 +55,26 @@ impl Problem {
     /// Minimizing without bounds.
     pub fn new(objective: Arc<dyn Objective>) -> Self {
         Self { objective, bounds: Bounds::default(), sense: Sense::Minimize, constraints: Arc::default(), form: None }
+    }
+
+    /// Minimizing `f` within the `limits` of each coordinate, where each row is at most 0, or is 0 if it is an equation.
+    pub fn of_formulas(
+        f: &Expr,
+        rows: &[(Expr, bool)],
+        signature: &Signature,
+        limits: impl Fn(usize) -> (f64, f64),
+    ) -> Result<Self> {
+        let typed = |(row, is_equation): &(Expr, bool)| Constraint {
+            text: String::new(),
+            is_equation: *is_equation,
+            sides: vec![row.clone().into()],
+            are_strict: vec![false],
+        };
+        let mut constraints = Constraints::new(rows.iter().map(typed).collect(), signature)?;
+        for j in (0..signature.dimension()).filter(|&j| limits(j) != Bounds::OPEN) {
+            constraints.bounds.restrict(j, limits(j).0, limits(j).1, || signature.name(j))?;
+        }
+        Self::new(Arc::new(Compiled::new(f, signature)?)).under(Arc::new(constraints))
     }
 
     pub fn toward(self, sense: Sense) -> Self {

@@ -220,3 +220,12 @@ fn an_inequality_is_tried_in_far_wells() {
     // The sum first passes this level near x = 16488.6.
     assert_eq!(run("check sin(x) + sin(sqrt(2)*x) < 1.99999").status, 1);
 }
+
+#[test]
+fn a_point_beside_a_curved_jump_is_no_minimum_unless_the_jump_belongs_to_its_side() {
+    let open = "minimize if(y > 2.87x^2, 1000(y - 2.87x^2), 1 + 2.87x^2 - y) + (x + 1.26)^2 from (0, 9)";
+    assert_eq!(run(open).ok().last()["status"], "stalled");
+    let closed = run("minimize if(y >= 2.26sin(x), 3(y - 2.26sin(x)), 40) + (x + 1.07)^2 from (0, 9)").ok();
+    assert_eq!(closed.last()["status"], "minimum");
+    near(&closed.last()["x"], &[-1.07, -2.26 * 1.07_f64.sin()], 1e-9);
+}

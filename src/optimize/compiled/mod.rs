@@ -7,7 +7,6 @@ mod hessian;
 mod kinks;
 mod layers;
 mod rows;
-mod seams;
 mod squares;
 mod tapes;
 mod terms;
@@ -22,7 +21,7 @@ pub use batched::{Batched, Window};
 use components::Components;
 use evaluator::Evaluator;
 use kinks::Rounded;
-pub use kinks::has_kinks;
+pub use kinks::{has_kinks, root_exponent};
 use layers::Layers;
 pub use rows::Rows;
 use squares::SumOfSquares;
@@ -30,7 +29,7 @@ use tapes::{Inputs, POINT};
 pub use terms::{Index, index_of, over, separate_kinks, weighted};
 
 use super::l1::{L1Terms, Residuals};
-use super::objective::{Hessian, Objective, Seam, Squares};
+use super::objective::{Hessian, Objective, Squares};
 use super::symbolic::Symbolic;
 use crate::calculus::degree;
 use crate::diagnostic::Result;
@@ -57,7 +56,6 @@ pub struct Compiled {
     switches: OnceLock<Option<Components>>,
     poles: OnceLock<Option<Components>>,
     rounded: OnceLock<Option<Rounded>>,
-    seams: OnceLock<Option<Vec<Seam>>>,
     modulus: OnceLock<Option<f64>>,
 }
 
@@ -77,7 +75,7 @@ impl Compiled {
         let layers = Layers::split(&stable, signature).map(|(layers, rest)| (Arc::new(layers), rest));
         let evaluator = Evaluator::new(&stable, layers.as_ref(), build)?;
         let symbolic = Symbolic::new(formula.clone(), stable, signature.clone());
-        let (squares, l1_terms, smooth_residuals, switches, poles, rounded, seams, modulus) = Default::default();
+        let (squares, l1_terms, smooth_residuals, switches, poles, rounded, modulus) = Default::default();
         Ok(Self {
             symbolic,
             evaluator,
@@ -90,7 +88,6 @@ impl Compiled {
             switches,
             poles,
             rounded,
-            seams,
             modulus,
         })
     }
@@ -223,10 +220,6 @@ impl Objective for Compiled {
             Components::new(circuit, &switches, self.dimension())
         });
         Some(switches.as_ref()?.jacobian(x))
-    }
-
-    fn seams(&self) -> &[Seam] {
-        once(&self.seams, || seams::all(self.formula(), self.signature())).map_or(&[], Vec::as_slice)
     }
 
     fn fault(&self, x: &[f64]) -> Option<String> {

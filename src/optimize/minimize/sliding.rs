@@ -1,11 +1,11 @@
 //! Going down along a curved edge of the domain, a jump or a crease, where every straight step fails.
 
 use super::attempt::Attempt;
+use crate::optimize::face::Face;
+use crate::optimize::methods::constrained::sqp;
 use crate::optimize::methods::{Choice, newton_damped};
-use crate::optimize::slide::Slide;
 use crate::optimize::vector::{minus, plus, times};
 use crate::optimize::verdict::{Ending, Standard, examine};
-use crate::optimize::{Problem, Run};
 
 /// How near the seam must be, as a share of each coordinate's coarse size.
 const REACH: f64 = 1e-6;
@@ -18,7 +18,7 @@ const REASON: &str = "the best point along the edge, jump or kink that it was on
 impl Attempt<'_> {
     /// Slides from a stall, and judges the end. Tells whether that led anywhere.
     pub fn slide(&mut self) -> bool {
-        let foot = self.foot().filter(|(x, f)| x != self.run.point() && self.is_no_worse(*f));
+        let foot = self.foot().filter(|(x, _)| x != self.run.point());
         let Some((x, _)) = foot else { return false };
         self.leap(x, REASON);
         self.judge(Ending::Limit);
@@ -37,26 +37,16 @@ impl Attempt<'_> {
         }
     }
 
+    /// The best point of the face that the run is on, and its value.
     fn foot(&self) -> Option<(Vec<f64>, f64)> {
-        self.foot_of(self.run.problem(), self.run.point(), &times(REACH, &self.run.scales().coarse))
-    }
-
-    /// The best point down all the seams within `reach` of `x`, and its value.
-    fn foot_of(&self, problem: &Problem, x: &[f64], reach: &[f64]) -> Option<(Vec<f64>, f64)> {
-        let (slide, has_others) = Slide::first_near(problem, x, reach)?;
-        let on_seam = |others: &[f64]| slide.landing(problem, others);
-        if x.len() == 1 {
-            return on_seam(&[]);
-        }
-        let (along, others) = (slide.reduce(problem), slide.without_pivot(x));
-        if has_others {
-            return on_seam(&self.foot_of(&along, &others, &slide.without_pivot(reach))?.0);
-        }
-        let newton = Choice::new(&newton_damped::RECIPE).begin(&along, &others).ok()?;
-        let mut run = Run::start(along, newton).ok()?;
-        run.run(Some(MOST_STEPS), None).ok()?;
-        // The pivot fails where the seam turns to run along it. The next slide goes on from before, with another.
-        let way = minus(run.point(), &others);
-        (0..MOST_RETREATS).find_map(|k| on_seam(&plus(run.point(), RETREAT.powi(k) - 1.0, &way)))
+        let (whole, x) = (self.run.problem(), self.run.point());
+        let face = Face::through(whole, x, &times(REACH, &self.run.scales().coarse))?;
+        let (start, recipe) =
+            (face.nearest(x)?, if face.problem.form().is_some() { &sqp::RECIPE } else { &newton_damped::RECIPE });
+        let mut method = Choice::new(recipe).begin(&face.problem, &start).ok()?;
+        method.advance(MOST_STEPS);
+        let way = minus(method.point(), &start);
+        let retreats = (0..MOST_RETREATS).map(|k| plus(method.point(), RETREAT.powi(k) - 1.0, &way)).chain([start]);
+        retreats.filter_map(|x| face.landing(whole, &x)).find(|&(_, f)| self.is_no_worse(f))
     }
 }

@@ -82,9 +82,10 @@ pub enum Finding {
     Crease(Vec<f64>),
     /// Not stationary, though f rises along every axis.
     Corner(Vec<f64>),
-    /// Falling toward this point, where it jumps up.
+    /// Falling toward this point, where it jumps up to this value.
     Jump {
         at: Vec<f64>,
+        to: f64,
     },
 }
 

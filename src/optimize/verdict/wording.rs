@@ -88,13 +88,13 @@ impl Finding {
             Self::Corner(_) => {
                 (Status::Stalled, format!("No one variable improves f, but it is not differentiable here, and {leave}"))
             }
-            Self::Jump { at } => (
+            Self::Jump { at, to } => (
                 Status::Stalled,
                 format!(
                     "No {goal} here: f {falls} as the point nears {}, but jumps to {} there, so its limit is never \
                      attained. Define f so that the point of the jump is on the {lower} side.",
                     listed(at, 6),
-                    number(problem.sense.shown(problem.objective.value(at)))
+                    number(problem.sense.shown(*to))
                 ),
             ),
         };

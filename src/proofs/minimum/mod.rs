@@ -6,8 +6,6 @@ mod relaxation;
 mod search;
 mod wording;
 
-use std::sync::Arc;
-
 use itertools::Itertools;
 
 pub use model::Model;
@@ -17,12 +15,11 @@ use super::convexity::is_convex_problem;
 use super::exact;
 use super::region::{Region, centre, points};
 use crate::diagnostic::{Result, interrupt};
-use crate::expr::{Expr, Signature};
+use crate::expr::Signature;
 use crate::interval::{Enclosures, Graph, Interval, Ranges, Regularity};
-use crate::optimize::constraints::{Constraint, Constraints};
 use crate::optimize::methods::leap::Leap;
 use crate::optimize::minimize::{Tally, minimize_counting};
-use crate::optimize::{Bounds, Compiled, Evidence, Problem, Run, Status};
+use crate::optimize::{Evidence, Problem, Run, Status};
 
 /// A minimum is global once no point can be lower by this share of its size, which counts as at least 1.
 pub const GAP: f64 = 1e-6;
@@ -303,15 +300,6 @@ impl Parts {
 /// A part as a problem for the local methods.
 fn posed(model: &Model) -> Option<Problem> {
     let signature = Signature::scalars(model.variables.iter().copied());
-    let typed = |(row, is_equation): &(Expr, bool)| Constraint {
-        text: String::new(),
-        is_equation: *is_equation,
-        sides: vec![row.clone().into()],
-        are_strict: vec![false],
-    };
-    let mut constraints = Constraints::new(model.rows.iter().map(typed).collect(), &signature).ok()?;
-    for (j, x) in model.limits.iter().enumerate().filter(|(_, x)| (x.low, x.high) != Bounds::OPEN) {
-        constraints.bounds.restrict(j, x.low, x.high, String::new).ok()?;
-    }
-    Problem::new(Arc::new(Compiled::new(&model.objective, &signature).ok()?)).under(Arc::new(constraints)).ok()
+    Problem::of_formulas(&model.objective, &model.rows, &signature, |j| (model.limits[j].low, model.limits[j].high))
+        .ok()
 }

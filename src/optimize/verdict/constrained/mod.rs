@@ -38,7 +38,12 @@ struct Examined<'a> {
 
 /// `hint` has a method's own multipliers. `None` if the point is not stationary.
 pub fn examine(candidate: Candidate, form: &StandardForm, hint: Option<&[f64]>) -> Option<Verdict> {
-    let Candidate { problem, x, scales, standard, .. } = candidate;
+    let (finding, multipliers) = finding(candidate, form, hint)?;
+    Some(Verdict { multipliers: Some(Arc::new(multipliers)), ..finding.verdict(candidate.problem, candidate.x) })
+}
+
+pub fn finding(candidate: Candidate, form: &StandardForm, hint: Option<&[f64]>) -> Option<(Finding, Multipliers)> {
+    let Candidate { x, scales, standard, .. } = candidate;
     let (structure, point) = (form.structure(), form.at(form.lift(x)));
     let sizes = sizes(form, &point.x, scales);
     let reach = |j: usize| {
@@ -70,8 +75,7 @@ pub fn examine(candidate: Candidate, form: &StandardForm, hint: Option<&[f64]>) 
     (at_limit == found.x || is_finite(&form.values(&at_limit).1)).then_some(())?;
     let finding = if is_stationary { examined.finding() } else { examined.without_multipliers() }?;
     let multipliers = Multipliers::of(form, &examined.kkt, &examined.sizes, &vec![0.0; reach.len()]);
-    let multipliers = if is_stationary { multipliers } else { multipliers.nonexistent() };
-    Some(Verdict { multipliers: Some(Arc::new(multipliers)), ..finding.verdict(problem, x) })
+    Some((finding, if is_stationary { multipliers } else { multipliers.nonexistent() }))
 }
 
 /// KKT points can tend to a limit that is none, as their multipliers grow. So the objective alone sets the scale.

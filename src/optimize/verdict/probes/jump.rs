@@ -19,5 +19,5 @@ pub fn unattained(candidate: Candidate, step: &[f64]) -> Option<Finding> {
     // On a kink the gradient may be that of either side, but a slope shows in the value halfway there.
     let is_gradual = (0.01..0.99).contains(&(candidate.rise(0.5, &way) / (there - f)));
     let explained = dot(&g, &way).abs() + problem.noise(&limit, there, &g) + problem.noise(x, f, &[]);
-    (there - f > 100.0 * explained && !is_gradual).then_some(Finding::Jump { at: limit })
+    (there - f > 100.0 * explained && !is_gradual).then_some(Finding::Jump { at: limit, to: there })
 }

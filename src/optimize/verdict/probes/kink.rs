@@ -130,6 +130,8 @@ fn examine_in_place(candidate: Candidate) -> Option<Finding> {
         match seam::course(candidate) {
             Along::Slope => return None,
             Along::Fall(lower) => return beaten(candidate, lower),
+            // The point is then off the seam, where f is smooth.
+            Along::Jump(jump) => return smooth::examine(candidate, || None).or(Some(jump)),
             Along::NoFall if is_strict && levels_off => return Some(Finding::LevelOneWay),
             Along::NoFall => {}
         }
