@@ -104,6 +104,8 @@ struct Traits {
 
 #[derive(Clone)]
 pub struct Circuit {
+    /// The columns whose cells must be given for each shuffled batch.
+    pub gathered: Vec<Arc<Vec<f64>>>,
     pub(super) gates: Vec<Gate>,
     traits: Vec<Traits>,
     known: FxHashMap<Gate, Wire>,
@@ -116,7 +118,7 @@ pub struct Circuit {
 impl Default for Circuit {
     fn default() -> Self {
         let top = Loop { parent: Scope::TOP, first: Self::ONE, last: Self::ONE, depth: 0, trips: 1.0 };
-        let mut circuit = Self {
+        let mut circuit = Self { gathered: Vec::new(),
             gates: Vec::new(),
             traits: Vec::new(),
             known: FxHashMap::default(),

@@ -26,7 +26,7 @@ mod tests;
 mod validate;
 mod wide;
 
-pub use build::{Batch, Binding, Builder};
+pub use build::{Batch, Binding, Builder, Shuffle};
 pub use circuit::{Circuit, Effect, Scope, Wire};
 pub use fault::{fault, number, numbers};
 pub use formulas::{Formulas, unchecked_numbers};

@@ -1,7 +1,8 @@
 //! Entries of vectors and matrices. An index that is out of range, or not whole, gives NaN.
 
-use super::{Binding, Builder, no_value};
+use super::{Binding, Builder, Shuffle, no_value};
 use crate::diagnostic::Result;
+use crate::eval::circuit::Gate;
 use crate::eval::{Circuit, Place, Wire};
 use crate::expr::{Array, Contents, Expr, Function};
 use crate::fail;
@@ -15,6 +16,9 @@ impl Builder<'_> {
             }
             (indexes, _) => indexes[0],
         };
+        if let Some(cell) = self.gathered(array, index) {
+            return Ok(cell);
+        }
         let binding = match array.contents() {
             Contents::Variable => self.lookup(array.name()).ok_or_else(|| no_value(array.name()))?,
             _ => Binding::Stored(self.circuit.table(array)),
@@ -31,6 +35,19 @@ impl Builder<'_> {
             }
             Binding::Scalar(_) => fail!("`{}` is a scalar, so it takes no index", array.name()),
         })
+    }
+
+    /// The cell of a column in a row of a shuffled batch.
+    fn gathered(&mut self, array: &Array, index: Wire) -> Option<Wire> {
+        let (Contents::Column(column), Gate::Load(place, position)) = (array.contents(), self.circuit.gate(index)) else {
+            return None;
+        };
+        let batch = self.batch.as_ref().filter(|batch| batch.rows.count == column.len())?;
+        let Shuffle { cells, stride, .. } = batch.shuffle.filter(|shuffle| shuffle.order == place)?;
+        let next = self.circuit.gathered.len();
+        let number = *self.columns.entry(array.fingerprint()).or_insert(next);
+        self.circuit.gathered.extend((number == next).then(|| column.clone()));
+        Some(self.circuit.load(cells.part(number * stride, stride), position))
     }
 
     pub(super) fn variable(&mut self, place: Place, index: Wire) -> Wire {

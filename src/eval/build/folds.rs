@@ -12,14 +12,22 @@ use crate::past_limit;
 const MOST_TERMS: u64 = 32;
 const MOST_PARTS: u64 = 1500;
 
-/// The rows that one step sees: positions `first` to `last`, of `order` if there is one.
+/// The rows that one step sees: positions `first` to `last`, in the data or else in the shuffle.
 #[derive(Clone)]
 pub struct Batch {
     pub rows: Rows,
     pub size: usize,
     pub first: Wire,
     pub last: Wire,
-    pub order: Option<Place>,
+    pub shuffle: Option<Shuffle>,
+}
+
+/// Where the batch's row numbers are given, and its cells in each of the circuit's `gathered` columns.
+#[derive(Clone, Copy)]
+pub struct Shuffle {
+    pub order: Place,
+    pub cells: Place,
+    pub stride: usize,
 }
 
 impl Batch {
@@ -125,7 +133,7 @@ impl Builder<'_> {
         }
         let scope = circuit.open(outer, first, last, trips);
         let counter = circuit.counter(scope);
-        let index = batch.and_then(|batch| batch.order).map_or(counter, |order| circuit.load(order, counter));
+        let index = batch.and_then(|batch| batch.shuffle).map_or(counter, |shuffle| circuit.load(shuffle.order, counter));
         Ok(Span { indexes: vec![index], scope: Some(scope), weight })
     }
 

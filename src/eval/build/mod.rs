@@ -8,7 +8,7 @@ mod store;
 use dashu_ratio::RBig;
 use rustc_hash::FxHashMap;
 
-pub use folds::Batch;
+pub use folds::{Batch, Shuffle};
 
 use super::{Circuit, Op, Place, Scope, Wire, stabilize};
 use crate::diagnostic::stack::deeper;
@@ -50,6 +50,8 @@ pub struct Builder<'a> {
     copies: u64,
     /// Sums over these rows see only a batch of them.
     pub batch: Option<Batch>,
+    /// The number of each gathered column, by its fingerprint.
+    columns: FxHashMap<u128, usize>,
     /// Whether to multiply by the reciprocal of what does not vary: one more rounding, off the critical path.
     pub reciprocals: bool,
     /// Whether the limit on size and Ctrl-C may stop it.
@@ -65,6 +67,7 @@ impl<'a> Builder<'a> {
             frames: vec![Frame::default()],
             copies: 1,
             batch: None,
+            columns: FxHashMap::default(),
             reciprocals: false,
             limited: true,
         }

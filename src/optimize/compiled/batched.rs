@@ -2,9 +2,9 @@
 
 use super::Compiled;
 use super::evaluator::Evaluator;
-use super::tapes::{Inputs, ORDER, POINT, SETTINGS};
+use super::tapes::{CELLS, Inputs, ORDER, POINT, SETTINGS};
 use crate::diagnostic::Result;
-use crate::eval::{Batch, Builder, Circuit, Place};
+use crate::eval::{Batch, Builder, Circuit, Place, Shuffle};
 use crate::expr::{Domain, Expr, FoldKind, Node, Rows, postorder};
 use crate::optimize::objective::Hessian;
 
@@ -15,10 +15,9 @@ pub struct Window<'a> {
     pub order: &'a [f64],
 }
 
-impl Window<'_> {
-    fn at<'a>(&'a self, x: &'a [f64]) -> Inputs<'a> {
-        Inputs { x, settings: &self.ends, order: self.order }
-    }
+/// With room for a whole group of lanes, and not a power of two, which would crowd the columns into one cache set.
+fn stride_for(size: usize) -> usize {
+    size.next_multiple_of(16) + 8
 }
 
 pub struct Batched {
@@ -51,8 +50,8 @@ impl Batched {
             let mut circuit = Circuit::default();
             let (first, last) = (circuit.input(SETTINGS, 0), circuit.input(SETTINGS, 1));
             let mut builder = Builder::new(&mut circuit);
-            builder.batch =
-                Some(Batch { rows: rows.clone(), size, first, last, order: shuffled.then(|| Place::given(ORDER)) });
+            let shuffle = Shuffle { order: Place::given(ORDER), cells: Place::given(CELLS), stride: stride_for(size) };
+builder.batch = Some(Batch { rows: rows.clone(), size, first, last, shuffle: shuffled.then_some(shuffle) });
             builder.bind_point(&signature, POINT);
             let f = builder.build(formula)?;
             // With a gradient, the value is wanted only to tell whether the point has left the domain.
@@ -61,19 +60,23 @@ impl Batched {
         Ok(Self { evaluator: Evaluator::new(whole.formula(), layers, build)?, size })
     }
 
+    fn inputs<'a>(&self, window: &'a Window, x: &'a [f64]) -> Inputs<'a> {
+        Inputs { x, settings: &window.ends, order: window.order, stride: stride_for(self.size) }
+    }
+
     pub fn cost(&self) -> u64 {
         self.evaluator.cost(Some(self.size))
     }
 
     pub fn value(&self, window: Window, x: &[f64]) -> f64 {
-        self.evaluator.value(window.at(x))
+        self.evaluator.value(self.inputs(&window, x))
     }
 
     pub fn gradient(&self, window: Window, x: &[f64], gradient: &mut [f64]) {
-        self.evaluator.gradient(window.at(x), gradient);
+        self.evaluator.gradient(self.inputs(&window, x), gradient);
     }
 
     pub fn hessian(&self, window: Window, x: &[f64]) -> Option<Hessian> {
-        self.evaluator.hessian_by_columns(window.at(x), Some(self.size))
+        self.evaluator.hessian_by_columns(self.inputs(&window, x), Some(self.size))
     }
 }

@@ -3,6 +3,7 @@
 mod batched;
 mod components;
 mod evaluator;
+mod gather;
 mod hessian;
 mod kinks;
 mod layers;

@@ -1,7 +1,9 @@
 //! The tapes of one function. Each derivative past the gradient is compiled the first time that it is asked for.
 
+use std::cell::Cell;
 use std::sync::{Arc, OnceLock};
 
+use super::gather::Gather;
 use super::hessian::{Assembly, SecondDerivatives};
 use crate::diagnostic::interrupt::{self, once};
 use crate::eval::{Adjoint, Circuit, Effect, Op, Place, Scope, Tape, Wire};
@@ -13,6 +15,7 @@ pub const POINT: usize = 0;
 pub const SETTINGS: usize = 1;
 pub const ORDER: usize = 2;
 const DIRECTION: usize = 3;
+pub const CELLS: usize = 4;
 /// The slices that they write.
 const VALUE: usize = 0;
 const VECTOR: usize = 1;
@@ -25,8 +28,9 @@ pub struct Inputs<'a> {
     pub x: &'a [f64],
     /// Numbers that are not variables, yet change from call to call: the ends of a batch, or a width.
     pub settings: &'a [f64],
-    /// The order of the rows, if they are shuffled.
+    /// The order of the rows, if they are shuffled, and how far apart a batch's columns are gathered.
     pub order: &'a [f64],
+    pub stride: usize,
 }
 
 impl<'a> Inputs<'a> {
@@ -37,14 +41,6 @@ impl<'a> Inputs<'a> {
     pub fn slices(self, direction: &'a [f64]) -> [&'a [f64]; 4] {
         [self.x, self.settings, self.order, direction]
     }
-
-    /// Runs a tape that adds to a vector, writes a value, or both.
-    fn run(self, tape: &Tape, direction: &[f64], vector: &mut [f64]) -> f64 {
-        let mut value = [0.0];
-        vector.fill(0.0);
-        tape.run(&self.slices(direction), &mut [&mut value, vector], &mut []);
-        value[0]
-    }
 }
 
 pub struct Tapes {
@@ -52,6 +48,7 @@ pub struct Tapes {
     pub f: Wire,
     adjoints: Vec<Adjoint>,
     gradient: Tape,
+    gather: Gather,
     value: OnceLock<Tape>,
     rounding: OnceLock<Tape>,
     product: OnceLock<Tape>,
@@ -66,7 +63,27 @@ impl Tapes {
         let mut effects = scatter(&adjoints);
         effects.push(Circuit::output(VALUE, 0, returned));
         let (value, rounding, product, seconds, assembly) = Default::default();
-        Self { gradient: circuit.tape(&effects), circuit, f, adjoints, value, rounding, product, seconds, assembly }
+        let gather = Gather::new(circuit.gathered.clone());
+ Self { gradient: circuit.tape(&effects), gather, circuit, f, adjoints, value, rounding, product, seconds, assembly }
+    }
+
+    /// Runs a tape that adds to a vector, writes a value, or both.
+    fn run(&self, inputs: Inputs, tape: &Tape, direction: &[f64], vector: &mut [f64]) -> f64 {
+        thread_local!(static BUFFER: Cell<Vec<f64>> = const { Cell::new(Vec::new()) });
+        let mut value = [0.0];
+        vector.fill(0.0);
+        match inputs {
+            Inputs { x, settings: &[first, last], order: order @ [_, ..], stride } => {
+                let (mut cells, positions) = (BUFFER.take(), first as usize - 1..last as usize);
+                cells.resize(self.gather.columns.len() * stride, 0.0);
+                self.gather.rows(order, positions.clone(), &mut cells, stride);
+                let slices = [x, &[1.0, positions.len() as f64], &order[positions], direction, &cells];
+                tape.run(&slices, &mut [&mut value, vector], &mut []);
+                BUFFER.set(cells);
+            }
+            _ => tape.run(&inputs.slices(direction), &mut [&mut value, vector], &mut []),
+        }
+        value[0]
     }
 
     pub fn cost(&self) -> u64 {
@@ -78,11 +95,11 @@ impl Tapes {
     }
 
     pub fn value(&self, inputs: Inputs) -> f64 {
-        inputs.run(self.value.get_or_init(|| self.circuit.tape(&[Circuit::output(VALUE, 0, self.f)])), &[], &mut [])
+        self.run(inputs, self.value.get_or_init(|| self.circuit.tape(&[Circuit::output(VALUE, 0, self.f)])), &[], &mut [])
     }
 
     pub fn gradient(&self, inputs: Inputs, gradient: &mut [f64]) -> f64 {
-        let value = inputs.run(&self.gradient, &[], gradient);
+        let value = self.run(inputs, &self.gradient, &[], gradient);
         if value.is_nan() {
             gradient.fill(f64::NAN);
         }
@@ -135,7 +152,7 @@ impl Tapes {
     }
 
     pub fn hessian_times(&self, inputs: Inputs, direction: &[f64], product: &mut [f64]) {
-        inputs.run(self.product.get_or_init(|| self.product_tape()), direction, product);
+        self.run(inputs, self.product.get_or_init(|| self.product_tape()), direction, product);
     }
 
     pub fn rounding(&self, inputs: Inputs) -> f64 {
@@ -144,7 +161,7 @@ impl Tapes {
             let bound = circuit.rounding(self.f, Scope::TOP);
             circuit.tape(&[Circuit::output(VALUE, 0, bound)])
         });
-        let bound = inputs.run(tape, &[], &mut []);
+        let bound = self.run(inputs, tape, &[], &mut []);
         if bound.is_finite() { bound } else { self.value(inputs).abs() * f64::EPSILON }
     }
 

@@ -80,6 +80,18 @@ fn array_of(expr: &Expr) -> Option<&Array> {
     if let Node::Element { array, .. } = expr.node() { Some(array) } else { None }
 }
 
+/// An entry of a listed vector is a chain of tests of its index. This follows it, for an index whose value is known.
+fn listed_entry<'e>(chain: &'e Expr, indexes: &Indexes) -> Option<&'e Expr> {
+    let choose = |link: &&'e Expr| {
+        let [test, entry, rest] = link.as_call(Function::If)? else { return None };
+        let [index, number] = test.as_call(Function::Equal)? else { return None };
+        let (index, number) = if index.is_constant() { (number, index) } else { (index, number) };
+        let &(_, value) = indexes.iter().rfind(|(symbol, _)| index.as_symbol() == Some(*symbol))?;
+        Some(if number.as_integer()? == value { entry } else { rest })
+    };
+    std::iter::successors(Some(chain), choose).skip(1).last()
+}
+
 impl Finder<'_> {
     /// Where a column picks a row of weights, each value of it is a case.
     fn by_label(&mut self, body: &Expr, label: &Expr, classes: usize) -> Option<Expr> {
@@ -134,6 +146,7 @@ impl Finder<'_> {
                 }
             }
             Node::Fold(_) => None,
+            _ if let Some(chosen) = listed_entry(expr, indexes) => self.visit(chosen, indexes),
             _ => {
                 Some(expr.with_children(expr.children().map(|part| self.visit(part, indexes)).collect::<Option<_>>()?))
             }

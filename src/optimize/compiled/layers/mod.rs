@@ -11,6 +11,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::gather::Gather;
 use super::tapes::Inputs;
 use super::weighted;
 use crate::diagnostic::interrupt;
@@ -84,7 +85,7 @@ impl Layers {
             let data = layer.inputs.iter().map(column).collect::<Option<Vec<_>>>();
             let is_of_data = data.is_some();
             let inputs = match data {
-                Some(columns) => self.push(columns.len(), Kind::Data(columns)),
+                Some(columns) => self.push(columns.len(), Kind::Data(Gather::new(columns))),
                 None => self.push_stage(&layer.inputs, sources, &firsts, &mut operands)?,
             };
             let weights = self.coordinates.len();
@@ -115,7 +116,7 @@ impl Layers {
         operands: &mut FxHashMap<Symbol, Operand>,
     ) -> Option<Range<usize>> {
         let mut place = |symbol: Symbol| match &sources[&symbol] {
-            Source::Column(column) => Operand::Data(self.push(1, Kind::Data(Vec::from_iter(column.floats()))).start),
+            Source::Column(column) => Operand::Data(self.push(1, Kind::Data(Gather::new(Vec::from_iter(column.floats())))).start),
             Source::Output(layer, output) => Operand::Line(firsts[*layer] + output),
             Source::Coordinate(coordinate) => {
                 self.coordinates.push(*coordinate);
@@ -129,7 +130,7 @@ impl Layers {
     }
 
     /// Gives the value on the batch in the settings, or else on all rows, and adds what else is wanted to `vector`.
-    pub fn run(&self, Inputs { x, settings, order }: Inputs, wanted: Wanted, vector: &mut [f64]) -> f64 {
+    pub fn run(&self, Inputs { x, settings, order, .. }: Inputs, wanted: Wanted, vector: &mut [f64]) -> f64 {
         let all = if let &[first, last] = settings { first as usize - 1..last as usize } else { 0..self.rows.count };
         let gathered = |point: &[f64]| {
             let mut weights = Vec::with_capacity(self.coordinates.len());

@@ -2,13 +2,13 @@
 //! the lines before its own.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use itertools::izip;
 
 use super::stage::{BLOCK, Operand, Partial, Stage};
 use crate::eval::prefetch;
 use crate::linalg::product::{Accum, multiply, strided, strided_mut};
+use crate::optimize::compiled::gather::Gather;
 use crate::optimize::vector::{dot, norm};
 
 pub struct Step {
@@ -17,7 +17,7 @@ pub struct Step {
 }
 
 pub enum Kind {
-    Data(Vec<Arc<Vec<f64>>>),
+    Data(Gather),
     /// Each output is a weighted sum of the inputs. `weights` is where the matrix begins, by rows.
     Product {
         inputs: Range<usize>,
@@ -50,15 +50,13 @@ impl Step {
     pub fn forward(&self, lines: &mut [f64], weights: &[f64], Block { positions, order }: &Block) {
         let ((lines, own), count) = (self.split(lines), positions.len());
         match &self.kind {
-            Kind::Data(columns) => {
+            Kind::Data(gather) if !order.is_empty() => gather.rows(order, positions.clone(), own, BLOCK),
+            Kind::Data(Gather { columns, .. }) => {
                 for (k, (column, line)) in columns.iter().zip(own.chunks_mut(BLOCK)).enumerate() {
-                    if let Some(later) = columns.get(k + 2).filter(|_| order.is_empty()) {
+                    if let Some(later) = columns.get(k + 2) {
                         prefetch(&later[positions.clone()]);
                     }
-                    match order.get(positions.clone()) {
-                        Some(rows) => izip!(line, rows).for_each(|(cell, &row)| *cell = column[row as usize - 1]),
-                        None => line[..count].copy_from_slice(&column[positions.clone()]),
-                    }
+                    line[..count].copy_from_slice(&column[positions.clone()]);
                 }
             }
             Kind::Product { .. } => self.product(State { lines, weights }, count, Accum::Replace, own),
