@@ -173,6 +173,70 @@ def network() -> Work:
     return lambda: float(compiled(pandas.read_csv("labels.csv").to_numpy(float)))
 
 
+def softmax() -> Work:
+    import pandas
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.metrics import log_loss
+
+    def work() -> float:
+        rows = pandas.read_csv("classes.csv").to_numpy(float)
+        features, labels = rows[:, :-1], rows[:, -1]
+        model = LogisticRegression(C=1 / (0.002 * len(rows)), fit_intercept=False, tol=1e-8, max_iter=1000)
+        model.fit(features, labels)
+        return log_loss(labels, model.predict_proba(features)) + 0.001 * float((model.coef_**2).sum())
+
+    return work
+
+
+def rank_one() -> Work:
+    import numpy as np
+    from scipy.optimize import minimize
+
+    def work() -> float:
+        n = 1000
+        target = np.sin(np.arange(1.0, n * n + 1) ** 2).reshape(n, n) / 10
+        target += np.outer(np.cos(np.arange(1, n + 1)), np.linspace(1, 2, n))
+
+        def with_gradient(point: np.ndarray) -> tuple[float, np.ndarray]:
+            u, v = np.split(point, 2)
+            misfit = np.outer(u, v) - target
+            return np.vdot(misfit, misfit), 2 * np.concatenate([misfit @ v, u @ misfit])
+
+        return float(minimize(with_gradient, np.ones(2 * n), jac=True, method="L-BFGS-B").fun)
+
+    return work
+
+
+def proof() -> Work:
+    import maingopy
+    from maingopy import cos, sin
+
+    class Waves(maingopy.MAiNGOmodel):
+        def get_variables(self) -> list:
+            return [maingopy.OptimizationVariable(maingopy.Bounds(-6, 6), maingopy.VT_CONTINUOUS) for _ in "xyz"]
+
+        def evaluate(self, point: list) -> object:
+            x, y, z = point
+            values = maingopy.EvaluationContainer()
+            values.objective = sin(3 * x) * cos(2 * y) + sin(y * z) + (x**2 + y**2 + z**2 - x * z) / 20
+            return values
+
+    def work() -> float:
+        model = Waves()
+        solver = maingopy.MAiNGO(model)
+        for option, value in [
+            ("epsilonA", 1e-6),
+            ("epsilonR", 1e-6),
+            ("loggingDestination", 0),
+            ("writeResultFile", 0),
+        ]:
+            solver.set_option(option, value)
+        solver.solve()
+        return solver.get_objective_value()
+
+    return work
+
+
 if __name__ == "__main__":
     work, seconds = globals()[sys.argv[1]](), []
     for _ in range(1 if sys.argv[1] == "first_answer" else 2):

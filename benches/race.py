@@ -84,6 +84,31 @@ JOBS: dict[str, tuple[str, str, Callable[[dict], float]]] = {
         ),
         lambda last: last["f"],
     ),
+    "softmax": (
+        "pandas, scikit-learn",
+        (
+            'data d = "classes.csv"\n'
+            "loss(W[12, 60]) = mean(d, -ln(softmax(W*[x1..x60])[y])) + 0.002*norm(W)^2/2\n"
+            "minimize loss from zeros(720)"
+        ),
+        lambda last: last["f"],
+    ),
+    "rank_one": (
+        "L-BFGS-B",
+        (
+            "n = 1000\nA = reshape(sin((1..n^2).^2)/10, n, n) + outer(cos(1..n), linspace(1, 2, n))\n"
+            "f(u[n], v[n]) = sum(i = 1..n, sum(j = 1..n, (A[i, j] - u[i]*v[j])^2))\nminimize f from ones(2n)"
+        ),
+        lambda last: last["f"],
+    ),
+    "proof": (
+        "MAiNGO",
+        (
+            "minimize sin(3x)*cos(2y) + sin(y*z) + (x^2 + y^2 + z^2 - x*z)/20 globally "
+            "where |x| <= 6, |y| <= 6, |z| <= 6"
+        ),
+        lambda last: last["f"] if last["global"] else math.nan,
+    ),
 }
 
 
@@ -100,6 +125,12 @@ def write_inputs(folder: Path) -> None:
             features = [noise.gauss(0, 1) for _ in range(20)]
             score = sum(math.cos(k) * feature for k, feature in enumerate(features))
             file.write(",".join(f"{x:.6g}" for x in features) + f",{int(score + noise.gauss(0, 2) > 0)}\n")
+    with (folder / "classes.csv").open("w") as file:
+        file.write(",".join(f"x{k}" for k in range(1, 61)) + ",y\n")
+        for _ in range(30_000):
+            features = [noise.gauss(0, 1) for _ in range(60)]
+            label = max(range(12), key=lambda k: sum(features[k::12]) + noise.gauss(0, 2))
+            file.write(",".join(f"{x:.5g}" for x in features) + f",{label + 1}\n")
     with (folder / "wide.csv").open("w") as file:
         file.write(",".join(f"x{k}" for k in range(1, 801)) + ",y\n")
         for _ in range(2500):

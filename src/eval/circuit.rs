@@ -118,7 +118,8 @@ pub struct Circuit {
 impl Default for Circuit {
     fn default() -> Self {
         let top = Loop { parent: Scope::TOP, first: Self::ONE, last: Self::ONE, depth: 0, trips: 1.0 };
-        let mut circuit = Self { gathered: Vec::new(),
+        let mut circuit = Self {
+            gathered: Vec::new(),
             gates: Vec::new(),
             traits: Vec::new(),
             known: FxHashMap::default(),

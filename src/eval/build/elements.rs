@@ -39,7 +39,8 @@ impl Builder<'_> {
 
     /// The cell of a column in a row of a shuffled batch.
     fn gathered(&mut self, array: &Array, index: Wire) -> Option<Wire> {
-        let (Contents::Column(column), Gate::Load(place, position)) = (array.contents(), self.circuit.gate(index)) else {
+        let (Contents::Column(column), Gate::Load(place, position)) = (array.contents(), self.circuit.gate(index))
+        else {
             return None;
         };
         let batch = self.batch.as_ref().filter(|batch| batch.rows.count == column.len())?;

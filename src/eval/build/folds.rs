@@ -133,7 +133,8 @@ impl Builder<'_> {
         }
         let scope = circuit.open(outer, first, last, trips);
         let counter = circuit.counter(scope);
-        let index = batch.and_then(|batch| batch.shuffle).map_or(counter, |shuffle| circuit.load(shuffle.order, counter));
+        let index =
+            batch.and_then(|batch| batch.shuffle).map_or(counter, |shuffle| circuit.load(shuffle.order, counter));
         Ok(Span { indexes: vec![index], scope: Some(scope), weight })
     }
 

@@ -51,7 +51,7 @@ impl Batched {
             let (first, last) = (circuit.input(SETTINGS, 0), circuit.input(SETTINGS, 1));
             let mut builder = Builder::new(&mut circuit);
             let shuffle = Shuffle { order: Place::given(ORDER), cells: Place::given(CELLS), stride: stride_for(size) };
-builder.batch = Some(Batch { rows: rows.clone(), size, first, last, shuffle: shuffled.then_some(shuffle) });
+            builder.batch = Some(Batch { rows: rows.clone(), size, first, last, shuffle: shuffled.then_some(shuffle) });
             builder.bind_point(&signature, POINT);
             let f = builder.build(formula)?;
             // With a gradient, the value is wanted only to tell whether the point has left the domain.

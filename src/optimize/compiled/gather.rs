@@ -25,7 +25,9 @@ impl Gather {
     pub fn rows(&self, order: &[f64], positions: Range<usize>, out: &mut [f64], stride: usize) {
         let (width, row) = (self.columns.len(), |position: usize| order[position] as usize - 1);
         let is_due = || width > 1 && self.gathered.fetch_add(positions.len(), Ordering::Relaxed) >= order.len();
-        let Some(by_rows) = self.by_rows.get().or_else(|| is_due().then(|| self.by_rows.get_or_init(|| self.transposed()))) else {
+        let Some(by_rows) =
+            self.by_rows.get().or_else(|| is_due().then(|| self.by_rows.get_or_init(|| self.transposed())))
+        else {
             for (column, line) in self.columns.iter().zip(out.chunks_mut(stride)) {
                 line.iter_mut().zip(positions.clone()).for_each(|(cell, position)| *cell = column[row(position)]);
             }

@@ -64,7 +64,18 @@ impl Tapes {
         effects.push(Circuit::output(VALUE, 0, returned));
         let (value, rounding, product, seconds, assembly) = Default::default();
         let gather = Gather::new(circuit.gathered.clone());
- Self { gradient: circuit.tape(&effects), gather, circuit, f, adjoints, value, rounding, product, seconds, assembly }
+        Self {
+            gradient: circuit.tape(&effects),
+            gather,
+            circuit,
+            f,
+            adjoints,
+            value,
+            rounding,
+            product,
+            seconds,
+            assembly,
+        }
     }
 
     /// Runs a tape that adds to a vector, writes a value, or both.
@@ -95,7 +106,12 @@ impl Tapes {
     }
 
     pub fn value(&self, inputs: Inputs) -> f64 {
-        self.run(inputs, self.value.get_or_init(|| self.circuit.tape(&[Circuit::output(VALUE, 0, self.f)])), &[], &mut [])
+        self.run(
+            inputs,
+            self.value.get_or_init(|| self.circuit.tape(&[Circuit::output(VALUE, 0, self.f)])),
+            &[],
+            &mut [],
+        )
     }
 
     pub fn gradient(&self, inputs: Inputs, gradient: &mut [f64]) -> f64 {

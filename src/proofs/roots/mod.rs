@@ -13,7 +13,7 @@ use itertools::{Itertools, izip};
 pub use search::Root;
 
 use super::exact::{self, candidates, vanishes};
-use super::region::{Region, flattened, intersection, is_within, overlap};
+use super::region::{Region, clusters, flattened, intersection, is_within, overlap};
 use crate::calculus::{self, degree, numerator, precise};
 use crate::diagnostic::{Error, Result, interrupt};
 use crate::expr::{Expr, Function, Signature, Symbol, Value, by_definitions};
@@ -85,7 +85,10 @@ impl Roots {
         self.found.retain(|root| overlap(&root.enclosure, region));
         let doubtful = self.found.extract_if(.., |root| root.exact.is_none() && !is_within(&root.enclosure, region));
         self.unsettled.extend(doubtful.map(|root| root.enclosure));
-        self.unsettled = self.unsettled.iter().filter_map(|part| intersection(part, region)).collect();
+        // Around a singular root, rounding leaves many specks that are better given as one place.
+        let reach = |x: Interval| if x.is_bounded() { 1e-7 * x.magnitude().max(1.0) } else { 0.0 };
+        self.unsettled =
+            clusters(self.unsettled.iter().filter_map(|part| intersection(part, region)), reach, usize::MAX);
         // Coordinates that may be equal are ordered by the next.
         let coarse = |root: &Root| root.numbers().into_iter().map(|x| f64::from(x as f32)).chain(root.numbers());
         self.found.sort_by(|a, b| {

@@ -116,7 +116,9 @@ impl Layers {
         operands: &mut FxHashMap<Symbol, Operand>,
     ) -> Option<Range<usize>> {
         let mut place = |symbol: Symbol| match &sources[&symbol] {
-            Source::Column(column) => Operand::Data(self.push(1, Kind::Data(Gather::new(Vec::from_iter(column.floats())))).start),
+            Source::Column(column) => {
+                Operand::Data(self.push(1, Kind::Data(Gather::new(Vec::from_iter(column.floats())))).start)
+            }
             Source::Output(layer, output) => Operand::Line(firsts[*layer] + output),
             Source::Coordinate(coordinate) => {
                 self.coordinates.push(*coordinate);
