@@ -51,6 +51,11 @@ impl Differentiator {
         Ok(Self { by: Variable::new(by)?, done: ExprMap::default(), parts: 0, limit: MAX_PARTS })
     }
 
+    /// Takes this for the derivative of a part, as a student might.
+    pub fn assume(&mut self, part: Expr, derivative: Expr) {
+        self.done.insert(part, derivative);
+    }
+
     pub fn of(&mut self, expr: &Expr) -> Result<Expr> {
         if !expr.depends_on(self.by.name) {
             return Ok(Expr::zero());

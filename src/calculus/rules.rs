@@ -103,6 +103,15 @@ pub fn step(expr: &Expr, by: &Variable) -> Result<(Rule, Step)> {
         Node::Call(Function::If, args) => {
             (Rule::Branches, Step::Branches(args[0].clone(), args[1].clone(), args[2].clone()))
         }
+        // A log-likelihood. Where the logarithm is defined, no factor is 0.
+        Node::Call(Function::Ln, args) if let Some(fold @ Fold { kind: FoldKind::Product, .. }) = args[0].as_fold() => {
+            match over_index(&Fold { kind: FoldKind::Mean, ..fold.clone() }, by)? {
+                (_, Step::Fold(_, index, domain, Link { inner, .. })) => {
+                    (Rule::TermByTerm, Step::Fold(FoldKind::Sum, index, domain, link(inner.recip(), &inner)))
+                }
+                _ => (Rule::Function, Step::Links(partials(expr, varies))),
+            }
+        }
         Node::Unknown(Unknown { name, .. }) if *name == by.name => fail!("cannot differentiate by the function {name}"),
         Node::Call(..) | Node::Unknown(_) => (Rule::Function, Step::Links(partials(expr, varies))),
         Node::Element { array, indexes } if array.name() == by.name && by.expr.children().count() == indexes.len() => {

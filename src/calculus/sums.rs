@@ -1,10 +1,12 @@
 //! Sums over an index in the forms that algebra can use: written out, or with the variables in front of them.
 
+use itertools::Itertools;
+
 use super::polynomial::Budget;
-use super::tidy::{constants_out, multiply_out};
+use super::tidy::multiply_out;
 use crate::diagnostic::Result;
 use crate::diagnostic::stack::deeper;
-use crate::expr::{Domain, Expr, Fold, FoldKind, Node, Symbol, Value, rewrite};
+use crate::expr::{Domain, Expr, Fold, FoldKind, Node, Substitution, Symbol, Value, rewrite};
 
 /// The most terms of a sum that are written out to find its series.
 const MAX_UNROLLED: usize = 2000;
@@ -35,18 +37,41 @@ pub fn is_affordable(_: &Fold, count: usize) -> bool {
     count <= MAX_UNROLLED
 }
 
-/// With each sum over an index split into its terms, so that the `variables` come out in front of them.
+/// With each sum over an index split into its terms, so that the `variables` come out in front of them. The range is
+/// taken to have terms, and a power such as `(x[i] - mu)^2` stays whole if it has no variable in it.
 pub fn term_by_term(expr: &Expr, variables: &[Symbol], budget: &Budget) -> Result<Expr> {
+    let varies = |part: &Expr| variables.iter().any(|&variable| part.depends_on(variable));
     rewrite(expr, |part| match part.node() {
-        Node::Fold(fold) if fold.kind != FoldKind::Product && variables.iter().any(|&v| part.depends_on(v)) => {
-            let over = |term: &Expr| {
-                let fold = Fold { body: term.clone(), ..fold.clone() };
-                constants_out(&fold).unwrap_or_else(|| Expr::fold(fold.kind, fold.index, fold.domain, fold.body))
-            };
-            Ok(Expr::sum(multiply_out(&fold.body, budget)?.terms().iter().map(over)))
+        Node::Fold(fold) if fold.kind != FoldKind::Product && varies(&part) => {
+            let mut whole = Substitution::new();
+            let body = rewrite(&fold.body, |power| {
+                let is_kept = power.base().is_sum() && !power.is_sum() && !varies(&power) && !fold.body.has_fold();
+                if !is_kept || fold.domain.count().is_some() {
+                    return Ok(power);
+                }
+                let name = Symbol::new(&format!("`{:x}", power.fingerprint()));
+                whole.insert(name, whole.apply(&power)?);
+                Ok(name.into())
+            })?;
+            let over = |term: &Expr| Ok(constants_in_front(&Fold { body: whole.apply(term)?, ..fold.clone() }));
+            multiply_out(&body, budget)?.terms().iter().map(over).process_results(|terms| Expr::sum(terms))
         }
         _ => Ok(part),
     })
+}
+
+/// `sum(i = 1..n, x[i])/r` for `sum(i = 1..n, x[i]/r)`, and `n*r` for `sum(i = 1..n, r)`. The range must have terms.
+pub fn constants_in_front(fold: &Fold) -> Expr {
+    let (inside, outside): (Vec<_>, Vec<_>) =
+        fold.body.factors().iter().cloned().partition(|factor| factor.depends_on(fold.index));
+    let (first, last) = fold.domain.ends();
+    let over = |body| Expr::fold(fold.kind, fold.index, fold.domain.clone(), body);
+    match fold.kind {
+        FoldKind::Product => over(fold.body.clone()),
+        FoldKind::Sum if inside.is_empty() => &fold.body * (last - first + 1),
+        FoldKind::Mean if inside.is_empty() => fold.body.clone(),
+        _ => Expr::product(outside) * over(Expr::product(inside)),
+    }
 }
 
 /// With the `unknowns` outside its sums, as far as they come out, and the sums that are left worked out exactly.

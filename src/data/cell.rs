@@ -56,7 +56,8 @@ pub(super) fn starts_with_digit(cell: &str) -> bool {
 }
 
 pub(super) fn is_missing(cell: &str) -> bool {
-    cell.len() < 8 && MISSING.iter().any(|word| word.eq_ignore_ascii_case(cell))
+    cell.bytes().all(|byte| byte == b'*')
+        || cell.len() < 8 && MISSING.iter().any(|word| word.eq_ignore_ascii_case(cell))
 }
 
 /// The text after the mark that opens a comment.

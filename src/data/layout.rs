@@ -114,7 +114,7 @@ fn sample(separator: Separator, head: &Chunk, options: &Options) -> Result<Vec<S
             Err(_) if rows > 0 => break,
             result => result?,
         }
-        let line = SampledLine::new(&record, separator);
+        let line = SampledLine::new(&record, separator, &options.flags);
         rows += usize::from(line.is_row() && options.is_below_header(line.number));
         if !line.cells.iter().all(|cell| is_blank(cell)) {
             lines.push(line);

@@ -6,9 +6,9 @@ use itertools::Itertools;
 
 use super::cell::{UNREADABLE, clean, comment, is_missing};
 use super::format::is_value;
-use super::number;
 use super::records::Record;
 use super::separator::Separator;
+use super::{flags, number};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) enum Shape {
@@ -38,9 +38,10 @@ impl Shape {
 }
 
 impl SampledLine {
-    pub fn new(record: &Record, separator: Separator) -> Self {
+    pub fn new(record: &Record, separator: Separator, flags: &[String]) -> Self {
         let mut cells = record.cells.iter().map(|cell| clean(cell).into_owned()).collect_vec();
         let mut extents = record.extents.clone();
+        flags::drop_likely(&mut cells, &mut extents, flags);
         // A first cell like `#12` may be a label or a row commented out; either way the line has the shape of a row.
         let is_label = cells.len() > 1 && cells[0].get(1..).is_some_and(|rest| rest.starts_with(char::is_alphanumeric));
         let is_row = is_label && is_value(&cells[1]) && !separator.is_aligned();

@@ -10,6 +10,7 @@ mod chunks;
 mod code;
 mod dataset;
 mod end;
+mod flags;
 mod format;
 mod header;
 mod layout;
@@ -30,6 +31,7 @@ mod summary;
 mod tests;
 mod text;
 mod time;
+mod transpose;
 
 pub use dataset::{Column, Dataset};
 pub use options::Options;

@@ -19,6 +19,10 @@ pub struct Options {
     pub(super) missing: Vec<String>,
     /// Whether a number such as -999 is to be believed.
     pub(super) has_no_codes: bool,
+    /// Letters that may follow a number.
+    pub(super) flags: Vec<String>,
+    /// Whether each row is a series.
+    pub(super) transpose: bool,
     pub(super) time: Option<time::Unit>,
     pub(super) origin: Option<f64>,
     pub(super) sheet: Option<String>,
@@ -35,10 +39,23 @@ pub(super) enum Header {
 }
 
 impl Options {
-    pub const NAMES: &[&str] =
-        &["separator", "decimal", "dates", "header", "last", "names", "missing", "time", "origin", "sheet", "encoding"];
+    pub const NAMES: &[&str] = &[
+        "separator",
+        "decimal",
+        "dates",
+        "header",
+        "last",
+        "names",
+        "missing",
+        "time",
+        "origin",
+        "sheet",
+        "encoding",
+        "flags",
+        "transpose",
+    ];
 
-    /// Sets one option from the text of its value. `names` and `missing` add to a list.
+    /// Sets one option from the text of its value. `names`, `missing` and `flags` add to a list.
     pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
         let takes = |what: &str| Error::new(format!("`{name}` takes {what}, not `{value}`"));
         let one_of = |choices: [&str; 2]| {
@@ -59,6 +76,11 @@ impl Options {
             "names" => self.names.push(value.into()),
             "missing" if value.eq_ignore_ascii_case("none") => self.has_no_codes = true,
             "missing" => self.missing.push(value.into()),
+            "flags" if value.is_empty() || value.contains(|c: char| c.is_ascii_digit()) => {
+                return Err(takes("letters or signs"));
+            }
+            "flags" => self.flags.push(value.into()),
+            "transpose" => self.transpose = one_of(["false", "true"])? == 1,
             "time" => {
                 let unit = time::UNITS.iter().find(|unit| !value.is_empty() && unit.name.starts_with(value));
                 self.time = Some(*unit.ok_or_else(|| takes("seconds, minutes, hours, days, weeks or years"))?);

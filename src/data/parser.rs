@@ -1,6 +1,7 @@
 //! The body of a table: which records are rows, and the numbers in them.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use itertools::Itertools;
 
@@ -11,7 +12,7 @@ use super::layout::Layout;
 use super::records::{Record, Records};
 use super::rows::{Anomaly, Break, FAULTS_KEPT, Mark, Rows};
 use super::summary::{Label, Labelled};
-use super::{Options, number};
+use super::{Options, flags, number};
 use crate::diagnostic::{Error, Result};
 
 /// Reads any chunk of one file.
@@ -30,7 +31,7 @@ impl<'a> Parser<'a> {
         let mut samples = vec![Vec::new(); layout.names.len()];
         while records.upcoming().is_some_and(|line| options.reaches(line)) {
             records.read(&mut record)?;
-            let cells = parser.cells(&record).unwrap_or_default();
+            let cells = parser.cells(&record).unwrap_or_default().0;
             let is_comment = cells.first().is_some_and(|cell| comment(cell).is_some());
             if record.line >= layout.start && cells.iter().skip(is_comment.into()).any(|cell| is_value(cell)) {
                 samples.iter_mut().zip(cells).for_each(|(sample, cell)| sample.push(cell.into_owned()));
@@ -82,6 +83,7 @@ impl<'a> Parser<'a> {
         let cell = clean(cell);
         let is_label = || {
             format.is_text
+                && flags::flagged(&cell, &self.options.flags).is_none()
                 && rows.faults[column].len() == FAULTS_KEPT
                 && comment(&cell).is_none()
                 && Label::of(&cell, column).is_none()
@@ -100,7 +102,7 @@ impl<'a> Parser<'a> {
 
     /// Takes in a record that is no ordinary row. `numbers` is room for its values.
     fn add(&self, record: &Record, numbers: &mut [f64], rows: &mut Rows) -> Result<()> {
-        let cells = self.cells(record)?;
+        let (cells, has_flag) = self.cells(record)?;
         let (row, line) = (rows.len(), record.line);
         let mut mark = |kind| rows.marks.push(Mark { kind, row, line });
         if cells.iter().all(|cell| is_blank(cell)) {
@@ -150,6 +152,7 @@ impl<'a> Parser<'a> {
         } else if self.layout.names.iter().skip(cells.len()).any(|name| !name.is_empty()) {
             rows.anomalies.push((Anomaly::Short, line));
         }
+        rows.anomalies.extend(has_flag.then_some((Anomaly::Flagged, line)));
         rows.push(numbers, &cells, &words, line);
         Ok(())
     }
@@ -196,9 +199,21 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// The cells of a record. In aligned text, a row with blanks or with spaces in its words is read by position.
-    fn cells<'r>(&self, record: &'r Record) -> Result<Vec<Cow<'r, str>>> {
-        let cells = record.cells.iter().map(clean).collect_vec();
+    /// The cells of a record, and whether a flag was taken off one.
+    fn cells<'r>(&self, record: &'r Record) -> Result<(Vec<Cow<'r, str>>, bool)> {
+        let (mut cells, mut extents) = (record.cells.iter().map(clean).collect_vec(), record.extents.clone());
+        let has_flag = flags::strip(&mut cells, &self.options.flags);
+        let dropped = flags::drop_apart(&mut cells, &mut extents, self.layout, &self.options.flags);
+        Ok((self.placed(cells, &extents, record)?, has_flag || dropped))
+    }
+
+    /// In aligned text, a row with blanks or with spaces in its words is read by position.
+    fn placed<'r>(
+        &self,
+        cells: Vec<Cow<'r, str>>,
+        extents: &[Range<usize>],
+        record: &Record,
+    ) -> Result<Vec<Cow<'r, str>>> {
         if !self.layout.separator.is_aligned() || cells.len() == self.layout.names.len() {
             return Ok(cells);
         }
@@ -208,14 +223,19 @@ impl<'a> Parser<'a> {
         if is_comment || is_sentence || !cells.iter().any(|cell| is_value(cell)) {
             return Ok(cells);
         }
-        self.under_names(cells, record)
+        self.under_names(cells, extents, record)
     }
 
     /// Each cell in the column whose name it stands under. A word under no name goes on from the cell before it.
-    fn under_names<'r>(&self, cells: Vec<Cow<'r, str>>, record: &Record) -> Result<Vec<Cow<'r, str>>> {
+    fn under_names<'r>(
+        &self,
+        cells: Vec<Cow<'r, str>>,
+        extents: &[Range<usize>],
+        record: &Record,
+    ) -> Result<Vec<Cow<'r, str>>> {
         let mut placed = vec![Cow::Borrowed(""); self.layout.names.len()];
         let mut previous = None;
-        for (cell, extent) in cells.into_iter().zip(&record.extents) {
+        for (cell, extent) in cells.into_iter().zip(extents) {
             let under = self.layout.extents.iter().positions(|name| name.start < extent.end && extent.start < name.end);
             let column = match under.at_most_one() {
                 Ok(Some(column)) if column < placed.len() => column,

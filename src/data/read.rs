@@ -11,6 +11,7 @@ use super::layout::Layout;
 use super::parser::Parser;
 use super::rows::Rows;
 use super::separator::Separator;
+use super::transpose::{Transposed, transposed};
 use super::{Options, Reading, end, remarks, sheet};
 use crate::diagnostic::{Error, Result, interrupt, progress};
 use crate::fail;
@@ -38,17 +39,30 @@ pub fn read(path: &Path, options: &Options) -> Result<Reading> {
 /// `size` is the length of the file in bytes, and `name` is for messages.
 pub(super) fn read_from(mut file: impl BufRead + Send, size: usize, name: &str, options: &Options) -> Result<Reading> {
     if !sheet::is_workbook(file.fill_buf().map_err(unreadable)?) {
-        return read_text(Chunks::new(file, options.encoding), size, name, options);
+        return read_either_way(Chunks::new(file, options.encoding), size, name, options);
     }
     let mut bytes = Vec::new();
     file.read_to_end(&mut bytes).map_err(unreadable)?;
     let sheet = sheet::read(&bytes, options.sheet.as_deref())?;
     let options = Options { separator: Some(Separator::COMMA), ..options.clone() };
-    let reading = read_text(Chunks::new(&sheet.csv[..], None), sheet.csv.len(), name, &options);
+    let reading = read_either_way(Chunks::new(&sheet.csv[..], None), sheet.csv.len(), name, &options);
     let mut reading =
         reading.map_err(|error| if sheet.lacks_values { error.hint(remarks::FORMULA_ADVICE) } else { error })?;
     reading.dialect = Some("a spreadsheet".into());
     reading.notes.splice(..0, sheet.note);
+    Ok(reading)
+}
+
+fn read_either_way(chunks: Chunks, size: usize, name: &str, options: &Options) -> Result<Reading> {
+    if !options.transpose {
+        return read_text(chunks, size, name, options);
+    }
+    let Transposed { text, options, separator, notes } = transposed(chunks, options)?;
+    let mut reading = read_text(Chunks::new(&text[..], None), text.len(), name, &options)?;
+    if separator.is_aligned() {
+        reading.dialect = reading.dialect.map(|dialect| dialect.replace("tabs", "spaces"));
+    }
+    reading.notes.splice(..0, notes);
     Ok(reading)
 }
 

@@ -7,7 +7,7 @@ use super::format::{Format, Kind};
 use super::layout::Layout;
 use super::rows::{Anomaly, Fault, Rows};
 use super::summary::Labelled;
-use super::time;
+use super::{flags, time};
 use crate::diagnostic::Error;
 
 const ENCODING_ADVICE: &str = "the file is not UTF-8; name its encoding, as in `with encoding = \"windows-1252\"`";
@@ -60,6 +60,7 @@ pub(super) fn on_lines(layout: &Layout, rows: &Rows) -> Vec<String> {
             Anomaly::RepeatedHeader => format!("skipped the repeated header on {listed}"),
             Anomaly::Total => format!("skipped the totals on {listed}"),
             Anomaly::Kept => format!("kept what may be totals on {listed}, since more rows follow"),
+            Anomaly::Flagged => format!("read the numbers on {listed} without the flags after them"),
             Anomaly::Short => format!("too few cells on {listed}: the last columns count as missing there"),
         });
     }
@@ -110,6 +111,9 @@ pub(super) fn on_cell(
             "add `with last = {}` if the table ends there, or `with header = {line}` for a table that starts there",
             line - 1
         )),
+        _ if let Some(letter) = letter_after_number(cell) => error("is not a number").hint(format!(
+            "if `{letter}` is a flag, add `with flags = \"{letter}\"` to the `data` statement; or correct it, or add `with missing = \"{shown}\"`"
+        )),
         _ if format.is_text => error("is not a number").hint("the column holds text"),
         (_, kind) => {
             let expected = match kind {
@@ -121,4 +125,9 @@ pub(super) fn on_cell(
             error(expected).hint(format!("correct it, or add `with missing = \"{shown}\"` to the `data` statement"))
         }
     }
+}
+
+fn letter_after_number(cell: &str) -> Option<&str> {
+    let letter = &cell[cell.rfind(|c: char| c.is_ascii_digit())? + 1..].trim();
+    Some(*letter).filter(|letter| letter.len() <= 3 && flags::flagged(cell, &[letter.to_string()]).is_some())
 }

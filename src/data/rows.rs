@@ -19,6 +19,8 @@ pub(super) enum Anomaly {
     /// Labelled like a total, but with rows below it.
     Kept,
     Short,
+    /// With a flag after a number.
+    Flagged,
 }
 
 /// A line that may part two tables.

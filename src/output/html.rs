@@ -1,11 +1,12 @@
 //! Blocks as one HTML page that needs no other file, with formulas in MathML.
 
 use html_escape::encode_text;
+use pulldown_latex::config::DisplayMode;
 use pulldown_latex::{Parser, RenderConfig, Storage};
 
 use super::table::Excerpt;
 use super::text::Piece;
-use super::{Block, Cell, Math, Style, Table, Text};
+use super::{Block, Cell, Math, Style, Table, Text, prose};
 use crate::diagnostic::{Result, interrupt};
 
 const STYLESHEET: &str = include_str!("report.css");
@@ -19,6 +20,7 @@ pub fn render(title: &str, blocks: &[Block]) -> Result<String> {
             Block::Heading(words) => format!("<h2>{}</h2>\n", text(words)?),
             Block::Subheading(words) => format!("<h3>{}</h3>\n", text(words)?),
             Block::Line(words) => format!("<p>{}</p>\n", text(words)?),
+            Block::Prose(source) => prose::html(source),
             Block::Code(source) => format!("<pre>{}</pre>\n", encode_text(source)),
             Block::Statement(source) => format!("<pre class=\"statement\">{}</pre>\n", encode_text(source)),
             Block::Table(data) => table(data)?,
@@ -55,14 +57,20 @@ fn text(text: &Text) -> Result<String> {
 }
 
 fn mathml(math: &Math) -> Result<String> {
-    let (latex, storage) = (math.latex()?, Storage::new());
-    let Ok(events) = Parser::new(&latex, &storage).collect::<Result<Vec<_>, _>>() else {
-        return Ok(format!("<span class=\"code\">{}</span>", encode_text(&math.terminal()?)));
-    };
-    let mut markup = String::new();
-    let events = events.into_iter().map(Ok::<_, std::convert::Infallible>);
-    pulldown_latex::push_mathml(&mut markup, events, RenderConfig::default()).expect("memory takes any bytes");
-    Ok(markup)
+    match typeset(&math.latex()?, false) {
+        Some(markup) => Ok(markup),
+        None => Ok(format!("<span class=\"code\">{}</span>", encode_text(&math.terminal()?))),
+    }
+}
+
+/// MathML, unless the LaTeX is faulty.
+pub(super) fn typeset(latex: &str, is_display: bool) -> Option<String> {
+    let storage = Storage::new();
+    let events = Parser::new(latex, &storage).collect::<Result<Vec<_>, _>>().ok()?;
+    let display_mode = if is_display { DisplayMode::Block } else { DisplayMode::Inline };
+    let (mut markup, events) = (String::new(), events.into_iter().map(Ok::<_, std::convert::Infallible>));
+    pulldown_latex::push_mathml(&mut markup, events, RenderConfig { display_mode, ..RenderConfig::default() }).ok()?;
+    Some(markup)
 }
 
 fn table(table: &Table) -> Result<String> {

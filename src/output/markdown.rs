@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::text::Piece;
-use super::{Block, Cell, Style, Table, Text};
+use super::{Block, Cell, Style, Table, Text, prose};
 use crate::diagnostic::{Result, interrupt};
 
 /// The blocks as a document. `place_figure` stores a figure's SVG and returns the address to link to.
@@ -15,6 +15,7 @@ pub fn render(title: &str, blocks: &[Block], mut place_figure: impl FnMut(String
             Block::Heading(words) => format!("## {}\n", text(words)?),
             Block::Subheading(words) => format!("### {}\n", text(words)?),
             Block::Line(words) => text(words)?.trim().lines().map(unlisted).join("\\\n") + "\n",
+            Block::Prose(source) => prose::markdown(source) + "\n",
             Block::Code(source) => fenced("text", source),
             Block::Statement(source) => fenced("gradus", source),
             Block::Table(data) => table(&data.ends(data.most_shown())?)?,
@@ -73,7 +74,7 @@ fn text(text: &Text) -> Result<String> {
     text.pieces.iter().map(piece).collect()
 }
 
-fn escape(words: &str) -> String {
+pub(super) fn escape(words: &str) -> String {
     let is_markup = |c: char| "\\`*_[]<>&|$#~".contains(c);
     words.chars().flat_map(|c| is_markup(c).then_some('\\').into_iter().chain([c])).collect()
 }

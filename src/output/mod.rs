@@ -8,6 +8,7 @@ mod json;
 pub mod markdown;
 mod math;
 mod number;
+mod prose;
 mod screen;
 mod table;
 pub mod terminal;
@@ -40,6 +41,8 @@ pub enum Block {
     Subheading(Text),
     /// A line or paragraph, wrapped to the screen.
     Line(Text),
+    /// A user's text, in Markdown.
+    Prose(String),
     /// Source text, shown as it is.
     Code(String),
     /// Statements, as they are typed.

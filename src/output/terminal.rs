@@ -1,7 +1,7 @@
 //! Blocks as text for a terminal or a pipe.
 
 use super::screen::{Screen, paint, wrap};
-use super::{Block, Style, Text, grid};
+use super::{Block, Style, Text, grid, prose};
 use crate::diagnostic::Result;
 
 pub fn render(blocks: &[Block], screen: Screen) -> Result<String> {
@@ -12,6 +12,7 @@ pub fn render(blocks: &[Block], screen: Screen) -> Result<String> {
                 Style::Strong.paint(&wrap(&text.to_plain()?, screen))
             }
             Block::Heading(text) | Block::Subheading(text) | Block::Line(text) => wrap(&paint(text, screen)?, screen),
+            Block::Prose(source) => render(&prose::plain(source), screen)?,
             Block::Code(source) => source.clone(),
             Block::Statement(source) => paint(&Text::new().code(textwrap::indent(source, "  ")), screen)?,
             Block::Table(table) => grid::draw(table, screen)?,

@@ -7,7 +7,7 @@ use super::{Token, TokenKind};
 pub(super) const FOLDS: &[&str] = &["sum", "prod", "mean"];
 
 /// The functions whose later arguments name variables.
-const CALCULUS: &[&str] = &["diff", "solve", "taylor", "grad", "hess", "jacobian"];
+const CALCULUS: &[&str] = &["diff", "solve", "taylor", "grad", "hess", "jacobian", "laplacian"];
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Usage {

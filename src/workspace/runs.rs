@@ -102,10 +102,9 @@ impl Runs {
         })
     }
 
-    /// A state of the chosen rule after some steps, in terms of its options and gradients.
-    pub fn unroll(&self, state: &str, steps: usize) -> Result<Value> {
+    pub fn rule_to_unroll(&self) -> Result<&crate::optimize::rule::RuleChoice> {
         match self.chosen() {
-            Some(Optimizer::Rule(rule)) => rule.unroll(state, steps).map(Value::from),
+            Some(Optimizer::Rule(rule)) => Ok(rule),
             Some(method) => Err(Error::new(format!("`{}` is not a rule, so it cannot be unrolled", method.label()))),
             None => Err(Error::new("there is no rule to unroll").hint("choose one first, as in `use momentum`")),
         }

@@ -4,13 +4,13 @@ use itertools::Itertools;
 
 use super::sample::{Demands, Instance};
 use super::trial::{Counted, Domains, Refutation, Trial, Until};
-use super::{Evidence, Judgement, Law, Minimizer, Premises, Prover, Verdict, has_floats, proof, slip};
+use super::{Evidence, Judgement, Law, Minimizer, Premises, Prover, Verdict, has_floats, induction, proof, slip};
 use crate::calculus::domain::as_comparison;
-use crate::calculus::expand;
 use crate::calculus::polynomial::Budget;
+use crate::calculus::summation::may_be_negative;
 use crate::calculus::sums::written_out;
 use crate::diagnostic::{Result, interrupt};
-use crate::expr::{Expr, Fold, Function, Substitution, Symbol, postorder};
+use crate::expr::{Expr, Fold, Function, Symbol, postorder};
 
 /// Sums up to this long are written out if they cannot be proved equal as sums.
 const MAX_UNROLLED_TERMS: usize = 200;
@@ -73,7 +73,9 @@ impl Claim {
         let is_short = |fold: &Fold, count| count <= MAX_UNROLLED_TERMS && fold.body.tree_size() < MAX_UNROLLED_BODY;
         let term_by_term = || self.map(|formula| written_out(formula, &is_short, &Budget::new(MAX_UNROLLING_WORK)));
         let has_fold = self.left.has_fold() || self.right.has_fold();
-        self.is_proved_as_written() || has_fold && term_by_term().is_ok_and(|claim| claim.is_proved_as_written())
+        let by_induction = || self.test.is_none() && induction::proves_equal(&self.left, &self.right, &self.given);
+        self.is_proved_as_written()
+            || has_fold && (term_by_term().is_ok_and(|claim| claim.is_proved_as_written()) || by_induction())
     }
 
     fn is_proved_as_written(&self) -> bool {
@@ -105,7 +107,8 @@ impl Claim {
             last - first + 1
         });
         let is_free = |length: &Expr| length.free_symbols().iter().all(|&symbol| self.depends_on(symbol));
-        let doubtful = lengths.unique().filter(|length| is_free(length) && may_be_negative(length));
+        let doubtful =
+            lengths.unique().filter(|length| is_free(length) && !length.is_constant() && may_be_negative(length));
         let conditions = doubtful.map(|length| Expr::zero().with(Function::LessEqual, length));
         conditions.filter(|condition| self.given.is_one() || !proof::holds(condition, &self.given)).collect()
     }
@@ -180,11 +183,4 @@ fn search(trials: &mut [Trial], until: Until) -> Result<Option<Refutation>> {
         }
     }
     Ok(None)
-}
-
-/// With its symbols from 1 up.
-fn may_be_negative(length: &Expr) -> bool {
-    let from_one: Substitution = length.free_symbols().iter().map(|&n| (n, Expr::from(n).abs() + 1)).collect();
-    !length.is_constant()
-        && !from_one.apply(length).and_then(|at| expand(&at)).is_ok_and(|at| at.sign().is_nonnegative())
 }

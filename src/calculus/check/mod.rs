@@ -5,10 +5,11 @@ mod claim;
 mod condition;
 mod equation;
 mod identity;
+mod induction;
 mod law;
 mod proof;
 mod sample;
-mod slip;
+pub mod slip;
 #[cfg(test)]
 mod tests;
 mod trial;
@@ -18,8 +19,9 @@ use itertools::Itertools;
 pub use condition::conjuncts;
 pub use equation::same_solutions;
 pub use identity::{Comparison, compare};
+pub use induction::successor;
 pub use law::Law;
-pub use proof::holds;
+pub use proof::{equal, holds};
 
 use crate::expr::{Contents, Expr, Node, Symbol, postorder};
 

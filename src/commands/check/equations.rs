@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::Step;
 use super::chain::Chain;
+use super::{Step, marking};
 use crate::calculus::check::{self, Premises};
 use crate::diagnostic::{Error, Locate, Result};
 use crate::expr::{Expr, Function, Symbol, read};
@@ -13,11 +13,15 @@ use crate::workspace::Scope;
 pub fn judge(scope: &mut Scope, chain: &Chain, premises: &Premises) -> Result<Vec<Step>> {
     let equations: Vec<Expr> = chain.lines().map(|line| condition(scope, line)).try_collect()?;
     let unknowns = unknowns(chain, &equations)?;
-    let step = |((before, after), (_, line)): ((&Expr, &Expr), &(_, Ast))| {
-        let judgement = check::same_solutions(before, after, &unknowns, premises).at(line.span)?;
+    let step = |((before, after), (typed, line)): ((&Expr, &Expr), (&Ast, &Ast))| {
+        let mut judgement = check::same_solutions(before, after, &unknowns, premises).at(line.span)?;
+        if judgement.counterexample.is_some() {
+            let slip = marking::in_equations(scope, typed, [before, after], &unknowns, premises, condition)?;
+            judgement.hint = slip.or(judgement.hint);
+        }
         Ok(Step::from(judgement))
     };
-    equations.iter().tuple_windows().zip(&chain.links).map(step).collect()
+    equations.iter().tuple_windows().zip(chain.lines().collect_vec().into_iter().tuple_windows()).map(step).collect()
 }
 
 /// Those that the chain names, or else the only symbol of the first line that keeps one: `x + 1 = x + 4` does not.

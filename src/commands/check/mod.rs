@@ -3,6 +3,7 @@
 mod chain;
 mod equations;
 mod indexes;
+mod marking;
 mod matrices;
 mod premises;
 mod report;
@@ -15,6 +16,7 @@ use super::{Command, Context};
 use crate::calculus::check::Judgement;
 use crate::diagnostic::Result;
 use crate::expr::{Symbol, Value};
+use crate::optimize::rule::RuleChoice;
 use crate::output::{Math, Output};
 use crate::syntax::{Arguments, Ast, Node};
 use crate::workspace::{Definition, Scope, Workspace};
@@ -88,6 +90,8 @@ fn by_entries(workspace: &Workspace, chain: &Chain) -> Result<(Vec<Step>, Output
     scope.tidies = false;
     chain.lines().for_each(|line| scope.free_variables_of(line));
     chain.lines().for_each(|line| bind_parameters(&mut scope, workspace, line));
+    scope.differentiate_along(&chain.given, &chain.lines().collect_vec(), false)?;
+    bind_gradients(&mut scope, chain);
     let (premises, everywhere) = premises::read(&mut scope, workspace, chain)?;
 
     let judge = if chain.is_of_equations() { equations::judge } else { values::judge };
@@ -95,6 +99,21 @@ fn by_entries(workspace: &Workspace, chain: &Chain) -> Result<(Vec<Step>, Output
     remark_on_capitals(workspace, chain);
     let output = report::output(chain, &steps, &everywhere, &scope.constants);
     Ok((steps, output))
+}
+
+/// Beside `g[3]`, the `g3` of `unroll(v, 3)` is that entry.
+fn bind_gradients(scope: &mut Scope, chain: &Chain) {
+    let parts = || chain.lines().flat_map(Ast::walk);
+    let entry = parts().find(|ast| matches!(&ast.node, Node::Index(base, _) if base.as_name() == Some("g")));
+    let Some(entry) = entry.filter(|_| parts().any(|ast| matches!(ast.as_call(), Some(("unroll", _))))) else {
+        return;
+    };
+    for step in 1..=RuleChoice::MAX_UNROLLED {
+        let index = vec![Ast::new(Node::Number(step.to_string()), entry.span)];
+        if let Ok(value) = scope.value(&Ast::new(Node::Index(Ast::name("g", entry.span).into(), index), entry.span)) {
+            scope.bind(&format!("g{step}"), value);
+        }
+    }
 }
 
 /// `A B = B A` holds for numbers, and may have been meant of matrices.

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::chain::{Chain, Link};
-use super::{Step, indexes, rounded};
+use super::{Step, indexes, marking, rounded};
 use crate::calculus::check::{self, Comparison, Judgement, Premises, Verdict};
 use crate::calculus::{self, domain};
 use crate::diagnostic::{Locate, Result};
@@ -52,6 +52,11 @@ fn judge_link(
             judgement = judged_within(conditions, premises, compare)?.unwrap_or(judgement);
         }
         Verdict::Proved | Verdict::Agrees => {}
+    }
+    if let (Comparison::Equal, Some(counterexample)) = (&comparison, &judgement.counterexample) {
+        let slip =
+            marking::in_values(scope, before.ast, [&before.value, &after.value], &counterexample.entry, premises)?;
+        judgement.hint = slip.or(judgement.hint);
     }
     let worked = if judgement.verdict == Verdict::Differs { worked_out(before) } else { None };
     Ok(Step { worked: worked.as_ref().map(Into::into), ..judgement.into() })

@@ -26,7 +26,8 @@ pub const COMMAND: Command = Command {
            a byte order mark. To overrule that, or to settle a file that reads two ways: \
            `separator = \";\"`, `decimal = \",\"`, `dates = dmy` or `mdy`, \
            `header = LINE` or `none`, `last = LINE`, `names = [t, y]`, `missing = -999` or `none`, `sheet = \"Run 2\"`, \
-           `encoding = \"windows-1252\"`.
+           `encoding = \"windows-1252\"`, `flags = [p, e]` for letters after numbers. \
+           `with transpose` reads a file that has one series in each row.
 
            Dates count from the earliest, in days, or in seconds if they have times of day. `time = hours` and \
            `origin = \"2024-01-01\"` change that.",
@@ -80,6 +81,9 @@ fn options(context: &Context, arguments: &mut Arguments) -> Result<Options> {
     if arguments.word("with") {
         arguments.separated(|arguments| {
             let (span, name) = (arguments.span(), arguments.name()?);
+            if name == "transpose" && !arguments.sees("=") {
+                return options.set(&name, "true").at(span);
+            }
             arguments.expect("=")?;
             let values = words(context, arguments)?;
             values.iter().try_for_each(|value| options.set(&name, value)).at(span.to(arguments.last_span()))

@@ -62,6 +62,76 @@ pub const GUIDES: &[Guide] = &[
         examples: &["A = [[3, 1], [1, 2]]\nq(x[2]) = 1/2 x'*A*x\ngrad q", "r(x[1000]) = sum(i = 1..1000, (x[i] - i)^2)\ngrad r"],
     },
     Guide {
+        name: "derivatives",
+        title: "Derivatives",
+        prose: "Derivatives are exact formulas. `explain` before `diff`, `grad` or `hess` shows the working, one rule a \
+                step, and `check` finds the slip in your own.",
+        columns: ["type", "meaning"],
+        rows: &[
+            ["f'(x), diff(EXPR, x)", "a derivative, or a partial one"],
+            ["diff(f, x, 2), diff(f, x, y)", "a second and a mixed derivative"],
+            ["grad f, hess f, jacobian([g, h])", "the gradient, the Hessian and the Jacobian; `at (1, 2)` gives a point"],
+            ["directional(f, (2, 5))", "the slope along a direction, which is scaled to length 1"],
+            ["laplacian f", "the trace of the Hessian"],
+            ["diff(y, x) given x^2 + y^2 = 25", "an implicit derivative; also `diff(y, x, 2)`, and `at (3, 4)` last"],
+            ["diff(x^2 + y^2 = 25, x)", "both sides differentiated, with `y` a function of `x`"],
+            ["taylor(EXPR, x, x0, 3)", "the Taylor polynomial"],
+        ],
+        examples: &["explain diff(x^2 sin(3x), x)", "diff(y, x, 2) given x^2 + y^2 = 25"],
+    },
+    Guide {
+        name: "algebra",
+        title: "Algebra",
+        prose: "Results are exact and real. A note says what one assumes, such as `r != 1`. An undefined name with an \
+                index, as in `x[i]`, is a sequence of any length.",
+        columns: ["type", "meaning"],
+        rows: &[
+            ["simplify(EXPR), expand(EXPR), factor(EXPR)", "other forms"],
+            ["simplify(sum(i = 1..n, i*r^i))", "a sum of polynomials and geometric terms, in closed form"],
+            ["solve(x^2 = 2, x), solve([EQ1, EQ2], [x, y])", "every real solution"],
+            ["solve(cos(x) = x, x) over x = -3..3", "every root in a range"],
+            ["solve(abs(1 - 20a) < 1, a)", "an inequality in one unknown"],
+            ["solve(diff(sum(i = 1..n, ...), p) = 0, p)", "an estimate, with the unknown moved out of the sum"],
+        ],
+        examples: &[
+            "simplify(sum(i = 1..n, 2i - 1))",
+            "l(p) = sum(i = 1..n, x[i]*ln(p) + (1 - x[i])*ln(1 - p))\nsolve(l'(p) = 0, p)",
+        ],
+    },
+    Guide {
+        name: "constraints",
+        title: "Constraints and Lagrange multipliers",
+        prose: "Equations and inequalities go after `where`, with commas between them. Each result lists the constraints, \
+                whether they are active, and their multipliers. An equation's multiplier is the optimum's change for \
+                each unit added to its right side, and an inequality's is 0 or more.",
+        columns: ["type", "meaning"],
+        rows: &[
+            ["minimize f where x + y = 1, x >= 0", "a minimum; also `maximize`, `start` and `fit`"],
+            ["stationary f where x^2 + y^2 = 1", "every Lagrange or KKT point, classified"],
+            ["explain stationary f where ...", "the working: the Lagrangian, the system and its cases"],
+            ["classify f at (1, 0) where ...", "the KKT conditions at one point"],
+            ["dual f where ...", "the Lagrangian, the dual function and the dual problem"],
+            ["minimize f with barrier where ...", "a method to step through; also `interior`, `sqp`, `penalty`, `augmented_lagrangian`"],
+        ],
+        examples: &["explain stationary x*y where x + y = 10", "maximize 3x + 2y where x + y <= 4, 0 <= x <= 3, y >= 0"],
+    },
+    Guide {
+        name: "homework",
+        title: "Setting and marking homework",
+        prose: "Write each question as a comment, and the statements that answer it below. `report` then writes the key. \
+                `examples show homework/key` prints such a script.",
+        columns: ["type", "meaning"],
+        rows: &[
+            ["## Title, # Text with $x^2$", "a heading, and a question in Markdown"],
+            ["explain diff(...), explain stationary f", "worked solutions"],
+            ["explain step exact", "an optimizer's last step, in fractions"],
+            ["check LINE = LINE = ...", "a verdict for each line of an answer, and the slip in a wrong one"],
+            ["check EQUATION => EQUATION => ...", "the same for equations and inequalities"],
+            ["report \"Title\" to \"key.html\"", "everything so far as a document"],
+        ],
+        examples: &["## Question 1\n# Differentiate $x^2 e^{3x}$.\nexplain diff(x^2 exp(3x), x)\nreport \"Key\" to \"key.html\""],
+    },
+    Guide {
         name: "verdicts",
         title: "Verdicts",
         prose: "`run`, `minimize` and `fit` end with a status, and say whether it is proved, holds numerically, or rests \

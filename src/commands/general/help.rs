@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::guides::{GUIDES, Guide};
+use super::subjects::topics_for;
 use crate::commands::{self, Command, Context, GROUPS, define, runs};
 use crate::diagnostic::{Error, Result};
 use crate::expr::Function;
@@ -14,9 +15,10 @@ pub const COMMAND: Command = Command {
     name: "help",
     usage: &["help [TOPIC]", "help to \"FILE.html\""],
     summary: "explain a statement, function or optimizer",
-    help: "A topic is any statement, function or optimizer, a name of your own, or one of `expressions`, `vectors`, \
-           `functions`, `optimizers`, `verdicts`, `scripts` and `keys`. `to` writes the whole reference, as `.html` or `.md`.",
-    examples: &["help table", "help nesterov", "help optimizers"],
+    help: "A topic is any statement, function or optimizer, a name of your own, a word from your course such as `lagrange`, or one of \
+           `expressions`, `vectors`, `derivatives`, `algebra`, `constraints`, `homework`, `functions`, `optimizers`, `verdicts`, \
+           `scripts` and `keys`. `to` writes the whole reference, as `.html` or `.md`.",
+    examples: &["help table", "help nesterov", "help lagrange", "help optimizers"],
     words: &[],
     run,
 };
@@ -41,10 +43,16 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let typed = arguments.rest_text();
     // `Newton's method` finds `newton`, and `Gauss-Newton` finds `gauss_newton`.
     let lower = topic.to_lowercase();
-    let spellings =
-        [&topic, &lower, &lower.replace(" - ", "_").replace(' ', "_"), lower.split(' ').next().unwrap_or_default()];
-    let page = spellings.into_iter().find_map(|spelling| page(&context.workspace, spelling));
-    let page = page.or_else(|| mentions(&topic)).ok_or_else(|| {
+    let words = lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect_vec();
+    let named = |spelling: &str| page(&context.workspace, spelling);
+    let page = [&topic, &lower, &words.join("_")]
+        .into_iter()
+        .filter(|own| own.is_empty() == topic.is_empty())
+        .find_map(|own| named(own));
+    let page = page
+        .or_else(|| topics_for(&words.join(" ")).iter().filter_map(|topic| named(topic)).reduce(followed_by))
+        .or_else(|| words.first().and_then(|first| named(first)));
+    let page = page.or_else(|| mentions(&topic)).or_else(|| search(&words)).ok_or_else(|| {
         let error = Error::new(format!("there is no help on `{typed}`")).hint("`help` lists the topics");
         error.at(start.to(arguments.last_span())).suggest(&topic, topics(&context.workspace).iter().map(String::as_str))
     })?;
@@ -82,6 +90,24 @@ fn mentions(topic: &str) -> Option<Output> {
     let commands = commands::all().filter(|command| command.usage.iter().any(|usage| has(usage))).map(command);
     let guide = || GUIDES.iter().find(|guide| guide.rows.iter().any(|[typed, _]| has(typed))).map(Guide::page);
     commands.reduce(followed_by).or_else(guide)
+}
+
+/// A list of the topics whose text has all of the words.
+fn search(words: &[&str]) -> Option<Output> {
+    let has_all = |texts: &[&str]| {
+        let text = texts.join(" ").to_lowercase();
+        words.iter().all(|word| {
+            text.split(|c: char| !c.is_alphanumeric())
+                .any(|own| own.trim_end_matches('s') == word.trim_end_matches('s'))
+        })
+    };
+    let commands = commands::all().filter(|own| has_all(&[own.summary, own.help])).map(|own| (own.name, own.summary));
+    let functions =
+        workspace::builtins().into_iter().filter(|own| has_all(&[own.summary])).map(|own| (own.name, own.summary));
+    let row = |(name, summary): (&str, &str)| [Text::new().code(format!("help {name}")), Text::prose(summary)];
+    let rows = commands.chain(functions).map(row).collect_vec();
+    (!rows.is_empty() && !words.is_empty())
+        .then(|| Output::text("These speak of it:").table(Table::aligned().with_rows(rows)))
 }
 
 fn followed_by(first: Output, second: Output) -> Output {

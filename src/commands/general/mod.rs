@@ -12,6 +12,7 @@ mod repeat;
 mod report;
 mod reset;
 mod save;
+mod subjects;
 mod table;
 mod time;
 

@@ -10,11 +10,14 @@ pub const COMMAND: Command = Command {
     usage: &["report [\"TITLE\"] to \"FILE.html\"", "report [\"TITLE\"] to \"FILE.md\""],
     summary: "write everything so far as a document",
     help: "The report has each statement with its results: typeset formulas, tables and plots, also the plots that \
-           went to files. A comment on lines of its own becomes a paragraph, and one that starts with `##` a heading.\n\n\
+           went to files. Comments on lines of their own are the text, in Markdown with `$...$` and `$$...$$` formulas, and one that \
+           starts with `##` is a heading. Raw HTML stays text.\n\n\
            HTML is one file that needs no network. Markdown has its formulas between dollar signs, and its plots \
            beside it as `FILE-figure-1.svg` and so on, skipping the names of other files.",
-    examples: &["## Newton's method\n# It solves a quadratic in one step.\nf(x) = x^2 - 2x\nuse newton\n\
-                 start f at 5\nstep\ntable\nreport \"Lab 1\" to \"lab.html\""],
+    examples: &[
+        "## Newton's method\n# It solves a quadratic such as $x^2 - 2x$ in **one** step.\nf(x) = x^2 - 2x\nuse newton\n\
+                 start f at 5\nstep\ntable\nreport \"Lab 1\" to \"lab.html\"",
+    ],
     words: &["to"],
     run,
 };

@@ -1,5 +1,7 @@
 //! A rule followed in symbols, with a name for each gradient.
 
+mod any_step;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
@@ -11,13 +13,27 @@ use crate::diagnostic::{Error, Result};
 use crate::expr::{self, Expr, Substitution, Symbol, Value};
 use crate::{eval, past_limit};
 
-const MAX_UNROLLED: usize = 100;
-
 impl RuleChoice {
+    /// The most steps that are written out.
+    pub const MAX_UNROLLED: usize = 100;
+
     /// A state or a temporary of one coordinate after some steps, in terms of the options and the gradients `g1`, `g2`,
     /// ... An option has the name that it was set by.
     pub fn unroll(&self, name: &str, steps: usize) -> Result<Expr> {
         let plan = self.source.plan(1)?;
+        let (slot, stage) = self.place_of(name, &plan)?;
+        if steps > Self::MAX_UNROLLED {
+            past_limit!("unrolling is limited to {} steps, unless there is a formula for any step", Self::MAX_UNROLLED);
+        }
+        let wanted = slot.map(|slot| plan.slots[slot].name).or(stage);
+        let (state, known) = self.symbolically(&sources(&plan, wanted), steps)?;
+        let value = slot.map(|slot| &state[slot]).or_else(|| known.get(stage?));
+        let value = value.ok_or_else(|| Error::new(format!("`{name}` has no value before the first step")))?;
+        Ok(gathered(&expr::cancel(&self.spellings().apply(&value.at(0))?)?))
+    }
+
+    /// The slot of a state, and the last stage that gives a value to the name.
+    fn place_of(&self, name: &str, plan: &Plan) -> Result<(Option<usize>, Option<Symbol>)> {
         let assigned = |line: &&Written| line.assignment.head.parameters.is_none();
         let names = plan.lines.iter().filter(assigned).map(|line| line.assignment.head.name.as_str());
         let names = plan.slots.iter().map(|slot| slot.name.name()).chain(names).unique().collect_vec();
@@ -25,17 +41,9 @@ impl RuleChoice {
             let error = Error::new(format!("`{}` has no state `{name}`; it has {}", self.name, names.join(", ")));
             return Err(error.suggest(name, names));
         }
-        if steps > MAX_UNROLLED {
-            past_limit!("unrolling is limited to {MAX_UNROLLED} steps");
-        }
         let slot = plan.slots.iter().position(|slot| slot.name.name() == name);
         let last = plan.lines.iter().rfind(|line| assigned(line) && line.assignment.head.name == name);
-        let stage = last.map(|line| plan.step.stages[line.stages.end - 1].name);
-        let wanted = slot.map(|slot| plan.slots[slot].name).or(stage);
-        let (state, known) = self.symbolically(&sources(&plan, wanted), steps)?;
-        let value = slot.map(|slot| &state[slot]).or_else(|| known.get(stage?));
-        let value = value.ok_or_else(|| Error::new(format!("`{name}` has no value before the first step")))?;
-        Ok(gathered(&expr::cancel(&self.spellings().apply(&value.at(0))?)?))
+        Ok((slot, last.map(|line| plan.step.stages[line.stages.end - 1].name)))
     }
 
     /// The rate, if every step is `theta -= rate*grad(theta)`.
@@ -72,10 +80,15 @@ impl RuleChoice {
 
 /// Does a stage's work in symbols. The gradients of step 3 are `g3`, `g3_2`, ...; values are `f` and Hessians `h`.
 fn in_symbols(t: usize) -> impl FnMut(&Stage, Work) -> Result<Option<Value>> {
+    named_by(move |letter, suffix| Expr::named(&format!("{letter}{t}{suffix}")))
+}
+
+/// `name` gets the letter of each call of the objective, and a suffix from the second call on.
+fn named_by(name: impl Fn(char, &str) -> Expr) -> impl FnMut(&Stage, Work) -> Result<Option<Value>> {
     let mut calls: BTreeMap<char, usize> = BTreeMap::new();
     let mut next = move |letter: char| match calls.entry(letter).and_modify(|count| *count += 1).or_insert(1) {
-        1 => Expr::named(&format!("{letter}{t}")),
-        count => Expr::named(&format!("{letter}{t}_{count}")),
+        1 => name(letter, ""),
+        count => name(letter, &format!("_{count}")),
     };
     move |stage, work| {
         let entry = match work {

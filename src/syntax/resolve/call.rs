@@ -184,7 +184,7 @@ impl Run<'_, '_> {
     }
 
     fn applied(&mut self, mut name: String, primes: usize, start: Span) -> Result<Node> {
-        let is_operator = ["grad", "hess", "jacobian"].contains(&name.as_str());
+        let is_operator = ["grad", "hess", "jacobian", "laplacian"].contains(&name.as_str());
         let is_own = |item: &Item| item.rule == Rule::name && self.meaning(item.text) == Meaning::Function;
         let mut arguments = match (self.ahead(0), self.ahead(1)) {
             (Some(next), _) if matches!(next.rule, Rule::round | Rule::braces) => {

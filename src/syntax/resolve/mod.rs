@@ -19,7 +19,8 @@ use crate::diagnostic::{Error, Result, Span, interrupt};
 type Pair<'a> = pest::iterators::Pair<'a, Rule>;
 
 /// The functions that take the whole rest of a statement that they begin, if a space follows them.
-const COMMAND_LIKE: &[&str] = &["diff", "grad", "hess", "jacobian", "simplify", "expand", "factor", "solve", "taylor"];
+const COMMAND_LIKE: &[&str] =
+    &["diff", "grad", "hess", "jacobian", "laplacian", "simplify", "expand", "factor", "solve", "taylor"];
 
 /// The commands that show another statement's result in their own way, and so read it as it would be read alone.
 const PREFIXES: &[&str] = &["explain", "latex"];

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use super::Scope;
 use crate::calculus;
 use crate::diagnostic::{Error, Result};
-use crate::expr::{Expr, FoldKind, Function, Shape, Substitution, Symbol, Value};
+use crate::expr::{Expr, FoldKind, Function, Shape, Value};
 use crate::fail;
 use crate::syntax::Ast;
 use crate::workspace::arithmetic::{compute, decompose, eigenvalues, linear, scalar, square, vector};
@@ -35,7 +35,7 @@ const MANY: usize = usize::MAX;
 
 #[rustfmt::skip]
 static TABLE: &[Builtin] = &[
-    row("diff(EXPR, x), diff(f, x, y), diff(f, x, 3)", 1..=MANY, "a partial, mixed or higher derivative",
+    row("diff(EXPR, x), diff(f, x, y), diff(f, x, 3)", 1..=MANY, "a partial, mixed or higher derivative; `diff(y, x) given x^2 + y^2 = 25` is an implicit one",
         OfSyntax(|scope, arguments| scope.diff(arguments))),
     row("grad(f), grad f, grad(EXPR, [x, y])", 1..=2, "the gradient",
         OfSyntax(|scope, arguments| scope.derive(arguments, Scope::gradient))),
@@ -43,14 +43,22 @@ static TABLE: &[Builtin] = &[
         OfSyntax(|scope, arguments| scope.derive(arguments, Scope::hessian))),
     row("jacobian([g, h]), jacobian([EXPR, EXPR], [x, y])", 1..=2, "the matrix whose rows are gradients",
         OfSyntax(|scope, arguments| scope.derive(arguments, Scope::jacobian))),
+    row("directional(f, (2, 5)), directional(EXPR, DIRECTION, [x, y])", 2..=3, "the slope along a direction, which is scaled to length 1",
+        OfSyntax(|scope, arguments| scope.directional(arguments))),
+    row("laplacian(f), laplacian f, laplacian(EXPR, [x, y])", 1..=2, "the trace of the Hessian",
+        OfSyntax(|scope, arguments| scope.derive(arguments, Scope::laplacian))),
     row("taylor(EXPR, x, x0, order), taylor(f, (1, 2), order)", 3..=4, "the Taylor polynomial about a point",
         OfSyntax(|scope, arguments| scope.taylor(arguments))),
     row("solve(EQUATION, x), solve([EQ1, EQ2], [x, y])", 1..=MANY, "all real solutions; as a statement, also `over x = -3..3`, and of an inequality",
         OfSyntax(|scope, arguments| scope.solve(arguments))),
-    row("simplify(EXPR)", 1..=1, "a shorter form of the same value", OfValues(|v| v[0].map(calculus::simplify))),
-    row("expand(EXPR)", 1..=1, "the same value with products and powers multiplied out", OfValues(|v| v[0].map(calculus::expand))),
-    row("factor(EXPR)", 1..=1, "the same value as a product", OfValues(|v| v[0].map(calculus::factor))),
-    row("unroll(v, 4)", 2..=2, "a rule's state after some steps, in terms of the gradients g1, g2, ...", OfSyntax(unroll)),
+    row("simplify(EXPR)", 1..=1, "a shorter form of the same value, with sums of polynomials and geometric series closed", 
+        OfSyntax(|scope, arguments| in_form(scope, arguments, calculus::simplify))),
+    row("expand(EXPR)", 1..=1, "the same value with products and powers multiplied out", 
+        OfSyntax(|scope, arguments| in_form(scope, arguments, calculus::expand))),
+    row("factor(EXPR)", 1..=1, "the same value as a product", 
+        OfSyntax(|scope, arguments| in_form(scope, arguments, calculus::factor))),
+    row("unroll(v, 4), unroll(v, t)", 2..=2, "a rule's state in terms of the gradients g1, g2, ..., or after any number of steps as a sum over g[i]",
+        OfSyntax(|scope, arguments| scope.unroll(arguments))),
 
     row("sum(i = 1..n, EXPR), sum(d, EXPR), sum(v)", 1..=2, "the sum over an index, the rows of a dataset, or a vector",
         OfSyntax(|scope, arguments| scope.fold(FoldKind::Sum, arguments))),
@@ -91,13 +99,16 @@ static TABLE: &[Builtin] = &[
         OfValues(|v| vector::random(v, vector::standard_normal))),
 ];
 
-fn unroll(scope: &mut Scope, arguments: &[Ast]) -> Result<Value> {
-    let Some(state) = arguments[0].as_name() else { fail!("name a state of the rule, as in `unroll(v, 4)`") };
-    let steps = scope.count(&arguments[1])?;
-    let unrolled = scope.workspace.runs.unroll(state, steps)?;
-    // Its names mean what they mean in the rest of the statement.
-    let meaning = |name: Symbol| Ok((name, scope.value(&Ast::name(name.name(), arguments[0].span))?));
-    unrolled.free_symbols().into_iter().map(meaning).collect::<Result<Substitution>>()?.apply_to(&unrolled)
+/// A form of the value, after its sums are closed.
+fn in_form(scope: &mut Scope, arguments: &[Ast], form: fn(&Expr) -> Result<Expr>) -> Result<Value> {
+    scope.value(&arguments[0])?.map(|entry| {
+        if !entry.has_fold() {
+            return form(entry);
+        }
+        let closed = calculus::closed(entry)?;
+        scope.remark_on_conditions(&closed.conditions);
+        form(&closed.value)
+    })
 }
 
 fn norm(arguments: &[Value]) -> Result<Value> {

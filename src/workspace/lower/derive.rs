@@ -69,6 +69,9 @@ impl Scope<'_> {
         {
             return self.implicit_derivative(equation, [left, right], rest);
         }
+        if let Some(given) = self.implicit.clone() {
+            return self.derivative_along(&given, arguments);
+        }
         let (mut value, steps) = self.around_point(|scope| scope.differentiation(arguments))?;
         if let Some(cell) = value.as_scalar().filter(|cell| self.varies_by_row(cell))
             && let Some((variable, _)) = steps.first()
@@ -110,6 +113,10 @@ impl Scope<'_> {
     pub(super) fn differentiated(&mut self, value: &Value, by: &[(Expr, usize)]) -> Result<Value> {
         let variables = by.iter().flat_map(|(variable, _)| variable.free_symbols()).copied().collect_vec();
         let in_turn = || by.iter().flat_map(|(variable, order)| std::iter::repeat_n(variable.clone(), *order));
+        if let Some(differentiate) = &self.differentiator {
+            return value
+                .map(|function| in_turn().try_fold(function.clone(), |formula, by| differentiate(&formula, &by)));
+        }
         // Without tidying between them, many derivatives in a row swell.
         let tidies = self.tidies || in_turn().nth(2).is_some();
         value.map_avoiding(
@@ -234,6 +241,13 @@ impl Scope<'_> {
         derivatives: Value,
         by: &dyn Fn(usize) -> Vec<Expr>,
     ) -> Result<Value> {
+        if let Some(differentiate) = self.differentiator.as_ref().filter(|_| derivatives.count() <= Value::SHORT) {
+            let entries = functions.iter().cartesian_product(0..derivatives.count() / functions.len().max(1));
+            let entry = |(function, k): (&Expr, usize)| {
+                by(k).iter().try_fold(function.clone(), |formula, by| differentiate(&formula, by))
+            };
+            return Ok(Value::listed(derivatives.shape(), entries.map(entry).try_collect()?));
+        }
         let variables = signature.parameters.iter().map(|parameter| parameter.name).collect_vec();
         let is_listed = matches!(derivatives.entries(), Entries::Listed(_));
         let mut formulas = if is_listed { derivatives.formulas().to_vec() } else { Vec::new() };

@@ -8,6 +8,7 @@ mod builtins;
 mod call;
 mod columns;
 mod derive;
+mod directional;
 mod examine;
 mod floats;
 mod fold;
@@ -22,6 +23,7 @@ mod resolve;
 mod rows;
 mod shapes;
 mod solve;
+mod unroll;
 mod variables;
 
 use std::collections::BTreeSet;
@@ -44,6 +46,9 @@ use crate::syntax::{Ast, Head, with_respelling};
 /// Sees each call in a rule first, with its arguments lowered. `inv(M)*v` arrives as `solve` of `M` and `v`.
 pub type Hook<'a> = &'a dyn Fn(&str, &[Value]) -> Option<Result<Value>>;
 
+/// From a formula and a variable to the derivative.
+pub type Differentiator = dyn Fn(&Expr, &Expr) -> Result<Expr>;
+
 pub struct Scope<'a> {
     /// The constants that were put in place of their names.
     pub constants: Vec<(String, Value)>,
@@ -51,6 +56,10 @@ pub struct Scope<'a> {
     pub fitted: Option<Arc<Fitted>>,
     /// Whether derivatives are put in their neatest form. It takes time, and matters only if they are printed.
     pub tidies: bool,
+    /// The equations that make some names functions of the others, for `diff`.
+    implicit: Option<Rc<implicit::Given>>,
+    /// Stands in for the differentiator, to redo a student's working.
+    pub differentiator: Option<Rc<Differentiator>>,
     workspace: &'a Workspace,
     hook: Option<Hook<'a>>,
     frame: Frame,
@@ -106,6 +115,8 @@ impl<'a> Scope<'a> {
             constants: Vec::new(),
             fitted: workspace.fitted.clone(),
             tidies: true,
+            implicit: None,
+            differentiator: None,
             workspace,
             hook,
             frame: Frame { is_sealed: hook.is_some(), ..Frame::default() },
@@ -190,6 +201,12 @@ impl<'a> Scope<'a> {
     /// Has the statement's result carry a note.
     pub fn remark(&self, remark: impl Into<String>) {
         self.workspace.remarks.add(remark);
+    }
+
+    fn remark_on_conditions(&self, conditions: &[Expr]) {
+        if !conditions.is_empty() {
+            self.remark(format!("provided {}", crate::calculus::domain::in_words(conditions)));
+        }
     }
 
     /// What to keep with a value that this scope has computed.

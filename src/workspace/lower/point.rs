@@ -6,7 +6,7 @@ use super::Scope;
 use super::bindings::{Bindings, evaluated, parts};
 use super::resolve::Derivatives;
 use crate::diagnostic::{Locate, Result};
-use crate::expr::{Entries, Expr, Substitution, Symbol, Value};
+use crate::expr::{Entries, Expr, Node, Substitution, Symbol, Value, postorder, rewrite};
 use crate::syntax::Ast;
 use crate::workspace::arithmetic::compute::{self, is_constant};
 use crate::workspace::arithmetic::quoted;
@@ -53,7 +53,8 @@ impl Scope<'_> {
                 for (name, value) in &bindings {
                     scope.free_as(name.name(), Value::variable(*name, value.shape()));
                 }
-                scope.apart(body)
+                let (value, implied) = scope.apart(body)?;
+                Ok((with_equal_entries(value, &bindings)?, implied))
             })
         };
         let ((value, implied), derivatives) = self.everywhere(lower)?;
@@ -107,6 +108,20 @@ impl Scope<'_> {
         self.frame.derivatives.absorb(derivatives.after(&bindings));
         Ok(result)
     }
+}
+
+/// `at g = G` gives every entry `g[i]` of a sequence that value.
+fn with_equal_entries(value: Value, bindings: &Bindings) -> Result<Value> {
+    let scalar_name = |part: &Expr| match part.node() {
+        Node::Element { array, .. } if array.is_variable() && array.dimensions().is_empty() => {
+            bindings.iter().find(|(name, given)| *name == array.name() && given.as_scalar().is_some()).map(|own| own.0)
+        }
+        _ => None,
+    };
+    if !postorder(value.formulas()).into_iter().any(|part| scalar_name(part).is_some()) {
+        return Ok(value);
+    }
+    value.map(|entry| rewrite(entry, |part| Ok(scalar_name(&part).map_or(part, Expr::from))))
 }
 
 fn is_itself(symbol: Symbol, value: &Value) -> bool {

@@ -90,9 +90,9 @@ impl Scope<'_> {
                 ("diff", [target, rest @ ..]) => {
                     self.variables_and_orders(target, rest).into_iter().map(|(v, _)| v).collect()
                 }
-                ("taylor", [_, variables, _, _]) | ("solve" | "grad" | "hess" | "jacobian", [_, variables]) => {
-                    variables.items().iter().collect()
-                }
+                ("taylor", [_, variables, _, _])
+                | ("solve" | "grad" | "hess" | "jacobian" | "laplacian", [_, variables])
+                | ("directional", [_, _, variables]) => variables.items().iter().collect(),
                 _ => Vec::new(),
             };
             variables.into_iter().filter_map(Ast::as_name).for_each(|name| self.free(name));

@@ -206,10 +206,12 @@ impl Search {
         let is_undefined = self.truths(point).is_some_and(|truths| !truths.are_defined());
         let readings = self.readings(point).ok()?;
         let is_one_sided = readings.iter().filter_map(|(_, truths)| truths.finding()).all(|other| other == finding);
+        let is_of_equations =
+            [&self.before, &self.after].into_iter().flat_map(alternatives).all(|line| residuals(&line).is_some());
         Some(match finding {
             Finding::Lost if is_undefined => "a solution was lost: this line is not defined there",
             _ if is_undefined => "a solution was gained: the line before is not defined there",
-            _ if !is_one_sided => return None,
+            _ if !is_one_sided || !is_of_equations => return None,
             Finding::Lost => {
                 "a solution was lost, as by dividing by something that can be zero, or taking one root of two"
             }

@@ -1,6 +1,17 @@
-//! The likely slip in a wrong line: the simplest change that would make its values match.
+//! The likely slip in a wrong line: the wrong rule that gives it, or else the simplest change that would mend it.
 
+mod algebra;
+mod derivatives;
+mod equations;
+mod missteps;
+mod typed;
 mod values;
+
+pub use algebra::missteps as in_algebra;
+pub use derivatives::Malrule;
+pub use equations::{missteps as in_solving, with_solutions};
+pub use missteps::{Misstep, Topic, giving, in_words};
+pub use typed::{Lowering, Typed};
 
 use std::cmp::Reverse;
 
@@ -10,22 +21,20 @@ use super::claim::Claim;
 use super::sample::Instance;
 use crate::calculus::polynomial::{Atoms, Budget};
 use crate::calculus::precise::Point;
-use crate::calculus::{derivative, tidy};
-use crate::expr::{Expr, Function, Node, Number, cancel, postorder};
+use crate::expr::{Expr, Function, Number, cancel, postorder};
 use values::{Values, constant, is_close};
 
 /// Larger lines get only the hints that concern them as a whole.
 const MAX_SIZE: u64 = 400;
-/// The most parts, or terms, that are suspected, and the most variables that an inner derivative is taken by.
+/// The most parts, or terms, that are suspected.
 const MAX_PARTS: usize = 40;
-const MAX_VARIABLES: usize = 4;
 /// A formula in a hint must be short enough to take in at a glance.
 pub const MAX_QUOTED_SIZE: u64 = 30;
 /// The work allowed for multiplying out the difference of the lines.
 const MAX_WORK: usize = 20_000;
 
 /// `claim.left` is the line before, taken to be right.
-pub fn likely(claim: &Claim, instances: &[Instance], counterexample: &Point) -> Option<String> {
+pub(super) fn likely(claim: &Claim, instances: &[Instance], counterexample: &Point) -> Option<String> {
     let Claim { left: before, right: after, .. } = claim;
     let values = Values::new(claim, instances, counterexample);
     let is_small = before.tree_size().max(after.tree_size()) <= MAX_SIZE;
@@ -41,8 +50,7 @@ pub fn likely(claim: &Claim, instances: &[Instance], counterexample: &Point) -> 
     } else if before.is_constant() && after.is_constant() {
         slip.rounding().or_else(|| slip.constant_factor().filter(|_| after.as_number().is_none()))
     } else {
-        slip.inner_derivative()
-            .or_else(|| slip.constant_factor())
+        slip.constant_factor()
             .or_else(|| slip.in_one_term())
             .or_else(|| slip.stray_factor())
             .or_else(|| slip.in_one_part())
@@ -93,27 +101,6 @@ impl Slip<'_> {
             extra if extra.as_integer().is_some() => format!("there is an extra factor of {extra}"),
             _ => format!("a factor of {ratio} is missing"),
         })
-    }
-
-    /// The chain rule's last factor was left off the whole line, or off one term.
-    fn inner_derivative(&self) -> Option<String> {
-        let outer =
-            self.parts.iter().filter(|part| matches!(part.node(), Node::Call(..) | Node::Unknown(_) | Node::Pow(..)));
-        for inner in outer.flat_map(Expr::children).filter(|inner| inner.as_symbol().is_none()).unique() {
-            let terms = self.after.terms().iter().filter(|term| term.has_part(|part| part == inner));
-            let places = terms.chain([self.after]).unique().collect_vec();
-            let variables =
-                postorder([inner]).into_iter().filter(|part| part.as_symbol().is_some()).take(MAX_VARIABLES);
-            for slope in variables.filter_map(|variable| derivative(inner, variable).ok()).map(|slope| tidy(&slope)) {
-                if !slope.is_one() && places.iter().any(|&term| self.is_mended_by(&(self.after + term * (&slope - 1))))
-                {
-                    return Some(format!(
-                        "a factor of `{slope}` is missing: the inner derivative of `{inner}` (chain rule)"
-                    ));
-                }
-            }
-        }
-        None
     }
 
     fn in_one_term(&self) -> Option<String> {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::calculus::check::claim::Claim;
-use crate::calculus::check::sample::{Instance, generic_points, recognize};
+use crate::calculus::check::sample::{Instance, generic_points, generic_points_within, recognize};
 use crate::calculus::check::variables_of;
 use crate::calculus::precise::Point;
 use crate::eval::Formulas;
@@ -28,6 +28,7 @@ impl<'a> Sample<'a> {
         let Claim { left, right, given, .. } = claim.map(|formula| instance.of(formula)).ok()?;
         let variables = variables_of([&left, &right, &given]);
         let signature = Signature::scalars(variables.iter().copied());
+        let assumed = if given.is_one() { Vec::new() } else { generic_points_within(&given, &variables).ok()? };
         let compiled = Formulas::new(&[left, right, given], &signature).ok()?;
         let is_telling = |point: &Vec<f64>| {
             let [left, right, given] = compiled.at(point)[..] else { return false };
@@ -36,7 +37,8 @@ impl<'a> Sample<'a> {
         let scaled = |point: &Point, scale: f64| point.iter().map(|(_, x)| x.to_f64() * scale).collect_vec();
         let nearby = [1.0, 1.0137, 0.9871].map(|scale| scaled(counterexample, scale));
         let nearby = nearby.into_iter().filter(|point| point.len() == variables.len());
-        let points = nearby.interleave(generic_points(&variables).map(|point| scaled(&point, 1.0))).dedup();
+        let generic = generic_points(&variables).chain(assumed).map(|point| scaled(&point, 1.0));
+        let points = nearby.interleave(generic).dedup();
         let points = points.filter(is_telling).take(MOST_POINTS).collect_vec();
         (points.len() >= FEWEST_POINTS || variables.is_empty()).then_some(Self { instance, signature, points })
     }

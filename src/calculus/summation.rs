@@ -1,0 +1,156 @@
+//! Sums in closed form: a polynomial times a geometric term, by finite differences (Graham, Knuth and Patashnik,
+//! *Concrete Mathematics*, 2.6).
+
+use itertools::Itertools;
+
+use super::polynomial::Budget;
+use super::tidy::multiply_out;
+use super::{expand, simplify};
+use crate::diagnostic::{Result, interrupt};
+use crate::expr::{Domain, Expr, Fold, FoldKind, Function, Substitution, Symbol, cancel, rewrite};
+
+const MAX_DEGREE: i64 = 30;
+/// The work allowed for one sum.
+const MAX_WORK: usize = 1_000_000;
+
+/// A formula that equals another where the conditions hold.
+pub struct Closed {
+    pub value: Expr,
+    pub conditions: Vec<Expr>,
+}
+
+/// With a closed form for each sum over an index that has one.
+pub fn closed(expr: &Expr) -> Result<Closed> {
+    let mut conditions = Vec::new();
+    let value = rewrite(expr, |part| {
+        let total = part.as_fold().and_then(|fold| total(fold).or_else(|| exchanged(fold)));
+        interrupt::check()?;
+        let Some(total) = total else { return Ok(part) };
+        conditions.extend(total.conditions);
+        Ok(total.value)
+    })?;
+    Ok(Closed { value, conditions: conditions.into_iter().unique().collect() })
+}
+
+/// With its symbols from 1 up.
+pub fn may_be_negative(length: &Expr) -> bool {
+    let from_one: Substitution = length.free_symbols().iter().map(|&n| (n, Expr::from(n).abs() + 1)).collect();
+    !from_one.apply(length).and_then(|at| expand(&at)).is_ok_and(|at| at.sign().is_nonnegative())
+}
+
+/// `coefficient*i^degree*geometric`, where `geometric` grows by `ratio` from each `i` to the next.
+struct Term {
+    polynomial: Expr,
+    geometric: Expr,
+    ratio: Expr,
+}
+
+impl Term {
+    fn of(term: &Expr, index: Symbol) -> Option<Self> {
+        let (mut polynomial, mut geometric, mut ratio) = (Vec::new(), Vec::new(), Vec::new());
+        for factor in term.factors() {
+            let is_monomial = factor.base().as_symbol() == Some(index)
+                && factor.exponent().as_integer().is_some_and(|degree| (1..=MAX_DEGREE).contains(&degree));
+            if is_monomial || !factor.depends_on(index) {
+                polynomial.push(factor.clone());
+                continue;
+            }
+            let (base, exponent) = as_power(factor);
+            let slope = expand(&difference(&exponent, index)).ok()?;
+            let is_real = slope.as_integer().is_some() || base.sign().is_positive();
+            if base.depends_on(index) || slope.depends_on(index) || !is_real {
+                return None;
+            }
+            geometric.push(factor.clone());
+            ratio.push(base.pow(slope));
+        }
+        let ratio = cancel(&Expr::product(ratio)).ok()?;
+        Some(Self { polynomial: Expr::product(polynomial), geometric: Expr::product(geometric), ratio })
+    }
+
+    fn total(&self, index: Symbol, first: &Expr, last: &Expr) -> Result<Expr> {
+        let (mut differences, mut next) = (Vec::new(), self.polynomial.clone());
+        while !next.is_zero() && differences.len() <= MAX_DEGREE as usize {
+            let following = cancel(&multiply_out(&difference(&next, index), &Budget::new(MAX_WORK))?)?;
+            differences.push(std::mem::replace(&mut next, following));
+        }
+        if self.ratio.is_one() {
+            // Newton's series: the sum of Δʲp(first)·C(count, j + 1).
+            let (count, mut choices) = (last - first + 1, Expr::one());
+            let terms = differences.iter().enumerate().map(|(j, difference)| {
+                choices = &choices * (&count - j) / (j + 1);
+                (difference * &self.geometric).replace(index, first) * &choices
+            });
+            return Ok(Expr::sum(terms));
+        }
+        // The term is F(i) - F(i + 1), for F(i) = geometric·Σ rʲ Δʲp/(1 - r)ʲ⁺¹.
+        let (r, rest) = (&self.ratio, Expr::one() - &self.ratio);
+        let weighted = differences.iter().enumerate().map(|(j, difference)| r.pow(j) * difference / rest.pow(j + 1));
+        let antidifference = Expr::sum(weighted) * &self.geometric;
+        Ok(antidifference.replace(index, first) - antidifference.replace(index, &(last + 1)))
+    }
+}
+
+fn as_power(factor: &Expr) -> (Expr, Expr) {
+    match factor.as_call(Function::Exp) {
+        Some(exponent) => (Expr::one().exp(), exponent[0].clone()),
+        None => (factor.base().clone(), factor.exponent()),
+    }
+}
+
+fn difference(expr: &Expr, index: Symbol) -> Expr {
+    expr.replace(index, &(Expr::from(index) + 1)) - expr
+}
+
+fn total(fold: &Fold) -> Option<Closed> {
+    let (FoldKind::Sum | FoldKind::Mean, Domain::Range(first, last)) = (fold.kind, &fold.domain) else { return None };
+    let (index, count) = (fold.index, last - first + 1);
+    // To a reader these are no numbers, though the language takes them for symbols.
+    if ["inf", "infinity", "Inf", "oo", "∞"].into_iter().any(|name| count.depends_on(Symbol::new(name))) {
+        return None;
+    }
+    // `b^(t - i)` is summed from its far end, so that the ratio is `b` and not `1/b`.
+    let counts_down = fold.body.has_part(|part| {
+        let exponent = part.exponent();
+        exponent.depends_on(index) && !last.is_constant() && exponent.replace(index, last).is_constant()
+    });
+    let body = if counts_down { fold.term(&(first + last - index)) } else { fold.body.clone() };
+    let (mut totals, mut conditions) = (Vec::new(), Vec::new());
+    for term in multiply_out(&body, &Budget::new(MAX_WORK)).ok()?.terms() {
+        let term = Term::of(term, index)?;
+        totals.push(term.total(index, first, last).ok()?);
+        if !term.ratio.is_one() && !(&term.ratio - 1).sign().is_nonzero() {
+            // A ratio such as `ln(4)/(2 ln(2))` is 1 in disguise.
+            if super::check::is_zero(&(&term.ratio - 1)) {
+                return None;
+            }
+            conditions.extend((!term.ratio.is_constant()).then(|| term.ratio.with(Function::NotEqual, 1)));
+        }
+    }
+    conditions.extend(may_be_negative(&count).then(|| Expr::zero().with(Function::LessEqual, &count)));
+    let value = if fold.kind == FoldKind::Mean { Expr::sum(totals) / count } else { Expr::sum(totals) };
+    Some(Closed { value: simplify(&value).ok()?, conditions })
+}
+
+/// A sum over `j <= i <= last` with `j` outermost, if the sum over `i` then closes.
+fn exchanged(outer: &Fold) -> Option<Closed> {
+    let (FoldKind::Sum, Domain::Range(first, last)) = (outer.kind, &outer.domain) else { return None };
+    let (folds, weight): (Vec<_>, Vec<_>) = outer.body.factors().iter().cloned().partition(Expr::has_fold);
+    let inner = folds.iter().exactly_one().ok()?.as_fold().filter(|inner| inner.kind == FoldKind::Sum)?;
+    let (i, j, weight) = (outer.index, inner.index, Expr::product(weight));
+    if inner.domain != Domain::Range(first.clone(), i.into()) || i == j || weight.depends_on(j) || last.depends_on(j) {
+        return None;
+    }
+    // With i = j + k, for k from 0 to last - j.
+    let shifted = (weight * &inner.body).replace(i, &(Expr::from(i) + j));
+    let (varying, fixed): (Vec<_>, Vec<_>) = shifted.factors().iter().cloned().partition(|part| part.depends_on(i));
+    let domain = Domain::Range(Expr::zero(), last - j);
+    let Closed { value, mut conditions } = total(&Fold { body: Expr::product(varying), domain, ..outer.clone() })?;
+    // The range of k never runs backwards.
+    conditions.retain(|condition| condition.called() == Some(Function::NotEqual));
+    let body = (value * Expr::product(fixed)).replace(j, &i.into());
+    conditions
+        .iter()
+        .all(|condition| !condition.depends_on(j))
+        .then(|| Closed { value: Expr::fold(FoldKind::Sum, i, outer.domain.clone(), body), conditions })
+}

@@ -1,0 +1,72 @@
+//! `diff(y, x) given x^2 + y^2 = 25`: a derivative along the curve of an equation.
+
+use itertools::Itertools;
+
+use super::echo;
+use crate::calculus;
+use crate::commands::Context;
+use crate::diagnostic::{Error, Result};
+use crate::expr::Value;
+use crate::output::{Output, Text};
+use crate::syntax::{Arguments, Ast, Node};
+use crate::workspace::computed;
+
+/// A point in floating point is on the curve if the sides of the equation agree to this share of their size.
+const TOLERANCE: f64 = 1e-9;
+
+/// The cursor is at `given`. A point may follow the derivative or the equations.
+pub fn run(context: &mut Context, mut asked: Ast, arguments: &mut Arguments) -> Result<()> {
+    let workspace = &context.workspace;
+    arguments.expect("given")?;
+    let mut equations = arguments.expressions(workspace)?;
+    arguments.finish_formula()?;
+    let label = Text::new().math(echo(&asked)).plain(" = ");
+    let point = [&mut asked].into_iter().chain(equations.last_mut()).find_map(take_point);
+    if let Some(other) = equations.iter().find(|ast| ast.walk().all(|part| part.as_equation().is_none())) {
+        return Err(Error::new("here `given` takes equations, such as `x^2 + y^2 = 25`").at(other.span));
+    }
+    let mut scope = workspace.scope();
+    scope.free_variables_of(&asked);
+    scope.differentiate_along(&equations, &[&asked], true)?;
+    let mut value = scope.value(&asked)?;
+    if let Some(point) = point {
+        // With the sides of the equations beside it, the point has an entry for each of their variables.
+        let sides = equations.iter().flat_map(Ast::walk).filter_map(Ast::as_equation).flat_map(|(a, b)| [a, b]);
+        let sides = sides.cloned().collect_vec();
+        let at = |body: Ast| with_body(&point, body);
+        let place =
+            |extra: Option<&Ast>| at(Ast::new(Node::Tuple(sides.iter().chain(extra).cloned().collect()), point.span));
+        for (left, right) in scope.value(&place(None))?.list()?.into_iter().tuples() {
+            let [a, b] = [&left, &right].map(|side| calculus::value(side).ok());
+            if a.zip(b).is_some_and(|(a, b)| (a - b).abs() > TOLERANCE * a.abs().max(b.abs()).max(1.0)) {
+                let problem = format!("this point is not on the curve: the sides are {left} and {right} there");
+                return Err(Error::new(problem).at(point.span));
+            }
+        }
+        let entries = scope.computed(&place(Some(&asked)))?.list()?.split_off(sides.len());
+        value = Value::listed(value.shape(), entries);
+    }
+    context.emit(Output::value_after(label, &computed(&value)?)?);
+    Ok(())
+}
+
+/// Leaves what is before an `at` at its end, and gives the `at`.
+fn take_point(ast: &mut Ast) -> Option<Ast> {
+    match &mut ast.node {
+        Node::At(body, _) | Node::AtNames(body, _) => {
+            let body = (**body).clone();
+            Some(std::mem::replace(ast, body))
+        }
+        Node::Compare(_, rest) => take_point(&mut rest.last_mut()?.1),
+        Node::Logic(_, parts) => take_point(parts.last_mut()?),
+        _ => None,
+    }
+}
+
+fn with_body(point: &Ast, new: Ast) -> Ast {
+    let mut point = point.clone();
+    if let Node::At(body, _) | Node::AtNames(body, _) = &mut point.node {
+        **body = new;
+    }
+    point
+}
