@@ -2,6 +2,7 @@
 
 use html_escape::encode_text;
 use pulldown_latex::config::DisplayMode;
+use pulldown_latex::event::{Content, Event};
 use pulldown_latex::{Parser, RenderConfig, Storage};
 
 use super::table::Excerpt;
@@ -67,6 +68,10 @@ fn mathml(math: &Math) -> Result<String> {
 pub(super) fn typeset(latex: &str, is_display: bool) -> Option<String> {
     let storage = Storage::new();
     let events = Parser::new(latex, &storage).collect::<Result<Vec<_>, _>>().ok()?;
+    // The writer does not escape the name in `\operatorname{...}`.
+    if events.iter().any(|event| matches!(event, Event::Content(Content::Function(name)) if name.contains(['<', '&']))) {
+        return None;
+    }
     let display_mode = if is_display { DisplayMode::Block } else { DisplayMode::Inline };
     let (mut markup, events) = (String::new(), events.into_iter().map(Ok::<_, std::convert::Infallible>));
     pulldown_latex::push_mathml(&mut markup, events, RenderConfig { display_mode, ..RenderConfig::default() }).ok()?;

@@ -48,8 +48,13 @@ fn events(source: &str) -> Vec<(Event<'_>, Range<usize>, bool)> {
     events
 }
 
+/// A macro would last for one formula only, and a few nested ones can expand without end.
+fn defines_macro(latex: &str) -> bool {
+    ["\\def", "\\let", "\\futurelet", "newcommand", "providecommand"].iter().any(|word| latex.contains(word))
+}
+
 pub fn html(source: &str) -> String {
-    let formula = |latex: &str, is_display| match typeset(latex, is_display) {
+    let formula = |latex: &str, is_display| match (!defines_macro(latex)).then(|| typeset(latex, is_display)).flatten() {
         Some(markup) => Event::InlineHtml(markup.into()),
         None => Event::Code(latex.to_owned().into()),
     };
