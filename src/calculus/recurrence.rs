@@ -31,7 +31,7 @@ pub fn solve_recurrences(system: &[Recurrence], t: Symbol) -> Result<Option<Vec<
         if row.iter().any(holds_state) || next.has_part(|part| part.called().is_some() && holds_state(part)) {
             return Ok(None);
         }
-        inputs.push(at_rest.apply(&next)?);
+        inputs.push(cancel(&at_rest.apply(&next)?)?);
         matrix.push(row);
     }
     let is_taken = |symbol| symbol == t || system.iter().any(|each| each.next.depends_on(symbol));
@@ -60,7 +60,11 @@ pub fn solve_recurrences(system: &[Recurrence], t: Symbol) -> Result<Option<Vec<
         let from_inputs = row.iter().zip(&inputs).filter(|(_, input)| !input.is_zero()).map(|(left, input)| {
             let steps = Domain::Range(Expr::one(), t.into());
             let sum = |term: &Expr| Expr::fold(FoldKind::Sum, i, steps.clone(), left * term.replace(t, &i.into()));
-            if input.has_fold() { Expr::sum(input.terms().iter().map(sum)) } else { sum(input) }
+            if input.has_fold() {
+                Expr::sum(input.terms().iter().flat_map(sums_apart).map(|term| sum(&term)))
+            } else {
+                sum(input)
+            }
         });
         let from_start = if system.len() > 1 { simplify(&from_start)? } else { from_start };
         let total = closed(&(from_start + Expr::sum(from_inputs)))?;
@@ -68,6 +72,14 @@ pub fn solve_recurrences(system: &[Recurrence], t: Symbol) -> Result<Option<Vec<
         Ok(Closed { value: cancel(&value)?, conditions: [conditions.clone(), total.conditions].concat() })
     };
     carried.iter().map(solution).try_collect().map(Some)
+}
+
+/// The terms of `c*(sum(...) + g)`, so that each sum may change places with one around it.
+fn sums_apart(term: &Expr) -> Vec<Expr> {
+    let (brackets, others): (Vec<_>, Vec<_>) =
+        term.factors().iter().cloned().partition(|part| part.is_sum() && part.has_fold());
+    let [bracket] = &brackets[..] else { return vec![term.clone()] };
+    bracket.terms().iter().map(|inner| inner * Expr::product(others.clone())).collect()
 }
 
 /// A power of a 2 by 2 matrix by Sylvester's formula: `(pᵏ(A - q) - qᵏ(A - p))/(p - q)` for eigenvalues `p` and `q`.

@@ -87,7 +87,8 @@ impl Term {
         let (r, rest) = (&self.ratio, Expr::one() - &self.ratio);
         let weighted = differences.iter().enumerate().map(|(j, difference)| r.pow(j) * difference / rest.pow(j + 1));
         let antidifference = Expr::sum(weighted) * &self.geometric;
-        Ok(antidifference.replace(index, first) - antidifference.replace(index, &(last + 1)))
+        let beyond = if is_infinite(last) { Expr::zero() } else { antidifference.replace(index, &(last + 1)) };
+        Ok(antidifference.replace(index, first) - beyond)
     }
 }
 
@@ -105,9 +106,8 @@ fn difference(expr: &Expr, index: Symbol) -> Expr {
 fn total(fold: &Fold) -> Option<Closed> {
     let (FoldKind::Sum | FoldKind::Mean, Domain::Range(first, last)) = (fold.kind, &fold.domain) else { return None };
     let (index, count) = (fold.index, last - first + 1);
-    // To a reader these are no numbers, though the language takes them for symbols.
-    if ["inf", "infinity", "Inf", "oo", "∞"].into_iter().any(|name| count.depends_on(Symbol::new(name))) {
-        return None;
+    if [first, last, &fold.body].into_iter().any(|part| part.has_part(is_infinite)) {
+        return series(fold, first, last);
     }
     // `b^(t - i)` is summed from its far end, so that the ratio is `b` and not `1/b`.
     let counts_down = fold.body.has_part(|part| {
@@ -129,7 +129,47 @@ fn total(fold: &Fold) -> Option<Closed> {
     }
     conditions.extend(may_be_negative(&count).then(|| Expr::zero().with(Function::LessEqual, &count)));
     let value = if fold.kind == FoldKind::Mean { Expr::sum(totals) / count } else { Expr::sum(totals) };
-    Some(Closed { value: simplify(&value).ok()?, conditions })
+    Some(Closed { value: from_one(simplify(&value).ok()?), conditions })
+}
+
+/// To a reader it is no number, though the language takes it for a symbol.
+fn is_infinite(end: &Expr) -> bool {
+    end.as_symbol().is_some_and(|symbol| ["inf", "infinity", "Inf", "oo"].contains(&symbol.name()))
+}
+
+/// A sum without end, where it converges.
+fn series(fold: &Fold, first: &Expr, last: &Expr) -> Option<Closed> {
+    if fold.kind != FoldKind::Sum
+        || !is_infinite(last)
+        || first.has_part(is_infinite)
+        || fold.body.has_part(is_infinite)
+    {
+        return None;
+    }
+    let (mut totals, mut conditions) = (Vec::new(), Vec::new());
+    for term in multiply_out(&fold.body, &Budget::new(MAX_WORK)).ok()?.terms() {
+        let term = Term::of(term, fold.index)?;
+        let converges = term.ratio.abs().with(Function::Less, 1);
+        match converges.is_constant() {
+            true if super::value(&converges).ok()? == 0.0 => return None,
+            true => {}
+            false => conditions.push(converges),
+        }
+        totals.push(term.total(fold.index, first, last).ok()?);
+    }
+    Some(Closed { value: simplify(&Expr::sum(totals)).ok()?, conditions })
+}
+
+/// `(1 - r^n)/(1 - r)` for `(r^n - 1)/(r - 1)`, as a book has it for a ratio that decays.
+fn from_one(total: Expr) -> Expr {
+    let ends_in_minus_one = |sum: &Expr| sum.is_sum() && sum.terms().last().and_then(Expr::as_integer) == Some(-1);
+    let is_turned = |factor: &&Expr| ends_in_minus_one(factor.base()) && factor.exponent().abs().is_one();
+    let (turned, others): (Vec<_>, Vec<_>) = total.factors().iter().partition(is_turned);
+    if turned.len() != 2 || !turned.iter().any(|factor| factor.is_divisor()) {
+        return total;
+    }
+    let turned = turned.into_iter().map(|factor| factor.base().negated().pow(factor.exponent()));
+    Expr::product(turned.chain(others.into_iter().cloned()))
 }
 
 /// A sum over `j <= i <= last` with `j` outermost, if the sum over `i` then closes.

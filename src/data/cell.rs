@@ -55,9 +55,13 @@ pub(super) fn starts_with_digit(cell: &str) -> bool {
     cell.starts_with(|c: char| c.is_ascii_digit())
 }
 
+/// A missing number, as Fortran and many tables write it.
+pub(super) fn is_stars(cell: &str) -> bool {
+    !cell.is_empty() && cell.bytes().all(|byte| byte == b'*')
+}
+
 pub(super) fn is_missing(cell: &str) -> bool {
-    cell.bytes().all(|byte| byte == b'*')
-        || cell.len() < 8 && MISSING.iter().any(|word| word.eq_ignore_ascii_case(cell))
+    is_stars(cell) || cell.len() < 8 && MISSING.iter().any(|word| word.eq_ignore_ascii_case(cell))
 }
 
 /// The text after the mark that opens a comment.

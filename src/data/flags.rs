@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::cell::is_missing;
 use super::format::is_value;
 use super::layout::Layout;
+use super::line::{SampledLine, Shape};
 
 const MARKS: &[char] = &['*', '†', '‡', '§'];
 
@@ -62,23 +62,27 @@ pub(super) fn drop_apart(
     !places.is_empty()
 }
 
-/// Before the table's width is known, a flag of its own is one that hugs its number, where the line has wider gaps or
-/// ends with it.
-pub(super) fn drop_likely(cells: &mut Vec<String>, extents: &mut Vec<Range<usize>>, letters: &[String]) {
-    let gap = |k: usize| extents[k].start - extents[k - 1].end;
-    let is_padded = (1..extents.len()).any(|k| gap(k) > 1);
-    let is_likely = |&k: &usize| {
-        let is_alone = cells[k] == "*" || !is_missing(&cells[k]);
-        is_alone
-            && is_flag(&cells[k], letters)
-            && is_value(&cells[k - 1])
-            && (k + 1 == cells.len() || is_padded && gap(k) == 1)
+/// Before the table's width is known, a flag of its own is one that ends its line or hugs its number, if the lines with
+/// no such cell are as long as it is without them. A column of nothing but stars stays.
+pub(super) fn drop_likely(lines: &mut [SampledLine], letters: &[String]) {
+    let places = |SampledLine { cells, extents, shapes, .. }: &SampledLine| {
+        let gap = |k: usize| extents[k].start - extents[k - 1].end;
+        let is_padded = (1..extents.len()).any(|k| gap(k) > 1);
+        let is_close = |k: usize| k + 1 == cells.len() || is_padded && gap(k) == 1;
+        let is_likely = |&k: &usize| shapes[k - 1] == Shape::Value && is_flag(&cells[k], letters) && is_close(k);
+        (1..extents.len()).filter(is_likely).collect_vec()
     };
-    for k in (1..extents.len()).filter(is_likely).collect_vec().into_iter().rev() {
-        cells.remove(k);
-        extents.remove(k);
-    }
-    for cell in cells {
-        cell.truncate(flagged(cell, letters).map_or(cell.len(), str::len));
+    let places = lines.iter().map(places).collect_vec();
+    let plain = lines.iter().zip(&places).filter(|(line, places)| places.is_empty() && !line.is_comment);
+    let lengths = plain.map(|(line, _)| line.cells.len()).counts();
+    let lines_of = |length: usize| lengths.get(&length).copied().unwrap_or(0);
+    for (line, places) in lines.iter_mut().zip(places) {
+        if lines_of(line.cells.len()) < lines_of(line.cells.len() - places.len()) {
+            for &k in places.iter().rev() {
+                line.cells.remove(k);
+                line.extents.remove(k);
+                line.shapes.remove(k);
+            }
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use itertools::{Itertools, izip};
 
-use super::cell::is_missing;
+use super::cell::{is_missing, is_stars};
 use super::number::{self, Convention, DECIMAL_COMMA, DECIMAL_POINT, Readings};
 use super::separator::Separator;
 use super::{Options, time};
@@ -90,6 +90,10 @@ impl Format {
     /// The first kind that reads half of the cells. Failing that, the column is text with some cells of the best kind.
     fn best_for(cells: &[String]) -> Self {
         let filled = cells.iter().filter(|cell| !is_missing(cell)).collect_vec();
+        // With no number among them, stars are grades, such as those of significance.
+        if filled.is_empty() && cells.iter().filter(|cell| is_stars(cell)).unique().count() > 1 {
+            return Self { is_text: true, ..Self::of(Kind::Number) };
+        }
         let unit = filled.iter().find_map(|cell| number::unit_of(cell));
         let is_usual = |unit: &&str| 2 * filled.iter().filter(|cell| cell.contains(unit)).count() > filled.len().max(2);
         let (mut best, mut most_read) = (Self::of(Kind::Number), 0);
@@ -162,7 +166,7 @@ impl Format {
 
     pub fn read(&self, cell: &str) -> Cell {
         match (self.readings(cell), self.convention) {
-            ([None, None], _) if is_missing(cell) => Cell::Missing,
+            ([None, None], _) if is_missing(cell) && !(self.is_text && is_stars(cell)) => Cell::Missing,
             ([None, None], _) => Cell::Text,
             ([Some(a), Some(b)], Some(convention)) if a != b => {
                 let (chosen, other) = ([a, b][convention], [b, a][convention]);

@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::Options;
 use super::cell::{is_blank, plain_name};
 use super::chunks::Chunk;
 use super::header::{Survey, Top};
@@ -13,6 +12,7 @@ use super::line::{SampledLine, Shape};
 use super::options::Header;
 use super::records::{Record, Records};
 use super::separator::Separator;
+use super::{Options, flags};
 use crate::diagnostic::{Error, Result};
 use crate::fail;
 
@@ -120,6 +120,7 @@ fn sample(separator: Separator, head: &Chunk, options: &Options) -> Result<Vec<S
             lines.push(line);
         }
     }
+    flags::drop_likely(&mut lines, &options.flags);
     Ok(lines)
 }
 

@@ -41,7 +41,7 @@ impl SampledLine {
     pub fn new(record: &Record, separator: Separator, flags: &[String]) -> Self {
         let mut cells = record.cells.iter().map(|cell| clean(cell).into_owned()).collect_vec();
         let mut extents = record.extents.clone();
-        flags::drop_likely(&mut cells, &mut extents, flags);
+        cells.iter_mut().for_each(|cell| cell.truncate(flags::flagged(cell, flags).map_or(cell.len(), str::len)));
         // A first cell like `#12` may be a label or a row commented out; either way the line has the shape of a row.
         let is_label = cells.len() > 1 && cells[0].get(1..).is_some_and(|rest| rest.starts_with(char::is_alphanumeric));
         let is_row = is_label && is_value(&cells[1]) && !separator.is_aligned();

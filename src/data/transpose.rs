@@ -1,10 +1,8 @@
 //! A file with one series in each row. It is written out with one in each column, and then read like any other.
 
-use std::borrow::Cow;
-
 use itertools::Itertools;
 
-use super::cell::{clean, comment, is_blank};
+use super::cell::{clean, comment, is_blank, is_missing};
 use super::chunks::{Chunks, unreadable};
 use super::format::is_value;
 use super::layout::no_numbers;
@@ -74,10 +72,11 @@ pub(super) fn transposed(mut chunks: Chunks, options: &Options) -> Result<Transp
         vec!["each row of the file is a column here, so a `line` or `row` in a message is a column of the file".into()];
     if !skipped.is_empty() {
         let more = if skipped.len() > 5 { format!(" and {} more", skipped.len() - 5) } else { String::new() };
-        let listed = skipped.iter().take(5).join(", ");
+        let listed =
+            format!("{} {}", if skipped.len() > 1 { "lines" } else { "line" }, skipped.iter().take(5).join(", "));
         notes.insert(
             0,
-            format!("skipped line {listed}{more} of the file; `header` and `last` give the first and last series"),
+            format!("skipped {listed}{more} of the file; `header` and `last` give the first and last series"),
         );
     }
     let header = if options.header == Header::Absent { Header::Absent } else { Header::Found };
@@ -97,6 +96,9 @@ fn lines(text: &[u8], separator: Separator, options: &Options, most: usize) -> R
         records.read(&mut record)?;
         let last = record.cells.iter().rposition(|cell| !clean(cell).is_empty());
         record.cells.truncate(last.map_or(0, |last| last + 1));
+        if separator.is_aligned() {
+            join_name(&mut record, options);
+        }
         if !record.cells.iter().all(|cell| is_blank(&clean(cell))) && options.is_below_header(line + 1) {
             lines.push(record);
         }
@@ -104,11 +106,26 @@ fn lines(text: &[u8], separator: Separator, options: &Options, most: usize) -> R
     Ok(lines)
 }
 
+fn is_number(cell: &[u8], options: &Options) -> bool {
+    let cell = clean(cell);
+    is_value(&cell) || flags::flagged(&cell, &options.flags).is_some()
+}
+
+/// Between spaces, the words before the numbers are one name.
+fn join_name(record: &mut Record, options: &Options) {
+    let is_entry = |cell: &[u8]| {
+        is_number(cell, options) || is_missing(&clean(cell)) || options.missing.iter().any(|own| *own == clean(cell))
+    };
+    if let Some(words @ 2..) = record.cells.iter().position(is_entry) {
+        let name = record.cells.iter().take(words).collect_vec().join(&b' ');
+        record.cells = [&name[..]].into_iter().chain(record.cells.iter().skip(words)).collect();
+    }
+}
+
 /// The series, and the numbers of the other lines. The table runs from the first to the last line that is more than
 /// half as long as the longest row of numbers, and takes in the shorter rows of numbers that touch its end.
 fn table<'a>(lines: &'a [Record], options: &Options) -> (Vec<&'a Record>, Vec<usize>) {
-    let is_number = |cell: Cow<str>| is_value(&cell) || flags::flagged(&cell, &options.flags).is_some();
-    let has_number = |line: &Record| line.cells.iter().skip(1).map(clean).any(is_number);
+    let has_number = |line: &Record| line.cells.iter().skip(1).any(|cell| is_number(cell, options));
     let is_comment =
         |line: &Record| comment(&clean(&line.cells[0])).is_some_and(|text| text.is_empty() || text.contains(' '));
     let rows = lines.iter().filter(|line| !is_comment(line) && line.cells.len() > 1).collect_vec();

@@ -156,16 +156,20 @@ impl<'a> Pass<'a> {
             let others = fold.body.free_symbols().iter().filter(|&&symbol| symbol != fold.index);
             others.copied().any(|symbol| self.substitution.get(symbol).map_or(symbol == index, |v| v.depends_on(index)))
         };
-        let index = Symbol::fresh(fold.index.name(), brought_in);
+        let domain = match &fold.domain {
+            Domain::Range(first, last) => Domain::Range(self.visit(first)?, self.visit(last)?),
+            rows => rows.clone(),
+        };
+        // `sum(i = 1..i, ...)` would be right, but hard to read.
+        let (first, last) = domain.ends();
+        let index = Symbol::fresh(fold.index.name(), |index| {
+            brought_in(index) || first.depends_on(index) || last.depends_on(index)
+        });
         let mut inner = self.substitution.clone();
         inner.insert(fold.index, Expr::symbol(index));
         let mut pass = Pass::new(&inner, self.parts_left);
         let body = pass.visit(&fold.body)?;
         self.parts_left = pass.parts_left;
-        let domain = match &fold.domain {
-            Domain::Range(first, last) => Domain::Range(self.visit(first)?, self.visit(last)?),
-            rows => rows.clone(),
-        };
         Ok(Expr::fold(fold.kind, index, domain, body))
     }
 }

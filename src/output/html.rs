@@ -69,7 +69,8 @@ pub(super) fn typeset(latex: &str, is_display: bool) -> Option<String> {
     let storage = Storage::new();
     let events = Parser::new(latex, &storage).collect::<Result<Vec<_>, _>>().ok()?;
     // The writer does not escape the name in `\operatorname{...}`.
-    if events.iter().any(|event| matches!(event, Event::Content(Content::Function(name)) if name.contains(['<', '&']))) {
+    if events.iter().any(|event| matches!(event, Event::Content(Content::Function(name)) if name.contains(['<', '&'])))
+    {
         return None;
     }
     let display_mode = if is_display { DisplayMode::Block } else { DisplayMode::Inline };

@@ -54,7 +54,8 @@ fn defines_macro(latex: &str) -> bool {
 }
 
 pub fn html(source: &str) -> String {
-    let formula = |latex: &str, is_display| match (!defines_macro(latex)).then(|| typeset(latex, is_display)).flatten() {
+    let formula = |latex: &str, is_display| match (!defines_macro(latex)).then(|| typeset(latex, is_display)).flatten()
+    {
         Some(markup) => Event::InlineHtml(markup.into()),
         None => Event::Code(latex.to_owned().into()),
     };

@@ -1,5 +1,7 @@
 //! Derivatives, their working, other forms, equations and exported code, against hand calculations.
 
+mod course;
+
 use std::io::Write;
 use std::process::Command;
 

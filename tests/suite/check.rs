@@ -1,5 +1,8 @@
 //! `check`: verdicts, conditions, counterexamples and hints.
 
+mod induction;
+mod slips;
+
 use serde_json::{Value, json};
 
 use crate::support::{Script, run};
@@ -470,12 +473,12 @@ fn a_counterexample_is_simple_and_has_both_values() {
 fn the_likely_slip_is_named() {
     for (claim, hint) in [
         ("diff(1/x, x) = 1/x^2", "the sign is wrong"),
-        ("diff(x cos x, x) = cos x + x sin x", "the sign of the term `x*sin(x)` is wrong"),
-        ("diff(x^2/2, x) = 2x", "extra factor of 2"),
+        ("diff(x cos x, x) = cos x + x sin x", "the sign is wrong: the derivative of `cos(u)`"),
+        ("(x^2 + x)/2 = x(x + 1)", "extra factor of 2"),
         ("diff(e^(x^2) + x, x) = e^(x^2) + 1", "`2*x` is missing: the inner derivative of `x^2`"),
         ("diff(g(3x), x) = g'(3x)", "the inner derivative of `3*x`"),
-        ("diff(x sin x, x) = x cos x", "`sin(x)` may have been dropped"),
-        ("diff(x^3 + x^2, x) = 3x^2 + x", "the term `x` should be `2*x`"),
+        ("diff(x sin x, x) = x cos x", "the term `sin(x)`, with the derivative of `x`, is missing"),
+        ("diff(x^3 + x^2, x) = 3x^2 + 5x", "the term `5*x` should be `2*x`"),
         ("diff(atan(x), x) = 1/(1 + x^3)", "`x^3` should be `x^2`"),
         ("sqrt(x^2) = x", "absolute value"),
         ("1/3 = 0.333", "`~`"),

@@ -62,3 +62,37 @@ fn rows_are_chosen_by_their_text() {
     near(&with_file(&format!("data d = \"d.csv\"\n{script}"), &file).ok().values(), &[20.0, 12.0, 27.0, 7.0], 0.0);
     assert!(with_file("data d = \"d.csv\"\ndata e = d[group = \"a\"]", &file).error().contains("no cell"));
 }
+
+/// The columns of a file, and the sum of each of those that are asked for.
+#[track_caller]
+fn assert_sums(file: &str, options: &str, sums: &[(&str, f64)]) {
+    let asked: String = sums.iter().map(|(name, _)| format!("\nsum(d, `{name}`)")).collect();
+    let outcome = Script::new(&format!("data d = \"d.txt\" {options}{asked}")).file("d.txt", file).run().ok();
+    near(&outcome.values(), &sums.iter().map(|(_, sum)| *sum).collect::<Vec<_>>(), 1e-12);
+}
+
+#[test]
+fn a_series_in_each_row() {
+    let plate =
+        "Plate export\nGain;10\n\nTime [s];0;100;200;300\nA1;0,1;0,2;0,4;***\nA2;0,2;0,3*;0,4\n\nEnd time;12:30\n";
+    assert_sums(plate, "with transpose", &[("Time [s]", 600.0), ("A1", 0.7), ("A2", 0.9)]);
+    assert_sums("id a b c\nRun A 1 2 3\nRun B 4 NA 6\n", "with transpose", &[("Run A", 6.0), ("Run B", 10.0)]);
+    assert_sums("1,2,3\r\n2,4,8\r\n", "with transpose, names = [x, y]", &[("x", 6.0), ("y", 14.0)]);
+    assert_sums("x,1,2\ny,3,4\nz,5,6\nz,0,0\n", "with header = 2, last = 3, transpose", &[("y", 7.0), ("z", 11.0)]);
+    let ragged = Script::new("data d = \"d.txt\" with transpose").file("d.txt", "x 1 2 3 4\ny 5 6 7\n").run();
+    assert!(ragged.error().contains("line 2 has 4 cells"));
+}
+
+#[test]
+fn flags_after_numbers_and_stars_for_missing_ones() {
+    let aligned = "year  n     sd\n2020  100 * 3\n2021  200   *\n2022  300 * 5 *\n2023  ****  7\n";
+    assert_sums(aligned, "", &[("n", 600.0), ("sd", 15.0)]);
+    assert_sums("x y\n1 2 *\n2 3 *\n3 4\n", "", &[("y", 9.0)]);
+    assert_sums("1 2 *\n2 3 *\n3 4 5\n", "", &[("col3", 5.0)]);
+    assert_sums("x,y\n1,0.5*\n2,1.5 †\n3,**\n4,2[a]\n", "", &[("y", 4.0)]);
+    assert_sums("x,y\n1,2 p\n2,3\n3,4e\n4,1\n", "with flags = [p, e]", &[("y", 10.0)]);
+    let lettered = Script::new("data d = \"d.csv\"\nsum(d, y)").file("d.csv", "x,y\n1,2\n2,3 k\n3,4\n").human();
+    assert!(lettered.stderr.contains("flags = \"k\""), "{}", lettered.stderr);
+    let graded = Script::new("data d = \"d.csv\"\nsum(d[p = \"**\"], x)").file("d.csv", "x,p\n1,*\n2,**\n4,**\n");
+    near(&graded.run().ok().values(), &[6.0], 0.0);
+}

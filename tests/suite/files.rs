@@ -74,3 +74,20 @@ fn a_seed_gives_the_same_numbers_in_every_release() {
     let rows = "data d = {x: 1..6}; use sgd(lr = 0.5, seed = 3); start mean(d, (w - x)^2) at 0; for k in 1..6; step; here; end";
     near(&run(rows).ok().values(), &[6.0, 1.0, 4.0, 3.0, 5.0, 2.0], 0.0);
 }
+
+#[test]
+fn the_prose_of_a_report_is_markdown_and_runs_nothing() {
+    let script = "## On $\\beta$\n# It is **fast**, for $5 or $6:\n#\n# - see [this](https://example.org)\n# - $$\\frac{a}{b}$$\n#\n\
+                  # <script>x</script>\n#\n# <img src=x> [y](JavaScript:y) $\\operatorname{<b>}$ $\\def\\a{\\a\\a}\\a$\n#\n# ```\n\
+                  1 + 1\nreport to \"r.html\"\nreport to \"r.md\"";
+    let outcome = Script::new(script).run().ok();
+    let (html, markdown) = (outcome.file("r.html"), outcome.file("r.md"));
+    for wanted in
+        ["<h2>On <math", "<strong>fast</strong>", "$5 or $6", "<li>", "<mfrac>", "href=\"https://example.org\""]
+    {
+        assert!(html.contains(wanted), "{wanted}: {html}");
+    }
+    assert!(["<script", "<img", "<b>", "href=\"Java"].iter().all(|markup| !html.contains(markup)), "{html}");
+    assert!(!markdown.replace("\\<", "").contains('<') && !markdown.contains(" [y]("), "{markdown}");
+    assert!(markdown.contains("## On $\\beta$") && markdown.matches("```").count() == 2, "{markdown}");
+}

@@ -13,7 +13,7 @@ fn input_past_a_limit_is_refused_by_name() {
         "diff(sin(x), x, 100000)".into(),
         "solve((x - [1, 2])^2*(x^100000 - 2) = 0, x)".into(),
         "for i in 1..10^12\nend".into(),
-        "use gd\nunroll theta 100000".into(),
+        "use amsgrad\nunroll theta 100000".into(),
         "f(x[300000]) = norm(x)^4\nhess f at ones(300000)".into(),
     ] {
         let outcome = run(&script);

@@ -273,3 +273,19 @@ fn a_loop_can_go_through_optimizers() {
     // A step of gd is 0.25*2, and the first of Adam is its rate.
     assert_eq!(printed(&run(script).ok()), ["0.5", "0.75"]);
 }
+
+#[test]
+fn help_knows_the_words_of_a_course() {
+    for (words, leads_to) in [
+        ("lagrange", "explain stationary"),
+        ("KKT conditions", "multiplier"),
+        ("convexity", "convex f"),
+        ("matrices", "matrix A"),
+        ("implicit differentiation", "given"),
+        ("positive definite", "definite A"),
+        ("Newton's method", "optimizer newton"),
+        ("inner product", "help dot"),
+    ] {
+        assert!(Script::new(&format!("help {words}")).human().ok().stdout.contains(leads_to), "{words}");
+    }
+}

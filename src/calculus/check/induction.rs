@@ -25,7 +25,11 @@ pub fn proves_equal(left: &Expr, right: &Expr, given: &Expr) -> bool {
         let next = successor(&gap, n);
         holds_at_first && factors(&gap, n).any(|factor| proof::equal(&next, &(factor * &gap), given))
     };
-    let is_fit = |&n: &Symbol| !given.depends_on(n) && is_unbroken(&gap, n);
+    let runs_backwards = |part: &Expr| {
+        let count = part.as_fold().map(|fold| fold.domain.ends()).map(|(first, last)| last - first + 1);
+        count.is_some_and(|count| count.free_symbols().iter().all(|&n| gap.depends_on(n)) && may_be_negative(&count))
+    };
+    let is_fit = |&n: &Symbol| !given.depends_on(n) && is_unbroken(&gap, n) && !gap.has_part(runs_backwards);
     gap.tree_size() <= MAX_SIZE && whole_symbols(&[&gap]).into_iter().filter(is_fit).any(by)
 }
 

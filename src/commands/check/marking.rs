@@ -28,7 +28,8 @@ pub fn in_values(
 ) -> Result<Option<String>> {
     let indexes = entry.iter().map(|&index| Expr::from(index)).collect_vec();
     let (right, wrong) = (before.entry(&indexes), after.entry(&indexes));
-    if !is_by_hand(line, &right) || before.count() > Value::SHORT {
+    // Too many wrong rules come to 0 for that to tell of one.
+    if wrong.is_zero() || !is_by_hand(line, &right) || before.count() > Value::SHORT {
         return Ok(None);
     }
     let mut missteps = differentiated(scope, |scope| Ok(scope.value(line)?.entry(&indexes)))?;
@@ -37,7 +38,7 @@ pub fn in_values(
     } else if let Some(message) = misplaced(before, after) {
         return Ok(Some(message.into()));
     }
-    missteps.retain(|misstep| misstep.topic != Topic::Detail || !wrong.is_zero());
+
     Ok(slip::in_words(slip::giving(&right, &wrong, premises, missteps)?.into_iter()))
 }
 

@@ -20,7 +20,7 @@ pub fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let workspace = &context.workspace;
     let asks_equality = arguments.tokens().iter().any(|token| token.is("=="));
     let ast = arguments.expression(workspace)?;
-    if arguments.sees("given") && ast.names().any(|name| name == "diff") {
+    if arguments.sees("given") {
         return super::given::run(context, ast, arguments);
     }
     let solved = match ast.as_call().filter(|_| workspace.get("solve").is_none()) {

@@ -8,7 +8,7 @@ use crate::commands::Context;
 use crate::diagnostic::{Error, Result};
 use crate::expr::Value;
 use crate::output::{Output, Text};
-use crate::syntax::{Arguments, Ast, Node};
+use crate::syntax::{Arguments, Ast, Node, Operator};
 use crate::workspace::computed;
 
 /// A point in floating point is on the curve if the sides of the equation agree to this share of their size.
@@ -20,8 +20,18 @@ pub fn run(context: &mut Context, mut asked: Ast, arguments: &mut Arguments) -> 
     arguments.expect("given")?;
     let mut equations = arguments.expressions(workspace)?;
     arguments.finish_formula()?;
-    let label = Text::new().math(echo(&asked)).plain(" = ");
     let point = [&mut asked].into_iter().chain(equations.last_mut()).find_map(take_point);
+    let asked = as_derivative(&asked).unwrap_or(asked);
+    if asked.names().all(|name| name != "diff") {
+        let hint = "write `diff(y, x) given x^2 + y^2 = 25`, or `check LEFT = RIGHT given ...`";
+        return Err(Error::new("`given` follows a derivative or a `check`").hint(hint).at(asked.span));
+    }
+    let label = Text::new().math(echo(&point.as_ref().map_or(asked.clone(), |point| with_body(point, asked.clone()))));
+    let label = label.plain(if point.as_ref().is_some_and(|point| matches!(point.node, Node::AtNames(..))) {
+        ": "
+    } else {
+        " = "
+    });
     if let Some(other) = equations.iter().find(|ast| ast.walk().all(|part| part.as_equation().is_none())) {
         return Err(Error::new("here `given` takes equations, such as `x^2 + y^2 = 25`").at(other.span));
     }
@@ -43,11 +53,26 @@ pub fn run(context: &mut Context, mut asked: Ast, arguments: &mut Arguments) -> 
                 return Err(Error::new(problem).at(point.span));
             }
         }
-        let entries = scope.computed(&place(Some(&asked)))?.list()?.split_off(sides.len());
+        let hint =
+            format!("the derivative is `{value}`; the tangent may be vertical there, or the curve may cross itself");
+        let entries =
+            scope.computed(&place(Some(&asked))).map_err(|error| error.hint(hint))?.list()?.split_off(sides.len());
         value = Value::listed(value.shape(), entries);
     }
     context.emit(Output::value_after(label, &computed(&value)?)?);
     Ok(())
+}
+
+/// `diff(y, x)` for `dy/dx`.
+fn as_derivative(ast: &Ast) -> Option<Ast> {
+    let Node::Product(factors) = &ast.node else { return None };
+    let [(_, above), (Operator::Over, below)] = &factors[..] else { return None };
+    let inner =
+        |side: &Ast| Some(Ast::name(side.as_name()?.strip_prefix('d').filter(|name| !name.is_empty())?, side.span));
+    Some(Ast::new(
+        Node::Call { name: "diff".into(), primes: 0, arguments: vec![inner(above)?, inner(below)?] },
+        ast.span,
+    ))
 }
 
 /// Leaves what is before an `at` at its end, and gives the `at`.

@@ -10,6 +10,7 @@ use crate::diagnostic::{Error, Locate, Result};
 use crate::expr::{self, Expr, Function, Node, Symbol, Value};
 use crate::fail;
 use crate::syntax::Ast;
+use crate::workspace::Definition;
 use crate::workspace::arithmetic::{quoted, scalar};
 
 /// The equations after `given`.
@@ -31,7 +32,15 @@ impl Scope<'_> {
         });
         let equations = conditions.iter().flat_map(conjuncts).filter_map(Ast::as_equation).collect_vec();
         let is_given = |name: &&str| equations.iter().any(|(a, b)| a.names().chain(b.names()).contains(name));
-        let names = names.filter(is_given).filter(|name| !self.is_callable(name)).unique().collect_vec();
+        // In a claim, an equation of a declared function is an assumption about that function.
+        let is_declared = |name: &str| always && matches!(self.definition(name), Some(Definition::Unknown(_)));
+        let names = names.filter(|name| is_declared(name) || !self.is_callable(name)).unique();
+        let (names, absent): (Vec<_>, Vec<_>) = names.partition(is_given);
+        let calls_function =
+            equations.iter().any(|(a, b)| a.names().chain(b.names()).any(|name| self.definition(name).is_some()));
+        if let Some(name) = absent.iter().find(|name| always && !calls_function && self.definition(name).is_none()) {
+            fail!("`{name}` is not in the equation after `given`");
+        }
         if names.is_empty() && !always || equations.is_empty() {
             return Ok(false);
         }

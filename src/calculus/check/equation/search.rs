@@ -212,6 +212,7 @@ impl Search {
             Finding::Lost if is_undefined => "a solution was lost: this line is not defined there",
             _ if is_undefined => "a solution was gained: the line before is not defined there",
             _ if !is_one_sided || !is_of_equations => return None,
+            Finding::Lost if readings.iter().all(|(_, truths)| truths.after != Some(true)) => return None,
             Finding::Lost => {
                 "a solution was lost, as by dividing by something that can be zero, or taking one root of two"
             }

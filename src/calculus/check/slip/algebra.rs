@@ -104,6 +104,9 @@ impl Wrong<'_> {
             let what = format!("the negative exponent of {whole} makes a reciprocal, and not a negative number");
             self.add(Topic::Exponents, -b.pow(-n), what);
         }
+        if base.terms().len() == 1 {
+            self.add(Topic::Detail, b * n, format!("{whole} is a power, and not the product {}", quoted(&(b * n))));
+        }
         if n.is_zero() {
             self.add(Topic::Exponents, b.clone(), format!("{whole} is 1"));
         }
@@ -235,7 +238,10 @@ impl Wrong<'_> {
                 self.add(Topic::Linearity, &rest + (&x.value * s + &y.value * t).sqrt(), what);
             }
             let [(c, x), (d, y)] = [i, j].map(|k| addends[k].split_coefficient());
-            if x.base() == y.base() && !x.is_constant() {
+            if x.base() != y.base() && !(x.is_constant() && y.is_constant()) && addends.len() == 2 {
+                let what = format!("{both} are not like terms, so they do not add up to one");
+                self.add(Topic::Detail, (Expr::from(c) + d) * &x * &y, what);
+            } else if x.base() == y.base() && !x.is_constant() {
                 let what = format!("exponents add in a product, and not in a sum such as that of {both}");
                 let weights = [Expr::from(c.clone()) + d.clone(), Expr::from(c) * d];
                 weights.into_iter().for_each(|weight| self.add(Topic::Exponents, &rest + weight * &x * &y, &what));

@@ -22,6 +22,7 @@ pub struct Malrule {
     /// What it makes of the first formula that it is used on.
     pub misstep: Misstep,
     name: Name,
+    by: Expr,
     /// `None` for everywhere.
     place: Option<Expr>,
 }
@@ -40,15 +41,16 @@ impl Malrule {
                 found.extend(wrong.into_iter().map(|(name, misstep)| Self {
                     misstep,
                     name,
+                    by: by.clone(),
                     place: Some(part.clone()),
                 }));
             }
         }
-        let repeated = found.iter().into_group_map_by(|own| own.name);
-        let is_repeated = |own: &&Self| !repeated[&own.name].iter().map(|other| &other.place).all_equal();
-        let everywhere = found.iter().filter(is_repeated).unique_by(|own| own.name).map(|own| {
+        let repeated = found.iter().into_group_map_by(|own| (own.name, &own.by));
+        let is_repeated = |own: &&Self| !repeated[&(own.name, &own.by)].iter().map(|other| &other.place).all_equal();
+        let everywhere = found.iter().filter(is_repeated).unique_by(|own| (own.name, &own.by)).map(|own| {
             let message = format!("{}; the same again in another place", own.misstep.message);
-            Self { misstep: Misstep { message, ..own.misstep.clone() }, name: own.name, place: None }
+            Self { misstep: Misstep { message, ..own.misstep.clone() }, place: None, ..own.clone() }
         });
         let everywhere = everywhere.collect_vec();
         Ok([found, everywhere].concat())
@@ -56,7 +58,8 @@ impl Malrule {
 
     pub fn differentiate(&self, formula: &Expr, by: &Expr) -> Result<Expr> {
         let (variable, mut differentiator) = (Variable::new(by)?, Differentiator::new(by)?);
-        let places = if formula.tree_size() <= MAX_SIZE { places(formula, &variable)? } else { Vec::new() };
+        let places =
+            if *by == self.by && formula.tree_size() <= MAX_SIZE { places(formula, &variable)? } else { Vec::new() };
         for part in places.into_iter().filter(|part| self.place.as_ref().is_none_or(|place| place == part)) {
             let wrong = Place::new(&part, &variable, &mut differentiator).wrong_results()?;
             if let Some((_, misstep)) = wrong.into_iter().find(|(name, _)| *name == self.name) {
@@ -145,6 +148,11 @@ impl<'a> Place<'a> {
         let outer_at = derivative(&hollow, &hole.into())?;
         let stays = format!("the inside {u} must stay as it is, with its derivative {du} as a factor outside");
         if !slope.is_constant() {
+            let what = format!(
+                "only the inside of {} was differentiated, and not the outer function (chain rule)",
+                quoted(part)
+            );
+            self.add("inside only", Topic::Chain, hollow.replace(hole, slope), what);
             self.add("slope inside", Topic::Chain, outer_at.replace(hole, slope), format!("{stays} (chain rule)"));
             self.add(
                 "slope inside twice",

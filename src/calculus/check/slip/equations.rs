@@ -7,7 +7,7 @@ use super::typed::Typed;
 use crate::calculus::check::condition::Linear;
 use crate::calculus::check::sample::{generic_points, substitution};
 use crate::calculus::check::{Premises, same_solutions, variables_of};
-use crate::calculus::{derivative, precise, simplify, solve, tidy};
+use crate::calculus::{degree, derivative, precise, simplify, solve, tidy};
 use crate::diagnostic::Result;
 use crate::expr::{Expr, Function, Symbol, postorder, read};
 use crate::syntax::{Node, Relation};
@@ -167,12 +167,13 @@ impl Comparison<'_> {
 
     fn moved_terms(&mut self) {
         let terms = self.terms();
+        let is_linear = Linear::of(&(&self.sides[0].value - &self.sides[1].value), self.x).is_some();
         let is_on_both_sides = self.sides.iter().all(|side| side.value.depends_on(self.x));
         for (side, term) in &terms {
             let is_alone = self.sides[*side].terms().len() == 1;
             let sides = self.with_term_scaled(*side, term, &Expr::integer(-1));
             if term.depends_on(self.x) && !is_on_both_sides {
-                if term.has_minus_sign() {
+                if term.has_minus_sign() && is_linear {
                     self.add(
                         Topic::Moving,
                         &sides,
@@ -217,6 +218,18 @@ impl Comparison<'_> {
         if !a.abs().is_one() {
             self.add(
                 Topic::Dividing,
+                &[x.clone(), b.clone()],
+                format!("{solved}: the right side was not divided by {}", quoted(&a)),
+            );
+            if *left == &a * &x && *right == b {
+                self.add(
+                    Topic::Dividing,
+                    &[x.clone(), &b - &a],
+                    format!("{solved}: divide by {}, and do not subtract it", quoted(&a)),
+                );
+            }
+            self.add(
+                Topic::Dividing,
                 &[x.clone(), &b * &a],
                 format!("{solved}: divide by {}, and do not multiply", quoted(&a)),
             );
@@ -225,21 +238,20 @@ impl Comparison<'_> {
     }
 
     fn roots(&mut self, left: &Typed, right: &Typed) {
-        let (factors, below) = left.factors();
-        let factors = factors.into_iter().filter(|factor| factor.value.depends_on(self.x)).collect_vec();
-        if factors.len() < 2 || !below.is_empty() || self.relations != [Relation::Equal] {
+        let residual = &left.value - &right.value;
+        if self.relations != [Relation::Equal] || degree(&residual, &[self.x]).is_none_or(|degree| degree < 2) {
             return;
         }
-        let (result, message) = if right.value.is_zero() {
-            let mirrored = left.value.replace(self.x, &-Expr::from(self.x));
-            (mirrored.with(Function::Equal, 0), "the signs of the roots are wrong: `x - a = 0` gives `x = a`".into())
-        } else {
-            let each = factors.iter().map(|factor| factor.value.with(Function::Equal, &right.value)).collect_vec();
-            (
-                read::pairwise(Function::Or, &each),
-                format!("a product tells of its factors only when it is 0, and this one is {}", right.quoted()),
-            )
-        };
+        let mirrored = residual.replace(self.x, &-Expr::from(self.x));
+        self.add(Topic::Roots, &[mirrored, Expr::zero()], "the sign of each root is wrong: `x - a = 0` gives `x = a`");
+        let (factors, below) = left.factors();
+        let factors = factors.into_iter().filter(|factor| factor.value.depends_on(self.x)).collect_vec();
+        if factors.len() < 2 || !below.is_empty() || right.value.is_zero() {
+            return;
+        }
+        let each = factors.iter().map(|factor| factor.value.with(Function::Equal, &right.value)).collect_vec();
+        let result = read::pairwise(Function::Or, &each);
+        let message = format!("a product tells of its factors only when it is 0, and this one is {}", right.quoted());
         self.found.push(Misstep { topic: Topic::Roots, message, result });
     }
 }

@@ -76,7 +76,7 @@ pub fn giving(before: &Expr, after: &Expr, premises: &Premises, mut missteps: Ve
     // One number is met by chance too often to tell between two accounts, or to bear out a slight one.
     if before.is_constant() && after.is_constant() {
         missteps.retain(|misstep| misstep.topic != Topic::Detail);
-        if !missteps.iter().map(|misstep| misstep.topic).all_equal() || after.is_zero() || after.is_one() {
+        if !missteps.iter().map(|misstep| misstep.topic).all_equal() || after.is_one() {
             missteps.clear();
         }
     }

@@ -19,8 +19,9 @@ use itertools::{Itertools, izip};
 
 use super::claim::Claim;
 use super::sample::Instance;
-use crate::calculus::polynomial::{Atoms, Budget};
+use crate::calculus::polynomial::Budget;
 use crate::calculus::precise::Point;
+use crate::calculus::tidy::multiply_out;
 use crate::expr::{Expr, Function, Number, cancel, postorder};
 use values::{Values, constant, is_close};
 
@@ -153,20 +154,15 @@ impl Slip<'_> {
         })
     }
 
-    /// What would have to be added to the line, if that is short.
+    /// The terms of the line before that this line lacks, if they are all that is wrong.
     fn dropped_terms(&self) -> Option<String> {
         let Self { before, after, .. } = *self;
-        let (mut atoms, collected) = (Atoms::default(), cancel(&(before - after)).ok()?);
-        let expanded =
-            atoms.fraction(&collected, &Budget::new(MAX_WORK)).ok().map(|fraction| atoms.quotient(&fraction));
-        let missing = expanded.into_iter().chain([collected]).min_by_key(Expr::tree_size)?;
-        let is_shorter = missing.tree_size() < before.tree_size().max(after.tree_size()).max(4);
+        let opened = |formula: &Expr| multiply_out(&cancel(formula).ok()?, &Budget::new(MAX_WORK)).ok();
+        let (missing, all) = (opened(&(before - after))?, opened(before)?);
         let is_short = missing.terms().len() <= 2 && missing.tree_size() <= MAX_QUOTED_SIZE;
-        let undoes_the_line = !after.is_sum() && missing.terms().contains(&-after);
-        let has_symbols = !before.is_constant() || !after.is_constant();
+        let is_part = missing != all && missing.terms().iter().all(|term| all.terms().contains(term));
         let noun = if missing.is_sum() { "the terms" } else { "a term" };
-        (is_shorter && is_short && has_symbols && !undoes_the_line && !missing.is_zero())
-            .then(|| format!("{noun} `{missing}` may have been dropped"))
+        (is_short && is_part).then(|| format!("{noun} `{missing}` may have been dropped"))
     }
 }
 

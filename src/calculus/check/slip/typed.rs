@@ -3,7 +3,7 @@
 
 use itertools::Itertools;
 
-use super::missteps::Misstep;
+use super::missteps::{Misstep, Topic};
 use crate::expr::{self, Expr, read};
 use crate::syntax::{Ast, Node, Operator};
 
@@ -47,7 +47,13 @@ impl<'a> Typed<'a> {
             for misstep in part.missteps(lowering, wrong) {
                 let mut values = self.parts.iter().map(|part| part.value.clone()).collect_vec();
                 values[k] = misstep.result;
-                found.extend(self.with(&values, lowering).map(|result| Misstep { result, ..misstep }));
+                // Where a rule of differentiation gives the same, it is the likelier account.
+                let topic = if matches!(self.ast.as_call(), Some(("diff", _))) { Topic::Detail } else { misstep.topic };
+                found.extend(self.with(&values, lowering).map(|result| Misstep {
+                    result,
+                    topic,
+                    message: misstep.message,
+                }));
             }
         }
         found

@@ -1,0 +1,79 @@
+//! Implicit and directional derivatives, closed sums, and estimates. The wanted values are worked by hand.
+
+use serde_json::json;
+
+use crate::support::{near, refusals, run, values};
+
+#[test]
+fn implicit_derivatives() {
+    let texts = run("diff(y, x, 2) given x^2 + y^2 = 9\ndy/dx given x*y = 1\ndiff(z, y) given x^2 + y^2 + z^2 = 1\n\
+                     function y(x)\ndiff(y, x) given x^2 - y^2 = 1");
+    assert_eq!(texts.ok().texts(), json!(["-9/y^3", "-y/x", "-y/z", "x/y"]));
+    values(&[
+        ("diff(y, x) given x^3 + y^3 = 6x*y at (3, 3)", &[-1.0]),
+        ("diff(y, x, 2) given x^3 + y^3 = 6x*y at x = 3, y = 3", &[-16.0 / 3.0]),
+        ("diff(y, x) at (2, 1) given y^3 + y = x", &[0.25]),
+        ("diff([u, v], x) given u + v = x, u*v = 6 at u = 3, v = 2, x = 5", &[3.0, -2.0]),
+    ]);
+    let claims = run("check diff(y, x) = -x/(4y) given x^2 + 4y^2 = 1\ncheck diff(x*y, x) = y given x + y = 1").ok();
+    assert!(claims.of("check").iter().all(|check| check["steps"][0]["verdict"] == "proved"));
+    refusals(&[
+        ("diff(y, x) given x^2 + y^2 = 25 at (3, 3)", "not on the curve"),
+        ("diff(y, x) given x^2 + y^2 = 25 at (5, 0)", "vertical"),
+        ("diff(w, x) given x^2 + y^2 = 25", "`w` is not in the equation"),
+        ("diff(y, t) given x^2 + y^2 = 25", "`t` is not in the equation"),
+    ]);
+}
+
+#[test]
+fn slopes_along_a_direction_and_laplacians() {
+    values(&[
+        ("f(x, y, z) = x*y^2*z\ndirectional(f, (1, 2, -2)) at (1, 2, 3)", &[28.0 / 3.0]),
+        ("f(x, y) = x^2 + 3y\ndirectional(f, -grad f) at (2, 0)", &[-5.0]),
+        ("laplacian(1/sqrt(x^2 + y^2 + z^2))", &[0.0]),
+        ("laplacian(a*x^4 + y^2, [x, y]) at a = 2, x = 1", &[26.0]),
+        ("q(w[50]) = sum(w^3)\nlaplacian q at ones(50)", &[300.0]),
+    ]);
+    refusals(&[("directional(x*y, (0, 0))", "no direction"), ("directional(x*y, (1, 2, 3))", "one entry for each")]);
+}
+
+#[test]
+fn a_closed_sum_has_the_value_of_its_terms() {
+    let bodies = [
+        "i^5 - i",
+        "(2i + 1)^2*r^i",
+        "r^(n - i)*i",
+        "(-1)^i*i^2",
+        "exp(-r*i)",
+        "r^(2i + 1) + 3",
+        "sum(j = 1..i, j*r^j)",
+    ];
+    for body in bodies {
+        let sum = format!("sum(i = 2..n, {body})");
+        let outcome = run(&format!("simplify({sum})\nsimplify({sum})/{sum} at n = 7, r = 0.3")).ok();
+        assert!(!outcome.texts()[0].as_str().unwrap().contains("sum"), "{body}");
+        near(&outcome.last()["value"], &[1.0], 1e-12);
+    }
+    values(&[("simplify(sum(k = 1..inf, k/3^k))", &[0.75])]);
+}
+
+#[test]
+fn a_closed_sum_says_what_it_assumes() {
+    for (sum, note) in [("i = 0..n, r^i", "r != 1"), ("i = 0..inf, r^i", "abs(r) < 1"), ("i = 5..n, i", "n >= 4")] {
+        assert_eq!(run(&format!("simplify(sum({sum}))")).ok().last()["notes"], json!([format!("provided {note}")]));
+    }
+    assert_eq!(run("simplify(sum(i = 1..inf, 2^i))").ok().texts(), json!(["sum(i = 1..inf, 2^i)"]));
+}
+
+#[test]
+fn estimates_come_out_as_in_the_book() {
+    for (likelihood, estimate) in [
+        ("sum(i = 1..n, x[i]*ln(p) + (1 - x[i])*ln(1 - p))", "sum(i = 1..n, x[i])/n"),
+        ("ln(prod(i = 1..n, p^x[i]*(1 - p)^(1 - x[i])))", "sum(i = 1..n, x[i])/n"),
+        ("sum(i = 1..n, ln(p) - p*x[i])", "n/sum(i = 1..n, x[i])"),
+        ("sum(i = 1..n, -ln(s) - (x[i] - p)^2/(2s^2))", "sum(i = 1..n, x[i])/n"),
+        ("sum(i = 1..n, -ln(p)/2 - (x[i] - m)^2/(2p))", "sum(i = 1..n, (x[i] - m)^2)/n"),
+    ] {
+        assert_eq!(run(&format!("solve(diff({likelihood}, p) = 0, p)")).ok().texts(), json!([[estimate]]));
+    }
+}
