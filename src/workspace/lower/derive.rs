@@ -191,16 +191,18 @@ impl Scope<'_> {
             return self.jacobian(value, signature);
         }
         let function = value.at(0);
-        let gradient = calculus::shaped_gradient(&function, signature)?;
-        self.resolve_rows(&[function], signature, gradient, &|k| vec![signature.coordinate(k)])
+        let by = |k| vec![signature.coordinate(k)];
+if let Some(redone) = self.redone(std::slice::from_ref(&function), signature.shape(), &by) { return redone; }
+let gradient = calculus::shaped_gradient(&function, signature)?;
+self.resolve_rows(&[function], signature, gradient, &by)
     }
 
     pub(super) fn hessian(&mut self, value: &Value, signature: &Signature) -> Result<Value> {
         let (function, n) = (scalar(value)?, signature.dimension());
+        let by = |k| vec![signature.coordinate(k / n), signature.coordinate(k % n)];
+        if let Some(redone) = self.redone(std::slice::from_ref(&function), Shape::Matrix(n, n), &by) { return redone; }
         let hessian = calculus::hessian(&function, signature)?;
-        self.resolve_rows(&[function], signature, hessian, &|k| {
-            vec![signature.coordinate(k / n), signature.coordinate(k % n)]
-        })
+        self.resolve_rows(&[function], signature, hessian, &by)
     }
 
     pub(super) fn jacobian(&mut self, value: &Value, signature: &Signature) -> Result<Value> {
@@ -216,8 +218,10 @@ impl Scope<'_> {
             }
         }
         let functions = value.list()?;
-        let jacobian = calculus::jacobian(&functions, signature)?;
-        self.resolve_rows(&functions, signature, jacobian, &|k| vec![signature.coordinate(k)])
+        let by = |k| vec![signature.coordinate(k)];
+if let Some(redone) = self.redone(&functions, Shape::Matrix(functions.len(), signature.dimension()), &by) { return redone; }
+let jacobian = calculus::jacobian(&functions, signature)?;
+self.resolve_rows(&functions, signature, jacobian, &by)
     }
 
     /// One formula for all the rows, so that their number costs nothing.
@@ -233,6 +237,14 @@ impl Scope<'_> {
         self.resolve_rows(&[all], signature, jacobian, &|k| vec![signature.coordinate(k)])
     }
 
+    /// The derivatives of the `functions` by the differentiator that stands in, if one does and they are few.
+    fn redone(&self, functions: &[Expr], shape: Shape, by: &dyn Fn(usize) -> Vec<Expr>) -> Option<Result<Value>> {
+        let differentiate = self.differentiator.as_ref().filter(|_| shape.count() <= Value::SHORT)?;
+        let entries = functions.iter().cartesian_product(0..shape.count() / functions.len().max(1));
+        let entry = |(function, k): (&Expr, usize)| by(k).iter().try_fold(function.clone(), |formula, by| differentiate(&formula, by));
+        Some(entries.map(entry).try_collect().map(|entries| Value::listed(shape, entries)))
+    }
+
     /// Resolves `derivatives`, which has the same number of entries for each of the `functions`.
     fn resolve_rows(
         &mut self,
@@ -241,13 +253,6 @@ impl Scope<'_> {
         derivatives: Value,
         by: &dyn Fn(usize) -> Vec<Expr>,
     ) -> Result<Value> {
-        if let Some(differentiate) = self.differentiator.as_ref().filter(|_| derivatives.count() <= Value::SHORT) {
-            let entries = functions.iter().cartesian_product(0..derivatives.count() / functions.len().max(1));
-            let entry = |(function, k): (&Expr, usize)| {
-                by(k).iter().try_fold(function.clone(), |formula, by| differentiate(&formula, by))
-            };
-            return Ok(Value::listed(derivatives.shape(), entries.map(entry).try_collect()?));
-        }
         let variables = signature.parameters.iter().map(|parameter| parameter.name).collect_vec();
         let is_listed = matches!(derivatives.entries(), Entries::Listed(_));
         let mut formulas = if is_listed { derivatives.formulas().to_vec() } else { Vec::new() };

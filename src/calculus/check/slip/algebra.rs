@@ -220,7 +220,7 @@ impl Wrong<'_> {
                 }
             } else if q != v {
                 let what = format!("{both} need a common denominator: `a + c/d = (a*d + c)/d`");
-                self.add(Topic::Fractions, &rest + (p * s + u * t) / (q * v), what);
+                self.add(Topic::Detail, &rest + (p * s + u * t) / (q * v), what);
             }
             if let Some((x, y)) = a.argument_of(LOGARITHMS).zip(b.argument_of(LOGARITHMS)).filter(|_| s > 0) {
                 let rule = if t > 0 {

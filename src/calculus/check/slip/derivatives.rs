@@ -136,11 +136,13 @@ impl<'a> Place<'a> {
             format!("the last factor should be the derivative of {u}, {du}, and not {u} itself"),
         );
         add("over inner", outer / slope, format!("the inner derivative {du} should multiply, and not divide"));
+if part.called().is_some() || part.base() == inner {
         add(
             "no outer",
             part * slope,
             format!("only the inside of {} was differentiated, and not the outer function", quoted(part)),
         );
+}
         let hole = Symbol::new("`u");
         let hollow = part.with_children(
             part.children().map(|child| if child == inner { hole.into() } else { child.clone() }).collect(),
@@ -240,7 +242,10 @@ impl<'a> Place<'a> {
             quoted(&hole[0].apply(*function)),
             quoted(&function.partial(0, &hole))
         );
-        self.add("sign", Topic::Table, -outer * slope, format!("the sign is wrong: {rule}"));
+        // Only among these is a minus sign something to remember.
+if ["sin", "cos", "cot", "csc"].iter().any(|stem| function.name().contains(stem)) {
+self.add("sign", Topic::Table, -outer * slope, format!("the sign is wrong: {rule}"));
+}
         let others = CONFUSED.iter().filter(|group| group.contains(function)).flat_map(|group| group.iter());
         for other in others.filter(|&other| other != function) {
             self.add(
@@ -323,7 +328,8 @@ impl<'a> Place<'a> {
         for other in others(outer) {
             let (own, what) = (derivative(outer, &other)?, self.held_constant(&other));
             self.add("both vary", Topic::Constant, outer * &slope + &own * inner, what.clone());
-            self.add("both at once", Topic::Constant, &own * &slope, what.clone());
+            let topic = if (&own * &slope).is_constant() { Topic::Detail } else { Topic::Constant };
+self.add("both at once", topic, &own * &slope, what.clone());
             self.add("other variable", Topic::Constant, own * inner, what);
         }
         Ok(())

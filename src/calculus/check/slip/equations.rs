@@ -237,6 +237,27 @@ impl Comparison<'_> {
         }
     }
 
+    fn quadratic_formula(&mut self, residual: &Expr) -> Option<()> {
+        let x = Expr::from(self.x);
+        let slope = derivative(residual, &x).ok()?;
+        let a = Some(tidy(&(derivative(&slope, &x).ok()? / 2))).filter(|a| !a.depends_on(self.x))?;
+        let [b, c] = [&slope, residual].map(|formula| tidy(&formula.replace(self.x, &Expr::zero())));
+        let (root, below) = ((b.pow(2) - &a * &c * 4).sqrt(), &a * 2);
+        let wrong = [
+            (-&b, &root / &below, "`-b` is divided by `2*a` too"),
+            (-&b / &below, root.clone(), "the root is divided by `2*a` too"),
+            (-&b / &a, &root / &a, "the denominator is `2*a`, and not `a`"),
+            (-&b / 2, &root / 2, "the denominator is `2*a`, and not 2"),
+            (-&b / &below, (b.pow(2) + &a * &c * 4).sqrt() / &below, "the sign of `4*a*c` under the root is wrong"),
+        ];
+        for (centre, half, what) in wrong.into_iter().filter(|_| !b.is_zero()) {
+            let [low, high] = [&centre - &half, &centre + &half].map(|root| x.with(Function::Equal, root));
+            let message = format!("in the quadratic formula, {what}");
+            self.found.push(Misstep { topic: Topic::Formula, message, result: low.with(Function::Or, high) });
+        }
+        Some(())
+    }
+
     fn roots(&mut self, left: &Typed, right: &Typed) {
         let residual = &left.value - &right.value;
         if self.relations != [Relation::Equal] || degree(&residual, &[self.x]).is_none_or(|degree| degree < 2) {
@@ -244,7 +265,8 @@ impl Comparison<'_> {
         }
         let mirrored = residual.replace(self.x, &-Expr::from(self.x));
         self.add(Topic::Roots, &[mirrored, Expr::zero()], "the sign of each root is wrong: `x - a = 0` gives `x = a`");
-        let (factors, below) = left.factors();
+        self.quadratic_formula(&residual);
+let (factors, below) = left.factors();
         let factors = factors.into_iter().filter(|factor| factor.value.depends_on(self.x)).collect_vec();
         if factors.len() < 2 || !below.is_empty() || right.value.is_zero() {
             return;

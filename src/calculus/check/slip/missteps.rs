@@ -30,6 +30,7 @@ pub enum Topic {
     Moving,
     Dividing,
     Roots,
+    Formula,
     /// One term or factor is off. Many a wrong rule has that effect too, and then says more.
     Detail,
 }
