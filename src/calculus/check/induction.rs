@@ -5,9 +5,10 @@ use itertools::Itertools;
 use super::{proof, whole_symbols};
 use crate::calculus::polynomial::Budget;
 use crate::calculus::summation::may_be_negative;
-use crate::calculus::sums::written_out;
+use crate::calculus::sums::{constants_in_front, written_out};
+use crate::diagnostic::Result;
 use crate::diagnostic::stack::deeper;
-use crate::expr::{Domain, Expr, Fold, FoldKind, Node, Symbol, postorder};
+use crate::expr::{Domain, Expr, Fold, FoldKind, Function, Node, Symbol, cancel, postorder, rewrite};
 
 /// Larger claims are left to the search.
 const MAX_SIZE: u64 = 2000;
@@ -31,6 +32,27 @@ pub fn proves_equal(left: &Expr, right: &Expr, given: &Expr) -> bool {
     };
     let is_fit = |&n: &Symbol| !given.depends_on(n) && is_unbroken(&gap, n) && !gap.has_part(runs_backwards);
     gap.tree_size() <= MAX_SIZE && whole_symbols(&[&gap]).into_iter().filter(is_fit).any(by)
+}
+
+/// Whether `formula` for `n + 1` is `following`, for `n` from 1.
+pub fn is_followed_by(formula: &Expr, following: &Expr, n: Symbol) -> bool {
+    let sides = [&successor(formula, n), following].map(standard);
+    matches!(&sides, [Ok(left), Ok(right)] if proof::equal(left, right, &Expr::one().with(Function::LessEqual, n)))
+}
+
+/// With each index named for the depth of the folds inside it, so that equal sums are one atom.
+fn standard(formula: &Expr) -> Result<Expr> {
+    let renamed = rewrite(formula, |part| {
+        let Some(fold) = part.as_fold() else { return Ok(part) };
+        let inner =
+            postorder([&fold.body]).into_iter().filter_map(Expr::as_fold).map(|inner| inner.index).collect_vec();
+        let index = (0..)
+            .map(|depth| Symbol::new(&format!("`{depth}")))
+            .find(|index| !inner.contains(index))
+            .unwrap_or(fold.index);
+        Ok(constants_in_front(&Fold { index, body: cancel(&fold.term(&index.into()))?, ..fold.clone() }))
+    })?;
+    cancel(&renamed)
 }
 
 /// The formula for `n + 1`, in terms of its own sums for `n`.

@@ -19,7 +19,7 @@ use itertools::Itertools;
 pub use condition::conjuncts;
 pub use equation::same_solutions;
 pub use identity::{Comparison, compare};
-pub use induction::successor;
+pub use induction::{is_followed_by, successor};
 pub use law::Law;
 pub use proof::{equal, holds};
 

@@ -192,15 +192,19 @@ impl Scope<'_> {
         }
         let function = value.at(0);
         let by = |k| vec![signature.coordinate(k)];
-if let Some(redone) = self.redone(std::slice::from_ref(&function), signature.shape(), &by) { return redone; }
-let gradient = calculus::shaped_gradient(&function, signature)?;
-self.resolve_rows(&[function], signature, gradient, &by)
+        if let Some(redone) = self.redone(std::slice::from_ref(&function), signature.shape(), &by) {
+            return redone;
+        }
+        let gradient = calculus::shaped_gradient(&function, signature)?;
+        self.resolve_rows(&[function], signature, gradient, &by)
     }
 
     pub(super) fn hessian(&mut self, value: &Value, signature: &Signature) -> Result<Value> {
         let (function, n) = (scalar(value)?, signature.dimension());
         let by = |k| vec![signature.coordinate(k / n), signature.coordinate(k % n)];
-        if let Some(redone) = self.redone(std::slice::from_ref(&function), Shape::Matrix(n, n), &by) { return redone; }
+        if let Some(redone) = self.redone(std::slice::from_ref(&function), Shape::Matrix(n, n), &by) {
+            return redone;
+        }
         let hessian = calculus::hessian(&function, signature)?;
         self.resolve_rows(&[function], signature, hessian, &by)
     }
@@ -219,9 +223,11 @@ self.resolve_rows(&[function], signature, gradient, &by)
         }
         let functions = value.list()?;
         let by = |k| vec![signature.coordinate(k)];
-if let Some(redone) = self.redone(&functions, Shape::Matrix(functions.len(), signature.dimension()), &by) { return redone; }
-let jacobian = calculus::jacobian(&functions, signature)?;
-self.resolve_rows(&functions, signature, jacobian, &by)
+        if let Some(redone) = self.redone(&functions, Shape::Matrix(functions.len(), signature.dimension()), &by) {
+            return redone;
+        }
+        let jacobian = calculus::jacobian(&functions, signature)?;
+        self.resolve_rows(&functions, signature, jacobian, &by)
     }
 
     /// One formula for all the rows, so that their number costs nothing.
@@ -241,7 +247,9 @@ self.resolve_rows(&functions, signature, jacobian, &by)
     fn redone(&self, functions: &[Expr], shape: Shape, by: &dyn Fn(usize) -> Vec<Expr>) -> Option<Result<Value>> {
         let differentiate = self.differentiator.as_ref().filter(|_| shape.count() <= Value::SHORT)?;
         let entries = functions.iter().cartesian_product(0..shape.count() / functions.len().max(1));
-        let entry = |(function, k): (&Expr, usize)| by(k).iter().try_fold(function.clone(), |formula, by| differentiate(&formula, by));
+        let entry = |(function, k): (&Expr, usize)| {
+            by(k).iter().try_fold(function.clone(), |formula, by| differentiate(&formula, by))
+        };
         Some(entries.map(entry).try_collect().map(|entries| Value::listed(shape, entries)))
     }
 

@@ -84,6 +84,8 @@ fn a_slip_is_found_through_names_points_and_entries() {
             ("diff(x^2 + (4 - 2x)^2, x) = 0 => 2x + 2(4 - 2x) = 0", "inner derivative of `4 - 2*x`"),
             ("x^2 - 4x + 1 = 0 => x = 4 + sqrt(3) or x = 4 - sqrt(3)", "quadratic formula"),
             ("diff(x*ln(x), x) = ln(x) - 1", "the sign of the term `1`"),
+            ("diff(ln(x), x, 2) = 1/x^2", "the sign is wrong"),
+            ("6x + 9 = 21 => 2x + 9 = 7", "`9` was not divided by `3`"),
             ("1/x < 2 => 1 < 2x", "may be negative"),
         ],
     );

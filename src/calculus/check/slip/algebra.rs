@@ -6,7 +6,7 @@ use super::derivatives::Malrule;
 use super::missteps::{Misstep, Topic, quoted};
 use super::typed::{Lowering, Typed};
 use crate::calculus::diff;
-use crate::expr::{Expr, Fold, FoldKind, Function, rewrite};
+use crate::expr::{Expr, Fold, FoldKind, Function, postorder, rewrite};
 use crate::syntax::Node;
 
 const LOGARITHMS: &[&str] = &["ln", "log", "log2", "log10"];
@@ -39,6 +39,12 @@ struct Wrong<'a> {
 
 fn values(parts: &[&Typed]) -> Vec<Expr> {
     parts.iter().map(|part| part.value.clone()).collect()
+}
+
+/// The bases of its powers, which change where factors are collected.
+fn bases(formula: &Expr) -> Vec<Expr> {
+    let powers = postorder([formula]).into_iter().filter(|part| !part.exponent().is_one());
+    powers.map(|power| power.base().clone()).sorted().collect()
 }
 
 /// All but those in two places.
@@ -369,7 +375,7 @@ impl Wrong<'_> {
 
     fn derivative(&mut self) {
         match &self.part.parts[..] {
-            [target, by] if target.uncollected() != target.value => {
+            [target, by] if bases(&target.uncollected()) != bases(&target.value) => {
                 let (typed, by) = (target.uncollected(), &by.value);
                 for rule in Malrule::all(&[(typed.clone(), by.clone())]).unwrap_or_default() {
                     self.found.extend(rule.differentiate(&typed, by).map(|result| Misstep { result, ..rule.misstep }));
@@ -377,11 +383,6 @@ impl Wrong<'_> {
             }
             [target, by, order] if order.value.as_integer() == Some(2) => {
                 let Ok(first) = diff(&target.value, &[(by.value.clone(), 1)]) else { return };
-                self.add(
-                    Topic::Order,
-                    first.pow(2),
-                    "this is the square of the first derivative, and not the second derivative",
-                );
                 self.add(Topic::Order, first, "this is the first derivative, and not the second");
             }
             _ => {}

@@ -3,14 +3,14 @@
 use itertools::Itertools;
 
 use super::missteps::{Misstep, Topic, quoted};
+use crate::calculus::derivative;
 use crate::calculus::derivative::Differentiator;
 use crate::calculus::rules::{Link, Rule, Step, Variable, step};
-use crate::calculus::{derivative, tidy};
 use crate::diagnostic::Result;
-use crate::expr::{Expr, ExprSet, Function, Node, Symbol};
+use crate::expr::{Expr, ExprSet, Function, Node, Symbol, cancel};
 
 /// Larger formulas are not differentiated by hand.
-const MAX_SIZE: u64 = 150;
+const MAX_SIZE: u64 = 80;
 
 /// Functions whose derivatives are taken for each other's.
 const CONFUSED: [&[Function]; 2] =
@@ -48,22 +48,28 @@ impl Malrule {
         }
         let repeated = found.iter().into_group_map_by(|own| (own.name, &own.by));
         let is_repeated = |own: &&Self| !repeated[&(own.name, &own.by)].iter().map(|other| &other.place).all_equal();
-        let everywhere = found.iter().filter(is_repeated).unique_by(|own| (own.name, &own.by)).map(|own| {
-            let message = format!("{}; the same again in another place", own.misstep.message);
-            Self { misstep: Misstep { message, ..own.misstep.clone() }, place: None, ..own.clone() }
-        });
+        let is_habit = |own: &&Self| own.misstep.topic != Topic::Detail;
+        let everywhere =
+            found.iter().filter(is_habit).filter(is_repeated).unique_by(|own| (own.name, &own.by)).map(|own| {
+                let message = format!("{}; the same again in another place", own.misstep.message);
+                Self { misstep: Misstep { message, ..own.misstep.clone() }, place: None, ..own.clone() }
+            });
         let everywhere = everywhere.collect_vec();
         Ok([found, everywhere].concat())
     }
 
     pub fn differentiate(&self, formula: &Expr, by: &Expr) -> Result<Expr> {
         let (variable, mut differentiator) = (Variable::new(by)?, Differentiator::new(by)?);
-        let places =
-            if *by == self.by && formula.tree_size() <= MAX_SIZE { places(formula, &variable)? } else { Vec::new() };
-        for part in places.into_iter().filter(|part| self.place.as_ref().is_none_or(|place| place == part)) {
-            let wrong = Place::new(&part, &variable, &mut differentiator).wrong_results()?;
-            if let Some((_, misstep)) = wrong.into_iter().find(|(name, _)| *name == self.name) {
-                differentiator.assume(part, misstep.result);
+        match &self.place {
+            _ if *by != self.by || formula.tree_size() > MAX_SIZE => {}
+            Some(place) => differentiator.assume(place.clone(), self.misstep.result.clone()),
+            None => {
+                for part in places(formula, &variable)? {
+                    let wrong = Place::new(&part, &variable, &mut differentiator).wrong_results()?;
+                    if let Some((_, misstep)) = wrong.into_iter().find(|(name, _)| *name == self.name) {
+                        differentiator.assume(part, misstep.result);
+                    }
+                }
             }
         }
         differentiator.of(formula)
@@ -127,7 +133,7 @@ impl<'a> Place<'a> {
         if *inner == self.by.expr {
             return Ok(());
         }
-        let (part, u, du) = (self.part, quoted(inner), quoted(&tidy(slope)));
+        let (part, u, du) = (self.part, quoted(inner), quoted(&plain(slope)));
         let mut add = |name, result, what: String| self.add(name, Topic::Chain, result, format!("{what} (chain rule)"));
         add("no inner", outer.clone(), format!("a factor of {du} is missing: the inner derivative of {u}"));
         add(
@@ -136,13 +142,13 @@ impl<'a> Place<'a> {
             format!("the last factor should be the derivative of {u}, {du}, and not {u} itself"),
         );
         add("over inner", outer / slope, format!("the inner derivative {du} should multiply, and not divide"));
-if part.called().is_some() || part.base() == inner {
-        add(
-            "no outer",
-            part * slope,
-            format!("only the inside of {} was differentiated, and not the outer function", quoted(part)),
-        );
-}
+        if part.called().is_some() || part.base() == inner {
+            add(
+                "no outer",
+                part * slope,
+                format!("only the inside of {} was differentiated, and not the outer function", quoted(part)),
+            );
+        }
         let hole = Symbol::new("`u");
         let hollow = part.with_children(
             part.children().map(|child| if child == inner { hole.into() } else { child.clone() }).collect(),
@@ -243,9 +249,9 @@ if part.called().is_some() || part.base() == inner {
             quoted(&function.partial(0, &hole))
         );
         // Only among these is a minus sign something to remember.
-if ["sin", "cos", "cot", "csc"].iter().any(|stem| function.name().contains(stem)) {
-self.add("sign", Topic::Table, -outer * slope, format!("the sign is wrong: {rule}"));
-}
+        if ["sin", "cos", "cot", "csc"].iter().any(|stem| function.name().contains(stem)) {
+            self.add("sign", Topic::Table, -outer * slope, format!("the sign is wrong: {rule}"));
+        }
         let others = CONFUSED.iter().filter(|group| group.contains(function)).flat_map(|group| group.iter());
         for other in others.filter(|&other| other != function) {
             self.add(
@@ -282,12 +288,15 @@ self.add("sign", Topic::Table, -outer * slope, format!("the sign is wrong: {rule
         );
         add("sum of slopes", Expr::sum(slopes), format!("the derivatives of the factors of {whole} were added"));
         for (link, term) in links.iter().zip(&terms) {
-            let what =
-                format!("the term {}, with the derivative of {}, is missing", quoted(&tidy(term)), quoted(&link.inner));
+            let what = format!(
+                "the term {}, with the derivative of {}, is missing",
+                quoted(&plain(term)),
+                quoted(&link.inner)
+            );
             add("one term", &right - term, what);
         }
         for term in &terms {
-            let what = format!("the sign of the term {} is wrong", quoted(&tidy(term)));
+            let what = format!("the sign of the term {} is wrong", quoted(&plain(term)));
             self.add("minus", Topic::Detail, &right - term * 2, what);
         }
         Ok(())
@@ -329,7 +338,7 @@ self.add("sign", Topic::Table, -outer * slope, format!("the sign is wrong: {rule
             let (own, what) = (derivative(outer, &other)?, self.held_constant(&other));
             self.add("both vary", Topic::Constant, outer * &slope + &own * inner, what.clone());
             let topic = if (&own * &slope).is_constant() { Topic::Detail } else { Topic::Constant };
-self.add("both at once", topic, &own * &slope, what.clone());
+            self.add("both at once", topic, &own * &slope, what.clone());
             self.add("other variable", Topic::Constant, own * inner, what);
         }
         Ok(())
@@ -342,7 +351,7 @@ self.add("both at once", topic, &own * &slope, what.clone());
             let shown = quoted(term);
             if term.depends_on(self.by.name) {
                 let what =
-                    format!("the derivative of the term {shown}, which is {}, is missing", quoted(&tidy(&slope)));
+                    format!("the derivative of the term {shown}, which is {}, is missing", quoted(&plain(&slope)));
                 self.add("term dropped", Topic::Detail, &right - &slope, what);
                 self.add(
                     "term kept",
@@ -382,4 +391,8 @@ self.add("both at once", topic, &own * &slope, what.clone());
 fn others(formula: &Expr) -> impl Iterator<Item = Expr> {
     let symbols = formula.free_symbols().iter().map(|&symbol| Expr::from(symbol));
     symbols.filter(|symbol| formula.has_part(|part| part == symbol) && derivative(formula, symbol).is_ok())
+}
+
+fn plain(formula: &Expr) -> Expr {
+    cancel(formula).unwrap_or_else(|_| formula.clone())
 }

@@ -85,7 +85,7 @@ pub fn missteps(line: &Typed, after: &Expr, x: Symbol) -> Vec<Misstep> {
     let mut comparison = Comparison { sides: &line.parts, relations, x, found: Vec::new() };
     comparison.direction(after);
     if let [left, right] = &line.parts[..] {
-        comparison.moved_terms();
+        comparison.moved_terms(after);
         comparison.coefficient(&left.value, &right.value);
         comparison.roots(left, right);
     }
@@ -165,7 +165,7 @@ impl Comparison<'_> {
         sides
     }
 
-    fn moved_terms(&mut self) {
+    fn moved_terms(&mut self, after: &Expr) {
         let terms = self.terms();
         let is_linear = Linear::of(&(&self.sides[0].value - &self.sides[1].value), self.x).is_some();
         let is_on_both_sides = self.sides.iter().all(|side| side.value.depends_on(self.x));
@@ -186,7 +186,13 @@ impl Comparison<'_> {
             }
         }
         let slopes = terms.iter().filter_map(|(_, term)| Some(Linear::of(term, self.x)?.slope));
-        for slope in slopes.filter(|slope| !slope.abs().is_one()).unique().collect_vec() {
+        // The line may also have been divided by a factor of a coefficient, which the next line then shows.
+        let slope_of = |residual: &Expr| Linear::of(residual, self.x).map(|linear| linear.slope.abs());
+        let own = slope_of(&(&self.sides[0].value - &self.sides[1].value));
+        let shown = own.zip(residuals(after).first().and_then(slope_of)).map(|(own, next)| own / next);
+        for slope in
+            slopes.chain(shown.filter(Expr::is_constant)).filter(|slope| !slope.abs().is_one()).unique().collect_vec()
+        {
             let (verb, by) = if slope.recip().as_integer().is_some() {
                 ("multiplied", slope.recip())
             } else {
@@ -266,7 +272,7 @@ impl Comparison<'_> {
         let mirrored = residual.replace(self.x, &-Expr::from(self.x));
         self.add(Topic::Roots, &[mirrored, Expr::zero()], "the sign of each root is wrong: `x - a = 0` gives `x = a`");
         self.quadratic_formula(&residual);
-let (factors, below) = left.factors();
+        let (factors, below) = left.factors();
         let factors = factors.into_iter().filter(|factor| factor.value.depends_on(self.x)).collect_vec();
         if factors.len() < 2 || !below.is_empty() || right.value.is_zero() {
             return;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::named_by;
-use crate::calculus::check::{equal, successor};
+use crate::calculus::check::{equal, is_followed_by, successor};
 use crate::calculus::{self, Recurrence, solve_recurrences};
 use crate::diagnostic::{Error, Result};
 use crate::expr::{self, Array, Contents, Expr, Function, Substitution, Symbol, Value};
@@ -41,9 +41,9 @@ impl Lemma {
     pub fn is_proved(&self) -> bool {
         let (t, always) = (Plan::time(), Expr::one());
         let at_first = |formula: &Expr| expr::rewrite(&formula.replace(t, &always), written_out);
-        let later = Expr::one().with(Function::LessEqual, t);
+
         matches!([&self.formula, &self.first].map(at_first), [Ok(a), Ok(b)] if equal(&a, &b, &always))
-            && equal(&successor(&self.formula, t), &self.following, &later)
+            && is_followed_by(&self.formula, &self.following, t)
     }
 }
 
