@@ -13,7 +13,7 @@ pub mod limit;
 mod matching;
 pub mod matrix;
 mod polynomial;
-mod precise;
+pub mod precise;
 mod quadratic;
 mod recurrence;
 mod rules;
