@@ -42,7 +42,9 @@ pub(super) fn transposed(mut chunks: Chunks, options: &Options) -> Result<Transp
         let (series, _) = table(&lines, options);
         let numbers = series.iter().flat_map(|line| &line.cells).map(clean).filter(|cell| is_value(cell));
         let fits = series.iter().map(|line| line.cells.len()).all_equal();
-        (series.iter().any(|line| line.cells.len() > 1), numbers.map(|cell| cell.len() + 1).sum::<usize>(), fits)
+        // Tabs that part every row alike are no accident.
+        let is_certain = fits && series.len() > 1 && separator == Separator::Byte(b'\t');
+        (is_certain, numbers.map(|cell| cell.len() + 1).sum::<usize>(), fits)
     };
     let separator = separators.into_iter().rev().max_by_key(score).ok_or_else(no_numbers)?;
     let lines = lines(&text, separator, options, usize::MAX)?;

@@ -19,7 +19,8 @@ pub const COMMAND: Command = Command {
            name, such as `eta`, keeps that name. It needs no run, and \
            `unroll(v, 4)` works inside any expression, `check` included.\n\n\
            For a symbol such as `t` the result is a sum over the gradients `g[i]`, proved by induction. That takes states \
-           which are linear in their last values. `unroll(m, t) at g = G` makes every gradient `G`.",
+           which are linear in their last values. `unroll(m, t) at g = G` makes every gradient `G`. \
+           A rule that mixes coordinates, as by `norm`, is shown for a function of one variable.",
     examples: &[
         "use momentum\nunroll v 4\nunroll v t",
         "use adam\nunroll mhat 2\ncheck (unroll(m, t) at g = G) = (1 - beta1^t)*G",

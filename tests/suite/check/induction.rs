@@ -61,8 +61,7 @@ fn the_formula_has_the_value_of_the_steps() {
         let outcome = run(&format!("{OWN_RULES}\n{values}\nuse {rule}\n{asked}")).ok();
         let results = outcome.of("value");
         near(&results[1]["value"], &numbers(&results[0]["value"]), 1e-12);
-        // The powers of 0.96 in its schedule are past what the prover takes on.
-        assert!(results[2]["proved"] == json!(true) || rule == "nadam", "{rule}");
+        assert_eq!(results[2]["proved"], json!(true), "{rule}");
     }
 }
 

@@ -1,4 +1,4 @@
-//! Differentiation with one rule misapplied, in one place or wherever it is used.
+//! The wrong rules of differentiation, each one step deep.
 
 use itertools::Itertools;
 
@@ -7,90 +7,17 @@ use crate::calculus::derivative;
 use crate::calculus::derivative::Differentiator;
 use crate::calculus::rules::{Link, Rule, Step, Variable, step};
 use crate::diagnostic::Result;
-use crate::expr::{Expr, ExprSet, Function, Node, Symbol, cancel};
-
-/// Larger formulas are not differentiated by hand.
-const MAX_SIZE: u64 = 80;
+use crate::expr::{Expr, Function, Node, Symbol, cancel};
 
 /// Functions whose derivatives are taken for each other's.
 const CONFUSED: [&[Function]; 2] =
     [&[Function::Asin, Function::Atan], &[Function::Tan, Function::Tanh, Function::Atan]];
 
-/// A wrong rule, and where it is used.
-#[derive(Clone)]
-pub struct Malrule {
-    /// What it makes of the first formula that it is used on.
-    pub misstep: Misstep,
-    name: Name,
-    by: Expr,
-    /// `None` for everywhere.
-    place: Option<Expr>,
-}
-
 /// A wrong rule, and which term or factor it concerns.
-type Name = (&'static str, usize);
-
-impl Malrule {
-    /// All that could go wrong in these derivatives, each a formula with its variable. The outer parts come first.
-    pub fn all(derivatives: &[(Expr, Expr)]) -> Result<Vec<Self>> {
-        let mut found = Vec::new();
-        for (formula, by) in derivatives.iter().filter(|(formula, _)| formula.tree_size() <= MAX_SIZE) {
-            let (variable, mut differentiator) = (Variable::new(by)?, Differentiator::new(by)?);
-            for part in places(formula, &variable)?.into_iter().rev() {
-                let wrong = Place::new(&part, &variable, &mut differentiator).wrong_results()?;
-                found.extend(wrong.into_iter().map(|(name, misstep)| Self {
-                    misstep,
-                    name,
-                    by: by.clone(),
-                    place: Some(part.clone()),
-                }));
-            }
-        }
-        let repeated = found.iter().into_group_map_by(|own| (own.name, &own.by));
-        let is_repeated = |own: &&Self| !repeated[&(own.name, &own.by)].iter().map(|other| &other.place).all_equal();
-        let is_habit = |own: &&Self| own.misstep.topic != Topic::Detail;
-        let everywhere =
-            found.iter().filter(is_habit).filter(is_repeated).unique_by(|own| (own.name, &own.by)).map(|own| {
-                let message = format!("{}; the same again in another place", own.misstep.message);
-                Self { misstep: Misstep { message, ..own.misstep.clone() }, place: None, ..own.clone() }
-            });
-        let everywhere = everywhere.collect_vec();
-        Ok([found, everywhere].concat())
-    }
-
-    pub fn differentiate(&self, formula: &Expr, by: &Expr) -> Result<Expr> {
-        let (variable, mut differentiator) = (Variable::new(by)?, Differentiator::new(by)?);
-        match &self.place {
-            _ if *by != self.by || formula.tree_size() > MAX_SIZE => {}
-            Some(place) => differentiator.assume(place.clone(), self.misstep.result.clone()),
-            None => {
-                for part in places(formula, &variable)? {
-                    let wrong = Place::new(&part, &variable, &mut differentiator).wrong_results()?;
-                    if let Some((_, misstep)) = wrong.into_iter().find(|(name, _)| *name == self.name) {
-                        differentiator.assume(part, misstep.result);
-                    }
-                }
-            }
-        }
-        differentiator.of(formula)
-    }
-}
-
-/// The formulas that a rule is applied to on the way, the inner ones first.
-fn places(formula: &Expr, by: &Variable) -> Result<Vec<Expr>> {
-    fn visit(part: &Expr, by: &Variable, seen: &mut ExprSet, order: &mut Vec<Expr>) -> Result<()> {
-        if part.depends_on(by.name) && seen.insert(part.clone()) {
-            step(part, by)?.1.inner_parts().into_iter().try_for_each(|inner| visit(inner, by, seen, order))?;
-            order.push(part.clone());
-        }
-        Ok(())
-    }
-    let mut order = Vec::new();
-    visit(formula, by, &mut ExprSet::default(), &mut order).map(|()| order)
-}
+pub type Name = (&'static str, usize);
 
 /// One formula to differentiate, and the wrong results found for it.
-struct Place<'a> {
+pub struct Place<'a> {
     part: &'a Expr,
     by: &'a Variable,
     differentiator: &'a mut Differentiator,
@@ -98,7 +25,7 @@ struct Place<'a> {
 }
 
 impl<'a> Place<'a> {
-    fn new(part: &'a Expr, by: &'a Variable, differentiator: &'a mut Differentiator) -> Self {
+    pub fn new(part: &'a Expr, by: &'a Variable, differentiator: &'a mut Differentiator) -> Self {
         Self { part, by, differentiator, wrong: Vec::new() }
     }
 
@@ -107,7 +34,7 @@ impl<'a> Place<'a> {
         self.wrong.push(((name, number), Misstep { topic, message, result }));
     }
 
-    fn wrong_results(mut self) -> Result<Vec<(Name, Misstep)>> {
+    pub fn wrong_results(mut self) -> Result<Vec<(Name, Misstep)>> {
         match step(self.part, self.by)? {
             (Rule::Sum, Step::Links(links)) => self.sum(&links)?,
             (Rule::ConstantMultiple, Step::Links(links)) => self.constant_multiple(&links[0])?,
@@ -188,11 +115,6 @@ impl<'a> Place<'a> {
         );
         if n.as_integer() != Some(-1) {
             add("no factor", u.pow(&n - 1), format!("the exponent of {whole} should come down as a factor {factor}"));
-            add(
-                "new factor",
-                (&n - 1) * u.pow(&n - 1),
-                format!("the factor from {whole} is its old exponent {factor}, and not the new one"),
-            );
         }
         let integral = if n.as_integer() == Some(-1) { u.ln() } else { u.pow(&n + 1) / (&n + 1) };
         add("integrated", integral, format!("{whole} was integrated, and not differentiated"));

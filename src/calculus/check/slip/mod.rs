@@ -3,13 +3,14 @@
 mod algebra;
 mod derivatives;
 mod equations;
+mod malrule;
 mod missteps;
 mod typed;
 mod values;
 
 pub use algebra::missteps as in_algebra;
-pub use derivatives::Malrule;
 pub use equations::{missteps as in_solving, with_solutions};
+pub use malrule::Malrule;
 pub use missteps::{Misstep, Topic, giving, in_words};
 pub use typed::{Lowering, Typed};
 
