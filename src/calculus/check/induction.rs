@@ -43,6 +43,10 @@ pub fn is_followed_by(formula: &Expr, following: &Expr, n: Symbol) -> bool {
 /// With each index named for the depth of the folds inside it, so that equal sums are one atom.
 fn standard(formula: &Expr) -> Result<Expr> {
     let renamed = rewrite(formula, |part| {
+        if let Some(signed) = part.as_call(Function::Sign) {
+            // A step holds whatever the function is, and this spares the proof a case for each sign.
+            return Ok(Expr::unknown(Symbol::new("`sign"), vec![0], signed.to_vec()));
+        }
         let Some(fold) = part.as_fold() else { return Ok(part) };
         let inner =
             postorder([&fold.body]).into_iter().filter_map(Expr::as_fold).map(|inner| inner.index).collect_vec();
