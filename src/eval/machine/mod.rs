@@ -52,9 +52,9 @@ impl Loop {
 }
 
 impl Tape {
-    /// Whether hot loops become machine code on this processor.
+    /// Whether long loops in lanes become machine code on this processor.
     pub fn are_generated() -> bool {
-        generated::Code::is_available()
+        generated::Code::suits_long_loops()
     }
 
     /// As [`Tape::run`], but what overflows or cancels on the way is lost.
@@ -143,7 +143,8 @@ impl<'a, 'o> Machine<'a, 'o> {
     }
 
     fn go_round(&mut self, body: &Loop, Trips { first, count, width }: Trips) {
-        let code = body.code(self.tape, count.div_ceil(body.stride()));
+        let is_worth_code = count <= LANES || !body.lanes || Tape::are_generated();
+        let code = is_worth_code.then(|| body.code(self.tape, count.div_ceil(body.stride()))).flatten();
         if body.lanes {
             self.registers.clear_sums(body.totals.len());
         }

@@ -11,7 +11,7 @@ impl Code {
         None
     }
 
-    pub fn is_available() -> bool {
+    pub fn suits_long_loops() -> bool {
         false
     }
 

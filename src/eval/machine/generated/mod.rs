@@ -2,6 +2,8 @@
 //! keep their numbers in the processor's registers. Any other step, and any kernel whose indexes are out of range, goes
 //! to the interpreter, whose bits the code always gives.
 
+#![expect(clippy::useless_conversion, reason = "dynasm converts the number of every register")]
+
 mod assemble;
 mod kernel;
 mod pipeline;
@@ -35,11 +37,12 @@ impl Code {
     pub fn new(tape: &Tape, body: &Loop) -> Option<Self> {
         // SAFETY: a slice is two words, and this only looks at which is which.
         let [_, length] = unsafe { std::mem::transmute::<&[f64], [usize; 2]>(&[0.0; 3]) };
-        (Self::is_available() && length == 3).then(|| assemble::assemble(tape, body))?
+        (is_x86_feature_detected!("avx2") && length == 3).then(|| assemble::assemble(tape, body))?
     }
 
-    pub fn is_available() -> bool {
-        is_x86_feature_detected!("avx2")
+    /// Over a full block of lanes decoding costs little, and with AVX-512 the interpreter's vectors are twice as wide.
+    pub fn suits_long_loops() -> bool {
+        is_x86_feature_detected!("avx2") && !is_x86_feature_detected!("avx512f")
     }
 
     /// Whether it ran. It must have been made for this machine's tape.
