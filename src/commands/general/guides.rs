@@ -146,6 +146,7 @@ pub const GUIDES: &[Guide] = &[
             ["diverged, cycle", "the iterates blow up, or repeat"],
             ["undefined", "the step left the domain, or cannot be computed"],
             ["stalled", "no progress is possible, or a rule is at its own fixed point"],
+            ["root", "`solve ... from` has reached a root"],
         ],
         examples: &["f(x, y) = x^2 - y^2\nuse newton\nstart f at (1, 1)\nrun"],
     },
