@@ -9,6 +9,7 @@ mod cell;
 mod chunks;
 mod code;
 mod dataset;
+mod decimal;
 mod end;
 mod flags;
 mod format;

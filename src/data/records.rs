@@ -8,6 +8,7 @@ use memchr::{memchr_iter, memchr2};
 
 use super::cell::starts_with_letter;
 use super::chunks::{unclosed, unreadable};
+use super::decimal;
 use super::quotes::quoted;
 use super::separator::Separator;
 use crate::diagnostic::Result;
@@ -65,10 +66,8 @@ impl<'a> Records<'a> {
         for (index, (slot, &is_plain)) in row.iter_mut().zip(plain).enumerate() {
             let padded = if index == 0 { rest } else { rest.strip_prefix(&[separator])? };
             rest = after_spaces(padded);
-            (*slot, rest) = match is_plain.then(|| fast_float2::parse_partial::<f64, _>(rest)) {
-                Some(Ok((value, end))) if value.is_finite() && rest.get(end).is_none_or(ends_cell) => {
-                    (value, &rest[end..])
-                }
+            (*slot, rest) = match is_plain.then(|| decimal::leading(rest)).flatten() {
+                Some((value, end)) if value.is_finite() && rest.get(end).is_none_or(ends_cell) => (value, &rest[end..]),
                 _ if is_aligned => return None,
                 _ if let [b'"', inside @ ..] = padded => {
                     let end = inside.iter().position(|byte| matches!(byte, b'"' | b'\n' | b'\r'))?;

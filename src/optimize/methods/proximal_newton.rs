@@ -1,6 +1,6 @@
 //! Least squares with L1 terms: a Gauss-Newton model, minimized one coordinate at a time.
 
-use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::context::{EvaluatedPoint, StepContext, number, vector};
 use super::descent::{Descent, Strategy};
@@ -87,6 +87,11 @@ impl Strategy for ProximalNewton {
     }
 }
 
+/// How many columns as long as this one are worth a thread.
+fn least_columns(column: &[f64]) -> usize {
+    1 + 100_000 / column.len().max(1)
+}
+
 /// `|r|²` plus the L1 terms, where `r` is linear in `x`.
 struct Model<'a> {
     jacobian: &'a [Column],
@@ -100,17 +105,21 @@ struct Model<'a> {
 
 impl<'a> Model<'a> {
     fn new(jacobian: &'a [Column], r: Vec<f64>, terms: &'a L1Terms, bounds: &'a Bounds, x: Vec<f64>) -> Self {
-        let squares = jacobian.iter().map(|column| column.scale * column.dot(&column.entries)).collect();
+        let squares = jacobian
+            .par_iter()
+            .with_min_len(least_columns(&r))
+            .map(|column| column.scale * column.dot(&column.entries))
+            .collect();
         Self { jacobian, squares, r, terms, bounds, x }
     }
 
     /// Tells whether it converged.
     fn solve(&mut self) -> bool {
-        let all = (0..self.x.len()).collect_vec();
-        let size = dot(&self.r, &self.r) + all.iter().map(|&j| self.squares[j] * self.x[j].powi(2)).sum::<f64>();
+        let size =
+            dot(&self.r, &self.r) + self.squares.iter().zip(&self.x).map(|(square, x)| square * x * x).sum::<f64>();
         let goal = CONVERGED * CONVERGED * size;
         for _ in 0..MOST_ROUNDS {
-            let moved = self.sweep(&all);
+            let moved = self.sweep(&self.inclined_to_move());
             if moved <= goal || interrupt::requested() {
                 return true;
             }
@@ -123,6 +132,18 @@ impl<'a> Model<'a> {
         false
     }
 
+    /// Most coordinates stay at their kinks, and finding that out needs no order.
+    fn inclined_to_move(&self) -> Vec<usize> {
+        let all = (0..self.x.len()).into_par_iter().with_min_len(least_columns(&self.r));
+        all.filter(|&j| self.best(j) != self.x[j]).collect()
+    }
+
+    /// The minimizer in one coordinate.
+    fn best(&self, j: usize) -> f64 {
+        let square = self.squares[j].max(f64::MIN_POSITIVE);
+        self.terms.shrunk(j, self.x[j] - self.jacobian[j].dot(&self.r) / square, 0.5 / square, self.bounds)
+    }
+
     fn support(&self) -> Vec<usize> {
         (0..self.x.len())
             .filter(|&j| !self.terms.is_at_kink(j, self.x[j]) && !self.bounds.touches(j, self.x[j]))
@@ -133,10 +154,8 @@ impl<'a> Model<'a> {
     fn sweep(&mut self, coordinates: &[usize]) -> f64 {
         let mut largest = 0.0_f64;
         for &j in coordinates {
-            let square = self.squares[j].max(f64::MIN_POSITIVE);
-            let next =
-                self.terms.shrunk(j, self.x[j] - self.jacobian[j].dot(&self.r) / square, 0.5 / square, self.bounds);
-            largest = largest.max(square * (next - self.x[j]).powi(2));
+            let next = self.best(j);
+            largest = largest.max(self.squares[j].max(f64::MIN_POSITIVE) * (next - self.x[j]).powi(2));
             self.set(j, next);
         }
         largest

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::columns::{Uses, spelling};
 use super::{Scope, fold, labels};
@@ -129,14 +130,17 @@ impl Scope<'_> {
             count: complete.as_ref().map_or(dataset.rows(), Vec::len),
         };
         let index = Symbol::fresh("row", |symbol| terms[0].depends_on(symbol));
-        let mut cells = Substitution::new();
-        for (symbol, column) in &uses {
+        // An entry's fingerprint reads its whole column.
+        let cell = |(symbol, column): &(Symbol, Column)| {
             let all = column.values()?;
             let kept = complete
                 .as_ref()
                 .map_or_else(|| all.clone(), |rows| Arc::new(rows.iter().map(|&row| all[row]).collect()));
-            cells.insert(*symbol, Array::column(Symbol::new(column.name()), kept).element(vec![index.into()]));
-        }
+            Ok((*symbol, Array::column(Symbol::new(column.name()), kept).element(vec![index.into()])))
+        };
+        let cells: Vec<Result<_>> =
+            uses.par_iter().with_min_len(1 + 100_000 / dataset.rows().max(1)).map(cell).collect();
+        let cells: Substitution = cells.into_iter().collect::<Result<_>>()?;
         Ok((index, Domain::Rows(rows), cells.apply_to(&terms[0])?))
     }
 }
