@@ -6,6 +6,9 @@ use std::f64::consts::PI;
 use super::power::power;
 use super::{Expr, Function, Mode, Node, Number, Parity, Sign};
 
+/// The most factors that are multiplied out for an exact factorial or binomial coefficient.
+const MOST_FACTORS: i64 = 1000;
+
 impl Expr {
     /// `args` must be as many as [`Function::arity`].
     pub fn call(function: Function, args: impl Into<Vec<Expr>>) -> Expr {
@@ -52,12 +55,17 @@ pub(super) fn call(function: Function, mut args: Vec<Expr>, mode: Mode) -> Expr 
             return call(function, vec![-&args[0]], mode) * parity.factor();
         }
         (Some(Parity::Even), Some(inner)) => return call(function, inner.to_vec(), mode),
+        _ if function == Function::BesselJ
+            && let Some(order @ ..0) = args[0].as_integer() =>
+        {
+            return call(function, vec![-&args[0], args[1].clone()], mode) * if order % 2 == 0 { 1 } else { -1 };
+        }
         _ if function.is_connective() => args = args.into_iter().map(as_condition).collect(),
         _ => {}
     }
     let may_drop = mode == Mode::Cancel || args.iter().all(Expr::is_total);
     let folded = match &args[..] {
-        [condition, then, otherwise] => branch(condition, then, otherwise, mode),
+        [condition, then, otherwise] if function == Function::If => branch(condition, then, otherwise, mode),
         [u, v] if function.is_connective() => connective(function, u, v),
         [u, v] if may_drop => binary(function, u, v),
         [u] => unary(function, u, mode, may_drop),
@@ -103,6 +111,8 @@ fn binary(function: Function, u: &Expr, v: &Expr) -> Option<Expr> {
         Function::Mod if u.is_exact() && u.as_number().and(v.as_number()).is_some() && !v.is_zero() => {
             function.definition(&[u.clone(), v.clone()])
         }
+        Function::BesselJ if v.is_zero() => u.as_integer().map(|order| Expr::integer((order == 0).into())),
+        Function::Binomial if u.is_exact() && v.is_exact() && u.as_number().is_some() => binomial(u, v.as_integer()?),
         Function::Atan2 if u.is_constant() && v.is_constant() => {
             let turn = truth(u.sign().is_nonnegative(), u.sign().is_negative())? * 2 - 1;
             match v.sign() {
@@ -175,6 +185,10 @@ fn special_value(function: Function, u: &Expr) -> Option<Expr> {
         Function::Asin => angle(Function::Sin),
         Function::Acos => angle(Function::Cos),
         Function::Atan => angle(Function::Tan),
+        Function::Gamma => gamma(u),
+        Function::Factorial => gamma(&(u + 1)),
+        Function::Lgamma => matches!(u.as_integer(), Some(1 | 2)).then(Expr::zero),
+        Function::Digamma => None,
         Function::Log2 => logarithm(2),
         Function::Log10 => logarithm(10),
         _ if u.is_zero() && function.row().parity == Some(Parity::Odd) && function.row().domain.is_empty() => {
@@ -184,6 +198,26 @@ fn special_value(function: Function, u: &Expr) -> Option<Expr> {
             let value = function.definition(std::slice::from_ref(u))?;
             (value.as_number().is_some() || u.is_zero() && value.is_total()).then_some(value)
         }
+        _ => None,
+    }
+}
+
+/// At a whole number or a half, above 0.
+fn gamma(u: &Expr) -> Option<Expr> {
+    let halves = (u * 2).as_integer().filter(|halves| (1..=2 * MOST_FACTORS + 2).contains(halves))?;
+    let first = if halves % 2 == 0 { Expr::one() } else { Expr::pi().sqrt() };
+    Some(Expr::product((1..=halves - 2).rev().step_by(2).map(|factor| Expr::ratio(factor, 2))) * first)
+}
+
+fn binomial(n: &Expr, k: i64) -> Option<Expr> {
+    let factors = match n.as_integer() {
+        Some(..0) => return None,
+        Some(n) => k.min(n.saturating_sub(k)),
+        None => k,
+    };
+    match factors {
+        ..0 => Some(Expr::zero()),
+        0..=MOST_FACTORS => Some((0..factors).fold(Expr::one(), |product, j| product * (n - j) / (j + 1))),
         _ => None,
     }
 }

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::{LazyLock, OnceLock};
 
-use super::{Expr, Node, Sign, Substitution, Symbol, read};
+use super::{Expr, Node, Sign, Substitution, Symbol, read, special};
 
 /// One function. Its formulas are in the language, in terms of the arguments `u`, `v` and `w`.
 pub struct Row {
@@ -35,6 +35,8 @@ pub enum Enclosure {
         f: fn(f64) -> f64,
         crest: f64,
     },
+    /// By what `interval/special.rs` knows of it.
+    Special,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -126,6 +128,10 @@ impl Row {
         Self { enclosure: Enclosure::Wave { f, crest }, ..self }
     }
 
+    const fn special(self) -> Self {
+        Self { enclosure: Enclosure::Special, ..self }
+    }
+
     /// A relation or connective: 1 where it holds and 0 where it does not.
     const fn test(name: &'static str, holds: fn(f64, f64) -> f64) -> Self {
         Self::new(name, "", Binary(holds), &["0", "0"]).sign(Sign::NONNEGATIVE)
@@ -200,6 +206,39 @@ functions! {
     Erf => Row::new("erf", "the error function", Unary(libm::erf), &["2*exp(-u^2)/sqrt(pi)"]).odd().monotonic(pxfm::f_erf),
     Erfc => Row::new("erfc", "the complementary error function", Unary(libm::erfc), &["-2*exp(-u^2)/sqrt(pi)"])
         .equals("1 - erf(u)").sign(Sign::POSITIVE).monotonic(pxfm::f_erfc),
+    Erfcx => Row::new("erfcx", "exp(u^2)*erfc(u), which does not underflow", Unary(pxfm::f_erfcx), &["2*u*erfcx(u) - 2/sqrt(pi)"])
+        .equals("exp(u^2)*erfc(u)").sign(Sign::POSITIVE),
+    NormalPdf => Row::new("normal_pdf", "the standard normal density; also normal_pdf(x, mean, sd)", Unary(special::normal_pdf), &["-u*normal_pdf(u)"])
+        .equals("exp(-u^2/2)/sqrt(2*pi)").even().sign(Sign::POSITIVE),
+    NormalCdf => Row::new("normal_cdf", "its integral up to u; also normal_cdf(x, mean, sd)", Unary(special::normal_cdf), &["normal_pdf(u)"])
+        .equals("erfc(-u/sqrt(2))/2").sign(Sign::POSITIVE),
+    Gamma => Row::new("gamma", "the gamma function, where `gamma` has no other meaning; also Γ(u)", Unary(special::gamma), &["gamma(u)*digamma(u)"])
+        .given("u != min(floor(u), 0)").special(),
+    Lgamma => Row::new("lgamma", "ln|gamma(u)|, which does not overflow", Unary(special::lgamma), &["digamma(u)"])
+        .also(&["gammaln"]).given("u != min(floor(u), 0)").equals("ln(abs(gamma(u)))").special(),
+    Polygamma => Row::new("polygamma", "derivative number u of digamma, at v", Binary(special::polygamma), &["0", "polygamma(u + 1, v)"])
+        .given("u == abs(floor(u)) and v != min(floor(v), 0)").special(),
+    Digamma => Row::new("digamma", "the derivative of lgamma", Unary(|u| special::polygamma(0.0, u)), &["polygamma(1, u)"])
+        .given("u != min(floor(u), 0)").equals("polygamma(0, u)"),
+    Factorial => Row::new("factorial", "u!, which is gamma(u + 1)", Unary(|u| special::gamma(u + 1.0)), &["factorial(u)*digamma(u + 1)"])
+        .given("u != min(floor(u), -1)").equals("gamma(u + 1)"),
+    Binomial => Row::new("binomial", "the number of ways to choose v things of u", Binary(special::binomial),
+        &["binomial(u, v)*(digamma(u + 1) - digamma(u - v + 1))", "binomial(u, v)*(digamma(u - v + 1) - digamma(v + 1))"])
+        .given("u != min(floor(u), -1)").equals("gamma(u + 1)/(gamma(v + 1)*gamma(u - v + 1))"),
+    BesselJ => Row::new("besselj", "Bessel's function J of the whole order u, at v", Binary(special::besselj), &["0", "(besselj(u - 1, v) - besselj(u + 1, v))/2"])
+        .given("u == floor(u)").special(),
+    FaddeevaRe => Row::new("faddeeva_re", "the real part of Faddeeva's w(u + iv)", Binary(|u, v| special::faddeeva(u, v)[0]),
+        &["2*v*faddeeva_im(u, v) - 2*u*faddeeva_re(u, v)", "2*u*faddeeva_im(u, v) + 2*v*faddeeva_re(u, v) - 2/sqrt(pi)"])
+        .given("v >= 0").special(),
+    FaddeevaIm => Row::new("faddeeva_im", "its imaginary part", Binary(|u, v| special::faddeeva(u, v)[1]),
+        &["2/sqrt(pi) - 2*u*faddeeva_im(u, v) - 2*v*faddeeva_re(u, v)", "2*v*faddeeva_im(u, v) - 2*u*faddeeva_re(u, v)"])
+        .given("v >= 0").special(),
+    Voigt => Row::new("voigt", "the Voigt profile at u: a normal density of deviation v, blurred by a Cauchy one of half-width w", Ternary(special::voigt), &[
+        "(w*faddeeva_im(u/(v*sqrt(2)), w/(v*sqrt(2)))/(v*sqrt(2*pi)) - u*voigt(u, v, w))/v^2",
+        "((u^2 - w^2 - v^2)*voigt(u, v, w) - 2*u*w*faddeeva_im(u/(v*sqrt(2)), w/(v*sqrt(2)))/(v*sqrt(2*pi)) + w/pi)/v^3",
+        "(u*faddeeva_im(u/(v*sqrt(2)), w/(v*sqrt(2)))/(v*sqrt(2*pi)) + w*voigt(u, v, w) - 1/pi)/v^2"])
+        .given("min(v, w) >= 0").sign(Sign::NONNEGATIVE)
+        .equals("if(v == 0, w/(pi*(u^2 + w^2)), faddeeva_re(u/(v*sqrt(2)), w/(v*sqrt(2)))/(v*sqrt(2*pi)))"),
     Expm1 => Row::new("expm1", "exp(u) - 1, accurate near 0", Unary(f64::exp_m1), &["exp(u)"]).equals("exp(u) - 1")
         .monotonic(pxfm::f_expm1),
     Log1p => Row::new("log1p", "ln(1 + u), accurate near 0", Unary(|u| only_if(u > -1.0, u.ln_1p())), &["1/(1 + u)"])

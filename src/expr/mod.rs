@@ -19,6 +19,7 @@ mod product;
 pub mod read;
 mod sign;
 mod signature;
+pub mod special;
 mod substitute;
 mod sum;
 mod symbol;

@@ -16,7 +16,7 @@ struct Elementary;
 impl Names for Elementary {
     fn meaning(&self, name: &str) -> Meaning {
         match name {
-            "and" | "or" | "not" => Meaning::Unknown,
+            "and" | "or" | "not" | "gamma" => Meaning::Unknown,
             _ if is_elementary(name) => Meaning::Builtin,
             _ => Meaning::Variable,
         }
@@ -39,8 +39,9 @@ pub fn constant(name: &str) -> Option<Expr> {
     }
 }
 
+/// `gamma` is a name like any other, which only the reader takes for a function.
 pub fn is_elementary(name: &str) -> bool {
-    matches!(name, "sqrt" | "cbrt") || Function::named(name).is_some()
+    matches!(name, "sqrt" | "cbrt") || Function::named(name).is_some_and(|function| function != Function::Gamma)
 }
 
 /// What a node stands for when its operands, in the order of [`Ast::children`], are these scalars.
@@ -102,8 +103,10 @@ pub fn elementary(name: &str, arguments: &[Expr]) -> Result<Expr> {
         ("cbrt", _, [u]) => Ok(u.pow(Expr::ratio(1, 3))),
         ("log", _, [u, base]) => Ok(logarithm(u, base)),
         (_, Some(function @ (Function::Min | Function::Max)), [_, _, ..]) => Ok(pairwise(function, arguments)),
+        (_, Some(function @ Function::NormalCdf), [x, mean, sd]) => Ok(((x - mean) / sd).apply(function)),
+        (_, Some(function @ Function::NormalPdf), [x, mean, sd]) => Ok(((x - mean) / sd).apply(function) / sd),
         (_, Some(function), _) if arguments.len() == arity => Ok(Expr::call(function, arguments)),
-        _ if is_elementary(name) => Err(wrong_count(name, arity, arguments.len())),
+        _ if function.is_some() || is_elementary(name) => Err(wrong_count(name, arity, arguments.len())),
         _ => fail!("`{name}` is not a function"),
     }
 }

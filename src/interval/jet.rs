@@ -200,6 +200,16 @@ impl Arithmetic for Jets {
         }
     }
 
+    fn call_on_pair(&mut self, function: Function, u: &Jet, v: &Jet) -> Jet {
+        let partial = |orders| Interval::partial(function, &[u.value, v.value], orders);
+        let in_u = u.compose(u.value.apply_to_pair(function, v.value), |order| partial([order, 0]));
+        let mut result = Self::add(in_u, &v.compose(Interval::ZERO, |order| partial([0, order])));
+        if u.varies() && v.varies() {
+            result.add_outer_product(partial([1, 1]), &u.gradient, &v.gradient);
+        }
+        result
+    }
+
     fn sign(&mut self, u: &Jet) -> Option<Ordering> {
         self.tests += 1;
         let sign = u.value.sign().filter(|sign| sign.is_ne() || !u.varies());

@@ -10,6 +10,7 @@ mod jet;
 mod number;
 mod program;
 mod range;
+mod special;
 mod term;
 #[cfg(test)]
 mod tests;

@@ -54,6 +54,12 @@ pub trait Arithmetic {
     /// A smooth function of one argument, or `floor`.
     fn call(&mut self, function: Function, u: &Self::Value) -> Self::Value;
 
+    /// A smooth function of two arguments that has no definition.
+    fn call_on_pair(&mut self, function: Function, u: &Self::Value, v: &Self::Value) -> Self::Value {
+        let ranges = Self::as_constant(u).zip(Self::as_constant(v));
+        Self::constant(ranges.map_or(Interval::UNDEFINED, |(u, v)| u.apply_to_pair(function, v)))
+    }
+
     /// The sign that `u` has throughout.
     fn sign(&mut self, u: &Self::Value) -> Option<Ordering>;
 
@@ -184,7 +190,10 @@ impl Compiler<'_> {
                 None => Operation::VaryingPower(self.slot_of(base), self.slot_of(exponent)),
             },
             Node::Call(Function::Atan2, args) => Operation::Sum(vec![self.slot_of(&angle(&args[0], &args[1]))]),
-            Node::Call(function @ (Function::Relu | Function::Ceil | Function::Mod), args) => {
+            Node::Call(
+                function @ (Function::Relu | Function::Ceil | Function::Mod | Function::Binomial | Function::Voigt),
+                args,
+            ) => {
                 Operation::Sum(self.slots_of(function.definition(args).as_slice()))
             }
             Node::Call(function, args) => Operation::Call(*function, self.slots_of(args)),
@@ -355,6 +364,7 @@ fn call<'v, A: Arithmetic<Value: 'v>>(
             Some(sign) => number::<A>(f64::from(function.holds_for(sign))),
             None => unsure(&number::<A>(0.0), &number::<A>(1.0), &gap()),
         },
+        _ if function.arity() == 2 => arithmetic.call_on_pair(function, u, argument(1)),
         _ => arithmetic.call(function, u),
     })
 }

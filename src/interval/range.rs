@@ -91,6 +91,7 @@ impl Interval {
             }
             Enclosure::Monotonic(f) => value(f, u.low).hull(value(f, u.high)),
             Enclosure::Wave { f, crest } => wave(f, crest, u),
+            Enclosure::Special => u.gamma(function),
             Enclosure::ByDefinition => Formulas::of(function).definition().run(&mut Ranges, &[u]),
         };
         if row.sign.is_nonnegative() { range.nonnegative_part() } else { range }.if_defined([self])
@@ -98,7 +99,12 @@ impl Interval {
 
     /// The first or second derivative of such a function.
     pub fn derivative(self, function: Function, order: usize) -> Self {
-        Formulas::of(function).derivative(order).map_or(Self::UNDEFINED, |program| program.run(&mut Ranges, &[self]))
+        Self::partial(function, &[self], [order, 0])
+    }
+
+    /// A derivative of the first or second order, taken so many times in each of at most two arguments.
+    pub(super) fn partial(function: Function, arguments: &[Self], orders: [usize; 2]) -> Self {
+        Formulas::of(function).derivative(orders).map_or(Self::UNDEFINED, |program| program.run(&mut Ranges, arguments))
     }
 }
 
@@ -124,7 +130,7 @@ fn wave(f: fn(f64) -> f64, crest: f64, u: Interval) -> Interval {
 pub(super) struct Formulas {
     function: Function,
     definition: OnceLock<Program>,
-    derivatives: [OnceLock<Option<Program>>; 2],
+    derivatives: [[OnceLock<Option<Program>>; 3]; 3],
 }
 
 impl Formulas {
@@ -136,20 +142,24 @@ impl Formulas {
         &ALL[function as usize]
     }
 
+    /// Undefined everywhere, for a function that has none.
     pub fn definition(&self) -> &Program {
         let reduction = || self.function.reduction(&[Function::parameters()[0].into()]);
-        self.definition.get_or_init(|| compile(&reduction().expect("a test encloses every function in the table")))
+        self.definition.get_or_init(|| compile(&reduction().unwrap_or_else(|| Expr::zero().recip())))
     }
 
     /// `None` on Ctrl-C.
-    fn derivative(&self, order: usize) -> Option<&Program> {
-        once(&self.derivatives[order - 1], || match (self.function.partial_formula(0), order) {
-            (first, 1) => Some(compile(first)),
-            (first, _) => derivative(first, &Function::parameters()[0].into()).ok().as_ref().map(compile),
+    fn derivative(&self, [in_u, in_v]: [usize; 2]) -> Option<&Program> {
+        once(&self.derivatives[in_u][in_v], || {
+            let (first, second) = (self.function.partial_formula(usize::from(in_u == 0)), usize::from(in_v > 0));
+            match in_u + in_v {
+                1 => Some(compile(first)),
+                _ => derivative(first, &Function::parameters()[second].into()).ok().as_ref().map(compile),
+            }
         })
     }
 }
 
 fn compile(formula: &Expr) -> Program {
-    Program::new(formula, &Signature::scalars([Function::parameters()[0]]))
+    Program::new(formula, &Signature::scalars(Function::parameters()))
 }

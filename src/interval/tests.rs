@@ -51,8 +51,11 @@ fn every_function_holds_its_true_values() {
     let mut random = fastrand::Rng::with_seed(2);
     let names = ["u", "v", "w"];
     for function in Function::callable() {
-        let arguments = &names.map(Expr::named)[..function.arity()];
-        let formula = Expr::call(function, arguments);
+        let arguments = &mut names.map(Expr::named)[..function.arity()];
+        if matches!(function, Function::Polygamma | Function::BesselJ) {
+            arguments[0] = Expr::integer(2);
+        }
+        let formula = Expr::call(function, &*arguments);
         let (program, mut defined) = (program(&formula, &names), 0);
         for case in 0..24 {
             let inside = [(); 3].map(|()| draw(&mut random) + f64::from(case % 3));
@@ -78,6 +81,7 @@ fn jets_hold_the_exact_derivatives() {
         "x^x*y^(2/3) + y^(5/3) + sqrt(x)/y",
         "exp(x*y)*sin(x + y) - ln(x)*atan2(y, x)",
         "tanh(x/y) + erfc(x*y) + asin(x) + softplus(x - y) + tan(y)",
+        "gamma(x*y) + lgamma(x - y)*besselj(1, x*y) + voigt(y, x, x^2) + digamma(y)",
         "abs(x*y) + max(x, y)^3 + if(x < y, 0, mod(y, x))",
     ] {
         let formula = read::formula(text).unwrap();

@@ -55,7 +55,7 @@ pub(super) fn extent<'t>(tokens: &'t [Token], stops: &[&str], is_command: bool) 
             wants_operand = true;
         } else {
             let is_sign = token.kind == TokenKind::Symbol
-                && !token.is("'")
+                && !token.is_any(&["'", "!"])
                 && !token.text.starts_with(|c: char| c.is_ascii_digit() || c == '∞');
             wants_operand = is_sign || is_clause;
         }

@@ -82,7 +82,8 @@ pub fn function(name: &str) -> Option<String> {
         "len" | "size" | "numel" => "length(v)",
         "series" => "taylor(f, x, 0, 3)",
         "product" => "prod(i = 1..n, x[i])",
-        "factorial" => "prod(k = 1..n, k)",
+        "fact" => "n!",
+        "choose" | "comb" | "binom" | "nchoosek" => "binomial(n, k)",
         "piecewise" | "ifelse" => "if(condition, a, b)",
         "sigma" => {
             return Some("write `sum(i = 1..n, x[i])` for a sum, and `sigmoid(x)` for the logistic function".into());
@@ -118,7 +119,7 @@ pub(super) fn token(token: &Token) -> Option<&'static str> {
     Some(match token.text.as_str() {
         "%" => "write `mod(a, b)` for a remainder; a comment starts with `#`",
         "/" => "a comment starts with `#`; write `floor(a/b)` to divide and round down",
-        "!" => "write `prod(k = 1..n, k)` for a factorial, and `not` for a negation",
+        "!" => "a factorial is `n!`, and a negation is `not`",
         "@" => "`*` is the matrix product, and a function is `f(x) = x^2`",
         "." => "a decimal is `0.5`, and a product is `a*b`",
         "≻" | "⪰" | "≺" | "⪯" => {

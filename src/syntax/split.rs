@@ -17,8 +17,8 @@ const LONGEST_EXPONENT: usize = 12;
 const ABBREVIATIONS: [&str; 2] = ["lr", "pH"];
 
 /// Functions of other programs and of other countries' books, which are neither products nor factors.
-pub(super) const OTHER_FUNCTIONS: [&str; 12] =
-    ["erfcx", "erfi", "sinc", "expm", "logm", "sqrtm", "lg", "tg", "ctg", "cotg", "arctg", "arcctg"];
+pub(super) const OTHER_FUNCTIONS: [&str; 11] =
+    ["erfi", "sinc", "expm", "logm", "sqrtm", "lg", "tg", "ctg", "cotg", "arctg", "arcctg"];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Reading {

@@ -111,7 +111,7 @@ fn refusals_offer_the_spelling() {
         ("Sin[x]", "`sin(x)`"),
         ("x^2 if x > 0 else 0", "`if(condition, a, b)`"),
         ("[1 2]", "comma"),
-        ("5!", "factorial"),
+        ("!5", "factorial"),
         ("x + * y", "expected a value, found `*`"),
         ("(x + 1; y)", "expected `)`, found `;`"),
         ("2|x + 1", "never closed"),

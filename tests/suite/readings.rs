@@ -144,7 +144,7 @@ fn data_has_no_derivative_and_a_sum_keeps_the_domain_of_one() {
 
 #[test]
 fn a_hint_offers_the_same_function_or_a_vector() {
-    for name in ["rang", "erfcx", "sinc", "expm", "logit", "dsolve"] {
+    for name in ["rang", "erfi", "sinc", "expm", "logit", "dsolve"] {
         assert!(run(&format!("{name}(x) + x")).error().contains("define it first"), "{name}");
     }
     refusals(&[

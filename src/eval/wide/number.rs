@@ -7,7 +7,7 @@ use std::sync::{LazyLock, OnceLock};
 use super::unbounded::Unbounded;
 use crate::eval::Op;
 use crate::eval::op::Fused;
-use crate::expr::{Expr, Function, Node};
+use crate::expr::{Expr, Function, Node, special};
 
 /// An addend this much smaller than the other would lose half its digits, and is kept apart. Anything else rounds
 /// as doubles do, so `0.7 + 0.3 - 1` is 0 here too.
@@ -134,6 +134,16 @@ fn call(function: Function, [u, v, w]: [Wide; 3]) -> Wide {
         Function::Ln => u.ln(),
         Function::Erf => u.erf(),
         Function::Erfc => u.erfc(),
+        Function::Erfcx if u.sign() > 0.0 => numeric(&[u.to_f64()]).into(),
+        Function::Lgamma if u.to_f64().is_normal() => numeric(&[u.to_f64()]).into(),
+        Function::Gamma if u.sign() != 0.0 && u.to_f64().abs() < f64::MIN_POSITIVE => one / u,
+        Function::Gamma if !numeric(&[u.to_f64()]).is_normal() => {
+            Wide::from(special::lgamma(u.to_f64())).exp() * special::gamma_sign(u.to_f64()).into()
+        }
+        Function::Binomial if numeric(&[u.to_f64(), v.to_f64()]).is_infinite() => {
+            let (size, sign) = special::ln_binomial(u.to_f64(), v.to_f64());
+            Wide::from(size).exp() * sign.into()
+        }
         Function::Sin => u.through_zero(f64::sin, 1.0),
         Function::Asin => u.through_zero(f64::asin, 1.0),
         Function::Cos if u.to_f64().abs() < 1.0 => {
@@ -152,7 +162,7 @@ fn call(function: Function, [u, v, w]: [Wide; 3]) -> Wide {
         Function::Sign | Function::And | Function::Or => numeric(&[u.sign(), v.sign()]).into(),
         _ => match definition(function).filter(|_| function.arity() == 1 && u.head.is_finite()) {
             Some(definition) => evaluate(definition, u),
-            None => numeric(&[u.to_f64(), v.to_f64()]).into(),
+            None => numeric(&[u, v, w].map(Wide::to_f64)).into(),
         },
     }
 }

@@ -145,6 +145,9 @@ impl Compiler {
             Function::And => Operation::If(self.operand(u)?, self.operand(&args[1])?, self.operand(&Expr::zero())?),
             Function::Or => Operation::If(self.operand(u)?, self.operand(&Expr::one())?, self.operand(&args[1])?),
             _ if function.is_relation() => Operation::Step(function, self.operand(&(u - &args[1]))?),
+            _ if matches!(row.enclosure, Enclosure::Special) => {
+                Operation::Special(function, self.operand(u)?, self.operand(args.last()?)?)
+            }
             _ if row.domain.is_empty() && !matches!(row.enclosure, Enclosure::ByDefinition) => {
                 Operation::Call(function, self.operand(u)?)
             }

@@ -41,6 +41,11 @@ impl Enclosures {
             Operation::Product(a, b) => after(a, (ranges[a] * ranges[b], regularities[b])),
             Operation::Power(a, exponent) => after(a, power(ranges[a], exponent)),
             Operation::Call(function, a) => (ranges[a].apply(function), regularities[a]),
+            Operation::Special(function, a, b) => {
+                let (u, v) = (ranges[a], ranges[b]);
+                let range = if function.arity() == 1 { u.apply(function) } else { u.apply_to_pair(function, v) };
+                after(a, after(b, (range, if range.is_defined() { Smooth } else { Partial })))
+            }
             Operation::Ln { of, allows_zero } => after(of, logarithm(ranges[of], allows_zero)),
             Operation::Abs(a) => after(a, (ranges[a].abs(), kinked(ranges[a].contains(0.0)))),
             Operation::Max(a, b) => {

@@ -36,6 +36,8 @@ enum Operation {
     Power(usize, Exponent),
     /// A smooth function that is defined everywhere.
     Call(Function, usize),
+    /// A special function, whose range is undefined where it may be. With one argument, both operands are that.
+    Special(Function, usize, usize),
     /// Within a power `exp(v*ln(u))`, 0 is in its domain.
     Ln {
         of: usize,

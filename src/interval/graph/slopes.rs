@@ -57,6 +57,11 @@ impl Graph {
                 Operation::Call(Function::Sin, a) => pass(a, at[a].apply(Function::Cos)),
                 Operation::Call(Function::Cos, a) => pass(a, -at[a].apply(Function::Sin)),
                 Operation::Call(function, a) => pass(a, at[a].derivative(function, 1)),
+                Operation::Special(function, a, b) => {
+                    for (operand, orders) in [(a, [1, 0]), (b, [0, 1])].into_iter().take(function.arity()) {
+                        pass(operand, Interval::partial(function, &[at[a], at[b]], orders));
+                    }
+                }
                 Operation::Ln { of, .. } => pass(of, at[of].recip()),
                 Operation::Abs(a) => {
                     let side = |is_clear: bool| if is_clear { 1.0 } else { -1.0 };

@@ -51,6 +51,10 @@ impl Text {
             }
             Layout::Power(parts) => parts.iter().map(|part| self.within(part, Level::Atom)).join("^"),
             Layout::Root(radicand) => format!("sqrt({})", self.spell(radicand)),
+            Layout::Call(function, args) if function == "factorial" && args.len() == 1 => match &args[0] {
+                Layout::Name(_) | Layout::Number(_) => self.within(&args[0], Level::Atom) + "!",
+                operand => format!("({})!", self.spell(operand)),
+            },
             Layout::Call(function, args) => format!("{function}({})", self.list(args)),
             Layout::Chain(sides, links) => self.chain(sides, links, spaced),
             Layout::Partial(name, orders, args) => self.partial(name, orders, args),
@@ -108,6 +112,7 @@ impl Text {
                 _ => format!("√({})", self.spell(radicand)),
             },
             Layout::Call(function, args) if function == "abs" => format!("|{}|", self.list(args)),
+            Layout::Call(function, args) if function == "gamma" => format!("Γ({})", self.list(args)),
             Layout::Call(function, args) if function == "norm" => format!("‖{}‖", self.list(args)),
             Layout::Transpose(inner) => self.within(inner, Level::Atom) + "ᵀ",
             Layout::Inverse(inner) => self.within(inner, Level::Atom) + "⁻¹",

@@ -28,6 +28,9 @@ impl Run<'_, '_> {
         if is_function {
             return self.call(&item);
         }
+        if self.calls_gamma(&item) {
+            return self.call(&Item { text: "gamma", ..item });
+        }
         if item.is_letter || context.meaning(name) != Meaning::Unknown {
             return Ok(Ast::name(name, span));
         }
@@ -57,6 +60,20 @@ impl Run<'_, '_> {
             context.note_reading(format!("`{name} {}` as a product, since `{name}` is not a function", next.text));
         }
         Ok(Ast::name(name, span))
+    }
+
+    /// Whether this is `gamma(` or `Γ(`, and the name has no other meaning. The small letter `γ` is never the function.
+    fn calls_gamma(&self, item: &Item) -> bool {
+        let (context, name) = (self.resolver.context, item.text);
+        let is_spelled = name == "Gamma" || name == "gamma" && item.pair.as_str() == "gamma";
+        let is_bracketed = self.sees_tight(Rule::round) || self.sees(Rule::round) && item.pair.as_str() == "\\Gamma";
+        if !is_spelled || !is_bracketed || !context.is_undefined(name) {
+            return false;
+        }
+        if context.is_variable(name) {
+            context.note_reading(format!("`{name}(...)` as a product, since `{name}` is also a variable here"));
+        }
+        !context.is_variable(name)
     }
 
     /// Refuses notation that begins with this undefined name, and would be misread as a product or an entry.

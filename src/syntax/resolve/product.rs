@@ -37,6 +37,7 @@ impl Item<'_> {
                 | negative
                 | positive
                 | prime
+                | factorial
                 | transposed
                 | field
                 | order
@@ -249,7 +250,7 @@ impl<'a> Run<'_, 'a> {
         Err(Error::new(format!("`^{text}` can be read two ways: write {spellings}")).at(span))
     }
 
-    /// With the primes and indexes that follow it.
+    /// With the primes, factorial signs and indexes that follow it.
     pub fn indexed(&mut self, base: Ast) -> Result<Ast> {
         let may_index = !matches!(base.node, Node::Number(_) | Node::Prime(_)) && !base.is_group();
         let is_function = base.as_name().is_some_and(|name| {
@@ -263,6 +264,13 @@ impl<'a> Run<'_, 'a> {
                 }
                 _ => self.primed(base, 1)?,
             },
+            0 if self.take(Rule::factorial).is_some() => {
+                if let Some(second) = self.take(Rule::factorial) {
+                    let hint = "write `(n!)!`, or a double factorial as a product with `prod`";
+                    return Err(Error::new("`!!` can be read two ways").hint(hint).at(second.span));
+                }
+                self.since(base.span, super::call("factorial", vec![base.ungrouped()]))
+            }
             0 if may_index && self.sees_tight(Rule::index) => {
                 let (brackets, outer) = (self.next()?, self.resolver.is_in_index.replace(true));
                 let indexes = self.resolver.entries(brackets.pair)?;

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::expr::Function;
+use crate::expr::{Function, read};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -22,10 +22,10 @@ const RESERVED: &str = "abstract and as assert async auto await become bool box 
     trait true True try type typedef typeof union unsafe unsized unsigned use virtual void volatile where while with \
     yield _ f grad hess out math range round pow sqrt log fabs fmax fmod isnan llround modulo minimum maximum OverflowError \
     Some Ok Err NAN INFINITY HUGE_VAL M_PI M_E \
-    linux unix";
+    linux unix tgamma jn";
 
 fn is_reserved(name: &str) -> bool {
-    RESERVED.split(' ').contains(name) || Function::named(name).is_some()
+    RESERVED.split(' ').contains(name) || read::is_elementary(name)
 }
 
 impl Language {
@@ -54,7 +54,8 @@ impl Language {
             "expm1" => self.pick("expm1", "expm1", "exp_m1"),
             "log1p" => self.pick("log1p", "log1p", "ln_1p"),
             name @ "abs" => return Some(self.pick("", "f", "f64::").to_string() + name),
-            name @ ("erf" | "erfc") if self != Rust => name,
+            "gamma" if self == C => "tgamma",
+            name @ ("erf" | "erfc" | "lgamma") if self != Rust => name,
             name => EVERYWHERE.split(' ').find(|known| *known == name)?,
         };
         Some(self.library(name))
@@ -77,6 +78,7 @@ impl Language {
 /// The name of a function that the generated file defines for itself.
 pub fn helper_name(function: Function) -> String {
     let name = match function {
+        Function::Gamma => "tgamma",
         Function::Mod => "modulo",
         Function::Min => "minimum",
         Function::Max => "maximum",

@@ -154,7 +154,7 @@ impl File {
         }
         let symbols = &Function::parameters()[..function.arity()];
         let definition = || function.definition(&symbols.iter().copied().map(Expr::from).collect_vec());
-        let Some(formula) = helpers::formula(function).map(read::formula).transpose()?.or_else(definition) else {
+        let Some(formula) = helpers::formula(function)?.or_else(definition) else {
             fail!("`{}` cannot be exported", function.name())
         };
         let parameters = symbols.iter().map(|&name| (Parameter::scalar(name), name.to_string())).collect_vec();
