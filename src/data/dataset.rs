@@ -189,6 +189,21 @@ impl Dataset {
         Ok(name)
     }
 
+    /// Turns a column of labels into numbers, which are positions in the sorted list that is returned.
+    pub fn number_labels(&mut self, name: &str) -> Result<Vec<String>> {
+        let position = self.position(name)?;
+        let column = &mut self.columns[position];
+        let numbers = column.values.iter().enumerate().filter(|(_, value)| !value.is_nan());
+        let numbers = numbers.map(|(row, value)| (row, value.to_string())).collect_vec();
+        let cells = || column.text.iter().chain(numbers.iter().map(|(row, number)| (*row, number.as_str())));
+        let labels = cells().map(|(_, cell)| cell).unique().sorted().collect_vec();
+        let mut values = vec![f64::NAN; column.values.len()];
+        cells().for_each(|(row, cell)| values[row] = labels.partition_point(|label| *label < cell) as f64);
+        let labels = labels.into_iter().map(String::from).collect();
+        *column = Column::of_numbers(column.name.clone(), values);
+        Ok(labels)
+    }
+
     /// The error for a name that is no column, with the nearest one or a list of them.
     pub fn no_column(&self, name: &str) -> Error {
         let mut names = self.columns.iter().map(Column::name);

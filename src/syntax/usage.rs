@@ -61,7 +61,8 @@ impl Usage {
         if !is_definition && first.first().is_some_and(|word| word.is("fit")) {
             let left = first.iter().take_while(|token| !token.is_any(&["=", "~"]));
             // The `x` of `fit y(x) = ...` is no response.
-            left.take(if begins_definition(&first[1..]) { 2 } else { usize::MAX })
+            let is_likelihood = first.get(1).is_some_and(|word| word.is("likelihood"));
+            left.take(if is_likelihood || begins_definition(&first[1..]) { 2 } else { usize::MAX })
                 .for_each(|name| add(&mut usage.responses, name));
         }
         usage.scan(first, is_definition);
