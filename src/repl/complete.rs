@@ -86,8 +86,8 @@ fn members(workspace: &Workspace, owner: &str) -> Vec<String> {
             state.chain(Runs::MEMBERS.into_iter().chain(["status"]).map(String::from)).collect()
         }
         "fit" => {
-            let parameters = workspace.fitted.iter().flat_map(|fitted| &fitted.estimate.regression.parameters);
-            parameters.map(|name| name.name()).chain(Fitted::MEMBERS.iter().copied()).map(String::from).collect()
+            let parameters = workspace.fitted.iter().flat_map(|fitted| fitted.names());
+            parameters.chain(Fitted::MEMBERS.iter().copied()).map(String::from).collect()
         }
         _ => Vec::new(),
     }

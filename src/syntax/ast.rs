@@ -216,6 +216,37 @@ impl Ast {
         }
     }
 
+    /// Replaces each part for which `change` gives a node, and then looks inside what stands there.
+    pub fn replace_parts(&mut self, change: &mut dyn FnMut(&Ast) -> Option<Node>) {
+        let mut pending = vec![self];
+        while let Some(part) = pending.pop() {
+            if let Some(node) = change(part) {
+                part.node = node;
+            }
+            match &mut part.node {
+                Node::Number(_) | Node::Name(_) | Node::Column(_) | Node::Text(_) | Node::Field(..) => {}
+                Node::Negate(a) | Node::Prime(a) | Node::Abs(a) | Node::Norm(a) | Node::Not(a) => pending.push(a),
+                Node::Power(a, b) | Node::EachPower(a, b) | Node::Range(a, b) | Node::At(a, b) => {
+                    pending.extend([&mut **b, a])
+                }
+                Node::Comprehension { body, over, .. } => pending.extend([&mut **over, body]),
+                Node::Sum(parts) | Node::Product(parts) => pending.extend(parts.iter_mut().map(|(_, part)| part)),
+                Node::Call { arguments: items, .. }
+                | Node::List(items)
+                | Node::Tuple(items)
+                | Node::Logic(_, items) => pending.extend(items),
+                Node::Record(fields) => pending.extend(fields.iter_mut().map(|(_, value)| value)),
+                Node::Index(base, indexes) => pending.extend(indexes.iter_mut().chain([&mut **base])),
+                Node::Compare(first, rest) => {
+                    pending.extend(rest.iter_mut().map(|(_, side)| side).chain([&mut **first]))
+                }
+                Node::AtNames(body, values) => {
+                    pending.extend(values.iter_mut().map(|(_, value)| value).chain([&mut **body]))
+                }
+            }
+        }
+    }
+
     /// This node and all below it, in reading order.
     pub fn walk(&self) -> impl Iterator<Item = &Ast> {
         let mut pending = vec![self];

@@ -7,7 +7,7 @@ use nalgebra::DMatrix;
 
 use crate::commands::Context;
 use crate::diagnostic::{Error, Result};
-use crate::optimize::fit::{Estimate, Parameter, Regression};
+use crate::optimize::fit::{Estimate, Form, Parameter, Regression};
 use crate::output::{Cell, Json, Output, Table};
 use crate::syntax::Arguments;
 use crate::workspace::fitted::Fitted;
@@ -36,10 +36,11 @@ pub(super) fn recall(context: &mut Context, arguments: &mut Arguments) -> Result
 }
 
 fn parameters(estimate: &Estimate) -> Table {
-    let row = |Parameter { name, value, error, interval: [low, high] }| {
-        [Cell::from(name), value.into(), error.into(), low.into(), high.into()]
+    let row = |Parameter { name, value, error, interval, profile }| {
+        iter::once(Cell::from(name)).chain([[value, error], interval, profile].into_iter().flatten().map(Cell::from))
     };
-    Table::new(["parameter", "estimate", "stderr", "lower95", "upper95"]).with_rows(estimate.parameters().map(row))
+    let columns = ["parameter", "estimate", "stderr", "lower95", "upper95", "profile_lower95", "profile_upper95"];
+    Table::new(columns).with_rows(estimate.parameters().map(row))
 }
 
 fn by_parameter(estimate: &Estimate, matrix: &DMatrix<f64>) -> Table {
@@ -49,14 +50,19 @@ fn by_parameter(estimate: &Estimate, matrix: &DMatrix<f64>) -> Table {
 }
 
 fn residuals(fitted: &Fitted) -> Result<Table> {
-    let predicted = fitted.estimate.predicted()?;
-    let Regression { inputs, observed, sigma, .. } = fitted.estimate.regression.clone();
-    let response = fitted.response.as_symbol().map_or_else(|| fitted.response.to_string(), |name| name.to_string());
-    let names = inputs.iter().map(|input| input.name.name()).chain([response.as_str(), "predicted", "residual"]);
+    let misfits = fitted.estimate.misfits()?;
+    let Regression { form, inputs, observed, sigma, groups, .. } = fitted.estimate.regression.clone();
+    let predicted = (form != Form::Implicit).then(|| fitted.estimate.predicted()).transpose()?;
+    let results = if predicted.is_some() { vec![&fitted.response, "predicted", "residual"] } else { vec!["distance"] };
+    let names = inputs.iter().map(|input| input.name.name()).chain(results);
     let table = Table::new(names.chain(sigma.as_ref().map(|_| "sigma")));
-    Ok(table.with_computed_rows(predicted.len(), move |row| {
-        let (observed, predicted) = (observed.values[row], predicted[row]);
-        let numbers = inputs.iter().map(|input| input.values[row]).chain([observed, predicted, observed - predicted]);
-        Ok(numbers.chain(sigma.as_ref().map(|sigma| sigma.values[row])).map(Cell::from).collect())
+    Ok(table.with_computed_rows(misfits.len(), move |row| {
+        let places = inputs.iter().map(|input| match groups.labels.get(&input.name) {
+            Some(labels) => Cell::from(labels[input.values[row] as usize].as_str()),
+            None => input.values[row].into(),
+        });
+        let numbers =
+            predicted.iter().flat_map(|predicted| [observed.values[row], predicted[row]]).chain([misfits[row]]);
+        Ok(places.chain(numbers.chain(sigma.as_ref().map(|sigma| sigma.values[row])).map(Cell::from)).collect())
     }))
 }

@@ -3,7 +3,10 @@
 mod dataset;
 mod estimates;
 mod fit;
+mod model;
+mod names;
 mod report;
+mod request;
 mod rows;
 
 pub(super) use rows::Rows;

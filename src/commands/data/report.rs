@@ -5,52 +5,66 @@ use nalgebra::DMatrix;
 
 use crate::commands::runs;
 use crate::diagnostic::digits::{DIGITS, number, rounded};
-use crate::expr::{Expr, Value};
-use crate::optimize::fit::{Estimate, Fit, Parameter, Residuals, Start};
+use crate::expr::Value;
+use crate::optimize::fit::{Estimate, Fit, Likelihood, Mass, Parameter, Residuals, Start};
 use crate::optimize::{Evidence, Sense, Status};
 use crate::output::{Cell, Json, Math, Output, Table, Text, count};
 
 /// Past this many parameters, correlations are left to `fit correlation`.
 const MOST_CORRELATIONS_SHOWN: usize = 10;
 
-/// `response` is the left side of the model.
+/// Profile intervals are shown if an end of one is this share of the first-order half-width away from that one's.
+const TELLING_DIFFERENCE: f64 = 0.1;
+
 pub(super) fn report(
     fit @ Fit { estimate, run, start, .. }: &Fit,
-    response: &Expr,
+    echo: Math,
     fixed: &[(String, Value)],
     remarks: Vec<String>,
 ) -> Output {
     let (regression, uncertainty) = (&estimate.regression, &estimate.uncertainty);
     let undetermined = estimate.parameters().filter(|parameter| parameter.error.is_infinite());
     let undetermined = undetermined.map(|parameter| parameter.name).collect_vec();
-    let params = estimate.parameters().map(|Parameter { name, value, error, interval }| {
-        let fields = [("value", value.into()), ("stderr", error.into()), ("interval", interval.to_vec().into())];
-        (name, Json::object(fields))
+    let params = estimate.parameters().map(|Parameter { name, value, error, interval, profile }| {
+        let [interval, profile] = [interval, profile].map(|ends| Json::from(ends.to_vec()));
+        (
+            name,
+            Json::object([
+                ("value", value.into()),
+                ("stderr", error.into()),
+                ("interval", interval),
+                ("profile", profile),
+            ]),
+        )
     });
     let rows = |matrix: DMatrix<f64>| Json::list(matrix.row_iter().map(|row| row.iter().copied().collect_vec()));
     let warnings = remarks.into_iter().chain(warnings(estimate, &undetermined, *start)).collect_vec();
-    let title = Text::new().math(response).plain(" = ").math(&regression.model);
+    let title = Text::new().math(echo);
+    let of_squares = |x: f64| estimate.likelihood.is_none().then_some(x);
     let mut output = Output::new("fit")
         .field("params", Json::object(params))
-        .field("rss", uncertainty.rss)
+        .field("rss", of_squares(uncertainty.rss))
         .field("rows", regression.rows())
         .field("undetermined", Json::list(undetermined.iter().copied()))
         .field("status", run.status().name())
         .field("message", run.verdict().message.as_str())
-        .field("residuals", estimate.residuals.name())
+        .field("residuals", estimate.likelihood.is_none().then(|| estimate.residuals.name()))
         .field("evidence", run.verdict().evidence.as_ref().map(Evidence::name))
         .field("methods", Json::list(fit.route.methods.clone()))
         .field("dof", uncertainty.freedom)
-        .field("sd", uncertainty.residual_deviation())
-        .field("chi2", regression.sigma.as_ref().map(|_| uncertainty.rss))
+        .field("sd", of_squares(uncertainty.residual_deviation()))
+        .field("chi2", estimate.chi_square())
+        .field("loglik", estimate.log_likelihood())
+        .field("aic", estimate.criteria().map(|[aic, _]| aic))
+        .field("bic", estimate.criteria().map(|[_, bic]| bic))
         .field("p_value", estimate.p_value())
         .field("covariance", rows(estimate.covariance()))
         .field("correlation", rows(estimate.correlation()))
         .field("fixed", Json::list(fixed.iter().map(|(name, _)| name.as_str())))
         .field("notes", Json::list(warnings.clone()))
         .line(title.faint(format!("  on {} of {}", count(regression.rows(), "row"), regression.source)))
-        .table(shown(estimate))
-        .line(quality(estimate));
+        .table(shown(estimate));
+    output = quality(estimate).into_iter().chain(criteria(estimate)).fold(output, Output::line);
     let standings = run.standings();
     if !standings.is_empty() {
         output = output.field("constraints", runs::constraints::json(&standings));
@@ -67,36 +81,61 @@ pub(super) fn report(
 fn shown(estimate: &Estimate) -> Table {
     let (count, correlation) = (estimate.values.len(), estimate.correlation());
     let compared = if count <= MOST_CORRELATIONS_SHOWN { count - 1 } else { 0 };
-    let headings = ["parameter", "estimate", "std. error", "95% interval"].map(String::from);
-    let headings = headings.into_iter().chain(estimate.names().take(compared).map(|name| format!("corr. {name}")));
+    let differs = |Parameter { value, interval, profile, .. }: Parameter| {
+        let is_near = |k: usize| (profile[k] - interval[k]).abs() <= TELLING_DIFFERENCE * (interval[1] - value);
+        (0..2).any(|k| !profile[k].is_nan() && profile[k] != interval[k] && !is_near(k))
+    };
+    let width = 4 + usize::from(estimate.parameters().any(differs));
+    let headings = ["parameter", "estimate", "std. error", "95% interval", "95% by profile"].map(String::from);
+    let headings =
+        headings.into_iter().take(width).chain(estimate.names().take(compared).map(|name| format!("corr. {name}")));
     // Adding zero turns -0 into 0.
     let signed = |r: f64| Cell::from(r.is_finite().then(|| format!("{:+.3}", (r * 1e3).round() / 1e3 + 0.0)));
     Table::new(headings).whole().with_rows(estimate.parameters().enumerate().map(|(i, parameter)| {
-        cells(&parameter).into_iter().chain((0..compared.min(i)).map(|j| signed(correlation[(i, j)]))).collect_vec()
+        cells(&parameter)
+            .into_iter()
+            .take(width)
+            .chain((0..compared.min(i)).map(|j| signed(correlation[(i, j)])))
+            .collect_vec()
     }))
 }
 
 /// A parameter with as many digits as its error calls for.
-fn cells(&Parameter { name, value, error, interval }: &Parameter) -> [Cell; 4] {
+fn cells(&Parameter { name, value, error, interval, profile }: &Parameter) -> [Cell; 5] {
     let telling = Some((value / error).abs().log10() + 3.0).filter(|digits| (1.0..15.0).contains(digits));
     let digits = |least: usize| telling.map_or(DIGITS, |digits| least.max(digits as usize));
-    let [low, high] = interval.map(|end| Math::rounded(end, digits(3)));
-    let (spread, interval) = match error {
-        f64::INFINITY => (Text::new().warning("undetermined").into(), Cell::Empty),
-        _ if error.is_nan() => (Cell::Empty, Cell::Empty),
-        _ => (Math::rounded(error, 3).into(), Text::new().math(low).plain(" to ").math(high).into()),
+    let range = |ends: [f64; 2]| {
+        let [low, high] =
+            ends.map(|end| if end.is_nan() { Math::new("?", "?") } else { Math::rounded(end, digits(3)) });
+        let is_shown = error != f64::INFINITY && ends.iter().any(|end| !end.is_nan());
+        if is_shown { Text::new().math(low).plain(" to ").math(high).into() } else { Cell::Empty }
     };
-    [name.into(), Math::rounded(value, digits(DIGITS)).into(), spread, interval]
+    let spread = match error {
+        f64::INFINITY => Text::new().warning("undetermined").into(),
+        _ if error.is_nan() => Cell::Empty,
+        _ => Math::rounded(error, 3).into(),
+    };
+    [name.into(), Math::rounded(value, digits(DIGITS)).into(), spread, range(interval), range(profile)]
 }
 
-fn quality(estimate: &Estimate) -> String {
+/// Only their differences mean anything, so they keep their decimals however large they are.
+fn criteria(estimate: &Estimate) -> Option<String> {
+    let [aic, bic] = estimate.criteria().filter(|[aic, _]| aic.is_finite() && estimate.uncertainty.freedom > 0)?;
+    let own = estimate.likelihood.iter().map(|likelihood| format!("log-likelihood {:.3}, ", likelihood.logarithm));
+    Some(format!("{}AIC {aic:.2}, BIC {bic:.2}", own.format("")))
+}
+
+fn quality(estimate: &Estimate) -> Option<String> {
+    if estimate.likelihood.is_some() {
+        return None;
+    }
     let (rss, freedom) = (estimate.uncertainty.rss, estimate.uncertainty.freedom);
     let degrees = format!("{} of freedom", count(freedom, "degree"));
     let short = |x: f64| rounded(x, 4);
     let mut parts = Vec::new();
     if let Some((loss, scale)) = estimate.robust {
         parts.push(format!("{} loss, for noise of size {}, on {degrees}", loss.name, short(scale)));
-    } else if estimate.regression.sigma.is_some() {
+    } else if estimate.uncertainty.is_absolute {
         parts.push(format!("chi-square {} on {degrees}", short(rss)));
         parts.extend((freedom > 0).then(|| format!("reduced {}", short(rss / freedom as f64))));
         parts.extend(estimate.p_value().map(|p| format!("p = {}", rounded(p, 2))));
@@ -109,18 +148,37 @@ fn quality(estimate: &Estimate) -> String {
             parts.push(format!("R² = {}", number(r_squared)));
         }
     }
-    match estimate.residuals {
+    Some(match estimate.residuals {
         Residuals::Noise => parts.join(", ") + "; no pattern in the residuals",
         Residuals::TooFew if freedom > 0 => parts.join(", ") + "; too few rows to rule out a pattern",
         _ => parts.join(", "),
-    }
+    })
+}
+
+/// What a likelihood's estimates and errors rest on, where that is in doubt.
+fn doubts(estimate: &Estimate, likelihood: &Likelihood) -> Vec<String> {
+    let mass = match likelihood.mass {
+        Mass::One(_) => None,
+        Mass::Constant(support, total) => Some(format!(
+            "The density adds up to {} over {}, not to 1. That leaves the estimates alone, but shifts the log-likelihood, AIC and BIC.",
+            rounded(total, 3),
+            estimate.regression.inputs[support.column].name
+        )),
+        Mass::Unknown => Some(
+            "No range was found over which the density adds up to 1. If it lacks a factor that depends on the \
+             parameters, the estimates are wrong: divide it by its integral."
+                .into(),
+        ),
+    };
+    let scores = "The likelihood has kinks, so the errors are from the scores of the rows and not from the Hessian.";
+    mass.into_iter().chain(likelihood.by_scores.then(|| scores.into())).collect()
 }
 
 fn warnings(estimate: &Estimate, undetermined: &[&str], start: Start) -> Vec<String> {
-    let mut warnings = Vec::new();
+    let mut warnings = estimate.likelihood.as_ref().map_or_else(Vec::new, |likelihood| doubts(estimate, likelihood));
     if let Residuals::Pattern(input) = estimate.residuals {
         let along = input.map_or_else(String::new, |input| format!(" along {input}"));
-        let cause = match estimate.regression.is_linear() {
+        let cause = match estimate.is_linear() {
             true => "The model misses something",
             false => "The model misses something, or a better fit needs a start with `from`",
         };
@@ -138,11 +196,14 @@ fn warnings(estimate: &Estimate, undetermined: &[&str], start: Start) -> Vec<Str
     }
     for (j, (name, &value)) in estimate.names().zip(&estimate.values).enumerate() {
         let (lower, upper) = estimate.regression.bounds.of(j);
-        if value == lower || value == upper {
-            warnings.push(format!("{name} is at its bound; the errors and intervals take no account of bounds."));
+        if estimate.uncertainty.held.contains(&j) {
+            warnings
+                .push(format!("{name} is at an edge, so it has no standard error, and the others take it as known."));
+        } else if value == lower || value == upper {
+            warnings.push(format!("{name} is at its bound; only the profile intervals take account of bounds."));
         }
     }
-    if estimate.uncertainty.freedom == 0 && estimate.regression.sigma.is_none() {
+    if estimate.uncertainty.freedom == 0 && !estimate.uncertainty.is_absolute {
         warnings.push("With no more rows than parameters, nothing is left to estimate errors from.".into());
     }
     if estimate.p_value().is_some_and(|p| p < 1e-3) {
@@ -168,8 +229,16 @@ fn verdict(Fit { estimate, run, start, route, .. }: &Fit, undetermined: &[&str])
     let route = format!("{} from {origin}", count(route.steps, "step"));
     let status = runs::status_text(run.status());
     match run.status() {
+        Status::Minimum if estimate.likelihood.is_some() => {
+            status.faint(format!(" of the negative log-likelihood (a local one), after {route}"))
+        }
+        Status::Unbounded if estimate.likelihood.is_some() => status
+            .plain(
+                ": the likelihood has no maximum this way, so these are no estimates. For f, its negative logarithm: ",
+            )
+            .append(Text::prose(&run.verdict().message)),
         Status::Minimum
-            if estimate.regression.is_linear()
+            if estimate.is_linear()
                 && estimate.robust.is_none()
                 && run.problem().form().is_none_or(|form| form.is_linear_with_degree(2)) =>
         {

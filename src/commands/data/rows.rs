@@ -55,9 +55,9 @@ impl<'a> Rows<'a> {
         }
     }
 
-    pub fn errors(&self, formula: &Expr) -> Result<Series> {
+    pub fn errors(&self, formula: &Expr, may_be_zero: bool) -> Result<Series> {
         let sigma = self.series(formula, "sigma")?;
-        match sigma.values.iter().position(|&value| value <= 0.0) {
+        match sigma.values.iter().position(|&value| value < 0.0 || value == 0.0 && !may_be_zero) {
             Some(row) => {
                 Err(self.refusal(row, formula, &format!("sigma must be above 0, but is {}", sigma.values[row])))
             }

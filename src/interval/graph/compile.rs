@@ -25,6 +25,7 @@ impl Graph {
                 Operation::Variable => (Vec::new(), 1),
                 Operation::Linear(_, ref terms) => (terms.iter().map(|term| term.1).collect(), terms.len() as u64),
                 Operation::Product(a, b) | Operation::Max(a, b) => (vec![a, b], 2),
+                Operation::Special(_, a, b) => (vec![a, b], 10 * CALL_COST),
                 Operation::Power(a, p) => (vec![a], if p.value.as_integer().is_some() { 2 } else { 2 * CALL_COST }),
                 Operation::Call(_, a) | Operation::Ln { of: a, .. } => (vec![a], CALL_COST),
                 Operation::Abs(a) | Operation::Step(_, a) | Operation::If(a, ..) => (vec![a], 1),

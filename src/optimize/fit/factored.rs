@@ -8,6 +8,9 @@ use crate::optimize::vector::{is_finite, norm};
 /// Columns of unit length whose combination is shorter than this are dependent, but for rounding.
 const DEPENDENT: f64 = 1e-13;
 
+/// An eigenvalue this small is zero, in a Hessian with a unit diagonal.
+const FLAT: f64 = 1e-11;
+
 /// Below this ratio of eigenvalues, forming `AᵀA` has lost digits that are shown.
 const WELL_CONDITIONED: f64 = 1e-6;
 
@@ -29,6 +32,14 @@ impl Spectrum {
         let root = DMatrix::from_fn(v.nrows(), kept.len(), |j, k| v[(j, kept[k])] / singular[kept[k]] / lengths[j]);
         let weakest = kept.iter().map(|&k| singular[k]).fold(1.0, f64::min);
         Self { lengths, root, null: v.select_columns(&null), blur: (10.0 * DEPENDENT / weakest).min(1e-3) }
+    }
+
+    /// From a Hessian, whose rounding leaves its flat directions less sharply defined.
+    pub fn of_information(information: &DMatrix<f64>) -> Option<Self> {
+        let lengths = information.diagonal().map(|entry| if entry > 0.0 { entry.sqrt() } else { 1.0 });
+        let eigen = symmetric_eigen(information.component_div(&(&lengths * lengths.transpose())))?;
+        let singular = eigen.eigenvalues.map(|square| if square > FLAT { square.sqrt() } else { 0.0 });
+        Some(Self { blur: 1e-4, ..Self::new(lengths, &singular, &eigen.eigenvectors) })
     }
 
     /// From `AᵀA`, if that is accurate enough.

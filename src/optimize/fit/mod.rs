@@ -4,10 +4,15 @@ mod constrained;
 mod continuation;
 mod estimate;
 mod factored;
+mod groups;
 mod guess;
+mod implicit;
+mod likelihood;
+mod limits;
 mod linearity;
 mod loss;
 mod periodogram;
+mod profile;
 mod projection;
 mod regression;
 mod residuals;
@@ -20,8 +25,12 @@ mod uncertainty;
 mod units;
 
 pub use estimate::{Estimate, Parameter};
+pub use groups::{Family, Groups, partition};
+pub use implicit::Equation;
+pub use likelihood::{Likelihood, Mass, Support};
+pub use limits::with_limits;
 pub use loss::{Loss, Robust};
-pub use regression::{Regression, Series};
+pub use regression::{Form, Regression, Series};
 pub use residuals::Residuals;
 pub use start::Start;
 pub use uncertainty::Uncertainty;
@@ -55,10 +64,17 @@ pub struct Route {
     pub methods: Vec<String>,
 }
 
-/// `given` has a starting value for any of the parameters. Ctrl-C is an error, since half a fit has no meaningful
-/// errors.
+impl Route {
+    fn of(run: &Run) -> Self {
+        Self { steps: run.t(), methods: run.method_names().into_iter().dedup().collect() }
+    }
+}
+
+/// With an `equation`, the residuals are the distances to it. `given` has a starting value for any of the parameters.
+/// Ctrl-C is an error, since half a fit has no meaningful errors.
 pub fn fit(
     regression: Regression,
+    equation: Option<Equation>,
     constraints: Arc<Constraints>,
     given: &[Option<f64>],
     robust: Option<Robust>,
@@ -66,6 +82,19 @@ pub fn fit(
     if given.len() > MAX_PARAMETERS {
         past_limit!("the model has {} parameters, more than the limit of {MAX_PARAMETERS}", given.len());
     }
+    match equation {
+        _ if regression.form == Form::Density => likelihood::fit(regression, constraints, given),
+        Some(equation) => implicit::fit(regression, equation, constraints, given, robust),
+        None => least_squares(regression, constraints, given, robust),
+    }
+}
+
+fn least_squares(
+    regression: Regression,
+    constraints: Arc<Constraints>,
+    given: &[Option<f64>],
+    robust: Option<Robust>,
+) -> Result<Fit> {
     let units = Units::for_observations(&regression);
     let mut best = fit_in(&units, &regression, given, robust)?;
     if let Some(finer) = units.for_parameters(&best.estimate.values) {
@@ -135,14 +164,41 @@ fn assess(
     let pulls = robust.map(|(loss, scale)| loss.pulls(scale, &left)).transpose()?;
     let residuals = tested.examine(pulls.as_ref().map_or(&left, |[pulls, _]| pulls), residuals::LEVEL);
     let r_squared = 1.0 - uncertainty.rss / regression.variation();
-    let estimate = Estimate { regression, values, uncertainty, r_squared, residuals, robust };
+    let mut estimate = Estimate { r_squared, robust, ..Estimate::new(regression, values, uncertainty, residuals) };
     if let Some(verdict) = run.problem().constraints.typed.is_empty().then(|| review::review(&run, &estimate)).flatten()
     {
         run.conclude(verdict);
     }
+    // A robust loss is less curved than the square, by the mean slope of its pulls.
+    let curvature = pulls.map_or(1.0, |[_, slopes]| slopes.iter().sum::<f64>() / slopes.len() as f64);
+    estimate.profiles = profiles(&run, &estimate, curvature)?;
     interrupt::check()?;
-    let route = Route { steps: run.t(), methods: run.method_names().into_iter().dedup().collect() };
-    Ok(Fit { estimate, run, objective, start, route })
+    Ok(Fit { route: Route::of(&run), estimate, run, objective, start })
+}
+
+/// By the F test, or by chi-square if the errors are known.
+fn profiles(run: &Run, estimate: &Estimate, curvature: f64) -> Result<Vec<[f64; 2]>> {
+    let (regression, problem) = (&estimate.regression, run.problem());
+    let is_plain = estimate.robust.is_none() && problem.form().is_none() && problem.objective.symbolic().is_some();
+    let rise = curvature * (estimate.uncertainty.coverage() * estimate.uncertainty.deviation).powi(2);
+    if !run.status().is_stationary() || !rise.is_finite() {
+        return Ok(estimate.profiles.clone());
+    }
+    // The profile of a linear model is the parabola of the first order, unless it meets a bound.
+    let errors = estimate.errors();
+    let is_clear = |j: usize| {
+        let (reach, (lower, upper)) = (estimate.uncertainty.coverage() * errors[j], problem.bounds.of(j));
+        lower <= estimate.values[j] - reach && estimate.values[j] + reach <= upper
+    };
+    if is_plain && regression.is_linear() && (0..errors.len()).all(is_clear) {
+        return Ok(estimate.parameters().map(|parameter| parameter.interval).collect());
+    }
+    let sample = (regression.rows() > profile::MOST_ROWS && problem.form().is_none()).then(|| {
+        let sample =
+            regression.sample(profile::SAMPLED_ROWS.max(20 * errors.len()), 0).without_noise(&estimate.values)?;
+        sample.problem(&sample.sum_of_squares()?)
+    });
+    Ok(profile::intervals(run, estimate, |_| rise, sample.transpose()?))
 }
 
 impl Fit {

@@ -14,6 +14,8 @@ use crate::optimize::{Bounds, Objective, Problem};
 
 pub(super) struct Projection {
     whole: Problem,
+    /// Of the nonlinear parameters.
+    bounds: Bounds,
     rows: usize,
     linear: Vec<usize>,
     pub nonlinear: Vec<usize>,
@@ -34,21 +36,22 @@ pub(super) struct Solved {
 impl Projection {
     pub fn new(regression: &Regression) -> Result<Self> {
         let solved_for = linear_parameters(&regression.model, &regression.parameters);
-        let (linear, nonlinear) =
+        let (linear, nonlinear): (Vec<_>, Vec<_>) =
             (0..regression.parameters.len()).partition(|&j| solved_for.contains(&regression.parameters[j]));
         let whole = regression.problem(&regression.sum_of_squares()?)?;
-        Ok(Self { whole, rows: regression.rows(), linear, nonlinear, last: Mutex::default() })
+        Ok(Self {
+            whole,
+            bounds: regression.bounds_of(&nonlinear)?,
+            rows: regression.rows(),
+            linear,
+            nonlinear,
+            last: Mutex::default(),
+        })
     }
 
     /// The problem in the nonlinear parameters.
     pub fn problem(self: &Arc<Self>) -> Result<Problem> {
-        let mut bounds = Bounds::default();
-        for (k, (lower, upper)) in self.nonlinear.iter().map(|&j| self.whole.bounds.of(j)).enumerate() {
-            if (lower, upper) != Bounds::OPEN {
-                bounds.restrict(k, lower, upper, String::new)?;
-            }
-        }
-        Ok(Problem::new(self.clone()).within(bounds))
+        Ok(Problem::new(self.clone()).within(self.bounds.clone()))
     }
 
     /// The nonlinear parameters of a whole point.

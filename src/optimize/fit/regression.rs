@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::Groups;
 use super::linearity::degree;
 use crate::diagnostic::Result;
 use crate::eval::Formulas;
@@ -17,13 +18,31 @@ pub struct Series {
     pub values: Arc<Vec<f64>>,
 }
 
+/// What a model says of a row.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    /// The value that is observed.
+    Explicit,
+    /// It is zero at the value that is observed, which is a column in it.
+    Solved,
+    /// It is zero, and no one column is its result.
+    Implicit,
+    /// How likely the row is.
+    Density,
+}
+
 #[derive(Clone)]
 pub struct Regression {
+    pub form: Form,
     /// In terms of the parameters and the inputs.
     pub model: Expr,
     pub parameters: Vec<Symbol>,
     pub bounds: Bounds,
     pub inputs: Vec<Series>,
+    /// Other series in the model, along which nobody would look for a pattern.
+    pub auxiliary: Vec<Series>,
+    pub groups: Arc<Groups>,
+    /// Zero in every row, where the form has no response.
     pub observed: Series,
     /// The absolute error of each observation.
     pub sigma: Option<Series>,
@@ -51,7 +70,7 @@ impl Regression {
     }
 
     fn series(&self) -> impl Iterator<Item = &Series> {
-        self.inputs.iter().chain([&self.observed]).chain(&self.sigma)
+        self.inputs.iter().chain([&self.observed]).chain(&self.sigma).chain(&self.auxiliary)
     }
 
     /// The parameters, then the series.
@@ -128,23 +147,67 @@ impl Regression {
         formulas.at_rows(point, &self.series().map(|series| &series.values[..]).collect_vec())
     }
 
-    /// The same model on about `count` rows: one drawn from each stretch, since a regular stride would alias an
-    /// oscillation, and the `extremes` highest and lowest, so that a narrow peak is not missed.
+    /// The same model on about `count` rows, and on the `extremes` highest and lowest, so that a narrow peak is not missed.
     pub(super) fn sample(&self, count: usize, extremes: usize) -> Self {
         let total = self.rows();
         if total <= count + 2 * extremes {
             return self.clone();
         }
-        let mut random = fastrand::Rng::with_seed(0);
-        let mut rows = (0..count).map(|k| random.usize(k * total / count..(k + 1) * total / count)).collect_vec();
+        let mut rows = self.sampled_rows(count);
         let order = |a: &usize, b: &usize| self.observed.values[*a].total_cmp(&self.observed.values[*b]);
         rows.extend((0..total).k_smallest_by(extremes, order).chain((0..total).k_largest_by(extremes, order)));
         self.select(&rows.into_iter().sorted().dedup().collect_vec())
     }
 
+    /// At most `count` rows: one drawn from each stretch, since a regular stride would alias an oscillation.
+    pub fn sampled_rows(&self, count: usize) -> Vec<usize> {
+        let (mut random, total, count) = (fastrand::Rng::with_seed(0), self.rows(), count.min(self.rows()));
+        (0..count).map(|k| random.usize(k * total / count..(k + 1) * total / count)).collect()
+    }
+
+    /// These rows, with other values in some of the inputs.
+    pub fn moved(&self, rows: &[usize], columns: &[(Symbol, &[f64])]) -> Self {
+        let mut moved = self.select(rows);
+        for (input, (_, values)) in moved.inputs.iter_mut().filter_map(|input| {
+            let column = columns.iter().find(|(name, _)| *name == input.name)?;
+            Some((input, column))
+        }) {
+            input.values = values.to_vec().into();
+        }
+        moved
+    }
+
+    /// With observations that the model fits exactly at this point.
+    pub(super) fn without_noise(self, point: &[f64]) -> Result<Self> {
+        let values = self.evaluate(&self.compile(std::slice::from_ref(&self.model))?, point).remove(0).into();
+        let (exact, old) = (Series { name: Symbol::new("fit.exact"), values }, self.observed.clone());
+        Ok(Self { observed: exact, auxiliary: [self.auxiliary.clone(), vec![old]].concat(), ..self })
+    }
+
+    /// Another model of the same rows, without groups, and which of the parameters are left in it.
+    pub(super) fn with_model(&self, model: Expr) -> Result<(Self, Vec<usize>)> {
+        let kept = self.parameters.iter().positions(|&parameter| model.depends_on(parameter)).collect_vec();
+        let parameters = kept.iter().map(|&j| self.parameters[j]).collect();
+        let inputs = self.inputs.iter().filter(|input| model.depends_on(input.name)).cloned().collect();
+        let bounds = self.bounds_of(&kept)?;
+        Ok((Self { model, parameters, bounds, inputs, groups: Arc::default(), ..self.clone() }, kept))
+    }
+
+    /// The bounds of some of the parameters.
+    pub(super) fn bounds_of(&self, chosen: &[usize]) -> Result<Bounds> {
+        let mut bounds = Bounds::default();
+        for (k, (lower, upper)) in chosen.iter().map(|&j| self.bounds.of(j)).enumerate() {
+            if (lower, upper) != Bounds::OPEN {
+                bounds.restrict(k, lower, upper, String::new)?;
+            }
+        }
+        Ok(bounds)
+    }
+
     pub(super) fn select(&self, rows: &[usize]) -> Self {
         Self {
             inputs: self.inputs.iter().map(|input| input.select(rows)).collect(),
+            auxiliary: self.auxiliary.iter().map(|series| series.select(rows)).collect(),
             observed: self.observed.select(rows),
             sigma: self.sigma.as_ref().map(|sigma| sigma.select(rows)),
             ..self.clone()

@@ -8,7 +8,7 @@ use super::guess::Guesser;
 use super::projection::{Projection, Solved};
 use super::residuals::LEVEL;
 use super::role::Kind;
-use super::{Regression, continuation, role, symmetry};
+use super::{Regression, continuation, groups, role, symmetry};
 use crate::diagnostic::{Error, Result, interrupt};
 use crate::expr::{Expr, Node, rewrite};
 use crate::optimize::Objective;
@@ -69,6 +69,8 @@ struct Search<'a> {
 
 /// The best point found, or `None` if the model was undefined at all those tried.
 pub(super) fn search(regression: &Regression, given: &[Option<f64>], aim: Aim) -> Result<Option<Vec<f64>>> {
+    let is_seeded = !regression.groups.families.is_empty() && given.contains(&None) && !regression.is_linear();
+    let given = &if is_seeded { groups::seed(regression, given)? } else { given.to_vec() };
     let all = Regression { model: written_out(&regression.model)?, ..regression.clone() };
     let sample = all.sample(aim.rows().max(10 * given.len()), EXTREME_ROWS);
     let projection = Arc::new(Projection::new(&sample)?);

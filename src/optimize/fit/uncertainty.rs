@@ -10,7 +10,7 @@ use crate::linalg::symmetric_eigen;
 use crate::optimize::Problem;
 use crate::optimize::nlp::Nlp;
 use crate::optimize::objective::Squares;
-use crate::optimize::vector::{minus, norm};
+use crate::optimize::vector::{is_finite, minus, norm};
 
 /// A Jacobian with more entries is formed only if its normal equations are not accurate enough.
 const MOST_STORED: usize = 100_000;
@@ -24,12 +24,16 @@ pub struct Uncertainty {
     /// The standard deviation of one residual, which scales all the errors, in the units that the fit was made in.
     pub(super) deviation: f64,
     /// Whether the deviation was given, and not estimated.
-    is_absolute: bool,
+    pub is_absolute: bool,
+    /// The parameters on an edge, where the likelihood is no parabola and gives them no standard error.
+    pub held: Vec<usize>,
+    /// How many combinations of the parameters were estimated.
+    pub rank: usize,
     /// Rows less the combinations of parameters that they determine.
     pub freedom: usize,
     pub rss: f64,
     /// The root of `rss`, which floating point can hold when it cannot hold that.
-    residual_length: f64,
+    pub(super) residual_length: f64,
 }
 
 impl Uncertainty {
@@ -60,12 +64,39 @@ impl Uncertainty {
         let (rss, spectrum, tangents) = is_tall.then(from_normal).flatten().unwrap_or_else(from_jacobian);
         let rank = spectrum.as_ref().map_or(point.len(), |spectrum| spectrum.root.ncols());
         let freedom = squares.count().saturating_sub(rank);
+        let (held, residual_length) = (Vec::new(), rss.sqrt());
         let mut uncertainty =
-            Self { spectrum, tangents, deviation: 1.0, is_absolute, freedom, rss, residual_length: rss.sqrt() };
+            Self { spectrum, tangents, deviation: 1.0, is_absolute, held, rank, freedom, rss, residual_length };
         if !is_absolute {
             uncertainty.deviation = uncertainty.residual_deviation();
         }
         uncertainty
+    }
+
+    /// From the Hessian of a negative log-likelihood, which is least at `point`.
+    pub(super) fn of_information(
+        information: Option<DMatrix<f64>>,
+        problem: &Problem,
+        point: &[f64],
+        rows: usize,
+    ) -> Self {
+        let is_held = |&j: &usize| problem.bounds.touches(j, point[j]) && !problem.bounds.is_fixed(j);
+        let (held, mut pinned) = ((0..point.len()).filter(is_held).collect_vec(), problem.clone());
+        held.iter().for_each(|&j| drop(pinned.bounds.restrict(j, point[j], point[j], String::new)));
+        // On an edge, a second derivative may be infinite.
+        let is_pinned = |i: usize, j: usize| held.contains(&i) || held.contains(&j);
+        let information =
+            information.map(|all| all.map_with_location(|i, j, entry| if is_pinned(i, j) { 0.0 } else { entry }));
+        let information = information.filter(|information| is_finite(information.as_slice()));
+        let lengths = |information: &DMatrix<f64>| information.diagonal().map(|entry| entry.abs().sqrt());
+        let is_free = held.is_empty() && !problem.constraints.has_equation();
+        let tangents =
+            information.as_ref().filter(|_| !is_free).and_then(|all| tangents(&pinned, point, lengths(all).as_slice()));
+        let along = |all: DMatrix<f64>| tangents.iter().fold(all, |all, free| free.tr_mul(&all) * free);
+        let spectrum = information.and_then(|information| Spectrum::of_information(&along(information)));
+        let rank = spectrum.as_ref().map_or(point.len(), |spectrum| spectrum.root.ncols() + held.len());
+        let (freedom, rss) = (rows.saturating_sub(rank), f64::NAN);
+        Self { spectrum, tangents, deviation: 1.0, is_absolute: true, held, rank, freedom, rss, residual_length: rss }
     }
 
     /// For residuals and parameters that are larger by these factors.
@@ -88,6 +119,9 @@ impl Uncertainty {
         let (Some(spectrum), gradient) = (&self.spectrum, DVector::from_column_slice(gradient)) else {
             return f64::NAN;
         };
+        if self.held.iter().any(|&j| gradient[j] != 0.0) {
+            return f64::NAN;
+        }
         let gradient = self.tangents.iter().fold(gradient, |gradient, tangents| tangents.tr_mul(&gradient));
         let scaled = gradient.component_div(&spectrum.lengths);
         if norm(spectrum.null.tr_mul(&scaled).as_slice()) > spectrum.blur * norm(scaled.as_slice()) {

@@ -75,6 +75,9 @@ impl Units {
         Estimate {
             regression: regression.clone(),
             values: zip(&estimate.values, &self.parameters, |value, unit| value * unit),
+            profiles: izip!(&estimate.profiles, &self.parameters)
+                .map(|(ends, unit)| ends.map(|end| end * unit))
+                .collect(),
             uncertainty: estimate.uncertainty.times(residual, &self.parameters),
             robust: estimate.robust.map(|(loss, scale)| (loss, scale * residual)),
             ..estimate

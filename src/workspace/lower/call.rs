@@ -11,8 +11,10 @@ use super::{Scope, builtins, shapes};
 use crate::diagnostic::{Error, ErrorKind, Locate, Result};
 use crate::expr::{self, Expr, Parameter, Shape, Signature, Value, read};
 use crate::fail;
+use crate::optimize::fit::Form;
 use crate::syntax::{Ast, Node};
 use crate::workspace::arithmetic::{compute, linear, scalar, vector};
+use crate::workspace::fitted::Fitted;
 use crate::workspace::{Definition, Function, prelude};
 
 /// The derivative of a formula of more parts is not tidied on its way to a number.
@@ -23,6 +25,9 @@ impl Scope<'_> {
         let is_own = matches!(self.definition(name), Some(Definition::Function(_) | Definition::Unknown(_)));
         if let Some(function) = self.local_functions.get(name).cloned().filter(|_| primes == 0 && self.is_outermost()) {
             return self.call_local(&function, arguments);
+        }
+        if let Some(fitted) = self.fitted.clone().filter(|_| name == "fit" && !is_own && self.is_callable(name)) {
+            return self.call_fit(&fitted, primes, arguments);
         }
         if is_own || primes > 0 || name == "fit" || prelude::defines(name) {
             return self.call_function(name, primes, arguments);
@@ -62,6 +67,32 @@ impl Scope<'_> {
             }
             _ => elementwise(&ast.node, &values),
         }
+    }
+
+    /// A group is passed by its label, and a model that has to be solved takes numbers.
+    fn call_fit(&mut self, fitted: &Fitted, primes: usize, arguments: &[Ast]) -> Result<Value> {
+        let (regression, mut arguments) = (&fitted.estimate.regression, arguments.to_vec());
+        for (position, argument) in arguments.iter_mut().enumerate() {
+            if regression.inputs.get(position).is_some_and(|input| regression.groups.divides_by(input.name))
+                && let Some(number) = fitted.group(position, &self.label(argument)).transpose().at(argument.span)?
+            {
+                let size = Ast::new(Node::Number(number.abs().to_string()), argument.span);
+                argument.node = if number < 0.0 { Node::Negate(size.into()) } else { size.node };
+            }
+        }
+        if regression.form == Form::Solved && primes == 0 {
+            let values = self.values(&arguments)?;
+            if values.len() != regression.inputs.len() {
+                return Err(read::wrong_count("fit", regression.inputs.len(), values.len()));
+            } else if values.iter().all(|value| value.free_symbols().is_empty()) {
+                let list = |value: &Value| Ok(Value::listed(value.shape(), value.list()?));
+                let values: Vec<Value> = values.iter().map(list).collect::<Result<_>>()?;
+                return Value::zip(&values.iter().collect_vec(), |inputs| {
+                    fitted.solution(&inputs.iter().map(compute::number).collect::<Result<Vec<_>>>()?)
+                });
+            }
+        }
+        self.call_function("fit", primes, &arguments)
     }
 
     fn is_outermost(&self) -> bool {

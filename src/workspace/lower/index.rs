@@ -7,7 +7,7 @@ use super::node::concentration;
 use crate::diagnostic::{Error, Locate, Result};
 use crate::expr::{Array, Contents, Domain, Expr, Function, Shape, Symbol, Value};
 use crate::fail;
-use crate::syntax::Ast;
+use crate::syntax::{Ast, Node};
 use crate::workspace::arithmetic::{compute, scalar, vector};
 
 /// How many of the enclosing sums are searched for an index out of range. Evaluation finds the rest.
@@ -57,6 +57,12 @@ impl Scope<'_> {
 
     pub(super) fn index(&mut self, base: &Ast, indexes: &[Ast]) -> Result<Value> {
         let name = base.as_name();
+        if let (Node::Field(owner, member), Some(fitted)) = (&base.node, self.fitted.clone())
+            && owner == "fit"
+            && let Some(value) = fitted.member_for(member, &indexes.iter().map(|index| self.label(index)).join(", "))
+        {
+            return value;
+        }
         if self.names_dataset(base) && !name.is_some_and(|name| self.has_column(name)) {
             fail!(
                 "these are rows of `{base}`, not a value: use them in `sum(...)`, `mean(...)` or `fit`, or name them with `data`"
@@ -87,6 +93,14 @@ impl Scope<'_> {
         self.frame.wants_numbered_terms |=
             compute::is_written_out(&value) && at.iter().any(|index| !index.free_symbols().is_empty());
         vector::select(&value, &at)
+    }
+
+    /// The group that `old`, `"old"` or `2.5` names.
+    pub(super) fn label(&mut self, ast: &Ast) -> String {
+        match &ast.node {
+            Node::Text(label) | Node::Column(label) => label.clone(),
+            _ => self.number(ast).map_or_else(|_| ast.to_string(), |number| number.to_string()),
+        }
     }
 
     /// An undefined name may be a vector, but `k[A]` and `R0[1 + α T]` are products in books.

@@ -40,7 +40,8 @@ fn polygamma() -> Result<Expr> {
     let direct = sum_over_k(Expr::zero(), &count - 1, read::formula("(v + k)^(-u - 1)")?);
     let term = |(k, bernoulli): (i32, f64)| format!(" + ({bernoulli:e})*gamma(u + {0})/z^(u + {0})", 2 * k);
     let series: String = (1..).zip(BERNOULLI).map(term).collect();
-    let whole = format!("(2*mod(u, 2) - 1)*(gamma(u + 1)*(s + 1/(2*z^(u + 1))) + if(u == 0, -ln(z), gamma(u)/z^u){series})");
+    let whole =
+        format!("(2*mod(u, 2) - 1)*(gamma(u + 1)*(s + 1/(2*z^(u + 1))) + if(u == 0, -ln(z), gamma(u)/z^u){series})");
     Ok(read::formula(&whole)?.replace(Symbol::new("z"), &(count + Expr::named("v"))).replace(Symbol::new("s"), &direct))
 }
 
@@ -89,7 +90,10 @@ pub fn code(function: Function, language: Language) -> Option<String> {
         }
         (Function::Sinh, Python) => saturating(&name, "u", "math.copysign(math.inf, u)"),
         // Rust's standard library lacks these or overflows in them, but links the C library.
-        (Function::Erf | Function::Erfc | Function::Gamma | Function::Lgamma | Function::Asinh | Function::Acosh, Rust) => {
+        (
+            Function::Erf | Function::Erfc | Function::Gamma | Function::Lgamma | Function::Asinh | Function::Acosh,
+            Rust,
+        ) => {
             format!("unsafe extern \"C\" {{\n    safe fn {name}(u: f64) -> f64;\n}}\n")
         }
         _ => return None,

@@ -14,7 +14,7 @@ pub use language::{Identifiers, Language};
 use crate::diagnostic::Result;
 use crate::expr::{
     Array, Contents, Entries, Expr, Fold, FoldKind, Function, Node, Parameter, Shape, Signature, Symbol, Value,
-    postorder, read, rewrite,
+    postorder, rewrite,
 };
 use crate::{fail, past_limit};
 use body::Body;

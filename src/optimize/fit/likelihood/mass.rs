@@ -1,0 +1,151 @@
+//! Whether a formula is a density: over which column and which range it adds up to 1.
+//!
+//! Books print a density without its support, so the likely ranges are all tried.
+
+use std::f64::consts::{PI, TAU};
+
+use itertools::{Itertools, iproduct};
+
+use crate::diagnostic::Result;
+use crate::eval::Formulas;
+use crate::expr::postorder;
+use crate::optimize::fit::Regression;
+use crate::optimize::fit::periodogram::extent;
+
+/// How near to 1 a total must be. The rule is rough across a kink.
+const TOLERANCE: f64 = 0.01;
+/// The step and the reach of the tanh-sinh rule (Takahasi and Mori, 1974), which bears a singularity at an end.
+const STEP: f64 = 0.3;
+const NODES: i32 = 12;
+/// The data are cut at so many quantiles, and so many ends are tried on each side of them.
+const PIECES: usize = 8;
+const MOST_ENDS: usize = 5;
+/// Over more whole numbers than this, the integral stands in for the sum.
+const MOST_TERMS: f64 = 20_000.0;
+const MOST_COLUMNS: usize = 8;
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Support {
+    /// Which of the inputs the density is over.
+    pub column: usize,
+    /// Whether it is over the whole numbers.
+    pub is_discrete: bool,
+    pub ends: [f64; 2],
+}
+
+#[derive(Clone, Copy)]
+pub enum Mass {
+    One(Support),
+    /// The same for all values of the parameters, so the estimates are right.
+    Constant(Support, f64),
+    Unknown,
+}
+
+pub(super) struct Scale<'a> {
+    sample: &'a Regression,
+    density: Formulas,
+}
+
+impl<'a> Scale<'a> {
+    pub fn new(sample: &'a Regression) -> Result<Self> {
+        Ok(Self { sample, density: sample.compile(std::slice::from_ref(&sample.model))? })
+    }
+
+    /// A total may be 1 by chance, so it is taken again at other parameters.
+    pub fn weigh(&self, point: &[f64]) -> Mass {
+        let nudge = |(j, x): (usize, &f64)| x * (0.8 + 0.1 * (j as f64).cos());
+        let mut others = point.iter().enumerate().map(nudge).collect_vec();
+        // A position moves by part of the spread of the data, and not by part of itself.
+        for (low, high) in self.sample.inputs.iter().map(|input| extent(&input.values)) {
+            let positions =
+                others.iter_mut().zip(point).filter(|(_, x)| (2.0 * low - high..=2.0 * high - low).contains(*x));
+            positions.for_each(|(other, x)| *other = other.clamp(x - (high - low) / 8.0, x + (high - low) / 8.0));
+        }
+        self.sample.bounds.project(&mut others);
+        let is_close = |a: f64, b: f64, tolerance: f64| a.is_normal() && (a / b - 1.0).abs() <= tolerance;
+        let mut found = Mass::Unknown;
+        for (column, is_discrete, row) in self.cases() {
+            let totals = self.totals(column, is_discrete, row, point);
+            let again = self.totals(column, is_discrete, row, &others);
+            let is_one = |(_, total): &&(Support, f64)| is_close(*total, 1.0, TOLERANCE);
+            let best = totals.iter().filter(is_one).min_by(|a, b| (a.1 - 1.0).abs().total_cmp(&(b.1 - 1.0).abs()));
+            if let Some((support, _)) = best.filter(|_| again.iter().any(|total| is_one(&total))) {
+                return Mass::One(*support);
+            }
+            let stays =
+                |(a, b): &(&(Support, f64), &(Support, f64))| a.0 == b.0 && is_close(a.1, b.1, TOLERANCE / 10.0);
+            if let (Mass::Unknown, Some((&(support, total), _))) = (found, iproduct!(&totals, &again).find(stays)) {
+                found = Mass::Constant(support, total);
+            }
+        }
+        found
+    }
+
+    /// Each column as the outcome, with the others as in a row. Censored rows have no density, so several are tried.
+    fn cases(&self) -> Vec<(usize, bool, usize)> {
+        let inputs = &self.sample.inputs[..self.sample.inputs.len().min(MOST_COLUMNS)];
+        let mut cases = Vec::new();
+        for (column, input) in inputs.iter().enumerate().filter(|(_, input)| !self.sample.groups.divides_by(input.name))
+        {
+            let others = inputs.iter().filter(|other| other.name != input.name).take(2);
+            let extremes = others.filter_map(|other| other.values.iter().position_minmax().into_option());
+            let rows = extremes.flat_map(|(least, most)| [most, least]).pad_using(1, |_| 0).unique().collect_vec();
+            let (low, high) = extent(&input.values);
+            let is_whole = input.values.iter().all(|x| x.fract() == 0.0) && 21.0 * (high - low) < MOST_TERMS;
+            let kinds = [true, false].into_iter().filter(|&is_discrete| is_whole || !is_discrete);
+            cases.extend(iproduct!(kinds, rows).map(|(is_discrete, row)| (column, is_discrete, row)));
+        }
+        cases
+    }
+
+    /// The total over each likely range that holds the data, the widest first.
+    fn totals(&self, column: usize, is_discrete: bool, row: usize, point: &[f64]) -> Vec<(Support, f64)> {
+        let values = self.sample.inputs[column].values.iter().copied().sorted_by(f64::total_cmp).collect_vec();
+        let (low, high) = (values[0], values[values.len() - 1]);
+        let spread = if high > low { high - low } else { low.abs().max(1.0) };
+        let numbers = postorder([&self.sample.model]).into_iter().filter_map(|part| Some(part.as_number()?.to_f64()));
+        let beside =
+            self.sample.inputs.iter().enumerate().filter(|(k, _)| *k != column).map(|(_, other)| other.values[row]);
+        let marks = numbers.flat_map(|x| [x, -x]).chain(beside).chain(point.iter().copied()).collect_vec();
+        let ends = |side: f64, last: f64| {
+            let is_outside = |x: &f64| side * (x - last) >= 0.0;
+            let nearest = marks.iter().copied().filter(is_outside).sorted_by(|a, b| (side * a).total_cmp(&(side * b)));
+            let usual = [0.0, 1.0, -1.0, PI, -PI, TAU].into_iter().filter(is_outside);
+            [side * f64::INFINITY].into_iter().chain(usual).chain(nearest.dedup().take(MOST_ENDS)).collect_vec()
+        };
+        let (lows, highs) = (ends(-1.0, low), ends(1.0, high));
+        let nodes = if is_discrete {
+            let reach = 10.0 * spread + 50.0;
+            (0..=(high - low + 2.0 * reach) as usize).map(|k| (low - reach.floor() + k as f64, 1.0)).collect_vec()
+        } else {
+            let quantiles = (0..=PIECES).map(|k| values[k * (values.len() - 1) / PIECES]);
+            let inside = point.iter().copied().filter(|x| (low..high).contains(x)).take(PIECES);
+            let cuts =
+                quantiles.chain(inside).chain([low - spread, high + spread]).chain(lows.iter().chain(&highs).copied());
+            cuts.sorted_by(f64::total_cmp).dedup().tuple_windows().flat_map(|(a, b)| rule(a, b, spread)).collect_vec()
+        };
+        let places = nodes.iter().map(|node| node.0).collect_vec();
+        let moved = self.sample.moved(&vec![row; nodes.len()], &[(self.sample.inputs[column].name, &places)]);
+        let heights = moved.evaluate(&self.density, point).remove(0);
+        let total = |[from, to]: [f64; 2]| {
+            let within =
+                nodes.iter().zip(&heights).filter(|((x, _), height)| (from..=to).contains(x) && !height.is_nan());
+            within.map(|((_, weight), height)| weight * height.abs()).sum()
+        };
+        iproduct!(lows, highs).map(|(a, b)| (Support { column, is_discrete, ends: [a, b] }, total([a, b]))).collect()
+    }
+}
+
+/// Nodes and weights strictly between two ends. An infinite one is reached on this `scale`.
+fn rule(a: f64, b: f64, scale: f64) -> impl Iterator<Item = (f64, f64)> {
+    let node = move |k: i32| {
+        let t = f64::from(k) * STEP;
+        let (odds, growth) = ((PI * t.sinh()).exp(), STEP * PI * t.cosh());
+        match (a.is_finite(), b.is_finite()) {
+            (true, false) => (a + scale * odds, scale * odds * growth),
+            (false, _) => (b - scale * odds, scale * odds * growth),
+            _ => (a + (b - a) * odds / (1.0 + odds), (b - a) * odds / (1.0 + odds).powi(2) * growth),
+        }
+    };
+    (-NODES..=NODES).map(node).filter(move |&(x, _)| a < x && x < b)
+}

@@ -1,0 +1,176 @@
+//! Maximum likelihood, from the density of one row.
+
+mod logarithm;
+mod mass;
+mod start;
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use nalgebra::DMatrix;
+
+use logarithm::{Logarithm, logarithm};
+use mass::Scale;
+pub use mass::{Mass, Support};
+
+use super::periodogram::extent;
+use super::{Estimate, Fit, Regression, Residuals, Route, Start, Uncertainty, profile};
+use crate::calculus::derivative;
+use crate::diagnostic::{Error, Result, interrupt};
+use crate::expr::Expr;
+use crate::optimize::constraints::Constraints;
+use crate::optimize::minimize::minimize;
+use crate::optimize::{Problem, Run, Status};
+
+/// Half the 95th percentile of chi-square with one degree of freedom, and with two.
+const RISE: f64 = 1.920_729_410_347_062;
+const RISE_FROM_AN_EDGE: f64 = 2.995_732_273_553_991;
+/// So many of the starts that were found are tried on all the rows.
+const MOST_STARTS: usize = 3;
+
+/// What only a fit by likelihood has.
+#[derive(Clone)]
+pub struct Likelihood {
+    /// Its logarithm at the estimates.
+    pub logarithm: f64,
+    pub mass: Mass,
+    /// Whether the errors are from the scores of the rows, because a kink leaves no Hessian.
+    pub by_scores: bool,
+}
+
+pub(super) fn fit(mut regression: Regression, constraints: Arc<Constraints>, given: &[Option<f64>]) -> Result<Fit> {
+    let is_bound = |gap: &Expr| as_bound(&regression, gap).is_some();
+    let Logarithm { value: log, nonnegative, edges } = logarithm(&regression.model, &regression.parameters, &is_bound)?;
+    let mut on_edge = Vec::new();
+    for (k, gap) in edges.iter().chain(&nonnegative).enumerate() {
+        let Some((j, slope, rest)) = as_bound(&regression, gap) else { continue };
+        let roots = regression.evaluate(&regression.compile(&[-rest / &slope])?, &vec![0.0; given.len()]).remove(0);
+        let (lower, upper) = if slope.has_minus_sign() {
+            (f64::NEG_INFINITY, extent(&roots).0)
+        } else {
+            (extent(&roots).1, f64::INFINITY)
+        };
+        regression.bounds.restrict(j, lower, upper, || regression.parameters[j].to_string())?;
+        on_edge.extend(
+            (k < edges.len() && regression.varies(gap)).then_some((j, if lower.is_finite() { lower } else { upper })),
+        );
+    }
+    let objective = negative_log_likelihood(&regression, &log)?;
+    let mut problem = regression.problem(&objective)?;
+    if constraints.has_equation() || !constraints.blocks.is_empty() {
+        problem.constraints = constraints;
+        problem = if problem.constraints.blocks.is_empty() { problem } else { problem.by_multipliers()? };
+    }
+    let (run, start) = maximize(&regression, &log, &problem, given)?;
+    interrupt::check()?;
+
+    let values = run.point().to_vec();
+    let by_scores = problem.objective.has_kinks() && has_kink_in_rows(&regression, &log);
+    let information = match by_scores {
+        true => Some(outer_product_of_scores(&regression, &log, &values)?),
+        false => problem.objective.hessian(&values).map(|hessian| hessian.into_dense()),
+    };
+    let information = information.filter(|_| run.status().is_stationary());
+    let uncertainty = Uncertainty::of_information(information, run.problem(), &values, regression.rows());
+    let mass = Scale::new(&regression.sample(start::ROWS, 0))?.weigh(&values);
+    let likelihood = Some(Likelihood { logarithm: -run.f(), mass, by_scores });
+    let mut estimate = Estimate { likelihood, ..Estimate::new(regression, values, uncertainty, Residuals::TooFew) };
+    if run.status().is_stationary() {
+        let (regression, values) = (&estimate.regression, &estimate.values);
+        let is_inside = (0..values.len()).all(|j| !problem.bounds.touches(j, values[j]));
+        let is_sampled = regression.rows() > profile::MOST_ROWS && is_inside && problem.form().is_none();
+        let sample =
+            is_sampled.then(|| tilted(&regression.sample(profile::SAMPLED_ROWS, 0), &log, values)).transpose()?;
+        // The distance from an edge of the support to the nearest row is exponential, and not normal.
+        let rise = |j: usize| if on_edge.contains(&(j, values[j])) { RISE_FROM_AN_EDGE } else { RISE };
+        estimate.profiles = profile::intervals(&run, &estimate, rise, sample);
+    }
+    interrupt::check()?;
+    Ok(Fit { route: Route::of(&run), estimate, run, objective, start })
+}
+
+/// For a formula that is a number times one parameter, plus a rest without any: which one, that number, and the rest.
+fn as_bound(regression: &Regression, gap: &Expr) -> Option<(usize, Expr, Expr)> {
+    let (j, &parameter) =
+        regression.parameters.iter().enumerate().filter(|(_, p)| gap.depends_on(**p)).exactly_one().ok()?;
+    let slope =
+        derivative(gap, &parameter.into()).ok().filter(|slope| slope.as_number().is_some() && !slope.is_zero())?;
+    Some((j, slope, gap.replace(parameter, &Expr::zero())))
+}
+
+/// The terms without parameters are added up once.
+fn negative_log_likelihood(regression: &Regression, log: &Expr) -> Result<Expr> {
+    let has_parameter = |term: &Expr| regression.parameters.iter().any(|&parameter| term.depends_on(parameter));
+    let (varying, fixed): (Vec<_>, Vec<_>) = log.terms().iter().cloned().partition(has_parameter);
+    let anywhere = vec![0.0; regression.parameters.len()];
+    let constants = regression.evaluate(&regression.compile(&[Expr::sum(fixed)])?, &anywhere).remove(0);
+    interrupt::check()?;
+    match constants.iter().position(|constant| !constant.is_finite()) {
+        Some(row) => Err(impossible(regression, row, "")),
+        None => Ok(regression.total(&-Expr::sum(varying))? - Expr::float(constants.iter().sum())),
+    }
+}
+
+fn impossible(regression: &Regression, row: usize, when: &str) -> Error {
+    let cells = regression.inputs.iter().map(|input| format!("{} = {}", input.name, input.values[row])).join(", ");
+    Error::new(format!("the density is not a positive number in the row where {cells}{when}"))
+        .hint("leave such rows out, as in `on d[x > 0]`, or give a start with `from`")
+}
+
+/// From the given start if that leads to a maximum, and otherwise from the best that is found.
+fn maximize(regression: &Regression, log: &Expr, problem: &Problem, given: &[Option<f64>]) -> Result<(Run, Start)> {
+    let best_of = |starts: Vec<Vec<f64>>| {
+        let mut runs =
+            starts.into_iter().filter_map(|start| minimize(problem.clone(), &start, None).ok()).take(MOST_STARTS);
+        let first = runs.next()?;
+        let is_found = |run: &Run| run.status().is_stationary();
+        Some(if is_found(&first) { first } else { runs.find(|run| run.status() == Status::Minimum).unwrap_or(first) })
+    };
+    let is_given = given.iter().any(Option::is_some);
+    let asked = match given.iter().copied().collect::<Option<Vec<_>>>() {
+        Some(start) => best_of(vec![start]),
+        None if is_given => best_of(start::search(regression, log, given, true)?),
+        None => None,
+    };
+    if let Some(run) = asked.clone().filter(|run| run.status() == Status::Minimum) {
+        return Ok((run, Start::Given));
+    }
+    let found = best_of(start::search(regression, log, given, false)?);
+    interrupt::check()?;
+    match (asked, found) {
+        (Some(asked), found) if found.as_ref().is_none_or(|run| run.status() != Status::Minimum) => {
+            Ok((asked, Start::Given))
+        }
+        (_, Some(found)) => Ok((found, if is_given { Start::Replaced } else { Start::Found })),
+        _ => {
+            let mut point = given.iter().map(|value| value.unwrap_or(0.5)).collect_vec();
+            regression.bounds.project(&mut point);
+            let logs = regression.evaluate(&regression.compile(std::slice::from_ref(log))?, &point).remove(0);
+            let row = logs.iter().position(|log| !log.is_finite()).unwrap_or(0);
+            Err(impossible(regression, row, ", and no start was found that suits every row"))
+        }
+    }
+}
+
+/// Whether the likelihood has a kink wherever a parameter passes a row, as that of `exp(-|x - m|)` has.
+fn has_kink_in_rows(regression: &Regression, log: &Expr) -> bool {
+    log.has_part(|part| {
+        let has_parameter = regression.parameters.iter().any(|&parameter| part.depends_on(parameter));
+        part.called().is_some_and(|function| !function.is_smooth()) && has_parameter && regression.varies(part)
+    })
+}
+
+/// The estimate of the information by Berndt, Hall, Hall and Hausman (1974).
+fn outer_product_of_scores(regression: &Regression, log: &Expr, point: &[f64]) -> Result<DMatrix<f64>> {
+    let scores: Vec<Expr> = regression.parameters.iter().map(|&p| derivative(log, &p.into())).try_collect()?;
+    let scores = regression.evaluate(&regression.compile(&scores)?, point);
+    Ok(crate::linalg::gram(&scores.iter().map(Vec::as_slice).collect_vec()))
+}
+
+/// The objective on a sample, less the plane that makes it level at `point`.
+fn tilted(sample: &Regression, log: &Expr, point: &[f64]) -> Result<Problem> {
+    let objective = negative_log_likelihood(sample, log)?;
+    let gradient = sample.problem(&objective)?.value_and_gradient(point).1;
+    let plane = sample.parameters.iter().zip(gradient).map(|(&parameter, slope)| Expr::float(slope) * parameter);
+    sample.problem(&(objective - Expr::sum(plane)))
+}
