@@ -207,7 +207,7 @@ functions! {
     Erfc => Row::new("erfc", "the complementary error function", Unary(libm::erfc), &["-2*exp(-u^2)/sqrt(pi)"])
         .equals("1 - erf(u)").sign(Sign::POSITIVE).monotonic(pxfm::f_erfc),
     Erfcx => Row::new("erfcx", "exp(u^2)*erfc(u), which does not underflow", Unary(pxfm::f_erfcx), &["2*u*erfcx(u) - 2/sqrt(pi)"])
-        .equals("exp(u^2)*erfc(u)").sign(Sign::POSITIVE),
+        .equals("exp(u^2)*erfc(u)").sign(Sign::POSITIVE).monotonic(pxfm::f_erfcx),
     NormalPdf => Row::new("normal_pdf", "the standard normal density; also normal_pdf(x, mean, sd)", Unary(special::normal_pdf), &["-u*normal_pdf(u)"])
         .equals("exp(-u^2/2)/sqrt(2*pi)").even().sign(Sign::POSITIVE),
     NormalCdf => Row::new("normal_cdf", "its integral up to u; also normal_cdf(x, mean, sd)", Unary(special::normal_cdf), &["normal_pdf(u)"])

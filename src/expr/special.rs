@@ -60,10 +60,11 @@ pub fn polygamma(n: f64, x: f64) -> f64 {
 pub fn binomial(n: f64, k: f64) -> f64 {
     if is_pole(n + 1.0) || n.is_nan() {
         return f64::NAN;
-    } else if is_pole(k + 1.0) || is_pole(n - k + 1.0) {
-        return 0.0;
     }
     let is_whole = n == n.floor() && k == k.floor();
+    if is_pole(k + 1.0) || is_pole(n - k + 1.0) && (is_whole || k != k.floor()) {
+        return 0.0;
+    }
     let factors = if is_whole { k.min(n - k) } else { k };
     if factors == factors.floor() && factors <= MOST_FACTORS {
         let product = (0..factors as u32).map(f64::from).fold(1.0, |product, j| product * ((n - j) / (j + 1.0)));

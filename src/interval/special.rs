@@ -6,7 +6,7 @@ use super::Interval;
 use crate::expr::{Function, special};
 
 /// Bounds the error of the functions that are not correctly rounded: relative for `polygamma`, and otherwise absolute.
-/// It is some twenty times the largest that was measured against mpmath.
+/// It is some fifty times the largest that was measured against mpmath.
 const ERROR: f64 = 1e-13;
 /// That bound was measured up to this order.
 const HIGHEST_ORDER: i64 = 100;

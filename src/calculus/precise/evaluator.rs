@@ -17,8 +17,6 @@ const CHEAP_BITS: usize = 384;
 const USUAL_BITS: usize = 192;
 /// What is trusted of a floating-point number that came out of a run or a fit: twelve digits.
 const FLOAT_BITS: f64 = 40.0;
-/// What is trusted of a function that the table gives only in floating point.
-const TABLE_BITS: f64 = 44.0;
 
 /// The values of the parts that depend on the index of a fold under way, or without an index, on the point alone.
 struct Scope {
@@ -137,36 +135,18 @@ impl Evaluator {
             Function::Abs => Ok(u.abs()),
             Function::Sign => Ok(Real::exact(arithmetic.sign(u)? as i8)),
             _ if function.is_operator() => truth(function.holds_for(arithmetic.sign(&arithmetic.sub(u, &values[1])?)?)),
-            _ => self.by_reduction(expr, function, args, &values),
+            _ => self.by_reduction(expr, function, args),
         }
     }
 
-    fn by_reduction(&mut self, call: &Expr, function: Function, args: &[Expr], values: &[Real]) -> Found {
+    fn by_reduction(&mut self, call: &Expr, function: Function, args: &[Expr]) -> Found {
         let reduce = || Reduction { domain: function.domain(args), value: function.reduction(args) };
         match self.reductions.entry(call.clone()).or_insert_with(reduce).clone() {
             Reduction { domain: Some(domain), .. } if !self.holds(&domain)? => Err(Gap::Undefined),
-            // `lgamma` has a value where `gamma` overflows, and `binomial` where a `gamma` in it has a pole.
-            _ if matches!(function, Function::Lgamma | Function::Binomial) => self.by_table(function, values),
-            Reduction { value: Some(value), .. } => self.value(&value),
-            _ => self.by_table(function, values),
+            Reduction { value: Some(value), .. } if function != Function::Binomial => self.value(&value),
+            // The special functions exist only in floating point, to which callers turn as they do for a long sum.
+            _ => Err(Gap::TooLong),
         }
-    }
-
-    /// In floating point. Each argument is also moved by its error, which tells how much is lost near a zero or a pole.
-    fn by_table(&mut self, function: Function, values: &[Real]) -> Found {
-        let floats: Vec<f64> = values.iter().map(Real::to_f64).collect();
-        let value = function.row().numeric.apply(&floats);
-        let mut error = value.abs() * (-TABLE_BITS).exp2() + f64::MIN_POSITIVE;
-        for (k, real) in values.iter().enumerate().filter(|(_, real)| !matches!(real, Real::Exact(n) if n.is_int())) {
-            let shift = real.radius().exp2() + 4.0 * f64::EPSILON * floats[k].abs();
-            let mut moved = floats.clone();
-            moved[k] += shift;
-            error += 2.0 * (function.row().numeric.apply(&moved) - value).abs();
-        }
-        if !error.is_finite() {
-            return Err(Gap::Unresolved);
-        }
-        self.arithmetic.blur(&self.arithmetic.float(value, None)?, error.log2())
     }
 
     fn whole(&mut self, expr: &Expr) -> Found<i64> {

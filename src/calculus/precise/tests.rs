@@ -16,7 +16,7 @@ fn every_function_matches_its_floating_point_row() {
             match evaluate(&Expr::call(function, args), &point) {
                 Ok(value) => assert!((value - expected).abs() <= 1e-14 * expected.abs(), "{function:?} {start}"),
                 // A special function has only the precision of its row.
-                Err(Gap::Unresolved) if (Function::Gamma..=Function::Voigt).contains(&function) => {}
+                Err(Gap::TooLong) if (Function::Gamma..=Function::Voigt).contains(&function) => {}
                 Err(gap) => assert!(gap == Gap::Undefined && expected.is_nan(), "{function:?} {start}"),
             }
         }

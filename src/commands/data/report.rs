@@ -64,7 +64,7 @@ pub(super) fn report(
         .field("notes", Json::list(warnings.clone()))
         .line(title.faint(format!("  on {} of {}", count(regression.rows(), "row"), regression.source)))
         .table(shown(estimate));
-    output = quality(estimate).into_iter().chain(criteria(estimate)).fold(output, Output::line);
+    output = quality(estimate).into_iter().chain(criteria(estimate).filter(|_| run.status().is_stationary())).fold(output, Output::line);
     let standings = run.standings();
     if !standings.is_empty() {
         output = output.field("constraints", runs::constraints::json(&standings));

@@ -10,7 +10,7 @@ use crate::calculus::{is_undefined, tidy};
 use crate::diagnostic::stack::deeper;
 use crate::diagnostic::{Result, interrupt};
 use crate::eval::Formulas;
-use crate::expr::{Expr, Function, Node, Number, Signature, Symbol};
+use crate::expr::{Expr, Function, Node, Number, Signature, Symbol, cancel};
 use crate::optimize::vector::scattered;
 
 /// The most values of one column at which a limit is sought, and the most signs that one may depend on.
@@ -55,7 +55,7 @@ fn singular_places<'a>(model: &Expr, inputs: &'a [Series]) -> Result<Vec<(&'a Se
         let gaps = formula.at_rows(&generic, &columns.iter().map(|column| &column.values[..]).collect_vec()).remove(0);
         for column in columns {
             let zeros = gaps.iter().zip(column.values.iter()).filter(|(gap, _)| **gap == 0.0).map(|(_, x)| x + 0.0);
-            let is_exact = |x: &f64| tidy(&gap.replace(column.name, &Number::decimal(*x).into())).is_zero();
+            let is_exact = |x: &f64| cancel(&gap.replace(column.name, &Number::decimal(*x).into())).is_ok_and(|gap| gap.is_zero());
             let values = zeros.unique_by(|x| x.to_bits()).take(MOST_PLACES).filter(is_exact);
             places.extend(values.map(|x| (column, x)));
         }
@@ -162,7 +162,7 @@ impl Approach {
             }
             _ if infinite.is_empty() => match formula.with_children(finite) {
                 value if is_undefined(&value) => return Err(Obstacle::Indeterminate),
-                value => Finite(value),
+                value => Finite(cancel(&value).unwrap_or(value)),
             },
             (Node::Add(_), _) if infinite.iter().all_equal() => Infinite { is_positive: infinite[0] },
             (Node::Mul(_), _) if !finite.iter().any(Expr::is_zero) => {

@@ -52,7 +52,7 @@ impl Text {
             Layout::Power(parts) => parts.iter().map(|part| self.within(part, Level::Atom)).join("^"),
             Layout::Root(radicand) => format!("sqrt({})", self.spell(radicand)),
             Layout::Call(function, args) if function == "factorial" && args.len() == 1 => match &args[0] {
-                Layout::Name(_) | Layout::Number(_) => self.within(&args[0], Level::Atom) + "!",
+                Layout::Name(_) | Layout::Number(_) | Layout::Spelled(..) => self.within(&args[0], Level::Atom) + "!",
                 operand => format!("({})!", self.spell(operand)),
             },
             Layout::Call(function, args) => format!("{function}({})", self.list(args)),

@@ -120,7 +120,9 @@ fn linearized(posed: &Regression, equation: &Equation, point: Option<&[f64]>) ->
     let level = feet.iter().fold(level, |level, feet| zip(&level, &feet.distances, |level, distance| level - distance));
     let observed = series("fit.observed".into(), level.into());
     let sigma = equation.is_absolute.then(|| series("fit.sigma".into(), vec![1.0; equation.rows()].into()));
-    let model = gap / variance.sqrt() + observed.name;
+    let level = series("fit.level".into(), observed.values.clone());
+    let model = gap / variance.sqrt() + level.name;
+    auxiliary.push(level);
     Ok(Regression { model, inputs, auxiliary, observed, sigma, form: Form::Explicit, ..posed.clone() })
 }
 

@@ -73,7 +73,7 @@ pub(super) fn fit(mut regression: Regression, constraints: Arc<Constraints>, giv
     let information = information.filter(|_| run.status().is_stationary());
     let uncertainty = Uncertainty::of_information(information, run.problem(), &values, regression.rows());
     let mass = Scale::new(&regression.sample(start::ROWS, 0))?.weigh(&values);
-    let likelihood = Some(Likelihood { logarithm: -run.f(), mass, by_scores });
+    let likelihood = Some(Likelihood { logarithm: 0.0 - run.f(), mass, by_scores });
     let mut estimate = Estimate { likelihood, ..Estimate::new(regression, values, uncertainty, Residuals::TooFew) };
     if run.status().is_stationary() {
         let (regression, values) = (&estimate.regression, &estimate.values);
