@@ -7,7 +7,7 @@ use itertools::Itertools;
 use crate::diagnostic::{Error, Result};
 use crate::expr::{Expr, Shape, Signature, Substitution, Symbol, Value};
 use crate::fail;
-use crate::optimize::fit::{Estimate, Form};
+use crate::optimize::fit::{Estimate, Family, Form};
 
 #[derive(Clone)]
 pub struct Fitted {
@@ -89,7 +89,7 @@ impl Fitted {
     /// The value of `fit.NAME`.
     pub fn member(&self, name: &str) -> Result<Value> {
         let (estimate, count) = (&*self.estimate, self.parameters().len());
-        let of_family = |family: &crate::optimize::fit::Family| -> Option<Vec<Value>> {
+        let of_family = |family: &Family| -> Option<Vec<Value>> {
             family.members.iter().map(|&(_, member)| self.about(name, family.name.name(), member)).collect()
         };
         let criteria = || {
@@ -115,9 +115,9 @@ impl Fitted {
             "r2" if estimate.equation.is_some() && estimate.r_squared().is_nan() => {
                 fail!("a fit of distances has no `r2`")
             }
-            "aic" => Expr::float(criteria()?[0]).into(),
-            "bic" => Expr::float(criteria()?[1]).into(),
-            "loglik" => criteria().map(|_| Expr::float(estimate.log_likelihood().unwrap_or(f64::NAN)))?.into(),
+            "aic" => Expr::float(criteria()?.aic).into(),
+            "bic" => Expr::float(criteria()?.bic).into(),
+            "loglik" => Expr::float(criteria()?.log_likelihood).into(),
             "rss" => Expr::float(estimate.uncertainty.rss).into(),
             "dof" => Expr::from(estimate.uncertainty.freedom).into(),
             "rows" => Expr::from(estimate.regression.rows()).into(),

@@ -1,5 +1,10 @@
 //! `fit`, against hand calculations and data with known parameters.
 
+mod coverage;
+mod kinds;
+mod likelihood;
+mod special;
+
 use serde_json::{Value, json};
 
 use crate::support::{Outcome, Script, near, numbers, run};

@@ -68,12 +68,15 @@ pub(super) fn panel(estimate: &Estimate, view: &View) -> Result<Panel> {
     Ok(Panel::new(x, y, vec![bars, outline, model]))
 }
 
-/// Bins of the width of Freedman and Diaconis (1981), or of Sturges if that is less, with an area of 1 in all.
+/// Bins of the width of Freedman and Diaconis (1981), within the usual limits on their count, with an area of 1.
 fn bars(sorted: &[f64], support: Support) -> Series {
     let (n, low, high) = (sorted.len() as f64, quantile(sorted, 0.0), quantile(sorted, 1.0));
     let range = if high > low { high - low } else { low.abs().max(1.0) };
     let by_spread = 2.0 * (quantile(sorted, 0.75) - quantile(sorted, 0.25)) / n.cbrt();
-    let count = (range / by_spread).clamp(n.log2() + 1.0, MOST_BINS.min(2.0 * n.sqrt()).max(n.log2() + 1.0)).ceil();
+    let count = (range / by_spread)
+        .max(n.sqrt())
+        .clamp(n.log2() + 1.0, MOST_BINS.min(2.0 * n.sqrt()).max(n.log2() + 1.0))
+        .ceil();
     let (first, width, count) = if support.is_discrete {
         let width = if range < MOST_BINS / 2.0 { 1.0 } else { (range / count).ceil() };
         (low - 0.5, width, ((high - low + 1.0) / width).ceil())

@@ -108,7 +108,9 @@ fn explicit(fitted: &Fitted, view: &View) -> Result<Vec<Panel>> {
     let x = view.horizontal(name, Scale::Linear)?.or_around(coordinates(&series, 0), 0.02);
     let along = x.scale.spread(x.range.unwrap_or_default(), CURVE_POINTS / groups.len().min(4));
     let response = fitted.response.replace('`', "");
-    let heights = coordinates(&series, 1).chain(predicted.iter().copied());
+    let reach =
+        estimate.noise().filter(|_| groups.len() == 1 && input.is_some()).map_or(0.0, |noise| 2.5 * noise.max(0.0));
+    let heights = coordinates(&series, 1).chain(predicted.iter().flat_map(|y| [y - reach, y + reach]));
     let y = view.vertical(&response, Scale::Linear)?.labelled(&response).or_around(heights, 0.08);
     for group in groups.iter().filter(|_| input.is_some()) {
         series.extend(curve(estimate, group, &along)?);
@@ -175,15 +177,11 @@ fn implicit(estimate: &Estimate, view: &View) -> Result<Vec<Panel>> {
     let mut series = groups.iter().flat_map(|group| group.data([&across.values, &up.values], errors)).collect_vec();
     let x = view.horizontal(across.name.name(), Scale::Linear)?.or_around(coordinates(&series, 0), 0.15);
     let y = view.vertical(up.name.name(), Scale::Linear)?.or_around(coordinates(&series, 1), 0.15);
-    // With true angles the axes are widened, so the grid reaches past them.
-    let true_angles = !estimate.uncertainty.is_absolute && [&x, &y].iter().all(|axis| axis.scale == Scale::Linear);
+    // Distances that treat both columns alike are drawn so, unless that would leave a sliver.
     let [width, height] = [&x, &y].map(|axis| axis.range.map_or(1.0, |[low, high]| high - low));
-    let true_angles = true_angles && (0.2..5.0).contains(&(width / height));
-    let grid = |axis: &Axis, span: f64| {
-        let share = if true_angles { width.max(height) / span - 0.4 } else { 0.0 };
-        axis.scale.spread(axis.scale.widen(axis.range.unwrap_or_default(), share), SIDE)
-    };
-    let (xs, ys) = (grid(&x, width), grid(&y, height));
+    let is_linear = x.scale == Scale::Linear && y.scale == Scale::Linear;
+    let true_angles = is_linear && errors[0] == errors[1] && (0.2..5.0).contains(&(width / height));
+    let [xs, ys] = [&x, &y].map(|axis| axis.scale.spread(axis.range.unwrap_or_default(), SIDE));
     let (heights, places): (Vec<f64>, Vec<f64>) = iproduct!(ys.iter().copied(), xs.iter().copied()).unzip();
     let mut boundaries = Vec::new();
     for group in &groups {

@@ -6,7 +6,7 @@ use nalgebra::DMatrix;
 use crate::commands::runs;
 use crate::diagnostic::digits::{DIGITS, number, rounded};
 use crate::expr::Value;
-use crate::optimize::fit::{Estimate, Fit, Likelihood, Mass, Parameter, Residuals, Start};
+use crate::optimize::fit::{Criteria, Estimate, Fit, Likelihood, Mass, Parameter, Residuals, Start};
 use crate::optimize::{Evidence, Sense, Status};
 use crate::output::{Cell, Json, Math, Output, Table, Text, count};
 
@@ -40,6 +40,7 @@ pub(super) fn report(
     let rows = |matrix: DMatrix<f64>| Json::list(matrix.row_iter().map(|row| row.iter().copied().collect_vec()));
     let warnings = remarks.into_iter().chain(warnings(estimate, &undetermined, *start)).collect_vec();
     let title = Text::new().math(echo);
+    let criteria = estimate.criteria();
     let of_squares = |x: f64| estimate.likelihood.is_none().then_some(x);
     let mut output = Output::new("fit")
         .field("params", Json::object(params))
@@ -54,9 +55,9 @@ pub(super) fn report(
         .field("dof", uncertainty.freedom)
         .field("sd", of_squares(uncertainty.residual_deviation()))
         .field("chi2", estimate.chi_square())
-        .field("loglik", estimate.log_likelihood())
-        .field("aic", estimate.criteria().map(|[aic, _]| aic))
-        .field("bic", estimate.criteria().map(|[_, bic]| bic))
+        .field("loglik", criteria.map(|criteria| criteria.log_likelihood))
+        .field("aic", criteria.map(|criteria| criteria.aic))
+        .field("bic", criteria.map(|criteria| criteria.bic))
         .field("p_value", estimate.p_value())
         .field("covariance", rows(estimate.covariance()))
         .field("correlation", rows(estimate.correlation()))
@@ -64,7 +65,10 @@ pub(super) fn report(
         .field("notes", Json::list(warnings.clone()))
         .line(title.faint(format!("  on {} of {}", count(regression.rows(), "row"), regression.source)))
         .table(shown(estimate));
-    output = quality(estimate).into_iter().chain(criteria(estimate).filter(|_| run.status().is_stationary())).fold(output, Output::line);
+    output = quality(estimate)
+        .into_iter()
+        .chain(criteria.and_then(|criteria| compared_by(fit, criteria)))
+        .fold(output, Output::line);
     let standings = run.standings();
     if !standings.is_empty() {
         output = output.field("constraints", runs::constraints::json(&standings));
@@ -119,10 +123,11 @@ fn cells(&Parameter { name, value, error, interval, profile }: &Parameter) -> [C
 }
 
 /// Only their differences mean anything, so they keep their decimals however large they are.
-fn criteria(estimate: &Estimate) -> Option<String> {
-    let [aic, bic] = estimate.criteria().filter(|[aic, _]| aic.is_finite() && estimate.uncertainty.freedom > 0)?;
-    let own = estimate.likelihood.iter().map(|likelihood| format!("log-likelihood {:.3}, ", likelihood.logarithm));
-    Some(format!("{}AIC {aic:.2}, BIC {bic:.2}", own.format("")))
+fn compared_by(Fit { estimate, run, .. }: &Fit, Criteria { log_likelihood, aic, bic }: Criteria) -> Option<String> {
+    let own =
+        estimate.likelihood.as_ref().map_or_else(String::new, |_| format!("log-likelihood {log_likelihood:.3}, "));
+    let has_meaning = run.status().is_stationary() && aic.is_finite() && estimate.uncertainty.freedom > 0;
+    has_meaning.then(|| format!("{own}AIC {aic:.2}, BIC {bic:.2}"))
 }
 
 fn quality(estimate: &Estimate) -> Option<String> {

@@ -39,6 +39,14 @@ pub struct Parameter {
     pub profile: [f64; 2],
 }
 
+/// What models are compared by: the information criteria of Akaike and of Schwarz.
+#[derive(Clone, Copy)]
+pub struct Criteria {
+    pub log_likelihood: f64,
+    pub aic: f64,
+    pub bic: f64,
+}
+
 impl Estimate {
     pub(super) fn new(
         regression: Regression,
@@ -118,7 +126,7 @@ impl Estimate {
     }
 
     /// For least squares, that of normal noise. A robust loss has none.
-    pub fn log_likelihood(&self) -> Option<f64> {
+    fn log_likelihood(&self) -> Option<f64> {
         if let Some(likelihood) = &self.likelihood {
             return Some(likelihood.logarithm);
         }
@@ -135,11 +143,13 @@ impl Estimate {
         self.robust.is_none().then(|| -deviance() / 2.0)
     }
 
-    /// Akaike's and Schwarz's. The size of the noise counts as a parameter if it was estimated.
-    pub fn criteria(&self) -> Option<[f64; 2]> {
+    /// The size of the noise counts as a parameter if it was estimated.
+    pub fn criteria(&self) -> Option<Criteria> {
         let count = (self.uncertainty.rank + usize::from(!self.uncertainty.is_absolute)) as f64;
-        let deviance = -2.0 * self.log_likelihood()?;
-        Some([2.0, (self.regression.rows() as f64).ln()].map(|penalty| deviance + penalty * count))
+        let log_likelihood = self.log_likelihood()?;
+        let [aic, bic] =
+            [2.0, (self.regression.rows() as f64).ln()].map(|penalty| penalty * count - 2.0 * log_likelihood);
+        Some(Criteria { log_likelihood, aic, bic })
     }
 
     /// The model in each row.

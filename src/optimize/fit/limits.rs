@@ -55,7 +55,8 @@ fn singular_places<'a>(model: &Expr, inputs: &'a [Series]) -> Result<Vec<(&'a Se
         let gaps = formula.at_rows(&generic, &columns.iter().map(|column| &column.values[..]).collect_vec()).remove(0);
         for column in columns {
             let zeros = gaps.iter().zip(column.values.iter()).filter(|(gap, _)| **gap == 0.0).map(|(_, x)| x + 0.0);
-            let is_exact = |x: &f64| cancel(&gap.replace(column.name, &Number::decimal(*x).into())).is_ok_and(|gap| gap.is_zero());
+            let is_exact =
+                |x: &f64| cancel(&gap.replace(column.name, &Number::decimal(*x).into())).is_ok_and(|gap| gap.is_zero());
             let values = zeros.unique_by(|x| x.to_bits()).take(MOST_PLACES).filter(is_exact);
             places.extend(values.map(|x| (column, x)));
         }

@@ -24,7 +24,7 @@ mod symmetry;
 mod uncertainty;
 mod units;
 
-pub use estimate::{Estimate, Parameter};
+pub use estimate::{Criteria, Estimate, Parameter};
 pub use groups::{Family, Groups, partition};
 pub use implicit::Equation;
 pub use likelihood::{Likelihood, Mass, Support};
@@ -41,7 +41,7 @@ use itertools::Itertools;
 use units::Units;
 
 use super::constraints::Constraints;
-use super::methods::{Choice, trust};
+use super::methods::{Choice, lm, trust};
 use super::{Evidence, Problem, Run, Verdict};
 use crate::diagnostic::{Result, interrupt};
 use crate::expr::Expr;
@@ -199,6 +199,11 @@ fn profiles(run: &Run, estimate: &Estimate, curvature: f64) -> Result<Vec<[f64; 
         sample.problem(&sample.sum_of_squares()?)
     });
     Ok(profile::intervals(run, estimate, |_| rise, sample.transpose()?))
+}
+
+/// For descents that need no verdict.
+fn descent_method(problem: &Problem) -> Choice {
+    Choice::new(if problem.objective.squares().is_some() { &lm::RECIPE } else { &trust::RECIPE })
 }
 
 impl Fit {

@@ -4,11 +4,10 @@
 use itertools::Itertools;
 use nalgebra::DMatrix;
 
-use super::Estimate;
+use super::{Estimate, Parameter, descent_method};
 use crate::diagnostic::interrupt;
-use crate::optimize::methods::{Choice, lm, trust};
 use crate::optimize::minimize::minimize;
-use crate::optimize::vector::{is_finite, minus, plus, times};
+use crate::optimize::vector::{axis, is_finite, minus, plus, times};
 use crate::optimize::{Problem, Run};
 
 /// With more rows than this, the shape of the objective is taken from a sample of [`SAMPLED_ROWS`].
@@ -41,8 +40,9 @@ pub(super) fn intervals(
     let (least, gradient) = problem.value_and_gradient(centre);
     let noise = problem.noise(centre, least, &gradient);
     let tolerance = if inverse.is_some() { 1e-2 } else { 1e-5 };
-    let mut profile = Profile { problem, centre, least, tolerance, spent: 0 };
-    let interval = |(j, first_order): (usize, super::Parameter)| {
+    let is_on_a_kink = estimate.likelihood.as_ref().is_some_and(|likelihood| likelihood.by_scores);
+    let mut profile = Profile { problem, centre, least, tolerance, is_on_a_kink, spent: 0 };
+    let interval = |(j, first_order): (usize, Parameter)| {
         let half_width = first_order.interval[1] - first_order.value;
         let (rise, trace) = match &inverse {
             _ if first_order.error == f64::INFINITY => return first_order.interval,
@@ -50,7 +50,7 @@ pub(super) fn intervals(
             _ if half_width.is_nan() && problem.bounds.touches(j, centre[j]) => {
                 let slope = run.problem().value_and_gradient(centre).1[j];
                 let step = Some(rise(j) / slope.abs()).filter(|step| step.is_normal()).unwrap_or(1e-3);
-                (rise(j), crate::optimize::vector::axis(centre.len(), j, step))
+                (rise(j), axis(centre.len(), j, step))
             }
             Some(inverse) => (half_width.powi(2) / (2.0 * inverse[(j, j)]), trace(inverse, j, half_width)),
             None => (rise(j), trace(&covariance, j, half_width)),
@@ -77,6 +77,7 @@ struct Profile<'a> {
     least: f64,
     /// How near to 1 the last [`Point::height`] must be, before one more secant step.
     tolerance: f64,
+    is_on_a_kink: bool,
     spent: u64,
 }
 
@@ -157,17 +158,15 @@ impl Profile<'_> {
         let Some((mut f, start)) = usable.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)) else {
             return Some((self.centre.to_vec(), f64::NAN));
         };
-        if self.problem.form().is_some() {
-            let run = minimize(held.by_multipliers().ok()?, &start, None).ok()?;
+        // Constraints and kinks take all that `minimize` can do.
+        let is_constrained = self.problem.form().is_some();
+        if is_constrained || self.is_on_a_kink {
+            let run = minimize(if is_constrained { held.by_multipliers().ok()? } else { held }, &start, None).ok()?;
             self.spent += BUDGET / 2000 + run.t() * run.method().cost();
-            return Some((run.point().to_vec(), if run.status().is_stationary() { run.f() } else { f64::NAN }));
-        } else if held.objective.has_kinks() && held.objective.squares().is_none() && !self.is_smooth() {
-            let run = minimize(held, &start, None).ok()?;
-            self.spent += BUDGET / 2000 + run.t() * run.method().cost();
-            return Some((run.point().to_vec(), run.f()));
+            let is_feasible = !is_constrained || run.status().is_stationary();
+            return Some((run.point().to_vec(), if is_feasible { run.f() } else { f64::NAN }));
         }
-        let recipe = if held.objective.squares().is_some() { &lm::RECIPE } else { &trust::RECIPE };
-        let Ok(mut method) = Choice::new(recipe).begin(&held, &start) else { return Some((start, f)) };
+        let Ok(mut method) = descent_method(&held).begin(&held, &start) else { return Some((start, f)) };
         let mut gain = f64::INFINITY;
         for _ in 0..MOST_STEPS {
             interrupt::check().ok()?;
@@ -182,11 +181,5 @@ impl Profile<'_> {
             }
         }
         Some((method.point().to_vec(), f))
-    }
-
-    /// Whether no kink passes through the estimate. Those of a robust loss only join two smooth pieces.
-    fn is_smooth(&self) -> bool {
-        let switches = self.problem.switches(self.centre);
-        switches.is_none_or(|(levels, _)| levels.iter().all(|level| level.abs() > 1e-9))
     }
 }

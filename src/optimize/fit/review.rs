@@ -2,15 +2,14 @@
 
 use itertools::Itertools;
 
-use super::{Estimate, Regression};
+use super::{Estimate, descent_method};
 use crate::diagnostic::interrupt;
-use crate::optimize::methods::{Choice, lm};
 use crate::optimize::vector::is_finite;
 use crate::optimize::verdict::unbounded_beyond;
 use crate::optimize::{Evidence, Problem, Run, Status, Verdict};
 
 /// Profiles are followed for so many parameters, the least certain first.
-const MOST_PROFILED: usize = 8;
+pub(super) const MOST_PROFILED: usize = 8;
 /// The ratio of one value on a profile to the next, and enough of them to span the digits of floating point.
 const RUNG: f64 = 3.0;
 const RUNGS: usize = 40;
@@ -54,22 +53,9 @@ pub(super) fn review(run: &Run, estimate: &Estimate) -> Option<Verdict> {
     let is_linear = regression.is_linear();
     let doubt = |j: usize| errors[j] / x[j].abs();
     let suspects = (0..x.len()).filter(|&j| !is_linear && x[j] != 0.0);
-    let mut suspects = suspects.k_largest_by(MOST_PROFILED, |&i, &j| doubt(i).total_cmp(&doubt(j)));
-    if let Some((j, end, further)) = suspects.find_map(|j| escape(run, j, regression)) {
-        let name = problem.objective.name(j);
-        let advice = format!("Fit the simpler model that this one tends to, or bound {name}.");
-        return Some(match unbounded_beyond(problem, x, &further) {
-            Some(proved) => {
-                let message = format!("No minimum this way: the fit keeps improving as {name} runs to {end}. {advice}");
-                Verdict { message, ..proved }
-            }
-            None => Verdict::new(
-                Status::Stalled,
-                format!(
-                    "No verdict: the fit is still improving, by less than rounding error, as {name} runs to {end}. {advice}"
-                ),
-            ),
-        });
+    let suspects = suspects.k_largest_by(MOST_PROFILED, |&i, &j| doubt(i).total_cmp(&doubt(j)));
+    if let Some(verdict) = runaway(run, suspects, regression.rounding(), 1e-4 * regression.size().powi(2)) {
+        return Some(verdict);
     }
     if !run.status().is_stationary() && !is_determined {
         return Some(sampled(Status::Degenerate, "The fit is exact, and other values fit as well."));
@@ -83,15 +69,41 @@ pub(super) fn review(run: &Run, estimate: &Estimate) -> Option<Verdict> {
     (run.status() == Status::Degenerate && is_determined && is_settled).then(|| sampled(Status::Minimum, evidence))
 }
 
+/// A verdict if one of the `suspects` runs off. Differences below `rounding` mean nothing, and one above `wall` is no
+/// creeping.
+pub(super) fn runaway(
+    run: &Run,
+    mut suspects: impl Iterator<Item = usize>,
+    rounding: f64,
+    wall: f64,
+) -> Option<Verdict> {
+    let (problem, x) = (run.problem(), run.point());
+    let (j, end, further) = suspects.find_map(|j| escape(run, j, rounding, wall))?;
+    let name = problem.objective.name(j);
+    let advice = format!("Fit the simpler model that this one tends to, or bound {name}.");
+    Some(match unbounded_beyond(problem, x, &further) {
+        Some(proved) => {
+            let message = format!("No minimum this way: the fit keeps improving as {name} runs to {end}. {advice}");
+            Verdict { message, ..proved }
+        }
+        None => Verdict::new(
+            Status::Stalled,
+            format!(
+                "No verdict: the fit is still improving, by less than rounding error, as {name} runs to {end}. {advice}"
+            ),
+        ),
+    })
+}
+
 fn sampled(status: Status, message: &str) -> Verdict {
     Verdict { evidence: Some(Evidence::Sampled), ..Verdict::new(status, message) }
 }
 
 /// Where parameter `j` is running to, if anywhere: to infinity, or to a zero at which the model is undefined.
 /// With the best fit one rung further on.
-fn escape(run: &Run, j: usize, regression: &Regression) -> Option<(usize, &'static str, Vec<f64>)> {
+fn escape(run: &Run, j: usize, rounding: f64, wall: f64) -> Option<(usize, &'static str, Vec<f64>)> {
     let (problem, x) = (run.problem(), run.point());
-    let runs = |factor| runs_off(run, j, factor, regression) == Some(true);
+    let runs = |factor| runs_off(run, j, factor, rounding, wall) == Some(true);
     let mut at_zero = x.to_vec();
     at_zero[j] = 0.0;
     let (end, factor) = match runs(RUNG) {
@@ -104,9 +116,8 @@ fn escape(run: &Run, j: usize, regression: &Regression) -> Option<(usize, &'stat
 
 /// Whether the fit, with the other parameters refitted, is no worse for parameter `j` times `factor`, and creeps up
 /// the other way. A redundant parameter stays level, or meets a wall.
-fn runs_off(run: &Run, j: usize, factor: f64, regression: &Regression) -> Option<bool> {
+fn runs_off(run: &Run, j: usize, factor: f64, rounding: f64, wall: f64) -> Option<bool> {
     let problem = run.problem();
-    let rounding = regression.rounding();
     let noise = |x: &[f64], f: f64| 4.0 * problem.noise(x, f, &[]) + rounding;
     let level = run.f() + noise(run.point(), run.f());
     let rise = |x: &[f64]| {
@@ -122,7 +133,7 @@ fn runs_off(run: &Run, j: usize, factor: f64, regression: &Regression) -> Option
         if rise(&x) > 0.0 {
             // A refit that fell short also ends higher, but a second one makes up for it.
             let is_real = rise(&refitted(problem, &x, j, 1.0)?) > 0.5 * rise(&x);
-            return Some(is_real && rise(&x) < 1e-4 * regression.size().powi(2));
+            return Some(is_real && rise(&x) < wall);
         }
     }
     Some(false)
@@ -134,7 +145,7 @@ fn refitted(problem: &Problem, x: &[f64], j: usize, factor: f64) -> Option<Vec<f
     let (mut start, mut held) = (x.to_vec(), problem.clone());
     start[j] *= factor;
     held.bounds.restrict(j, start[j], start[j], String::new).ok()?;
-    let mut method = Choice::new(&lm::RECIPE).begin(&held, &start).ok()?;
+    let mut method = descent_method(&held).begin(&held, &start).ok()?;
     method.advance(30);
     problem.objective.value(method.point()).is_finite().then(|| method.point().to_vec())
 }

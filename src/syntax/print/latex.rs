@@ -126,7 +126,9 @@ fn call(function: &str, args: &[Layout]) -> String {
         ("floor", [inner]) => format!("\\left\\lfloor {} \\right\\rfloor", Latex.spell(inner)),
         ("ceil", [inner]) => format!("\\left\\lceil {} \\right\\rceil", Latex.spell(inner)),
         ("gamma", [_]) => format!("\\Gamma{}", round(&Latex.list(args))),
-        ("factorial", [operand @ (Layout::Name(_) | Layout::Number(_) | Layout::Spelled(..))]) => Latex.within(operand, Level::Atom) + "!",
+        ("factorial", [operand @ (Layout::Name(_) | Layout::Number(_) | Layout::Spelled(..))]) => {
+            Latex.within(operand, Level::Atom) + "!"
+        }
         ("factorial", [operand]) => round(&Latex.spell(operand)) + "!",
         ("binomial", [n, k]) => format!("\\binom{{{}}}{{{}}}", Latex.spell(n), Latex.spell(k)),
         ("besselj", [n, x]) => format!("J_{{{}}}{}", Latex.spell(n), round(&Latex.spell(x))),

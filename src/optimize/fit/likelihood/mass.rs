@@ -11,6 +11,7 @@ use crate::eval::Formulas;
 use crate::expr::postorder;
 use crate::optimize::fit::Regression;
 use crate::optimize::fit::periodogram::extent;
+use crate::optimize::vector::{axis, plus};
 
 /// How near to 1 a total must be. The rule is rough across a kink.
 const TOLERANCE: f64 = 0.01;
@@ -19,6 +20,7 @@ const STEP: f64 = 0.3;
 const NODES: i32 = 12;
 /// The data are cut at so many quantiles, and so many ends are tried on each side of them.
 const PIECES: usize = 8;
+const MOST_HALVINGS: usize = 16;
 const MOST_ENDS: usize = 5;
 /// Over more whole numbers than this, the integral stands in for the sum.
 const MOST_TERMS: f64 = 20_000.0;
@@ -53,15 +55,7 @@ impl<'a> Scale<'a> {
 
     /// A total may be 1 by chance, so it is taken again at other parameters.
     pub fn weigh(&self, point: &[f64]) -> Mass {
-        let nudge = |(j, x): (usize, &f64)| x * (0.8 + 0.1 * (j as f64).cos());
-        let mut others = point.iter().enumerate().map(nudge).collect_vec();
-        // A position moves by part of the spread of the data, and not by part of itself.
-        for (low, high) in self.sample.inputs.iter().map(|input| extent(&input.values)) {
-            let positions =
-                others.iter_mut().zip(point).filter(|(_, x)| (2.0 * low - high..=2.0 * high - low).contains(*x));
-            positions.for_each(|(other, x)| *other = other.clamp(x - (high - low) / 8.0, x + (high - low) / 8.0));
-        }
-        self.sample.bounds.project(&mut others);
+        let others = self.nudged(point);
         let is_close = |a: f64, b: f64, tolerance: f64| a.is_normal() && (a / b - 1.0).abs() <= tolerance;
         let mut found = Mass::Unknown;
         for (column, is_discrete, row) in self.cases() {
@@ -79,6 +73,21 @@ impl<'a> Scale<'a> {
             }
         }
         found
+    }
+
+    /// Each parameter moves by what changes the density of a row by about a third, or else by a third of itself.
+    fn nudged(&self, point: &[f64]) -> Vec<f64> {
+        let logarithms = |point: &[f64]| self.sample.evaluate(&self.density, point).remove(0).into_iter().map(f64::ln);
+        let here = logarithms(point).collect_vec();
+        let nudge = |(j, &x): (usize, &f64)| {
+            let moved = logarithms(&plus(point, -1e-7 * x, &axis(point.len(), j, 1.0)));
+            let changes = moved.zip(&here).map(|(moved, here)| 1e7 * (moved - here).abs()).filter(|c| c.is_finite());
+            let sensitivity = changes.sum::<f64>() / here.len() as f64;
+            x * (1.0 - (0.3 + 0.1 * (j as f64).cos()) / sensitivity.max(1.0))
+        };
+        let mut others = point.iter().enumerate().map(nudge).collect_vec();
+        self.sample.bounds.project(&mut others);
+        others
     }
 
     /// Each column as the outcome, with the others as in a row. Censored rows have no density, so several are tried.
@@ -114,29 +123,57 @@ impl<'a> Scale<'a> {
             [side * f64::INFINITY].into_iter().chain(usual).chain(nearest.dedup().take(MOST_ENDS)).collect_vec()
         };
         let (lows, highs) = (ends(-1.0, low), ends(1.0, high));
-        let nodes = if is_discrete {
-            let reach = 10.0 * spread + 50.0;
-            (0..=(high - low + 2.0 * reach) as usize).map(|k| (low - reach.floor() + k as f64, 1.0)).collect_vec()
+        let own = self.sample.inputs[column].values[row];
+        let heights = |places: Vec<f64>| {
+            let moved = self.sample.moved(&vec![row; places.len()], &[(self.sample.inputs[column].name, &places)]);
+            let heights = moved.evaluate(&self.density, point).remove(0);
+            heights.into_iter().map(|height| if height.is_nan() { 0.0 } else { height.abs() }).collect_vec()
+        };
+        let pieces = if is_discrete {
+            let reach = (10.0 * spread + 50.0).floor();
+            let places = (0..=(high - low + 2.0 * reach) as usize).map(|k| low - reach + k as f64).collect_vec();
+            places.iter().zip(heights(places.clone())).map(|(&x, mass)| ([x, x], mass)).collect_vec()
         } else {
             let quantiles = (0..=PIECES).map(|k| values[k * (values.len() - 1) / PIECES]);
             let inside = point.iter().copied().filter(|x| (low..high).contains(x)).take(PIECES);
-            let cuts =
-                quantiles.chain(inside).chain([low - spread, high + spread]).chain(lows.iter().chain(&highs).copied());
-            cuts.sorted_by(f64::total_cmp).dedup().tuple_windows().flat_map(|(a, b)| rule(a, b, spread)).collect_vec()
+            // Given the other columns the density may be far narrower than the data, but it is near the row's own value.
+            let cuts = quantiles.chain(inside).chain([own, low - spread, high + spread]);
+            let cuts = cuts.chain(lows.iter().chain(&highs).copied()).sorted_by(f64::total_cmp).dedup();
+            integrals(cuts.tuple_windows().map(|(a, b)| [a, b]).collect(), spread, heights)
         };
-        let places = nodes.iter().map(|node| node.0).collect_vec();
-        let moved = self.sample.moved(&vec![row; nodes.len()], &[(self.sample.inputs[column].name, &places)]);
-        let heights = moved.evaluate(&self.density, point).remove(0);
-        let total = |[from, to]: [f64; 2]| {
-            let within =
-                nodes.iter().zip(&heights).filter(|((x, _), height)| (from..=to).contains(x) && !height.is_nan());
-            within.map(|((_, weight), height)| weight * height.abs()).sum()
-        };
-        iproduct!(lows, highs).map(|(a, b)| (Support { column, is_discrete, ends: [a, b] }, total([a, b]))).collect()
+        let total =
+            |from: f64, to: f64| pieces.iter().filter(|([a, b], _)| from <= *a && *b <= to).map(|piece| piece.1).sum();
+        iproduct!(lows, highs).map(|(a, b)| (Support { column, is_discrete, ends: [a, b] }, total(a, b))).collect()
     }
 }
 
-/// Nodes and weights strictly between two ends. An infinite one is reached on this `scale`.
+/// The integral over each piece. One is halved while every second node alone gives another.
+fn integrals(mut open: Vec<[f64; 2]>, scale: f64, heights: impl Fn(Vec<f64>) -> Vec<f64>) -> Vec<([f64; 2], f64)> {
+    let mut done = Vec::new();
+    for round in 0..=MOST_HALVINGS {
+        let nodes = open.iter().flat_map(|&[a, b]| rule(a, b, scale)).collect_vec();
+        let heights = heights(nodes.iter().map(|node| node.0).collect());
+        let terms = nodes
+            .iter()
+            .zip(heights)
+            .map(|(node, height)| if node.1 > 0.0 { node.1 * height } else { 0.0 })
+            .collect_vec();
+        let is_last = round == MOST_HALVINGS || open.len() > 100;
+        for ([a, b], terms) in std::mem::take(&mut open).into_iter().zip(terms.chunks(2 * NODES as usize + 1)) {
+            let (fine, coarse) = (terms.iter().sum::<f64>(), 2.0 * terms.iter().step_by(2).sum::<f64>());
+            match !is_last && (b - a).is_finite() && (fine - coarse).abs() > 0.05 * fine + 1e-5 {
+                true => open.extend([[a, a.midpoint(b)], [a.midpoint(b), b]]),
+                false => done.push(([a, b], fine)),
+            }
+        }
+        if open.is_empty() {
+            break;
+        }
+    }
+    done
+}
+
+/// Nodes and weights between two ends. A node that rounds to an end has no weight. An infinite one is reached on this `scale`.
 fn rule(a: f64, b: f64, scale: f64) -> impl Iterator<Item = (f64, f64)> {
     let node = move |k: i32| {
         let t = f64::from(k) * STEP;
@@ -147,5 +184,5 @@ fn rule(a: f64, b: f64, scale: f64) -> impl Iterator<Item = (f64, f64)> {
             _ => (a + (b - a) * odds / (1.0 + odds), (b - a) * odds / (1.0 + odds).powi(2) * growth),
         }
     };
-    (-NODES..=NODES).map(node).filter(move |&(x, _)| a < x && x < b)
+    (-NODES..=NODES).map(node).map(move |(x, weight)| (x, if a < x && x < b { weight } else { 0.0 }))
 }

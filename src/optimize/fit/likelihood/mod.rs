@@ -14,7 +14,7 @@ use mass::Scale;
 pub use mass::{Mass, Support};
 
 use super::periodogram::extent;
-use super::{Estimate, Fit, Regression, Residuals, Route, Start, Uncertainty, profile};
+use super::{Estimate, Fit, Regression, Residuals, Route, Start, Uncertainty, profile, review};
 use crate::calculus::derivative;
 use crate::diagnostic::{Error, Result, interrupt};
 use crate::expr::Expr;
@@ -61,7 +61,15 @@ pub(super) fn fit(mut regression: Regression, constraints: Arc<Constraints>, giv
         problem.constraints = constraints;
         problem = if problem.constraints.blocks.is_empty() { problem } else { problem.by_multipliers()? };
     }
-    let (run, start) = maximize(&regression, &log, &problem, given)?;
+    let (mut run, start) = maximize(&regression, &log, &problem, given)?;
+    // Half a unit is as far as a log-likelihood creeps.
+    if let Some(verdict) =
+        (run.status() == Status::Stalled && problem.form().is_none() && !problem.objective.has_kinks())
+            .then(|| review::runaway(&run, (0..given.len()).rev().take(review::MOST_PROFILED), 0.0, 0.5))
+            .flatten()
+    {
+        run.conclude(verdict);
+    }
     interrupt::check()?;
 
     let values = run.point().to_vec();
@@ -72,7 +80,10 @@ pub(super) fn fit(mut regression: Regression, constraints: Arc<Constraints>, giv
     };
     let information = information.filter(|_| run.status().is_stationary());
     let uncertainty = Uncertainty::of_information(information, run.problem(), &values, regression.rows());
-    let mass = Scale::new(&regression.sample(start::ROWS, 0))?.weigh(&values);
+    let mass = match Scale::new(&regression.sample(start::ROWS, 0))?.weigh(&values) {
+        Mass::Constant(..) if !run.status().is_stationary() => Mass::Unknown,
+        mass => mass,
+    };
     let likelihood = Some(Likelihood { logarithm: 0.0 - run.f(), mass, by_scores });
     let mut estimate = Estimate { likelihood, ..Estimate::new(regression, values, uncertainty, Residuals::TooFew) };
     if run.status().is_stationary() {
@@ -129,13 +140,13 @@ fn maximize(regression: &Regression, log: &Expr, problem: &Problem, given: &[Opt
     let is_given = given.iter().any(Option::is_some);
     let asked = match given.iter().copied().collect::<Option<Vec<_>>>() {
         Some(start) => best_of(vec![start]),
-        None if is_given => best_of(start::search(regression, log, given, true)?),
+        None if is_given => best_of(start::search(regression, log, &problem.constraints, given, true)?),
         None => None,
     };
     if let Some(run) = asked.clone().filter(|run| run.status() == Status::Minimum) {
         return Ok((run, Start::Given));
     }
-    let found = best_of(start::search(regression, log, given, false)?);
+    let found = best_of(start::search(regression, log, &problem.constraints, given, false)?);
     interrupt::check()?;
     match (asked, found) {
         (Some(asked), found) if found.as_ref().is_none_or(|run| run.status() != Status::Minimum) => {

@@ -6,8 +6,9 @@ use nalgebra::DVector;
 use super::mass::{Mass, Scale};
 use super::negative_log_likelihood;
 use crate::diagnostic::{Result, interrupt};
-use crate::expr::Expr;
+use crate::expr::{Expr, Function};
 use crate::optimize::Problem;
+use crate::optimize::constraints::Constraints;
 use crate::optimize::fit::guess::Guesser;
 use crate::optimize::fit::{Regression, role};
 use crate::optimize::methods::{Choice, trust};
@@ -33,21 +34,39 @@ struct Found {
 pub(super) fn search(
     regression: &Regression,
     log: &Expr,
+    constraints: &Constraints,
     given: &[Option<f64>],
     holds_given: bool,
 ) -> Result<Vec<Vec<f64>>> {
     let groups = &regression.groups;
     let (pooled, kept) = regression.with_model(groups.pooled(&regression.model)?)?;
     let sample = pooled.sample(ROWS.max(10 * kept.len()), 0);
-    let problem = sample.problem(&negative_log_likelihood(&sample, &groups.pooled(log)?)?)?;
+    // A penalty keeps the search near the constraints, without which the formula may be no density.
+    let mut objective = negative_log_likelihood(&sample, &groups.pooled(log)?)?;
+    for (sides, is_equation) in constraints.blocks.iter().filter(|_| groups.families.is_empty()) {
+        let excess = |side: Expr| if *is_equation { side } else { side.apply(Function::Relu) };
+        objective =
+            objective + Expr::sum(sides.list()?.into_iter().map(|side| excess(side).pow(2))) * (200 * sample.rows());
+    }
+    let problem = sample.problem(&objective)?;
     let given_kept = kept.iter().map(|&j| given[j]).collect_vec();
-    let mut found = maxima(&sample, &problem, &given_kept, holds_given)?;
-    // A formula that is a density for some parameters can be larger for others, where it is none.
-    if found.len() > 1 && found[1].is_regular {
-        let scale = Scale::new(&sample)?;
-        let is_density = |found: &Found| found.is_regular && matches!(scale.weigh(&found.point), Mass::One(_));
-        let first = found.iter().take(4).position(is_density).unwrap_or(0);
+    let draws = draw(&sample, &problem, &given_kept, holds_given)?;
+    let mut found = maxima(&problem, draws.iter())?;
+    // A formula that is a density for some parameters can be larger for others, where it is none. Then the best draws
+    // all lead there, and the best with each pattern of signs are tried.
+    let scale = Scale::new(&sample)?;
+    let is_density = |found: &Found| found.is_regular && matches!(scale.weigh(&found.point), Mass::One(_));
+    let first_density = |found: &[Found]| found.iter().take(4).position(is_density);
+    if let Some(first) = first_density(&found) {
         found[..=first].rotate_right(1);
+    } else {
+        let signs = |point: &&Vec<f64>| point.iter().map(|&x| x < 0.0).collect_vec();
+        let patterns = draws.iter().into_group_map_by(signs).into_iter().sorted_by_key(|(signs, _)| signs.clone());
+        let mut others = maxima(&problem, patterns.flat_map(|(_, draws)| draws.into_iter().take(3)))?;
+        let first = first_density(&others).or_else(|| {
+            others.iter().position(|other| other.is_regular).filter(|_| found.iter().all(|own| !own.is_regular))
+        });
+        found.splice(..0, first.map(|first| others.swap_remove(first)));
     }
     let whole = |found: &Found| {
         let place = |parameter| sample.parameters.iter().position(|&own| own == groups.leader(parameter));
@@ -56,7 +75,8 @@ pub(super) fn search(
     Ok(found.iter().map(whole).collect())
 }
 
-fn maxima(sample: &Regression, problem: &Problem, given: &[Option<f64>], holds_given: bool) -> Result<Vec<Found>> {
+/// Points at which every row is possible, the likeliest first.
+fn draw(sample: &Regression, problem: &Problem, given: &[Option<f64>], holds_given: bool) -> Result<Vec<Vec<f64>>> {
     let roles = role::roles(sample, &(0..given.len()).collect_vec());
     let open = (0..roles.len()).filter(|&place| !holds_given || given[roles[place].parameter].is_none()).collect_vec();
     let mut guesser = Guesser::new(sample, sample.rows(), roles)?;
@@ -70,14 +90,19 @@ fn maxima(sample: &Regression, problem: &Problem, given: &[Option<f64>], holds_g
         open.iter().for_each(|&place| guesser.redraw(place, &mut point));
     }
     let draws = draws.into_iter().filter(|(f, _)| f.is_finite()).sorted_by(|a, b| a.0.total_cmp(&b.0));
+    Ok(draws.map(|(_, point)| point).collect())
+}
+
+/// Where the first few starts lead, the best first.
+fn maxima<'a>(problem: &Problem, starts: impl Iterator<Item = &'a Vec<f64>>) -> Result<Vec<Found>> {
     let (mut found, mut spent) = (Vec::<Found>::new(), 0);
     let is_level = |a: &Found, b: &Found| a.is_regular == b.is_regular && (a.f - b.f).abs() <= 1e-5;
-    for (_, start) in draws.take(4 + 4 * open.len()) {
-        found.extend(descend(problem, &start, &mut spent)?);
+    for start in starts.take(4 + 4 * problem.dimension()) {
+        found.extend(descend(problem, start, &mut spent)?);
         found.sort_by(|a, b| b.is_regular.cmp(&a.is_regular).then(a.f.total_cmp(&b.f)));
         let agreeing = found.iter().take_while(|other| is_level(other, &found[0])).count();
         // Where the descents disagree, there may be maxima that none has found.
-        if agreeing >= CONFIRMATIONS.max(given.len()) && agreeing == found.len() || spent > BUDGET {
+        if agreeing >= CONFIRMATIONS.max(problem.dimension()) && agreeing == found.len() || spent > BUDGET {
             break;
         }
     }
