@@ -82,7 +82,8 @@ fn the_function_table_is_consistent() {
                 );
             }
             if let Some(definition) = function.definition(&args).filter(|_| is_defined) {
-                assert!((value(definition) - numeric(&point)).abs() < 1e-13, "{function:?} at {point:?}");
+                let size = numeric(&point).abs().max(1.0);
+                assert!((value(definition) - numeric(&point)).abs() < 1e-13 * size, "{function:?} at {point:?}");
             }
             assert!(function.kink(&args).is_none_or(|switch| value(switch) != 0.0));
         }

@@ -59,7 +59,7 @@ fn habits_of_writing_give_the_same_line() {
     for statement in ["fit y(x) = a*x + b on d", "fit y = cx + d on d", "fit Y ~ a*X + e on d from e = 1"] {
         near(&field(&run(&format!("{LINE}{statement}")).ok(), "value"), &[2.2, 0.7], 1e-12);
     }
-    let notes = run(&format!("{LINE}fit y = a*x + e on d")).ok().last()["notes"].to_string();
+    let notes = run(&format!("{LINE}fit y = a*x + b*e^2 on d")).ok().last()["notes"].to_string();
     assert!(notes.contains("e is the constant"));
 }
 

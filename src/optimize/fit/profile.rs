@@ -15,7 +15,10 @@ pub(super) const MOST_ROWS: usize = 5000;
 pub(super) const SAMPLED_ROWS: usize = 500;
 
 /// Rough operations after which the intervals that are left stay unknown.
-const BUDGET: u64 = 4_000_000_000;
+const BUDGET: u64 = 1_000_000_000;
+/// How near to its level a profile is followed, as a share of its height, and where that would be long work.
+const FINE: f64 = 1e-5;
+const ROUGH: f64 = 1e-2;
 const MOST_POINTS: usize = 100;
 const MOST_STEPS: usize = 200;
 /// A profile that is still below its level at so many times the estimate and its error has no end.
@@ -39,10 +42,12 @@ pub(super) fn intervals(
     };
     let (least, gradient) = problem.value_and_gradient(centre);
     let noise = problem.noise(centre, least, &gradient);
-    let tolerance = if inverse.is_some() { 1e-2 } else { 1e-5 };
+    // An interval takes some twenty steps.
+    let step = || descent_method(problem).begin(problem, centre).map_or(0, |method| method.cost());
+    let tolerance = if inverse.is_some() || 20 * step() * centre.len() as u64 > BUDGET / 2 { ROUGH } else { FINE };
     let is_on_a_kink = estimate.likelihood.as_ref().is_some_and(|likelihood| likelihood.by_scores);
     let mut profile = Profile { problem, centre, least, tolerance, is_on_a_kink, spent: 0 };
-    let interval = |(j, first_order): (usize, Parameter)| {
+    let mut interval = |j: usize, first_order: Parameter| {
         let half_width = first_order.interval[1] - first_order.value;
         let (rise, trace) = match &inverse {
             _ if first_order.error == f64::INFINITY => return first_order.interval,
@@ -61,7 +66,12 @@ pub(super) fn intervals(
             false => first_order.interval,
         }
     };
-    estimate.parameters().enumerate().map(interval).collect()
+    // Should the budget run out, the parameters that all groups share matter most.
+    let groups = &estimate.regression.groups;
+    let is_member = |(j, _): &(usize, Parameter)| groups.family_of(estimate.regression.parameters[*j]).is_some();
+    let mut intervals = vec![UNKNOWN; centre.len()];
+    estimate.parameters().enumerate().sorted_by_key(is_member).for_each(|(j, own)| intervals[j] = interval(j, own));
+    intervals
 }
 
 /// How every parameter moves, to first order, when parameter `j` moves by `step`.
@@ -147,7 +157,7 @@ impl Profile<'_> {
 
     /// The best point with parameter `j` at `value`, from the better start, and the objective there.
     fn refit(&mut self, j: usize, value: f64, starts: [Vec<f64>; 2], rise: f64) -> Option<(Vec<f64>, f64)> {
-        interrupt::check().ok().filter(|()| self.spent < BUDGET)?;
+        interrupt::check().ok()?;
         let mut held = Problem { form: None, ..self.problem.clone() };
         held.bounds.restrict(j, value, value, String::new).ok()?;
         let starts = starts.into_iter().map(|mut start| {
@@ -158,11 +168,16 @@ impl Profile<'_> {
         let Some((mut f, start)) = usable.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)) else {
             return Some((self.centre.to_vec(), f64::NAN));
         };
+        // Where the straight line of the first order ends at the level, refitting would gain only the square of little.
+        if self.tolerance == ROUGH && self.problem.form().is_none() && ((f - self.least) / rise - 1.0).abs() <= ROUGH {
+            return Some((start, f));
+        }
         // Constraints and kinks take all that `minimize` can do.
+        (self.spent < BUDGET).then_some(())?;
         let is_constrained = self.problem.form().is_some();
         if is_constrained || self.is_on_a_kink {
             let run = minimize(if is_constrained { held.by_multipliers().ok()? } else { held }, &start, None).ok()?;
-            self.spent += BUDGET / 2000 + run.t() * run.method().cost();
+            self.spent += BUDGET / 1000 + run.t() * run.method().cost();
             let is_feasible = !is_constrained || run.status().is_stationary();
             return Some((run.point().to_vec(), if is_feasible { run.f() } else { f64::NAN }));
         }

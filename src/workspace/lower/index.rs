@@ -97,8 +97,10 @@ impl Scope<'_> {
 
     /// The group that `old`, `"old"` or `2.5` names.
     pub(super) fn label(&mut self, ast: &Ast) -> String {
+        let labels = self.fitted.iter().flat_map(|fitted| fitted.estimate.regression.groups.labels.values().flatten());
         match &ast.node {
             Node::Text(label) | Node::Column(label) => label.clone(),
+            Node::Name(name) if labels.into_iter().contains(name) => name.clone(),
             _ => self.number(ast).map_or_else(|_| ast.to_string(), |number| number.to_string()),
         }
     }

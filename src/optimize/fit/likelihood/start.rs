@@ -51,9 +51,9 @@ pub(super) fn search(
     let problem = sample.problem(&objective)?;
     let given_kept = kept.iter().map(|&j| given[j]).collect_vec();
     let draws = draw(&sample, &problem, &given_kept, holds_given)?;
-    let mut found = maxima(&problem, draws.iter())?;
+    let mut found = maxima(&problem, draws.iter(), false)?;
     // A formula that is a density for some parameters can be larger for others, where it is none. Then the best draws
-    // all lead there, and the best with each pattern of signs are tried.
+    // all lead there, and the best with each pattern of signs are tried, and keep those signs.
     let scale = Scale::new(&sample)?;
     let is_density = |found: &Found| found.is_regular && matches!(scale.weigh(&found.point), Mass::One(_));
     let first_density = |found: &[Found]| found.iter().take(4).position(is_density);
@@ -61,8 +61,12 @@ pub(super) fn search(
         found[..=first].rotate_right(1);
     } else {
         let signs = |point: &&Vec<f64>| point.iter().map(|&x| x < 0.0).collect_vec();
-        let patterns = draws.iter().into_group_map_by(signs).into_iter().sorted_by_key(|(signs, _)| signs.clone());
-        let mut others = maxima(&problem, patterns.flat_map(|(_, draws)| draws.into_iter().take(3)))?;
+        let patterns = draws
+            .iter()
+            .into_group_map_by(signs)
+            .into_iter()
+            .sorted_by_key(|(signs, _)| (signs.iter().filter(|&&is_negative| is_negative).count(), signs.clone()));
+        let mut others = maxima(&problem, patterns.flat_map(|(_, draws)| draws.into_iter().take(3)), true)?;
         let first = first_density(&others).or_else(|| {
             others.iter().position(|other| other.is_regular).filter(|_| found.iter().all(|own| !own.is_regular))
         });
@@ -94,11 +98,16 @@ fn draw(sample: &Regression, problem: &Problem, given: &[Option<f64>], holds_giv
 }
 
 /// Where the first few starts lead, the best first.
-fn maxima<'a>(problem: &Problem, starts: impl Iterator<Item = &'a Vec<f64>>) -> Result<Vec<Found>> {
+fn maxima<'a>(problem: &Problem, starts: impl Iterator<Item = &'a Vec<f64>>, keeps_signs: bool) -> Result<Vec<Found>> {
     let (mut found, mut spent) = (Vec::<Found>::new(), 0);
     let is_level = |a: &Found, b: &Found| a.is_regular == b.is_regular && (a.f - b.f).abs() <= 1e-5;
     for start in starts.take(4 + 4 * problem.dimension()) {
-        found.extend(descend(problem, start, &mut spent)?);
+        let mut problem = problem.clone();
+        for (j, &x) in start.iter().enumerate().filter(|_| keeps_signs) {
+            let far = f64::INFINITY.copysign(x);
+            problem.bounds.restrict(j, far.min(0.0), far.max(0.0), String::new)?;
+        }
+        found.extend(descend(&problem, start, &mut spent)?);
         found.sort_by(|a, b| b.is_regular.cmp(&a.is_regular).then(a.f.total_cmp(&b.f)));
         let agreeing = found.iter().take_while(|other| is_level(other, &found[0])).count();
         // Where the descents disagree, there may be maxima that none has found.
