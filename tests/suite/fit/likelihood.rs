@@ -72,7 +72,7 @@ fn a_maximum_at_an_edge_has_a_profile_and_no_standard_error() {
 fn a_formula_that_is_no_density_is_pointed_out() {
     assert!(notes(&on_lives("exp(-(x - m)^2/(2s^2))/s")).contains("adds up to 2.51"));
     assert!(notes(&on_lives("exp(-x/m)/m^2")).contains("No range was found"));
-    assert_eq!(on_lives("exp(-k*x) * 1/(1 + k^2)").last()["status"], "unbounded");
+    assert_eq!(on_lives("exp(-k*x)/(1 + k^2)").last()["status"], "unbounded");
     // These are densities: given another column, on part of the line, and with a censored row.
     for fit in [
         "{t: 1..8, y: 100t + 0.01*[1, -1, -1, 1, 1, -1, -1, 1]}\nfit likelihood normal_pdf(y, a + b*t, s)",
@@ -81,6 +81,16 @@ fn a_formula_that_is_no_density_is_pointed_out() {
     ] {
         assert_eq!(notes(&run(&format!("data d = {fit} on d")).ok()), "[]", "{fit}");
     }
+}
+
+/// With `s < 0` this formula is no density, and grows without end.
+#[test]
+fn the_search_keeps_to_parameters_that_make_a_density() {
+    let data = "data d = {x: 0.002*(randn(60, 1) - 2ln(rand(60, 2)))}";
+    let density = "l/2*exp(l/2*(2m + l*s^2 - 2x))*erfc((m + l*s^2 - x)/(sqrt(2)*s))";
+    let [found, guided] = ["", "from l = 250, m = 0, s = 0.002"].map(|start| run(&format!("{data}\nfit likelihood {density} on d {start}")).ok());
+    assert_eq!(found.last()["status"], "minimum");
+    near(&field(&found, "value"), &numbers(&field(&guided, "value")), 1e-7);
 }
 
 #[test]

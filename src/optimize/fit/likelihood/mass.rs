@@ -24,7 +24,9 @@ const MOST_HALVINGS: usize = 16;
 const MOST_ENDS: usize = 5;
 /// Over more whole numbers than this, the integral stands in for the sum.
 const MOST_TERMS: f64 = 20_000.0;
-const MOST_COLUMNS: usize = 8;
+/// With more columns than a few, each is tried in one row only.
+const FEW_COLUMNS: usize = 8;
+const MOST_COLUMNS: usize = 100;
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Support {
@@ -96,7 +98,7 @@ impl<'a> Scale<'a> {
         let mut cases = Vec::new();
         for (column, input) in inputs.iter().enumerate().filter(|(_, input)| !self.sample.groups.divides_by(input.name))
         {
-            let others = inputs.iter().filter(|other| other.name != input.name).take(2);
+            let others = inputs.iter().filter(|other| other.name != input.name).take(if inputs.len() > FEW_COLUMNS { 0 } else { 2 });
             let extremes = others.filter_map(|other| other.values.iter().position_minmax().into_option());
             let rows = extremes.flat_map(|(least, most)| [most, least]).pad_using(1, |_| 0).unique().collect_vec();
             let (low, high) = extent(&input.values);
@@ -104,6 +106,7 @@ impl<'a> Scale<'a> {
             let kinds = [true, false].into_iter().filter(|&is_discrete| is_whole || !is_discrete);
             cases.extend(iproduct!(kinds, rows).map(|(is_discrete, row)| (column, is_discrete, row)));
         }
+        cases.sort_by_key(|&(_, is_discrete, _)| !is_discrete);
         cases
     }
 

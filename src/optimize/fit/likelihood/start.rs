@@ -76,7 +76,9 @@ pub(super) fn search(
         let place = |parameter| sample.parameters.iter().position(|&own| own == groups.leader(parameter));
         regression.parameters.iter().map(|&parameter| place(parameter).map_or(1.0, |j| found.point[j])).collect()
     };
-    Ok(found.iter().map(whole).collect())
+    // What runs away on the sample will on all the rows, and a verdict on that takes long.
+    let worthwhile = found.iter().enumerate().filter(|(rank, found)| *rank == 0 || found.is_regular);
+    Ok(worthwhile.map(|(_, found)| whole(found)).collect())
 }
 
 /// Points at which every row is possible, the likeliest first.
