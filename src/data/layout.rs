@@ -6,7 +6,6 @@ use std::ops::Range;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::Options;
 use super::cell::{is_blank, plain_name};
 use super::chunks::Chunk;
 use super::header::{Survey, Top};
@@ -14,6 +13,7 @@ use super::line::{SampledLine, Shape};
 use super::options::Header;
 use super::records::{Record, Records};
 use super::separator::Separator;
+use super::{Options, flags};
 use crate::diagnostic::{Error, Result};
 use crate::fail;
 
@@ -119,12 +119,13 @@ fn sample(separator: Separator, head: &Chunk, options: &Options) -> Result<Vec<S
             Err(_) if rows > 0 => break,
             result => result?,
         }
-        let line = SampledLine::new(&record, separator);
+        let line = SampledLine::new(&record, separator, &options.flags);
         rows += usize::from(line.is_row() && options.is_below_header(line.number));
         if !line.cells.iter().all(|cell| is_blank(cell)) {
             lines.push(line);
         }
     }
+    flags::drop_likely(&mut lines, &options.flags);
     Ok(lines)
 }
 

@@ -69,6 +69,9 @@ impl Scope<'_> {
         {
             return self.implicit_derivative(equation, [left, right], rest);
         }
+        if let Some(given) = self.implicit.clone() {
+            return self.derivative_along(&given, arguments);
+        }
         let (mut value, steps) = self.around_point(|scope| scope.differentiation(arguments))?;
         if let Some(cell) = value.as_scalar().filter(|cell| self.varies_by_row(cell))
             && let Some((variable, _)) = steps.first()
@@ -110,6 +113,10 @@ impl Scope<'_> {
     pub(super) fn differentiated(&mut self, value: &Value, by: &[(Expr, usize)]) -> Result<Value> {
         let variables = by.iter().flat_map(|(variable, _)| variable.free_symbols()).copied().collect_vec();
         let in_turn = || by.iter().flat_map(|(variable, order)| std::iter::repeat_n(variable.clone(), *order));
+        if let Some(differentiate) = &self.differentiator {
+            return value
+                .map(|function| in_turn().try_fold(function.clone(), |formula, by| differentiate(&formula, &by)));
+        }
         // Without tidying between them, many derivatives in a row swell.
         let tidies = self.tidies || in_turn().nth(2).is_some();
         value.map_avoiding(
@@ -184,16 +191,22 @@ impl Scope<'_> {
             return self.jacobian(value, signature);
         }
         let function = value.at(0);
+        let by = |k| vec![signature.coordinate(k)];
+        if let Some(redone) = self.redone(std::slice::from_ref(&function), signature.shape(), &by) {
+            return redone;
+        }
         let gradient = calculus::shaped_gradient(&function, signature)?;
-        self.resolve_rows(&[function], signature, gradient, &|k| vec![signature.coordinate(k)])
+        self.resolve_rows(&[function], signature, gradient, &by)
     }
 
     pub(super) fn hessian(&mut self, value: &Value, signature: &Signature) -> Result<Value> {
         let (function, n) = (scalar(value)?, signature.dimension());
+        let by = |k| vec![signature.coordinate(k / n), signature.coordinate(k % n)];
+        if let Some(redone) = self.redone(std::slice::from_ref(&function), Shape::Matrix(n, n), &by) {
+            return redone;
+        }
         let hessian = calculus::hessian(&function, signature)?;
-        self.resolve_rows(&[function], signature, hessian, &|k| {
-            vec![signature.coordinate(k / n), signature.coordinate(k % n)]
-        })
+        self.resolve_rows(&[function], signature, hessian, &by)
     }
 
     pub(super) fn jacobian(&mut self, value: &Value, signature: &Signature) -> Result<Value> {
@@ -209,8 +222,12 @@ impl Scope<'_> {
             }
         }
         let functions = value.list()?;
+        let by = |k| vec![signature.coordinate(k)];
+        if let Some(redone) = self.redone(&functions, Shape::Matrix(functions.len(), signature.dimension()), &by) {
+            return redone;
+        }
         let jacobian = calculus::jacobian(&functions, signature)?;
-        self.resolve_rows(&functions, signature, jacobian, &|k| vec![signature.coordinate(k)])
+        self.resolve_rows(&functions, signature, jacobian, &by)
     }
 
     /// One formula for all the rows, so that their number costs nothing.
@@ -224,6 +241,16 @@ impl Scope<'_> {
         // Their sum has a value just where every row has one.
         let all = Expr::fold(FoldKind::Sum, row, Domain::up_to(value.count()), function);
         self.resolve_rows(&[all], signature, jacobian, &|k| vec![signature.coordinate(k)])
+    }
+
+    /// The derivatives of the `functions` by the differentiator that stands in, if one does and they are few.
+    fn redone(&self, functions: &[Expr], shape: Shape, by: &dyn Fn(usize) -> Vec<Expr>) -> Option<Result<Value>> {
+        let differentiate = self.differentiator.as_ref().filter(|_| shape.count() <= Value::SHORT)?;
+        let entries = functions.iter().cartesian_product(0..shape.count() / functions.len().max(1));
+        let entry = |(function, k): (&Expr, usize)| {
+            by(k).iter().try_fold(function.clone(), |formula, by| differentiate(&formula, by))
+        };
+        Some(entries.map(entry).try_collect().map(|entries| Value::listed(shape, entries)))
     }
 
     /// Resolves `derivatives`, which has the same number of entries for each of the `functions`.
