@@ -84,7 +84,7 @@ fn a_later_definition_of_a_split_name_counts() {
 #[test]
 fn an_unknown_word_opens_no_statement() {
     for statement in
-        ["tangent f at (2, 1)", "laplacian f", "lap f", "find_min x^2", "linearize -f", "time critical [f]"]
+        ["tangent f at (2, 1)", "divergence f", "lap f", "find_min x^2", "linearize -f", "time critical [f]"]
     {
         assert!(run(&format!("f(x, y) = x y\n{statement}")).error().contains("not a command"), "{statement}");
     }

@@ -104,6 +104,14 @@ fn errors_in_x_on_a_curve_are_those_of_odrpack() {
     near(&field(&exact_in_x, "value"), &numbers(&field(&plain, "value")), 1e-8);
 }
 
+#[test]
+fn more_rows_than_one_block_are_all_solved() {
+    // Half of the rows lie 0.1 inside a circle, and half as far outside.
+    let data = "data d = {i: 1..4400, l: 2 + 0.1cos(pi*i), x: 1 + l*cos(pi*i/2200), y: l*sin(pi*i/2200)}";
+    let outcome = run(&format!("{data}\nfit (x - a)^2 + y^2 = r^2 on d from a = 1.1, r = 2.1")).ok();
+    near(&json!([field(&outcome, "value"), outcome.last()["rss"]]), &[1.0, 2.0, 44.0], 1e-8);
+}
+
 /// The points of Gander, Golub and Strebel (1994), for which an algebraic fit gives quite another circle.
 #[test]
 fn a_circle_is_fitted_by_distance() {

@@ -88,7 +88,8 @@ fn a_formula_that_is_no_density_is_pointed_out() {
 fn the_search_keeps_to_parameters_that_make_a_density() {
     let data = "data d = {x: 0.002*(randn(60, 1) - 2ln(rand(60, 2)))}";
     let density = "l/2*exp(l/2*(2m + l*s^2 - 2x))*erfc((m + l*s^2 - x)/(sqrt(2)*s))";
-    let [found, guided] = ["", "from l = 250, m = 0, s = 0.002"].map(|start| run(&format!("{data}\nfit likelihood {density} on d {start}")).ok());
+    let [found, guided] = ["", "from l = 250, m = 0, s = 0.002"]
+        .map(|start| run(&format!("{data}\nfit likelihood {density} on d {start}")).ok());
     assert_eq!(found.last()["status"], "minimum");
     near(&field(&found, "value"), &numbers(&field(&guided, "value")), 1e-7);
 }

@@ -9,9 +9,12 @@ use crate::diagnostic::{Result, interrupt};
 use crate::eval::Formulas;
 use crate::expr::{Expr, Signature, Symbol};
 use crate::optimize::fit::Series;
+use crate::optimize::vector::dot;
 
 /// Newton's method comes down an exponential by one factor of e in a round.
 const MOST_ROUNDS: usize = 400;
+/// So many rows are walked together, between two looks for Ctrl-C.
+const BLOCK: usize = 4096;
 
 /// An equation among columns, some of which were measured with errors.
 #[derive(Clone)]
@@ -45,10 +48,6 @@ struct Walk {
     gradient: Vec<f64>,
     /// The share of a whole step that is tried next.
     share: f64,
-}
-
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
 impl Walk {
@@ -97,12 +96,28 @@ impl Equation {
         sizes.filter(|size| size.is_finite()).map(f64::abs).sum()
     }
 
+    pub fn feet(&self, point: &[f64]) -> Feet {
+        let mut all = self.unfound();
+        for first in (0..self.rows()).step_by(BLOCK).take_while(|_| !interrupt::requested()) {
+            let rows = first..self.rows().min(first + BLOCK);
+            let found = self.select(&rows.clone().collect_vec()).walk(point);
+            let wholes = all.places.iter_mut().chain([&mut all.distances, &mut all.steepness]);
+            let parts = found.places.iter().chain([&found.distances, &found.steepness]);
+            wholes.zip(parts).for_each(|(whole, part)| whole[rows.clone()].copy_from_slice(part));
+        }
+        all
+    }
+
+    fn unfound(&self) -> Feet {
+        let places = self.columns.iter().map(|column| column.values.to_vec()).collect();
+        Feet { places, distances: vec![f64::NAN; self.rows()], steepness: vec![f64::NAN; self.rows()] }
+    }
+
     /// Steps from each datum to its foot on the tangent plane, and halves a step that does not lower an exact penalty
     /// function (Zhang and Der Kiureghian, 1995). With errors in one column, that is a damped Newton's method.
-    pub fn feet(&self, point: &[f64]) -> Feet {
+    fn walk(&self, point: &[f64]) -> Feet {
         let (rows, moving) = (self.rows(), self.errors.len());
-        let mut places = self.columns.iter().map(|column| column.values.to_vec()).collect_vec();
-        let (mut distances, mut steepness) = (vec![f64::NAN; rows], vec![f64::NAN; rows]);
+        let Feet { mut places, mut distances, mut steepness } = self.unfound();
         let at_data = self.evaluate(point, &places);
         let gradient = |values: &[Vec<f64>], k: usize, row: usize, column: usize| match self.errors[column][row] {
             0.0 => 0.0,

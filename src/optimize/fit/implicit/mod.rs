@@ -38,6 +38,7 @@ pub(super) fn fit(
     let problem = problem(&posed, equation.clone())?;
     let finish = |start: &[f64], origin| {
         let run = minimize(problem.clone(), start, None)?;
+        interrupt::check()?;
         let linearized = linearized(&posed, &equation, Some(run.point()))?;
         assess(linearized.clone(), &problem, run, linearized.sum_of_squares()?, origin, None)
     };

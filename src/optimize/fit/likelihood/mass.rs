@@ -98,7 +98,11 @@ impl<'a> Scale<'a> {
         let mut cases = Vec::new();
         for (column, input) in inputs.iter().enumerate().filter(|(_, input)| !self.sample.groups.divides_by(input.name))
         {
-            let others = inputs.iter().filter(|other| other.name != input.name).take(if inputs.len() > FEW_COLUMNS { 0 } else { 2 });
+            let others = inputs.iter().filter(|other| other.name != input.name).take(if inputs.len() > FEW_COLUMNS {
+                0
+            } else {
+                2
+            });
             let extremes = others.filter_map(|other| other.values.iter().position_minmax().into_option());
             let rows = extremes.flat_map(|(least, most)| [most, least]).pad_using(1, |_| 0).unique().collect_vec();
             let (low, high) = extent(&input.values);
