@@ -11,6 +11,7 @@ mod jet;
 mod number;
 mod program;
 mod range;
+mod special;
 mod term;
 #[cfg(test)]
 mod tests;

@@ -84,7 +84,7 @@ fn a_later_definition_of_a_split_name_counts() {
 #[test]
 fn an_unknown_word_opens_no_statement() {
     for statement in
-        ["tangent f at (2, 1)", "laplacian f", "lap f", "find_min x^2", "linearize -f", "time critical [f]"]
+        ["tangent f at (2, 1)", "divergence f", "lap f", "find_min x^2", "linearize -f", "time critical [f]"]
     {
         assert!(run(&format!("f(x, y) = x y\n{statement}")).error().contains("not a command"), "{statement}");
     }
@@ -144,7 +144,7 @@ fn data_has_no_derivative_and_a_sum_keeps_the_domain_of_one() {
 
 #[test]
 fn a_hint_offers_the_same_function_or_a_vector() {
-    for name in ["rang", "erfcx", "sinc", "expm", "logit", "dsolve"] {
+    for name in ["rang", "erfi", "sinc", "expm", "logit", "dsolve"] {
         assert!(run(&format!("{name}(x) + x")).error().contains("define it first"), "{name}");
     }
     refusals(&[

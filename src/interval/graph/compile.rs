@@ -25,6 +25,7 @@ impl Graph {
                 Operation::Variable => (Vec::new(), 1),
                 Operation::Linear(_, ref terms) => (terms.iter().map(|term| term.1).collect(), terms.len() as u64),
                 Operation::Product(a, b) | Operation::Max(a, b) => (vec![a, b], 2),
+                Operation::Special(_, a, b) => (vec![a, b], 10 * CALL_COST),
                 Operation::Power(a, p) => (vec![a], if p.value.as_integer().is_some() { 2 } else { 2 * CALL_COST }),
                 Operation::Call(_, a) | Operation::Ln { of: a, .. } => (vec![a], CALL_COST),
                 Operation::Abs(a) | Operation::Step(_, a) | Operation::If(a, ..) => (vec![a], 1),
@@ -145,6 +146,9 @@ impl Compiler {
             Function::And => Operation::If(self.operand(u)?, self.operand(&args[1])?, self.operand(&Expr::zero())?),
             Function::Or => Operation::If(self.operand(u)?, self.operand(&Expr::one())?, self.operand(&args[1])?),
             _ if function.is_relation() => Operation::Step(function, self.operand(&(u - &args[1]))?),
+            _ if matches!(row.enclosure, Enclosure::Special) => {
+                Operation::Special(function, self.operand(u)?, self.operand(args.last()?)?)
+            }
             _ if row.domain.is_empty() && !matches!(row.enclosure, Enclosure::ByDefinition) => {
                 Operation::Call(function, self.operand(u)?)
             }

@@ -14,7 +14,7 @@ pub use language::{Identifiers, Language};
 use crate::diagnostic::Result;
 use crate::expr::{
     Array, Contents, Entries, Expr, Fold, FoldKind, Function, Node, Parameter, Shape, Signature, Symbol, Value,
-    postorder, read, rewrite,
+    postorder, rewrite,
 };
 use crate::{fail, past_limit};
 use body::Body;
@@ -154,7 +154,7 @@ impl File {
         }
         let symbols = &Function::parameters()[..function.arity()];
         let definition = || function.definition(&symbols.iter().copied().map(Expr::from).collect_vec());
-        let Some(formula) = helpers::formula(function).map(read::formula).transpose()?.or_else(definition) else {
+        let Some(formula) = helpers::formula(function)?.or_else(definition) else {
             fail!("`{}` cannot be exported", function.name())
         };
         let parameters = symbols.iter().map(|&name| (Parameter::scalar(name), name.to_string())).collect_vec();
