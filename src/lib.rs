@@ -60,6 +60,8 @@ mod optimize;
 
 mod proofs;
 
+mod root_finding;
+
 mod output;
 
 mod workspace;

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::time::{TimeAxis, summary};
-use super::{View, height_name, is_diverging, legend_name};
+use super::{View, height_name, is_diverging, legend_name, roots};
 use crate::diagnostic::Result;
 use crate::output::figure::{Axis, Figure, Ink, Panel, Scale, extent, sorted_finite};
 use crate::workspace::experiments::{Comparison, Entrant};
@@ -24,6 +24,9 @@ impl Histories<'_> {
 }
 
 pub fn convergence(comparison @ Comparison { function, entrants, .. }: &Comparison, view: &View) -> Result<Figure> {
+    if entrants[0].median().method().seeks_a_root() {
+        return roots::convergence(function, entrants[0].median(), view);
+    }
     let time = TimeAxis::new(comparison, view)?;
     let histories = entrants.par_iter().map(|entrant| {
         let steps = time.steps(entrant.median());

@@ -1,13 +1,17 @@
 //! From functions, runs and experiments to figures: what to sample, over which ranges, and what to mark.
 
+pub mod analysis;
 mod base;
 mod basins;
+pub mod classes;
 pub mod convergence;
+pub mod curves;
 mod feasible;
 pub mod fit;
 pub mod function;
 pub mod path;
 mod ranges;
+mod roots;
 pub mod scatter;
 mod slice;
 pub mod state;

@@ -5,11 +5,11 @@ use rayon::prelude::*;
 
 use super::base::BasePlot;
 use super::stationary::{StationaryPoint, local_minima, separation};
-use super::{View, drawn_steps, feasible, is_diverging, legend_name};
+use super::{View, drawn_steps, feasible, is_diverging, legend_name, roots};
 use crate::diagnostic::Result;
 use crate::fail;
-use crate::optimize::Run;
 use crate::optimize::vector::norm;
+use crate::optimize::{Run, Status};
 use crate::output::figure::{Axis, Figure, Ink, Marker, Point, Series, Style, sorted_finite};
 use crate::workspace::experiments::Comparison;
 
@@ -46,6 +46,11 @@ impl<'a> Trajectory<'a> {
 }
 
 pub fn path(Comparison { function, entrants, .. }: &Comparison, view: &View) -> Result<Figure> {
+    let first = entrants[0].median();
+    let seeks_a_root = first.method().seeks_a_root();
+    if seeks_a_root && first.point().len() == 1 {
+        return roots::construction(function, first, 0, view);
+    }
     let paths: Vec<Trajectory> =
         entrants.par_iter().map(|entrant| Trajectory::of(entrant.median())).collect::<Result<_>>()?;
     let problem = paths[0].run.problem();
@@ -54,7 +59,7 @@ pub fn path(Comparison { function, entrants, .. }: &Comparison, view: &View) -> 
         paths.iter().filter(|path| !path.diverges).map(|path| (problem.sense.shown(path.run.f()), path.run.point()));
     let best = stable_ends.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(&start[..], |(_, point)| point);
     let mut stationary = paths.iter().filter_map(|path| StationaryPoint::reached_by(path.run)).collect_vec();
-    if stationary.is_empty() {
+    if stationary.is_empty() && !seeks_a_root {
         stationary = local_minima(problem, [best.to_vec()]);
     }
 
@@ -74,6 +79,12 @@ pub fn path(Comparison { function, entrants, .. }: &Comparison, view: &View) -> 
         base.draw_gradients(best)?;
     }
     base.panel.series.push(Series::marker("start", Marker::Ring, vec![base.slice.place(start)]));
+    if seeks_a_root {
+        // The contours are those of the length of the values, whose minima need not be roots.
+        base.minima.clear();
+        let root = (first.status() == Status::Root).then(|| vec![base.slice.place(first.point())]);
+        base.panel.series.extend(root.map(|root| Series::marker("root", Marker::Star, root)));
+    }
     let title = format!("{} on {function}", if paths.len() > 1 { "Paths" } else { "Path" });
     Ok(Figure::new(title, vec![base.marked(stationary)]))
 }

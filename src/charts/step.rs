@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::View;
 use super::base::{BasePlot, Framing};
 use super::stationary::separation;
+use super::{View, roots};
 use crate::diagnostic::Result;
 use crate::fail;
 use crate::optimize::Arrow;
@@ -16,6 +16,9 @@ pub fn step(Comparison { function, entrants, .. }: &Comparison, view: &View) -> 
     let [entrant] = &entrants[..] else { fail!("`plot step` shows one run, and the last result is a comparison") };
     let run = entrant.median();
     let (before, problem) = (run.before_last_step()?, run.problem());
+    if before.seeks_a_root() && problem.dimension() == 1 {
+        return roots::construction(function, run, run.t() - 1, view);
+    }
     let (from, to) = (before.point(), run.point());
     let mut arrows = before.explanation().arrows;
     arrows.retain(|arrow| arrow.from.iter().chain(&arrow.to).all(|coordinate| coordinate.is_finite()));
@@ -29,7 +32,7 @@ pub fn step(Comparison { function, entrants, .. }: &Comparison, view: &View) -> 
     let mut base = BasePlot::around(function, problem, to, &ends, view, Framing::TrueAngles)?;
     base.draw_constraints()?;
     let BasePlot { slice, panel, .. } = &mut base;
-    if problem.dimension() > 1 {
+    if problem.dimension() > 1 && !before.seeks_a_root() {
         let label = problem.sense.pick("direction of −∇f", "direction of ∇f");
         let line = vec![slice.place(from), slice.place(&downhill)];
         panel.series.push(Series::new(label, Ink::Text, Style::Guide, line));

@@ -19,7 +19,10 @@ pub(super) struct TimeAxis {
 
 impl TimeAxis {
     pub fn new(comparison: &Comparison, view: &View) -> Result<Self> {
-        let in_epochs = matches!(comparison.length, Length::Epochs(_));
+        Self::counting(matches!(comparison.length, Length::Epochs(_)), view)
+    }
+
+    pub fn counting(in_epochs: bool, view: &View) -> Result<Self> {
         let label = String::from(if in_epochs { "epoch" } else { "step" });
         let axis = view.horizontal(view.called("t", &label), Scale::Linear)?;
         Ok(Self { axis: Axis { label, whole: true, ..axis }, in_epochs })

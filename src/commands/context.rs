@@ -28,6 +28,8 @@ pub struct Context {
     /// The texts being run, outermost first. After an error, the last is the one that it is in.
     pub(super) sources: Vec<Arc<Source>>,
     pub(super) loop_depth: usize,
+    /// Whether a loop that is being run has a `print`.
+    pub(super) loop_prints: bool,
     pub(super) files: Files,
     pub(super) journal: Journal,
     pub(super) pending: Pending,
@@ -57,6 +59,7 @@ impl Context {
             confirm: None,
             sources: Vec::new(),
             loop_depth: 0,
+            loop_prints: false,
             files: Files::default(),
             journal: Journal::default(),
             pending: Pending::default(),

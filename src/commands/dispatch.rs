@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::solve::iterate;
 use super::{Command, Context, define};
 use crate::diagnostic::{Error, ErrorKind, Result, closest};
 use crate::syntax::{Arguments, Meaning, Names, Token, TokenKind, foreign_function, greek_letter};
@@ -20,12 +21,14 @@ const SYNONYMS: &[(&[&str], &str)] = &[
     (&["optimize", "optimise", "argmin"], "minimize"),
     (&["draw", "graph", "contour"], "plot"),
     (&["read", "open"], "data d = \"file.csv\""),
+    (&["analyse", "linearize"], "analyze"),
     (&["history"], "table"),
     (&["man", "doc"], "help"),
 ];
 
 pub fn dispatch(context: &mut Context, mut arguments: Arguments) -> Result<()> {
-    if !arguments.is_definition() && !uses_word_as_value(&context.workspace, arguments) {
+    let is_value = iterate::is_formula(arguments) || uses_word_as_value(&context.workspace, arguments);
+    if !arguments.is_definition() && !is_value {
         if let Some((command, mut rest)) = super::find(arguments) {
             let depth = context.sources.len();
             let result = (command.run)(context, &mut rest).and_then(|()| rest.finish());

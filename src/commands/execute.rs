@@ -107,12 +107,30 @@ impl Context {
         let own = Pending { blocks, entry: Some(Entry::new(statement.text())), ..Pending::default() };
         let outer = mem::replace(&mut self.pending, own);
         let outcome = dispatch(self, statement.arguments());
+        if self.loop_depth > 0 {
+            self.hush(statement);
+        }
         // Work that Ctrl-C cut short may have come to any result or error.
         let is_sound = outcome.is_ok() && self.pending.survives_interrupt;
         let result = if is_sound { outcome } else { interrupt::check().and(outcome) }.and_then(|()| self.publish());
         self.pending = Pending { survives_interrupt: outer.survives_interrupt || result.is_ok(), ..outer };
         progress::clear();
         result.at(statement.span)
+    }
+
+    /// Keeps from people the results that a loop has not asked to see. Notes are added later, and are shown.
+    fn hush(&mut self, statement: &Statement) {
+        let is_stepping = ["start", "step", "back", "run"].iter().any(|word| statement.arguments().sees(word));
+        let is_sound = self.workspace.runs.current().is_ok_and(|run| run.has_succeeded() || run.status().is_open());
+        let is_unasked = |output: &Output| match output.kind {
+            "definition" => true,
+            "run" | "fit" => is_stepping || self.loop_prints && is_sound,
+            kind => self.loop_prints && ["compare", "sweep", "analysis"].contains(&kind),
+        };
+        if !self.pending.outputs.is_empty() && self.pending.outputs.iter().all(is_unasked) {
+            self.pending.outputs.iter_mut().for_each(|output| output.blocks.clear());
+            self.pending.blocks.clear();
+        }
     }
 
     /// Runs a definition from `--set`, which is not itself overridden, and records it in place of the script's.

@@ -104,6 +104,14 @@ impl Column {
         self.range
     }
 
+    fn followed_by(&self, more: &Self) -> Self {
+        let (offset, mut text) = (self.values.len(), TextCells::clone(&self.text));
+        text.append(&more.text, offset);
+        let faults =
+            self.faults.iter().cloned().chain(more.faults.iter().map(|(row, fault)| (row + offset, fault.clone())));
+        Self::new(self.name.clone(), [&self.values[..], &more.values].concat(), text, faults.collect())
+    }
+
     fn select(&self, rows: &[usize]) -> Self {
         let moved = |(row, fault): &(usize, Error)| Some((rows.binary_search(row).ok()?, fault.clone()));
         let values = rows.iter().map(|&row| self.values[row]).collect();
@@ -189,6 +197,16 @@ impl Dataset {
         Ok(name)
     }
 
+    /// With a column of text turned into the numbers of its labels, which are returned in sorted order.
+    pub fn with_numbered_labels(&self, name: &str) -> Result<(Self, Vec<String>)> {
+        let (place, mut numbered) = (self.position(name)?, self.clone());
+        let (column, mut numbers) = (&self.columns[place], vec![f64::NAN; self.rows()]);
+        let labels = column.text.iter().map(|(_, cell)| cell).unique().sorted().collect_vec();
+        column.text.iter().for_each(|(row, cell)| numbers[row] = labels.partition_point(|&label| label < cell) as f64);
+        numbered.columns[place] = Column::of_numbers(column.name.clone(), numbers);
+        Ok((numbered, labels.into_iter().map(String::from).collect()))
+    }
+
     /// The error for a name that is no column, with the nearest one or a list of them.
     pub fn no_column(&self, name: &str) -> Error {
         let mut names = self.columns.iter().map(Column::name);
@@ -211,6 +229,32 @@ impl Dataset {
     pub fn advice_on_names(&self) -> Option<String> {
         let name = &self.columns.iter().find(|column| column.range.is_some() && needs_backticks(&column.name))?.name;
         Some(format!("type a name like `{name}` with its backticks, or rename the columns by `with names = [t, y]`"))
+    }
+
+    /// Whether the two are copies of one dataset.
+    pub fn is(&self, other: &Self) -> bool {
+        let is_same = |(a, b): (&Column, &Column)| a.name == b.name && Arc::ptr_eq(&a.values, &b.values);
+        self.columns.len() == other.columns.len() && self.columns.iter().zip(&other.columns).all(is_same)
+    }
+
+    /// With `more` rows below, which must have the same columns, in any order.
+    pub fn followed_by(&self, more: &Self) -> Result<Self> {
+        if let Some(extra) = more.columns.iter().find(|column| self.find(&column.name).is_none()) {
+            return Err(self.no_column(&extra.name));
+        }
+        let joined = |column: &Column| match more.find(&column.name) {
+            Some(below) => Ok(column.followed_by(below)),
+            None => Err(Error::new(format!("the new rows have no column `{}`", column.name)).hint(self.listing())),
+        };
+        Ok(Self::of(self.columns.iter().map(joined).try_collect()?))
+    }
+
+    /// Parts of these sizes, drawn at random. Each keeps the order of the rows.
+    pub fn split(&self, sizes: &[usize], seed: u64) -> Vec<Self> {
+        let mut rows = (0..self.rows()).collect_vec();
+        fastrand::Rng::with_seed(seed).shuffle(&mut rows);
+        let mut rows = rows.into_iter();
+        sizes.iter().map(|&size| self.select(&rows.by_ref().take(size).sorted().collect_vec())).collect()
     }
 
     /// The given rows, which ascend and count from 0. A text cell in a row left out no longer matters.

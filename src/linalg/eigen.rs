@@ -37,6 +37,23 @@ pub fn real_eigenvalues(matrix: DMatrix<f64>) -> Result<Option<Vec<f64>>> {
     })
 }
 
+/// The eigenvalue of largest size, as its real part and the size of its imaginary part. The matrix goes by rows.
+pub fn dominant_eigenvalue(n: usize, entries: &[f64]) -> Option<[f64; 2]> {
+    let dominant = match *entries {
+        _ if !entries.iter().all(|entry| entry.is_finite()) => return None,
+        [only] => [only, 0.0],
+        [a, b, c, d] => {
+            let (mean, square) = (a.midpoint(d), (0.5 * (a - d)).powi(2) + b * c);
+            if square < 0.0 { [mean, (-square).sqrt()] } else { [mean + square.sqrt().copysign(mean), 0.0] }
+        }
+        _ => {
+            let all = faer::Mat::from_fn(n, n, |i, j| entries[i * n + j]).eigenvalues().ok()?;
+            all.iter().map(|z| [z.re, z.im.abs()]).max_by(|a, b| a[0].hypot(a[1]).total_cmp(&b[0].hypot(b[1])))?
+        }
+    };
+    Some(dominant)
+}
+
 pub fn is_symmetric(matrix: &DMatrix<f64>) -> bool {
     (matrix - matrix.transpose()).amax() <= 8.0 * f64::EPSILON * matrix.amax()
 }

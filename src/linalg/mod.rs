@@ -15,7 +15,8 @@ pub use bareiss::RationalMatrix;
 pub use cholesky::{Cholesky, qr_triangle};
 pub use congruence::Congruence;
 pub use eigen::{
-    eigenvectors, is_symmetric, real_eigenvalues, singular_values, symmetric_eigen, symmetric_eigenvalues,
+    dominant_eigenvalue, eigenvectors, is_symmetric, real_eigenvalues, singular_values, symmetric_eigen,
+    symmetric_eigenvalues,
 };
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, MatMut, MatRef, Par};

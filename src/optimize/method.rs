@@ -6,8 +6,11 @@ use std::ops::Add;
 
 use itertools::Itertools;
 
+use super::Verdict;
 use super::methods::Recipe;
+use super::methods::exact::Decisions;
 use super::nlp::StandardForm;
+use super::verdict::Ending;
 
 /// An optimizer in mid-run: its problem, its point and its state.
 ///
@@ -81,6 +84,26 @@ pub trait Method: Any + Send + Sync + CloneMethod {
 
     /// A copy in the same state at another point, if it is a rule.
     fn moved_to(&self, _x: &[f64]) -> Option<Box<dyn Method>> {
+        None
+    }
+
+    /// The passes over the rows so far, if rows have been added since it began.
+    fn epochs(&self) -> Option<f64> {
+        None
+    }
+
+    /// Whether it looks for a root of the problem's function, and not for a minimum.
+    fn seeks_a_root(&self) -> bool {
+        false
+    }
+
+    /// The verdict on its point, if it does not look for a minimum.
+    fn own_verdict(&self, _ending: &Ending) -> Option<Verdict> {
+        None
+    }
+
+    /// What the next step decides in floating point, if the rest of it can be redone in fractions.
+    fn decisions(&self) -> Option<Decisions> {
         None
     }
 

@@ -1,10 +1,12 @@
 //! Objectives, methods, runs and their verdicts.
 
+pub mod analysis;
 mod bounds;
 mod compiled;
 pub mod constraints;
 pub mod curvature;
 pub mod fit;
+pub mod fractions;
 mod l1;
 mod method;
 pub mod methods;

@@ -29,6 +29,16 @@ pub struct Assignment {
     pub value: Ast,
 }
 
+/// Stands for the assignment of one entry. No user can type it.
+const SET_ENTRY: &str = "[]=";
+
+impl Assignment {
+    /// For `v[i] = x`, the entry `v[i]` and its new value.
+    pub fn entry(&self) -> Option<(&Ast, &Ast)> {
+        if let Some((SET_ENTRY, [entry, value])) = self.value.as_call() { Some((entry, value)) } else { None }
+    }
+}
+
 impl Head {
     pub fn parameter_names(&self) -> impl Iterator<Item = &str> {
         self.parameters.iter().flatten().map(|parameter| parameter.name.as_str())
@@ -69,16 +79,26 @@ impl Arguments<'_> {
     /// A definition or update. The parameters are variables in its value.
     pub fn assignment(&mut self, names: &dyn Names) -> Result<Assignment> {
         let head = self.head(names)?;
-        let update = Operator::ALL.into_iter().find(|operator| self.word(&format!("{}=", operator.symbol())));
-        if update.is_none() {
-            self.expect("=")?;
-        }
         let variables: Vec<String> = head.parameter_names().map(String::from).collect();
-        let mut value = self.expression(&WithVariables(names, &variables))?;
-        if let Some(operator) = update {
-            value = updated(Ast::name(&head.name, head.span), operator, value);
-        }
+        let value = self.new_value(Ast::name(&head.name, head.span), &WithVariables(names, &variables))?;
         Ok(Assignment { head, value })
+    }
+
+    /// `v[i] = x` or `H[i, j] += x`
+    pub fn entry_assignment(&mut self, names: &dyn Names) -> Result<Assignment> {
+        let (span, Parameter { name, sizes: indexes }) = (self.span(), self.parameter(names)?);
+        let entry = Ast::new(Node::Index(Box::new(Ast::name(&name, span)), indexes), span.to(self.last_span()));
+        let arguments = vec![entry.clone(), self.new_value(entry, names)?];
+        let value = Ast::new(Node::Call { name: SET_ENTRY.into(), primes: 0, arguments }, span.to(self.last_span()));
+        Ok(Assignment { head: Head { name, span, parameters: None }, value })
+    }
+
+    /// What `= x` or `+= x` makes of the `old` value.
+    fn new_value(&mut self, old: Ast, names: &dyn Names) -> Result<Ast> {
+        match Operator::ALL.into_iter().find(|operator| self.word(&format!("{}=", operator.symbol()))) {
+            Some(operator) => Ok(updated(old, operator, self.expression(names)?)),
+            None => self.expect("=").and_then(|()| self.expression(names)),
+        }
     }
 }
 

@@ -5,13 +5,15 @@ use std::sync::Arc;
 
 use crate::diagnostic::{Error, Result};
 use crate::expr::{Expr, Shape, Value};
-use crate::optimize::{Problem, Run};
+use crate::optimize::analysis::{Analysis, Minimum};
+use crate::optimize::{Optimizer, Problem, Run};
 use crate::output::count;
 
 #[derive(Clone, Default)]
 pub struct Experiments {
     pub comparison: Option<Arc<Comparison>>,
     pub sweep: Option<Arc<Sweep>>,
+    pub analysis: Option<Arc<Analyzed>>,
     /// What is more recent than the current run.
     pub latest: Option<Latest>,
 }
@@ -34,7 +36,17 @@ impl Experiments {
         let unknown = |known: &[&str]| {
             Error::new(format!("`{owner}` has no `{name}`")).hint(format!("it has {}", known.join(", ")))
         };
-        if owner == "compare" {
+        if owner.starts_with("analy") {
+            let analyzed = self
+                .analysis
+                .as_ref()
+                .ok_or_else(|| Error::new(format!("`{owner}.{name}` needs an `analyze` before it")))?;
+            let members = analyzed.members();
+            let known: Vec<&str> = members.iter().map(|(known, _)| *known).collect();
+            let own = if let Optimizer::Rule(rule) = &analyzed.optimizer { rule.resolve(name).ok() } else { None };
+            let found = members.iter().find(|(known, _)| *known == name || Some(*known) == own);
+            return found.map(|(_, value)| Expr::float(*value).into()).ok_or_else(|| unknown(&known));
+        } else if owner == "compare" {
             let runs = self.comparison.as_ref().ok_or_else(absent)?.entrants.iter().map(Entrant::median);
             let values: Vec<f64> = match name {
                 "f" => runs.map(Run::f).collect(),
@@ -55,6 +67,31 @@ impl Experiments {
             Some(index) => Ok(Expr::float(values[index]).into()),
             None => Err(unknown(&names)),
         }
+    }
+}
+
+/// A rule at a minimum.
+pub struct Analyzed {
+    pub function: String,
+    pub optimizer: Optimizer,
+    pub minimum: Minimum,
+    /// Or else why it has no linearization.
+    pub analysis: Result<Analysis, String>,
+}
+
+impl Analyzed {
+    /// What can follow `analysis.`. An option stands for its best value.
+    pub fn members(&self) -> Vec<(&'static str, f64)> {
+        let mut members = Vec::from_iter(self.minimum.condition().map(|condition| ("condition", condition)));
+        if let Ok(Analysis { iteration, rate, tunable, stable, best }) = &self.analysis {
+            members.push(("rate", *rate));
+            members.extend(stable.as_ref().map(|(_, limit)| ("stable_rate", limit.value)));
+            members.extend(best.as_ref().map(|best| ("best_rate", best.rate.value)));
+            let options = tunable.iter().zip(best.iter().flat_map(|best| &best.options));
+            members.extend(options.map(|(&option, best)| (iteration.options[option].name(), best.value)));
+        }
+        members.retain(|(_, value)| value.is_finite());
+        members
     }
 }
 

@@ -6,7 +6,7 @@ use crate::commands::{Command, Context};
 use crate::data::{self, Column, Dataset, Options, Reading};
 use crate::diagnostic::{Error, Locate, Result};
 use crate::expr::{Shape, Value};
-use crate::output::{self, Cell, Json, Output, Table, Text};
+use crate::output::{self, Block, Cell, Json, Output, Table, Text};
 use crate::syntax::{Arguments, Ast, Node};
 
 pub const COMMAND: Command = Command {
@@ -15,6 +15,8 @@ pub const COMMAND: Command = Command {
         "data NAME = \"file.csv\" [with OPTION = VALUE, ...]",
         "data NAME = {x: VECTOR, y: VECTOR}",
         "data NAME = OTHER[CONDITION]",
+        "data NAME += {x: VECTOR, y: VECTOR} | \"file.csv\" | OTHER",
+        "data NAME, NAME, ... = split(OTHER, SHARE, ...) [with seed = N]",
         "data NAME [to \"file.csv\"]",
     ],
     summary: "load a table of numbers, and show how it was read",
@@ -29,10 +31,17 @@ pub const COMMAND: Command = Command {
            `encoding = \"windows-1252\"`.
 
            Dates count from the earliest, in days, or in seconds if they have times of day. `time = hours` and \
-           `origin = \"2024-01-01\"` change that.",
+           `origin = \"2024-01-01\"` change that.
+
+           `+=` adds rows that have the same columns. A run on the data takes them into its present epoch and keeps its \
+           state; if it goes `back`, they arrive again at the same step. After a plain `=`, a run keeps the rows that \
+           it had.
+
+           `split` deals the rows out at random, the same way for the same seed. Every part but the last has a share.",
     examples: &[
         "data toy = {x: [1, 2, 3], y: [2.1, 3.9, 6.2]}\nmean(toy, y/x)",
         "t = linspace(0, 5, 11)\ndata d = {t: t, y: exp(-t)}\ndata late = d[t > 2]\ndata late to \"late.csv\"",
+        "data d = {x: 1..10, y: 2x}\ndata train, test = split(d, 0.8)\ndata train += {x: 11, y: 22}",
     ],
     words: Options::NAMES,
     run,
@@ -43,22 +52,104 @@ const ROWS_SHOWN: usize = 21;
 fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     if arguments.sees_string() {
         return Err(arguments.expected("a name for the data"));
-    } else if !arguments.sees_setting() {
-        return show(context, arguments);
+    }
+    match arguments.tokens() {
+        [_, next, ..] if next.is(",") => return split(context, arguments),
+        [_, next, ..] if next.is("+=") => return append(context, arguments),
+        _ if !arguments.sees_setting() => return show(context, arguments),
+        _ => {}
     }
     let name = arguments.name()?;
     arguments.expect("=")?;
-    let reading = if arguments.sees_string() {
-        let (span, path) = (arguments.span(), context.file_to_read(arguments)?);
-        let options = options(context, arguments)?;
-        arguments.finish()?;
-        data::read(&path, &options).at(span)?
-    } else {
-        let ast = arguments.expression(&context.workspace)?;
-        computed(context, &ast).at(ast.span)?.into()
-    };
+    if arguments.sees("split") && context.workspace.get("split").is_none() {
+        return Err(Error::new("a split has several parts").hint(SPLIT).at(arguments.span()));
+    }
+    let reading = read(context, arguments)?;
     context.emit(summary(&name, &reading));
-    context.workspace.define_data(&name, reading.dataset);
+    context.workspace.replace_data(&name, reading.dataset);
+    Ok(())
+}
+
+fn read(context: &mut Context, arguments: &mut Arguments) -> Result<Reading> {
+    if !arguments.sees_string() {
+        let ast = arguments.expression(&context.workspace)?;
+        return Ok(computed(context, &ast).at(ast.span)?.into());
+    }
+    let (span, path) = (arguments.span(), context.file_to_read(arguments)?);
+    let options = options(context, arguments)?;
+    arguments.finish()?;
+    data::read(&path, &options).at(span)
+}
+
+fn append(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
+    let (span, name) = (arguments.span(), arguments.name()?);
+    let old = context.workspace.dataset(&Ast::name(&name, span))?;
+    arguments.expect("+=")?;
+    let (span, has_origin) = (arguments.span(), arguments.after(&["origin"]).is_some());
+    let reading = read(context, arguments)?;
+    let span = span.to(arguments.last_span());
+    let is_date = |meaning: &&String| meaning.contains(" since ") && !meaning.contains(" since 0:00");
+    if let Some(meaning) = reading.meanings.iter().flatten().find(is_date).filter(|_| !has_origin) {
+        let hint = format!("give the date that those of `{name}` count from, as in `with origin = \"2024-01-01\"`");
+        return Err(Error::new(format!("this file's dates would count from its own first: {meaning}"))
+            .hint(hint)
+            .at(span));
+    }
+    let added = output::count(reading.dataset.rows(), "row");
+    let dataset = old.followed_by(&reading.dataset).at(span)?;
+    let mut output = summary(&name, &Reading { dataset: dataset.clone(), ..reading });
+    output.blocks.retain(|block| !matches!(block, Block::Table(_)));
+    if context.workspace.extend_data(&name, &old, dataset).at(span)? {
+        let run = context.workspace.runs.current()?;
+        let line = Text::new().plain(format!("the run takes in {added} at step {}, and now has f = ", run.t()));
+        output = output.line(line.number(run.f()));
+    }
+    context.emit(output);
+    Ok(())
+}
+
+const SPLIT: &str = "write `data train, test = split(d, 0.8)`";
+
+fn split(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
+    let (workspace, first) = (&context.workspace, arguments.span());
+    let names = arguments.separated(Arguments::name)?;
+    if let Some(name) = names.iter().duplicates().next() {
+        return Err(Error::new(format!("`{name}` is given twice")).at(first.to(arguments.last_span())));
+    }
+    ["=", "split", "("].iter().try_for_each(|word| arguments.expect(word)).map_err(|error| error.hint(SPLIT))?;
+    let mut parts = arguments.expressions(workspace)?;
+    arguments.expect(")")?;
+    if arguments.word("with") {
+        parts.push(arguments.expression(workspace)?);
+    }
+    let seed = parts.pop_if(|last| matches!(last.as_binding(), Some(("seed", _))));
+    let seed = seed.as_ref().and_then(Ast::as_binding).map_or(Ok(0), |(_, seed)| workspace.count(seed))?;
+    let place = first.to(arguments.last_span());
+    if parts.len() != names.len() {
+        return Err(Error::new("`split` takes the data, and a share for every part but the last")
+            .hint(SPLIT)
+            .at(place));
+    }
+    let (dataset, mut total, mut ends) = (workspace.dataset(&parts[0])?, 0.0, vec![0]);
+    for ast in &parts[1..] {
+        let share = workspace.number(ast)?;
+        total += share;
+        if share <= 0.0 || total >= 1.0 {
+            return Err(Error::new("the shares must be above 0, and add up to less than 1").hint(SPLIT).at(ast.span));
+        }
+        ends.push((total * dataset.rows() as f64).round() as usize);
+    }
+    let sizes = ends.into_iter().chain([dataset.rows()]).tuple_windows().map(|(from, to)| to - from).collect_vec();
+    if let Some(empty) = sizes.iter().position(|&size| size == 0) {
+        let rows = output::count(dataset.rows(), "row");
+        return Err(Error::new(format!("of {rows}, none would go to `{}`", names[empty])).at(place));
+    }
+    for (name, part) in names.iter().zip(dataset.split(&sizes, seed as u64)) {
+        let mut output = summary(name, &part.clone().into());
+        output.blocks.truncate(1);
+        context.emit(output);
+        context.workspace.replace_data(name, part);
+    }
     Ok(())
 }
 

@@ -1,5 +1,6 @@
 //! Many runs at once, and pictures.
 
+mod analyze;
 mod compare;
 mod plot;
 mod rate;
@@ -15,7 +16,7 @@ use crate::output::Table;
 use crate::workspace::Workspace;
 use crate::workspace::experiments::Latest;
 
-pub const COMMANDS: &[Command] = &[compare::COMMAND, sweep::COMMAND, plot::COMMAND];
+pub const COMMANDS: &[Command] = &[compare::COMMAND, sweep::COMMAND, analyze::COMMAND, plot::COMMAND];
 
 /// The whole table of the last comparison or sweep, unless a run has come since.
 pub fn latest_table(workspace: &Workspace) -> Option<Result<Table>> {

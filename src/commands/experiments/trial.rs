@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::commands::posed::Posed;
 use crate::diagnostic::{Result, interrupt};
 use crate::optimize::rule::{Outcomes, Sweep};
-use crate::optimize::{Compiled, Optimizer, Problem, Run, Sense, Status};
+use crate::optimize::{Compiled, Optimizer, Problem, Run, Sense, Status, Verdict};
 use crate::syntax::Arguments;
 use crate::workspace::experiments::{Design, Length};
 use crate::workspace::{Formula, Workspace};
@@ -54,6 +54,9 @@ impl Trial {
     pub fn run(&self, optimizer: &Optimizer, start: &[f64]) -> Result<Run> {
         let mut run = self.begin(optimizer, start)?;
         run.step(self.steps(run.method().steps_per_epoch()));
+        if run.status() == Status::Running {
+            run.conclude(Verdict { status: Status::Limit, ..run.verdict().clone() });
+        }
         interrupt::check().map(|()| run)
     }
 

@@ -18,7 +18,10 @@ pub const COMMAND: Command = Command {
     summary: "repeat the lines up to `end` for each value",
     help: "The list is any vector, such as `[0.1, 0.01]` or `logspace(1e-3, 1, 4)`; a list of points gives one point at \
            a time. The name has its value only inside the loop. An error undoes the whole loop, while Ctrl-C ends it \
-           and keeps what it has done.",
+           and keeps what it has done.\n\n\
+           A loop shows only what it asks for. Definitions, `use`, `start`, `step`, `back` and `run` are silent in it. \
+           If it has a `print`, so are `minimize`, `solve ... from`, `fit`, `compare`, `sweep` and `analyze`, unless \
+           they fail. `--json` has every result.",
     examples: &["f(x) = x^2\nfor lr in [0.1, 0.5, 1.1]\n    use gd(lr = lr)\n    start f at 1\n    step 10\n    \
                  print \"rate {lr} ends at {run.f}\"\nend"],
     words: &["in"],
@@ -48,6 +51,7 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let (start, shadowed) = (context.journal.mark(), context.workspace.get(&name).cloned());
     // The first rounds, which `save` can write as they were typed. Any later ones are written out one by one.
     let (mut verbatim, mut rounds) = (0, 0);
+    context.loop_prints = context.loop_prints && context.loop_depth > 0 || prints(body);
     context.loop_depth += 1;
     for index in 0..length {
         let next = computed(&item(&values, index)).and_then(|value| Ok((print::value(&value, Style::Plain)?, value)));
@@ -82,6 +86,10 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
         context.journal.insert(start, format!("for {name} in [({list})[i_] for i_ = 1..{verbatim}]\n{body}\nend"));
     }
     Ok(())
+}
+
+fn prints(body: &[Statement]) -> bool {
+    body.iter().map(Statement::arguments).any(|line| line.sees("print") || line.body().is_some_and(prints))
 }
 
 /// An entry of a vector, or a row of a matrix.

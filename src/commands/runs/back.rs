@@ -23,5 +23,6 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     run.back(length.map_or(Ok(1), |length| length.steps(run))?)?;
     let output = report(run);
     context.emit(output);
+    context.workspace.remark_on_rows(|_| true);
     Ok(())
 }

@@ -6,9 +6,10 @@ use itertools::Itertools;
 
 use crate::commands::{Command, Context};
 use crate::diagnostic::Result;
-use crate::fail;
+use crate::optimize::methods::exact;
 use crate::optimize::rule::RuleMethod;
 use crate::output::{Json, Math, Output, Table, Text, grouped};
+use crate::root_finding::RootFinder;
 use crate::syntax::{self, Arguments, Meaning, Names};
 use crate::workspace::Sealed;
 
@@ -17,10 +18,13 @@ pub const COMMAND: Command = Command {
     usage: &["explain step [exact]"],
     summary: "show the last step, line by line, with its numbers",
     help: "Each line of the rule is shown as a formula, then with this step's numbers in it, rounded for reading. \
-           `exact` redoes the run in fractions for as long as its arithmetic is rational, for an answer key.",
+           A method shows each trial of its line search, its matrix or its simplex.\n\n\
+           `exact` redoes the run in fractions for as long as its arithmetic is rational, for an answer key. That works \
+           for rules, root finders and methods with a line search; an exact search needs a quadratic.",
     examples: &[
         "f(x) = x^2\nuse momentum(lr = 0.1)\nstart f at 1\nstep 2\nexplain step",
         "f(x, y) = (1 - x)^2 + 100(y - x^2)^2\nuse newton\nstart f at (0, 1)\nstep\nexplain step exact",
+        "f(x, y) = x^2 + x*y + 2y^2\nuse bfgs(search = exact, initial = identity)\nstart f at (2, 1)\nstep\nexplain step exact",
     ],
     words: &["exact"],
     run,
@@ -31,10 +35,12 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     arguments.finish()?;
     let run = context.workspace.runs.current()?;
     let method = run.before_last_step()?;
-    let explanation = match (&*method as &dyn Any).downcast_ref::<RuleMethod>() {
-        Some(rule) => rule.explain(exact)?,
-        None if exact => fail!("`{}` searches in floating point, so its steps have no exact form", method.name()),
-        None => method.explanation(),
+    let any = &*method as &dyn Any;
+    let explanation = match (any.downcast_ref::<RuleMethod>(), any.downcast_ref::<RootFinder>()) {
+        (Some(rule), _) => rule.explain(exact)?,
+        (_, Some(finder)) if exact => finder.explain_exactly()?,
+        _ if exact => run.last_turn().and_then(|(first, problem, taken)| exact::explain(problem, first, taken))?,
+        _ => method.explanation(),
     };
     let mut table = Table::aligned();
     for line in &explanation.lines {

@@ -6,6 +6,7 @@ pub(super) mod constraints;
 mod describe;
 mod explain_step;
 mod optimizer;
+mod readings;
 mod report;
 mod run;
 mod start;
@@ -13,6 +14,7 @@ mod step;
 mod unroll;
 
 pub use describe::{describe_optimizer, optimizer_table, option_names};
+pub use readings::Readings;
 pub use report::{report, status_text, with_evidence};
 pub use start::read_point;
 

@@ -11,7 +11,7 @@ pub const COMMAND: Command = Command {
     summary: "define an update rule, or name a preset",
     help: "`theta` is the point and `t` the number of the step being taken, from 1. `value(p)`, `grad(p)` and `hess(p)` \
            are the objective at any point `p`, on the current batch. Lines run in order, arithmetic is per coordinate, \
-           and `+=` and `-=` work. A name declared with `state` is kept from step to step, and any other is a temporary. \
+           and `+=` and `-=` work, also on one entry such as `theta[i]`. A name declared with `state` is kept from step to step, and any other is a temporary. \
            `inv(M)*v` is computed as a solve.\n\n\
            A rule sees its own names and the built-in functions, never your constants. It steps, rewinds, explains, \
            unrolls and sweeps as fast as the built-in rules, which are written the same way.",

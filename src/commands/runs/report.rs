@@ -11,24 +11,29 @@ use crate::output::{Json, Math, Output, Text, grouped};
 
 /// Past this many, variables are not named one by one.
 const MOST_NAMED: usize = 6;
+/// As `solve` shows its other answers.
+const ROOT_DIGITS: usize = 12;
 
 pub fn report(run: &Run) -> Output {
     let (evaluations, verdict, x) = (run.evaluations(), run.verdict(), run.point());
     let counts = [("f", evaluations.f), ("grad", evaluations.grad), ("hess", evaluations.hess)];
-    let epoch =
-        run.method().steps_per_epoch().map(|steps| format!(" (epoch {})", rounded(run.t() as f64 / steps as f64, 4)));
+    let epochs = run.method().epochs().or(run.method().steps_per_epoch().map(|steps| run.t() as f64 / steps as f64));
+    let epoch = epochs.map(|epochs| format!(" (epoch {})", rounded(epochs, 4)));
     let place = Text::new()
         .faint(format!("{}, step {}{}:  ", run.method().name(), grouped(run.t()), epoch.unwrap_or_default()))
         .plain(format!("{} = ", point_name(run)))
-        .math(Math::point(x))
-        .plain("   f = ")
-        .number(run.f())
-        .plain(if run.problem().form().is_some() || run.method().primal_dual().is_some() {
-            "   KKT error = "
+        .math(if let ([root], Status::Root) = (x, verdict.status) {
+            Math::rounded(*root, ROOT_DIGITS)
         } else {
-            "   |∇f| = "
-        })
-        .math(Math::rounded(run.grad_norm(), 4));
+            Math::point(x)
+        });
+    let has_duals = run.problem().form().is_some() || run.method().primal_dual().is_some();
+    let place = match run.method().seeks_a_root() {
+        true => place.plain(if x.len() == 1 { "   f = " } else { "   |f| = " }).number(run.f()),
+        false => (place.plain("   f = ").number(run.f()))
+            .plain(if has_duals { "   KKT error = " } else { "   |∇f| = " })
+            .math(Math::rounded(run.grad_norm(), 4)),
+    };
     let output = with_evidence(Output::new("run"), verdict.evidence.as_ref())
         .field("optimizer", run.method().name())
         .field("label", run.method().label())
@@ -94,5 +99,6 @@ pub(super) fn report_progress(context: &mut Context, before: u64) -> Result<()> 
         context.keep_paused(format!("step {steps}"));
     }
     context.emit(output);
+    context.workspace.remark_on_rows(|_| true);
     Ok(())
 }

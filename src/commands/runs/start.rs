@@ -37,6 +37,7 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     arguments.finish()?;
     let (compiled, problem) = posed.problem(Sense::Minimize)?;
     workspace.start_run(posed.formula, &compiled, problem, start).at(place)?;
+    workspace.follow_rows(&function);
     context.emit(report(context.workspace.runs.current()?));
     Ok(())
 }

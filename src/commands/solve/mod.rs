@@ -4,6 +4,7 @@ mod classify;
 mod convex;
 pub mod definite;
 mod dual;
+pub mod iterate;
 mod kkt;
 mod lagrangian;
 mod minimize;
@@ -16,6 +17,7 @@ use super::posed::Posed;
 pub const COMMANDS: &[Command] = &[
     minimize::MINIMIZE,
     minimize::MAXIMIZE,
+    iterate::COMMAND,
     classify::COMMAND,
     stationary::COMMAND,
     stationary::EXPLAIN,

@@ -3,8 +3,9 @@
 use nalgebra::{DMatrix, DVector, DVectorView};
 
 use super::descent::Descent;
+use super::exact::Direction;
 use super::quasi_newton::{Inverse, QuasiNewton};
-use super::search::Search;
+use super::search::{C1, C2, Search};
 use super::{MethodOption, Range, Recipe, Scope, Setting};
 
 /// Its matrix has the square of this many entries.
@@ -22,6 +23,8 @@ pub static RECIPE: Recipe = Recipe {
     citation: "Broyden, Fletcher, Goldfarb and Shanno (each 1970)",
     options: &[
         super::search::OPTION,
+        C1,
+        C2,
         MethodOption {
             name: "initial",
             meaning: "B before its first update: the identity, or that scaled by dot(s, y)/dot(y, y)",
@@ -34,7 +37,7 @@ pub static RECIPE: Recipe = Recipe {
         choice.admit(start.len(), MOST_VARIABLES, "lbfgs")?;
         let scaled = choice.word("initial") == "scaled";
         let inverse = Dense { matrix: None, dimension: start.len(), scaled };
-        Descent::begin(choice, problem, start, QuasiNewton::new(inverse, Search::LOOSE.unless_exact(choice)))
+        Descent::begin(choice, problem, start, QuasiNewton::new(inverse, Search::of(choice)))
     },
 };
 
@@ -67,6 +70,10 @@ impl Inverse for Dense {
         b.ger(rho * (1.0 + rho * y.dot(&by)), &s, &s, 1.0);
         b.ger(-rho, &by, &s, 1.0);
         b.ger(-rho, &s, &by, 1.0);
+    }
+
+    fn direction(&self) -> Direction {
+        Direction::Secant { scaled: self.scaled, memory: None }
     }
 
     fn size(&self) -> usize {

@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 
 use itertools::Itertools;
 
+use super::trials::SearchRecord;
 use crate::diagnostic::digits::rounded;
 use crate::optimize::curvature::Curvature;
 use crate::optimize::vector::{axis, dot, is_finite, listed, minus, plus};
@@ -18,7 +19,7 @@ const MOST_LANDINGS: usize = 3;
 const BARRIER_GAP: f64 = 1e-6;
 /// The digits of a number in an explanation, and the most rows of a matrix.
 const DIGITS: usize = 5;
-const LARGEST_SHOWN: usize = 4;
+const LARGEST_SHOWN: usize = 6;
 
 /// A point with its value and gradient.
 #[derive(Clone)]
@@ -42,11 +43,13 @@ pub struct StepContext<'a> {
     /// Set by a strategy that knows this step to be its last.
     pub converged: bool,
     explanation: Option<StepExplanation>,
+    /// The last line search, if the step is being explained.
+    pub search: Option<SearchRecord>,
 }
 
 impl<'a> StepContext<'a> {
     pub fn new(problem: &'a Problem) -> Self {
-        Self { problem, spent: Cell::default(), converged: false, explanation: None }
+        Self { problem, spent: Cell::default(), converged: false, explanation: None, search: None }
     }
 
     /// One that writes down what is done on it.
@@ -151,6 +154,15 @@ impl<'a> StepContext<'a> {
         Ok(direction)
     }
 
+    pub fn is_explaining(&self) -> bool {
+        self.explanation.is_some()
+    }
+
+    pub fn add_search(&mut self, lines: Vec<StepLine>, record: SearchRecord) {
+        self.explanation.get_or_insert_default().lines.extend(lines);
+        self.search = Some(record);
+    }
+
     pub fn note(&mut self, rule: &str, formula: impl Display, numbers: impl FnOnce() -> String) {
         if let Some(explanation) = &mut self.explanation {
             explanation.lines.push(StepLine::new(rule, formula.to_string(), numbers()));
@@ -179,10 +191,14 @@ pub fn vector(values: &[f64]) -> String {
 
 /// In full if it is small.
 pub fn matrix(matrix: &Curvature) -> String {
-    let n = matrix.weights.len();
+    symmetric(matrix.weights.len(), |v| matrix.times(v))
+}
+
+/// The symmetric matrix that has these products with vectors.
+pub fn symmetric(n: usize, times: impl Fn(&[f64]) -> Vec<f64>) -> String {
     if n > LARGEST_SHOWN {
         return format!("a {n} by {n} matrix");
     }
-    let rows = (0..n).map(|i| vector(&matrix.times(&axis(n, i, 1.0))));
+    let rows = (0..n).map(|i| vector(&times(&axis(n, i, 1.0))));
     format!("[{}]", rows.format(", ")).replace('(', "[").replace(')', "]")
 }

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use itertools::izip;
 
 use super::context::{EvaluatedPoint, StepContext, vector};
+use super::exact::{Decisions, Direction};
+use super::search::Search;
 use super::{Choice, Recipe};
 use crate::diagnostic::{Result, interrupt};
 use crate::optimize::vector::{minus, norm};
@@ -20,6 +22,16 @@ pub trait Strategy: Clone + Send + Sync + 'static {
     /// Rough operations in one step.
     fn cost(&self, problem: &Problem) -> u64 {
         4 * problem.objective.cost() + 20 * problem.dimension() as u64
+    }
+
+    /// How many steps it takes to move every coordinate.
+    fn period(&self) -> u32 {
+        1
+    }
+
+    /// How the last step's direction was chosen, if that can be redone in fractions.
+    fn direction(&self) -> Option<Direction> {
+        None
     }
 
     fn state(&self) -> Vec<(&'static str, f64)>;
@@ -41,6 +53,8 @@ pub struct Descent<S> {
     floors: Arc<[f64]>,
     spent: Evaluations,
     record: Record,
+    /// The steps in a row that have not moved the point.
+    still: u32,
     halt: Option<Halt>,
 }
 
@@ -71,6 +85,7 @@ impl<S: Strategy> Descent<S> {
             floors: start.iter().map(|x| 1e-20 * x.abs()).collect(),
             spent: context.spent.get(),
             record: Record { lowest: here.f, flattest: f64::INFINITY, idle: 0 },
+            still: 0,
             here: Arc::new(here),
             halt: None,
         }
@@ -96,9 +111,10 @@ impl<S: Strategy> Descent<S> {
         self.record.note(next.f, norm(&context.free_gradient(&next)));
         let is_still = izip!(&next.x, &self.here.x, &*self.floors)
             .all(|(new, old, &floor)| (new - old).abs() - f64::EPSILON * old.abs() <= floor);
-        if context.converged || is_still {
+        self.still = if is_still { self.still + 1 } else { 0 };
+        if context.converged || self.still >= strategy.period() {
             self.halt = Some(Halt::Stuck("its steps have shrunk to rounding error".into()));
-        } else if self.record.idle >= S::PATIENCE {
+        } else if self.record.idle >= S::PATIENCE.saturating_mul(strategy.period()) {
             self.halt = Some(Halt::Stuck("its steps no longer improve f".into()));
         }
         (self.strategy, self.here) = (strategy, Arc::new(next));
@@ -150,6 +166,17 @@ impl<S: Strategy> Method for Descent<S> {
 
     fn descends(&self) -> bool {
         true
+    }
+
+    fn decisions(&self) -> Option<Decisions> {
+        let (mut context, mut strategy) = (StepContext::with_explanation(&self.problem), self.strategy.clone());
+        let reached = strategy.step(&mut context, &self.here).ok()?.x;
+        Some(Decisions {
+            direction: strategy.direction()?,
+            search: Search::of(&self.choice),
+            record: context.search,
+            reached,
+        })
     }
 
     fn explanation(&self) -> StepExplanation {

@@ -2,7 +2,8 @@
 
 use super::context::{EvaluatedPoint, StepContext, vector};
 use super::descent::{Descent, Strategy};
-use super::search::Search;
+use super::exact::Direction;
+use super::search::{C1, C2, Search};
 use super::squares::{self, Linearizer};
 use super::{Recipe, Scope};
 use crate::optimize::vector::times;
@@ -17,10 +18,11 @@ pub static RECIPE: Recipe = Recipe {
     strengths: "It solves a linear problem in one step, and is as fast as Newton when the residuals go to zero.",
     weaknesses: "Its steps are wild where the Jacobian is nearly singular; `lm` cures that.",
     citation: "Gauss (1809); Hartley (1961)",
-    options: &[],
+    options: &[C1, C2],
     scope: Scope::Bounds,
     build: |choice, problem, start| {
-        let strategy = GaussNewton { linearizer: Linearizer::new(choice, problem)?, alpha: 0.0 };
+        let strategy =
+            GaussNewton { linearizer: Linearizer::new(choice, problem)?, search: Search::of(choice), alpha: 0.0 };
         Descent::begin(choice, problem, start, strategy)
     },
 };
@@ -28,6 +30,7 @@ pub static RECIPE: Recipe = Recipe {
 #[derive(Clone)]
 struct GaussNewton {
     linearizer: Linearizer,
+    search: Search,
     alpha: f64,
 }
 
@@ -44,12 +47,16 @@ impl Strategy for GaussNewton {
         context.note("direction", "d = -inv(H)*g", || format!("d = {}", vector(&d)));
         context.arrow("Gauss-Newton step", &here.x, 1.0, &d);
         let next;
-        (next, self.alpha) = Search::LOOSE.run(context, here, &d, 1.0)?;
+        (next, self.alpha) = self.search.run(context, here, &d, 1.0)?;
         Ok(next)
     }
 
     fn cost(&self, problem: &Problem) -> u64 {
         squares::cost(problem)
+    }
+
+    fn direction(&self) -> Option<Direction> {
+        Some(Direction::Newton)
     }
 
     fn state(&self) -> Vec<(&'static str, f64)> {

@@ -4,8 +4,9 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::descent::Descent;
+use super::exact::Direction;
 use super::quasi_newton::{Inverse, QuasiNewton};
-use super::search::Search;
+use super::search::{C1, C2, Search};
 use super::{MethodOption, Range, Recipe, Scope, Setting};
 use crate::optimize::vector::{add, dot, times};
 
@@ -27,12 +28,14 @@ pub static RECIPE: Recipe = Recipe {
             range: Range::Count(200),
         },
         super::search::OPTION,
+        C1,
+        C2,
     ],
     scope: Scope::Bounds,
     build: |choice, problem, start| {
         let inverse =
             Recent { pairs: VecDeque::new(), memory: choice.number("memory") as usize, dimension: start.len() };
-        Descent::begin(choice, problem, start, QuasiNewton::new(inverse, Search::LOOSE.unless_exact(choice)))
+        Descent::begin(choice, problem, start, QuasiNewton::new(inverse, Search::of(choice)))
     },
 };
 
@@ -79,6 +82,10 @@ impl Inverse for Recent {
     fn learn(&mut self, s: Vec<f64>, y: Vec<f64>) {
         self.pairs.push_front(Arc::new(Pair { rho: 1.0 / dot(&s, &y), s, y }));
         self.pairs.truncate(self.memory);
+    }
+
+    fn direction(&self) -> Direction {
+        Direction::Secant { scaled: true, memory: Some(self.memory) }
     }
 
     fn size(&self) -> usize {

@@ -4,8 +4,11 @@ pub mod bfgs;
 mod cg;
 pub mod constrained;
 mod context;
+mod coordinate;
 mod descent;
+pub mod exact;
 mod gauss_newton;
+mod golden;
 pub mod lbfgs;
 pub mod leap;
 pub mod lm;
@@ -20,6 +23,7 @@ pub mod smoothing;
 pub mod sparsa;
 mod squares;
 mod steepest;
+mod trials;
 pub mod trust;
 
 pub use recipe::{Choice, MethodOption, Range, Recipe, Scope, Setting};
@@ -34,6 +38,8 @@ pub static METHODS: &[&Recipe] = &[
     &gauss_newton::RECIPE,
     &lm::RECIPE,
     &nelder_mead::RECIPE,
+    &coordinate::RECIPE,
+    &golden::RECIPE,
     &smoothing::RECIPE,
     &proximal_newton::RECIPE,
     &sparsa::RECIPE,

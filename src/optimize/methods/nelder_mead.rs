@@ -12,6 +12,8 @@ const MOST_VARIABLES: usize = 500;
 /// How many steps in a row, for each vertex, may find nothing lower. Rounding can keep a simplex from collapsing.
 const PATIENCE: usize = 100;
 
+const MOST_SHOWN: usize = 7;
+
 pub static RECIPE: Recipe = Recipe {
     name: "nelder_mead",
     summary: "a simplex of points that needs no derivatives",
@@ -89,6 +91,7 @@ impl Simplex {
 fn step(vertices: &mut [Vertex], context: &mut StepContext) {
     let rank = |vertices: &mut [Vertex]| vertices.sort_by(|a, b| a.f.total_cmp(&b.f));
     rank(vertices);
+    context.note("simplex", "the vertices, from the best to the worst", || shown(vertices));
     let n = vertices.len() - 1;
     let gentleness = 1.0 / n.max(2) as f64;
     let (expansion, contraction, shrinkage) = (1.0 + 2.0 * gentleness, 0.75 - gentleness / 2.0, 1.0 - gentleness);
@@ -133,6 +136,16 @@ fn step(vertices: &mut [Vertex], context: &mut StepContext) {
         }
     }
     rank(vertices);
+    context.note("simplex", "the new vertices, from the best to the worst", || shown(vertices));
+}
+
+fn shown(vertices: &[Vertex]) -> String {
+    let more = if vertices.len() > MOST_SHOWN { ", ..." } else { "" };
+    let values = vertices
+        .iter()
+        .take(MOST_SHOWN)
+        .map(|Vertex { x, f }| format!("f({}) = {}", vector(x).trim_matches(['(', ')']), number(*f)));
+    values.collect::<Vec<_>>().join(", ") + more
 }
 
 impl Method for Simplex {

@@ -2,7 +2,8 @@
 
 use super::context::{EvaluatedPoint, StepContext, vector};
 use super::descent::{Descent, Strategy};
-use super::search::Search;
+use super::exact::Direction;
+use super::search::{C1, C2, Search};
 use super::{Recipe, Scope};
 use crate::optimize::curvature::SMALL;
 use crate::optimize::vector::{dot, largest, zip};
@@ -19,13 +20,16 @@ pub static RECIPE: Recipe = Recipe {
                 hardly matter, and a sparse Hessian makes a million variables cheap.",
     weaknesses: "Each step factors the Hessian. It can come to rest on a saddle that it approaches head on.",
     citation: "Nocedal and Wright, Numerical Optimization, section 3.4",
-    options: &[],
+    options: &[C1, C2],
     scope: Scope::Bounds,
-    build: |choice, problem, start| Descent::begin(choice, problem, start, Newton::default()),
+    build: |choice, problem, start| {
+        Descent::begin(choice, problem, start, Newton { search: Search::of(choice), ..Newton::default() })
+    },
 };
 
 #[derive(Clone, Default)]
 pub struct Newton {
+    search: Search,
     /// The length of the last step, as a share of Newton's.
     alpha: f64,
     /// Of the last factorization.
@@ -57,7 +61,7 @@ impl Strategy for Newton {
         context.arrow("Newton step", &here.x, 1.0, &d);
 
         let next;
-        (next, self.alpha) = Search::LOOSE.run(context, here, &d, trusted_length(context, here, &d))?;
+        (next, self.alpha) = self.search.run(context, here, &d, trusted_length(context, here, &d))?;
         if let Some(factor) = factor.filter(|_| context.problem.bounds.is_open() && self.alpha == 1.0) {
             // The old factors tell whether another Hessian would be worth its cost.
             let nearly = (here.f - next.f) <= 1e-6 * here.f.abs();
@@ -68,6 +72,10 @@ impl Strategy for Newton {
 
     fn cost(&self, problem: &Problem) -> u64 {
         problem.hessian_cost().max(self.factor_cost)
+    }
+
+    fn direction(&self) -> Option<Direction> {
+        Some(Direction::Newton)
     }
 
     fn state(&self) -> Vec<(&'static str, f64)> {

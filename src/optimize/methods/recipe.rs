@@ -4,6 +4,7 @@ use std::fmt;
 
 use itertools::Itertools;
 
+use super::search::Search;
 use crate::diagnostic::{Error, Result};
 use crate::optimize::method::labelled;
 use crate::optimize::{Method, Problem};
@@ -114,6 +115,8 @@ impl Choice {
 
     pub fn set(&mut self, option: &str, value: Setting) -> Result<()> {
         let Recipe { name, options, .. } = self.recipe;
+        // Books that teach only Armijo's condition have no `c2` to tell it from.
+        let option = if option == "c" && self.get("c1").is_some() { "c1" } else { option };
         let Some(index) = options.iter().position(|knob| knob.name == option) else {
             let names = || options.iter().map(|knob| knob.name);
             let known =
@@ -151,7 +154,7 @@ impl Choice {
         self.recipe.rule.lines().filter_map(chosen).join("\n").replace("{search}", search)
     }
 
-    fn get(&self, option: &str) -> Option<Setting<'static>> {
+    pub(super) fn get(&self, option: &str) -> Option<Setting<'static>> {
         self.settings().find(|(name, _)| *name == option).map(|(_, value)| value)
     }
 
@@ -174,10 +177,18 @@ impl Choice {
         Err(Error::new(message).hint(format!("use `{instead}`")))
     }
 
-    /// The name with the options that differ from their defaults.
+    /// The options that differ from their defaults.
+    pub(super) fn changed(&self) -> impl Iterator<Item = (&'static str, Setting<'static>)> {
+        self.settings().zip(self.recipe.options).filter(|((_, value), knob)| knob.default != *value).map(|(set, _)| set)
+    }
+
     pub fn label(&self) -> String {
-        let changed = self.recipe.options.iter().zip(&self.settings).filter(|(knob, value)| knob.default != **value);
-        labelled(self.recipe.name, changed.map(|(knob, value)| (knob.name, value)))
+        labelled(self.recipe.name, self.changed())
+    }
+
+    /// Refuses options that do not go together.
+    pub fn check(&self) -> Result<()> {
+        Search::check(self)
     }
 
     /// The method with fresh state at `start`. Fails if it does not suit the problem.
@@ -188,6 +199,7 @@ impl Choice {
                 error.hint("use `interior`, `sqp`, `penalty`, `barrier`, `augmented_lagrangian` or `projected`")
             );
         }
+        self.check()?;
         (self.recipe.build)(self, problem, start)
     }
 }

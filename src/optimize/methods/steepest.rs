@@ -2,7 +2,8 @@
 
 use super::context::{EvaluatedPoint, StepContext, vector};
 use super::descent::{Descent, Strategy};
-use super::search::{SUFFICIENT, Search, first_length};
+use super::exact::Direction;
+use super::search::{C1, C2, Search, first_length};
 use super::{MethodOption, Range, Recipe, Scope, Setting};
 use crate::optimize::Halt;
 use crate::optimize::vector::times;
@@ -36,20 +37,12 @@ pub static RECIPE: Recipe = Recipe {
             default: Setting::Number(0.5),
             range: Range::Between(0.0, 1.0),
         },
-        MethodOption {
-            name: "c",
-            meaning: "the share of the promised decrease that `armijo` demands",
-            default: Setting::Number(SUFFICIENT),
-            range: Range::Between(0.0, 1.0),
-        },
+        C1,
+        C2,
     ],
     scope: Scope::Bounds,
     build: |choice, problem, start| {
-        let search = match choice.word("search") {
-            "armijo" => Search::Armijo { c: choice.number("c"), shrink: choice.number("shrink") },
-            "wolfe" => Search::LOOSE,
-            _ => Search::Exact,
-        };
+        let search = Search::of(choice);
         Descent::begin(choice, problem, start, Steepest { search, lr: choice.number("lr"), alpha: 0.0 })
     },
 };
@@ -75,6 +68,10 @@ impl Strategy for Steepest {
         let next;
         (next, self.alpha) = self.search.run(context, here, &d, first)?;
         Ok(next)
+    }
+
+    fn direction(&self) -> Option<Direction> {
+        Some(Direction::Steepest)
     }
 
     fn state(&self) -> Vec<(&'static str, f64)> {

@@ -137,7 +137,7 @@ impl RuleChoice {
     }
 
     /// Turns the rule's own names for its options into those that they were set by.
-    pub(super) fn spellings(&self) -> Substitution {
+    pub fn spellings(&self) -> Substitution {
         self.changed.iter().map(|change| (Symbol::new(change.option), Expr::symbol(change.spelling))).collect()
     }
 

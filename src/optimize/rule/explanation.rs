@@ -10,12 +10,11 @@ use crate::diagnostic::Result;
 use crate::diagnostic::digits::{DIGITS, number};
 use crate::eval;
 use crate::expr::{Expr, Shape, Substitution, Value};
+use crate::optimize::fractions::fraction;
 use crate::optimize::vector::{is_finite, listed};
 use crate::optimize::{Arrow, Method, StepExplanation, StepLine};
 use crate::syntax::{Ast, Node};
 
-/// A longer fraction says less than its digits do.
-const LONGEST_FRACTION: usize = 60;
 const MOST_SHOWN: usize = 12;
 
 impl RuleMethod {
@@ -85,9 +84,15 @@ struct Working<'a> {
 impl Working<'_> {
     /// A line for each call of the objective or solve in what was written, and then its own.
     fn lines(&self, written: &Written, rule: &str) -> Vec<StepLine> {
-        let (head, value) = (written.assignment.head.to_string(), &written.assignment.value);
+        let entry = written.assignment.entry();
+        let (head, value) = match entry {
+            Some((entry, value)) => (entry.to_string(), value),
+            None => (written.assignment.head.to_string(), &written.assignment.value),
+        };
         let formula = format!("{head} = {value}");
-        let Some((own, calls)) = self.stages[written.stages.clone()].split_last() else {
+        // The last stage of an entry's line only puts the new value in its place.
+        let stages = written.stages.start..written.stages.end - usize::from(entry.is_some());
+        let Some((own, calls)) = self.stages[stages].split_last() else {
             return vec![StepLine::new("function", formula, String::new())];
         };
         let mut lines = Vec::new();
@@ -105,6 +110,10 @@ impl Working<'_> {
                 return lines;
             }
         }
+        let head = entry.map_or(head, |(entry, _)| {
+            let indexes = entry.children().into_iter().skip(1).map(|index| self.filled(written, index)).join(", ");
+            format!("{}[{indexes}]", written.assignment.head)
+        });
         let numbers = [head, self.filled(written, value), self.result(own)].into_iter().dedup().join(" = ");
         lines.push(StepLine::new(rule, formula, numbers));
         lines
@@ -156,9 +165,7 @@ impl Working<'_> {
     fn numbers(&self, value: &Value) -> Result<String> {
         let floats = eval::unchecked_numbers(value)?;
         let entry = |position: usize| {
-            let fraction = value.at(position).as_number().and_then(|number| Some(number.exact()?.to_string()));
-            let fraction = fraction.filter(|fraction| self.exact && fraction.len() <= LONGEST_FRACTION);
-            fraction.unwrap_or_else(|| number(floats[position]))
+            fraction(&value.at(position)).filter(|_| self.exact).unwrap_or_else(|| number(floats[position]))
         };
         let entries = |first: usize, count: usize| (first..first + count).map(entry).join(", ");
         Ok(match value.shape() {

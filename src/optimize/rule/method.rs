@@ -10,6 +10,7 @@ use super::{Plan, RuleChoice, Slot, Work, fused};
 use crate::diagnostic::{Error, Result};
 use crate::eval::{self, Native, Tape};
 use crate::expr::Expr;
+use crate::optimize::fractions;
 use crate::optimize::{Advance, Bounds, Compiled, Evaluations, Halt, Method, Objective, Problem, StepExplanation};
 
 /// Native code is compiled once this many steps have been asked for, which is when it repays its cost.
@@ -31,6 +32,8 @@ pub(super) struct Shared {
     pub plan: Plan,
     pub layout: Layout,
     pub start: Vec<f64>,
+    /// The objective before each arrival of rows, with the steps taken by then. Only `exact` needs them.
+    pub earlier: Vec<(u64, Oracle)>,
     bounds: Bounds,
     engine: Engine,
 }
@@ -47,6 +50,16 @@ enum Engine {
 
 impl RuleChoice {
     pub fn begin(&self, compiled: &Arc<Compiled>, problem: &Problem, start: &[f64]) -> Result<RuleMethod> {
+        self.begin_after(Vec::new(), compiled, problem, start)
+    }
+
+    fn begin_after(
+        &self,
+        earlier: Vec<(u64, Oracle)>,
+        compiled: &Arc<Compiled>,
+        problem: &Problem,
+        start: &[f64],
+    ) -> Result<RuleMethod> {
         let (plan, bounds) = (self.source.plan(start.len())?, &problem.bounds);
         let layout = Layout::new(&plan, self, &[])?;
         let oracle = Oracle::new(compiled, problem, &plan, self.batching)?;
@@ -63,8 +76,15 @@ impl RuleChoice {
         } else {
             Engine::Staged(Staged::new(&layout, &layout.step)?)
         };
-        let shared =
-            Shared { choice: self.clone(), plan, layout, start: start.to_vec(), bounds: bounds.clone(), engine };
+        let shared = Shared {
+            choice: self.clone(),
+            plan,
+            layout,
+            start: start.to_vec(),
+            earlier,
+            bounds: bounds.clone(),
+            engine,
+        };
         Ok(RuleMethod { shared: Arc::new(shared), oracle, state, taken: 0, buffers: Buffers::default() })
     }
 }
@@ -72,6 +92,20 @@ impl RuleChoice {
 impl RuleMethod {
     pub fn choice(&self) -> &RuleChoice {
         &self.shared.choice
+    }
+
+    /// The same rule in the same state, on a problem with more rows.
+    pub fn with_rows(&self, compiled: &Arc<Compiled>, problem: &Problem) -> Result<Self> {
+        let Shared { choice, layout, start, earlier, .. } = &*self.shared;
+        let earlier = earlier.iter().cloned().chain([(self.taken, self.oracle.clone())]);
+        let earlier = earlier.filter(|_| self.taken < fractions::MOST_STEPS).collect();
+        let mut next = choice.begin_after(earlier, compiled, problem, start)?;
+        if self.taken > 0 {
+            next.state[..layout.length()].copy_from_slice(&self.state[..layout.length()]);
+            next.oracle.resume(&self.oracle, self.taken);
+            next.taken = self.taken;
+        }
+        Ok(next)
     }
 
     /// The point and the rule's own state, with their numbers.
@@ -153,6 +187,10 @@ impl Method for RuleMethod {
 
     fn steps_per_epoch(&self) -> Option<u64> {
         self.oracle.steps_per_epoch()
+    }
+
+    fn epochs(&self) -> Option<f64> {
+        self.oracle.epochs(self.taken)
     }
 
     fn fixed_rate(&self) -> Option<f64> {

@@ -29,6 +29,43 @@ struct Batches {
     /// The order of the rows in this epoch, if they are shuffled.
     epoch: Option<u64>,
     order: Arc<Vec<f64>>,
+    extended: Option<Extended>,
+}
+
+/// The epoch in which rows last arrived.
+#[derive(Clone)]
+struct Extended {
+    /// The steps that had been taken, and the rows of this epoch that they had used.
+    taken: u64,
+    used: usize,
+    epoch: u64,
+    order: Arc<Vec<f64>>,
+}
+
+impl Batches {
+    /// The epoch of the step that follows `taken` steps, and how many of its rows come before that step's.
+    fn place(&self, taken: u64) -> (u64, usize) {
+        let steps_for = |rows: usize| rows.div_ceil(self.size) as u64;
+        let (first, since) = match &self.extended {
+            None => (0, taken),
+            Some(extended) => {
+                let since = taken.saturating_sub(extended.taken);
+                match since.checked_sub(steps_for(self.rows - extended.used)) {
+                    None => return (extended.epoch, extended.used + since as usize * self.size),
+                    Some(since) => (extended.epoch + 1, since),
+                }
+            }
+        };
+        (first + since / steps_for(self.rows), (since % steps_for(self.rows)) as usize * self.size)
+    }
+
+    /// An order for an epoch, which begins with the `used` rows of an `earlier` order of the first rows.
+    fn shuffled(&self, epoch: u64, earlier: &[f64], used: usize) -> Arc<Vec<f64>> {
+        let seed = xxhash_rust::xxh3::xxh3_64_with_seed(&epoch.to_le_bytes(), self.batching.seed);
+        let mut order: Vec<f64> = (0..self.rows).map(|i| earlier.get(i).copied().unwrap_or(i as f64 + 1.0)).collect();
+        fastrand::Rng::with_seed(seed).shuffle(&mut order[used..]);
+        Arc::new(order)
+    }
 }
 
 impl Oracle {
@@ -51,8 +88,8 @@ impl Oracle {
         })?;
         if size < all.count {
             let (rows, objective) = (all.count, Arc::new(Batched::new(compiled, all, size, batching.shuffle)?));
-            let (ends, epoch, order) = Default::default();
-            oracle.batches = Some(Batches { objective, batching, rows, size, ends, epoch, order });
+            let (ends, epoch, order, extended) = Default::default();
+            oracle.batches = Some(Batches { objective, batching, rows, size, ends, epoch, order, extended });
             oracle.seek(0);
         }
         Ok(oracle)
@@ -64,15 +101,39 @@ impl Oracle {
 
     /// Moves to the batch of the step that follows `taken` steps. It depends on nothing else, so steps replay exactly.
     pub fn seek(&mut self, taken: u64) {
-        let (Some(steps), Some(batches)) = (self.steps_per_epoch(), &mut self.batches) else { return };
-        let (epoch, skipped) = (taken / steps, (taken % steps) as usize * batches.size);
+        let Some(batches) = &mut self.batches else { return };
+        let (epoch, skipped) = batches.place(taken);
         batches.ends = [skipped + 1, batches.rows.min(skipped + batches.size)].map(|end| end as f64);
         if batches.batching.shuffle && batches.epoch != Some(epoch) {
-            let seed = xxhash_rust::xxh3::xxh3_64_with_seed(&epoch.to_le_bytes(), batches.batching.seed);
-            let mut order: Vec<f64> = (1..=batches.rows).map(|row| row as f64).collect();
-            fastrand::Rng::with_seed(seed).shuffle(&mut order);
-            (batches.epoch, batches.order) = (Some(epoch), Arc::new(order));
+            let extended = batches.extended.as_ref().filter(|extended| extended.epoch == epoch);
+            let order = extended.map_or_else(|| batches.shuffled(epoch, &[], 0), |extended| extended.order.clone());
+            (batches.epoch, batches.order) = (Some(epoch), order);
         }
+    }
+
+    /// Goes on with the epoch that `earlier`, which had fewer rows, was in after `taken` steps, at least one.
+    pub fn resume(&mut self, earlier: &Self, taken: u64) {
+        let Some(batches) = &mut self.batches else { return };
+        let mut last = earlier.clone();
+        last.seek(taken - 1);
+        let (epoch, used, order) = match &last.batches {
+            // Rows may have arrived since the last step too, and were not in its batch.
+            Some(Batches { extended: Some(again), .. }) if again.taken == taken => {
+                (again.epoch, again.used, &again.order[..])
+            }
+            Some(old) => (old.place(taken - 1).0, old.ends[1] as usize, &old.order[..]),
+            None => (taken - 1, earlier.compiled.rows().map_or(0, |rows| rows.count), &[][..]),
+        };
+        let used = used.min(batches.rows);
+        let order = if batches.batching.shuffle { batches.shuffled(epoch, order, used) } else { Arc::default() };
+        (batches.extended, batches.epoch) = (Some(Extended { taken, epoch, used, order }), None);
+    }
+
+    /// The passes over the rows after `taken` steps, if the epochs have not all been of one length.
+    pub fn epochs(&self, taken: u64) -> Option<f64> {
+        let batches = self.batches.as_ref().filter(|batches| batches.extended.is_some())?;
+        let (epoch, used) = batches.place(taken);
+        Some(epoch as f64 + used as f64 / batches.rows as f64)
     }
 
     /// The rows of the current batch, counting from 1.

@@ -5,16 +5,14 @@ use itertools::Itertools;
 use super::oracle::Oracle;
 use super::plan::bare_name;
 use super::{Pass, RuleMethod, Stage, Work};
+use crate::calculus;
 use crate::diagnostic::{Error, Result};
 use crate::eval::unchecked_numbers;
 use crate::expr::{self, Expr, Number, Shape, Substitution, Symbol, Value};
+use crate::optimize::fractions;
 use crate::optimize::objective::Hessian;
 use crate::syntax::Ast;
-use crate::{calculus, past_limit};
 
-/// Exact arithmetic redoes the whole run, so it is for the first steps of a small one.
-const MAX_EXACT_STEPS: u64 = 100;
-const MAX_EXACT_VARIABLES: usize = 12;
 /// A longer sum is left to floating point.
 const MOST_TERMS: usize = 1000;
 /// A larger Hessian is solved with, but not shown.
@@ -100,18 +98,20 @@ impl RuleMethod {
     /// Every value in the next step, redone from the start in fractions for as long as the arithmetic is rational.
     pub(super) fn known_exactly(&self) -> Result<Substitution> {
         let (plan, start) = (&self.shared.plan, &self.shared.start);
-        if self.taken >= MAX_EXACT_STEPS || start.len() > MAX_EXACT_VARIABLES {
-            past_limit!("`exact` is limited to {MAX_EXACT_STEPS} steps and {MAX_EXACT_VARIABLES} variables");
-        }
-        let mut oracle = self.oracle.clone();
+        fractions::check_size(self.taken, start.len())?;
+        let oracle = |taken: u64| {
+            let earlier = self.shared.earlier.iter().find(|(until, _)| taken < *until);
+            let mut oracle = earlier.map_or(&self.oracle, |(_, oracle)| oracle).clone();
+            oracle.seek(taken);
+            oracle
+        };
         let mut known = self.choice().at_step(1);
         known.insert(plan.point().name, Value::vector(start.iter().map(|&x| Number::decimal(x).into()).collect()));
-        let mut state = follow(&plan.start, &mut known, exactly(&oracle))?;
+        let mut state = follow(&plan.start, &mut known, exactly(&oracle(0)))?;
         for taken in 0..=self.taken {
-            oracle.seek(taken);
             known = self.choice().at_step(taken + 1);
             plan.slots.iter().zip(state).for_each(|(slot, value)| known.insert(slot.name, value));
-            state = follow(&plan.step, &mut known, exactly(&oracle))?;
+            state = follow(&plan.step, &mut known, exactly(&oracle(taken)))?;
         }
         Ok(known)
     }

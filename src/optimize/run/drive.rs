@@ -6,11 +6,13 @@ use crate::diagnostic::{Result, interrupt, progress};
 use crate::eval::Tape;
 use crate::optimize::vector::is_finite;
 use crate::optimize::verdict::{Ending, Judge, Judged};
-use crate::optimize::{Method, Status, Verdict};
+use crate::optimize::{Halt, Method, Status, Verdict};
 
 /// A plain `run` stops after this many steps of a rule, steps of a method that descends, or operations.
 const USUAL_STEPS: u64 = 1_000_000;
 const USUAL_DESCENDING_STEPS: u64 = 100_000;
+/// Enough to halve any interval of doubles down to a point.
+const USUAL_ROOT_STEPS: u64 = 2200;
 const USUAL_WORK: u64 = 10_000_000_000;
 /// A gradient of up to this many operations is cheap enough to take at every mark.
 const FREE_LOOK: u64 = 100_000;
@@ -35,6 +37,7 @@ impl Run {
     pub fn usual_limit(&self) -> u64 {
         let method = self.method();
         let most = if method.descends() { USUAL_DESCENDING_STEPS } else { USUAL_STEPS };
+        let most = if method.seeks_a_root() { USUAL_ROOT_STEPS } else { most };
         let hundred_epochs = method.steps_per_epoch().unwrap_or(0).saturating_mul(100);
         (USUAL_WORK / method.cost().max(1)).clamp(100, most.max(hundred_epochs))
     }
@@ -45,7 +48,7 @@ impl Run {
     }
 
     pub fn judge(&mut self, ending: Ending) {
-        let verdict = self.judging().conclude(ending);
+        let verdict = self.method().own_verdict(&ending).unwrap_or_else(|| self.judging().conclude(ending));
         // An interrupted examination may have missed something.
         self.verdict = if interrupt::requested() { self.judging().conclude(Ending::Interrupted) } else { verdict };
     }
@@ -55,11 +58,21 @@ impl Run {
     }
 
     fn travel(&mut self, steps: u64, judged: Judged, mut until: Option<Condition>) -> Result<Ending> {
-        let (departure, target) = (self.now.clone(), self.t().saturating_add(steps));
+        let (mut departure, first, target) = (self.now.clone(), self.t(), self.t().saturating_add(steps));
         let watching = judged == Judged::OnTheWay;
         let mut watch = Watch { looked: self.t(), examined: self.t() };
         let mut due = watching && !self.method().descends() && self.judging().is_affordable(0);
         let ending = loop {
+            if self.next_arrival() == Some(self.t()) && self.problem.objective.value(self.point()).is_finite() {
+                if let Err(error) = self.arrive() {
+                    break Ending::Halted(Halt::Undefined(error.message));
+                }
+                (departure, due) = (self.now.clone(), false);
+                watch = Watch { looked: self.t(), examined: self.t() };
+            } else if self.next_arrival() == Some(self.t()) {
+                // The retreat below replaces this ending.
+                break Ending::Limit;
+            }
             if until.as_mut().map_or(Ok(false), |holds| holds(&*self.now.method, self.now.t))? {
                 break Ending::Condition;
             }
@@ -73,11 +86,11 @@ impl Run {
                 break Ending::Interrupted;
             }
             let stop = if until.is_some() { self.t() + 1 } else { self.trail.next_stop(self.t(), target, judged) };
+            let stop = self.next_arrival().map_or(stop, |arrival| stop.min(arrival));
             let before = (self.method().cost() >= Tape::INTERRUPTIBLE_COST / 8).then(|| self.now.clone());
             let halt = self.now.approach(stop);
             if interrupt::has_abandoned() {
-                self.now = before.unwrap_or_else(|| departure.clone());
-                self.forget_later();
+                self.rewind(before.unwrap_or_else(|| departure.clone()));
                 break Ending::Interrupted;
             }
             if !is_finite(self.point()) {
@@ -89,7 +102,7 @@ impl Run {
             if let Some(halt) = halt {
                 break Ending::Halted(halt);
             }
-            progress::report("steps", self.t() - departure.t, (!watching).then_some(steps));
+            progress::report("steps", self.t() - first, (!watching).then_some(steps));
         };
         progress::clear();
         self.measure();
@@ -99,7 +112,10 @@ impl Run {
     /// Looks for a verdict in mid-run, as often as takes a small share of the work.
     fn look(&mut self, watch: &mut Watch, has_condition: bool) -> Option<Verdict> {
         let work = (self.t() - watch.looked).saturating_mul(self.method().cost());
-        if work.max(FREE_LOOK) < self.problem.objective.cost() && self.method().value_and_gradient().is_none() {
+        // A root finder halts by itself.
+        if self.method().seeks_a_root()
+            || work.max(FREE_LOOK) < self.problem.objective.cost() && self.method().value_and_gradient().is_none()
+        {
             return None;
         }
         watch.looked = self.t();

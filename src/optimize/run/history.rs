@@ -20,6 +20,8 @@ pub struct Moment {
     pub t: u64,
     /// The step at which this method took over.
     pub since: u64,
+    /// How many times rows had arrived.
+    pub arrivals: usize,
     /// Evaluations by the methods before it.
     spent: Evaluations,
     pub method: Arc<dyn Method>,
@@ -27,11 +29,16 @@ pub struct Moment {
 
 impl Moment {
     pub fn first(method: Box<dyn Method>) -> Self {
-        Self { t: 0, since: 0, spent: Evaluations::default(), method: method.into() }
+        Self { t: 0, since: 0, arrivals: 0, spent: Evaluations::default(), method: method.into() }
     }
 
     pub fn handed_to(&self, method: Box<dyn Method>) -> Self {
-        Self { t: self.t, since: self.t, spent: self.evaluations(), method: method.into() }
+        Self { t: self.t, since: self.t, arrivals: self.arrivals, spent: self.evaluations(), method: method.into() }
+    }
+
+    /// With a method that has counted on from this one's evaluations.
+    pub fn continued_by(&self, method: Box<dyn Method>) -> Self {
+        Self { spent: self.spent, ..self.handed_to(method) }
     }
 
     pub fn evaluations(&self) -> Evaluations {

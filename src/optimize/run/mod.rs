@@ -1,8 +1,12 @@
 //! The one run loop, under `step`, `run`, `minimize`, `fit`, `compare` and `sweep`.
 
+mod arrivals;
 mod drive;
 mod history;
 
+use std::sync::Arc;
+
+use arrivals::Arrival;
 use history::{History, Moment};
 
 use super::multipliers::{Multipliers, Standing};
@@ -18,6 +22,7 @@ use crate::fail;
 pub struct Run {
     problem: Problem,
     history: History,
+    arrivals: Vec<Arc<Arrival>>,
     now: Moment,
     trail: Trail,
     f: f64,
@@ -50,7 +55,8 @@ impl Run {
             fail!("the function is not defined at the start {}: {fault}", listed(x, 6));
         }
         let verdict = Verdict::new(Status::Running, "Ready: `step` takes one step, and `run` goes on to a verdict.");
-        Ok(Self { history: History::new(now.clone()), trail: Trail::new(x), problem, now, f, grad_norm, verdict })
+        let (history, trail) = (History::new(now.clone()), Trail::new(x));
+        Ok(Self { history, trail, arrivals: Vec::new(), problem, now, f, grad_norm, verdict })
     }
 
     pub fn problem(&self) -> &Problem {
@@ -131,7 +137,9 @@ impl Run {
 
     /// Spends longer on proving the verdict than a search can afford to.
     pub fn prove(&mut self) {
-        self.verdict = self.verdict.clone().proved(&self.problem, self.point(), &self.scales());
+        if !self.method().seeks_a_root() {
+            self.verdict = self.verdict.clone().proved(&self.problem, self.point(), &self.scales());
+        }
     }
 
     /// Replaces the bounds for the methods that follow, and for the verdict.
@@ -161,12 +169,15 @@ impl Run {
     }
 
     fn return_to(&mut self, moment: Moment) {
-        self.now = moment;
-        self.forget_later();
+        self.rewind(moment);
         self.measure();
     }
 
-    fn forget_later(&mut self) {
+    fn rewind(&mut self, moment: Moment) {
+        self.problem = self.problem_after(moment.arrivals).clone();
+        if std::mem::replace(&mut self.now, moment).arrivals != self.now.arrivals {
+            self.restart_trail();
+        }
         self.history.forget_after(self.now.t);
         self.trail.rewind(self.now.t, self.now.method.point());
     }
@@ -177,6 +188,14 @@ impl Run {
             fail!("the run has not taken a step yet");
         };
         Ok(self.history.leaving(t)?.method.boxed())
+    }
+
+    /// The method that took the last step as it began, its problem, and the steps that it took before that one.
+    pub fn last_turn(&self) -> Result<(Box<dyn Method>, &Problem, u64)> {
+        self.before_last_step()?;
+        let since = self.history.before(self.t() - 1).since;
+        let first = self.history.before(since);
+        Ok((first.method.boxed(), self.problem_after(first.arrivals), self.t() - 1 - since))
     }
 
     /// Shows `look` the method as it stood after each of these steps. Ascending order is fastest.
@@ -193,7 +212,7 @@ impl Run {
         let mut rows = Vec::new();
         self.replay(steps, |moment| {
             let method = &*moment.method;
-            let (f, grad_norm) = self.problem.measure(method);
+            let (f, grad_norm) = self.problem_after(moment.arrivals).measure(method);
             let (x, state) = (method.point().to_vec(), method.state());
             rows.push(Row { t: moment.t, x, f, grad_norm, state, evaluations: moment.evaluations() });
             Ok(())

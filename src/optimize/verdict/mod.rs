@@ -47,6 +47,7 @@ pub enum Status {
     Cycle,
     Undefined,
     Stalled,
+    Root,
 }
 
 impl Status {
@@ -65,6 +66,7 @@ impl Status {
             Self::Cycle => "cycle",
             Self::Undefined => "undefined",
             Self::Stalled => "stalled",
+            Self::Root => "root",
         }
     }
 
@@ -78,9 +80,9 @@ impl Status {
         sense.pick(Self::Minimum, Self::Maximum)
     }
 
-    /// Whether nothing better lies nearby.
+    /// Whether it is what was looked for: a point with nothing better nearby, or a root.
     pub fn is_success(self, sense: Sense) -> bool {
-        self == Self::goal(sense) || self == Self::Degenerate
+        self == Self::goal(sense) || matches!(self, Self::Degenerate | Self::Root)
     }
 
     pub fn is_stationary(self) -> bool {

@@ -191,7 +191,7 @@ impl Scope<'_> {
             (None, "here") => self.workspace.runs.variable(field),
             (_, "run") => self.workspace.runs.member(field),
             (_, "fit") => self.fitted.as_ref().ok_or_else(|| Error::new("nothing has been fitted yet"))?.member(field),
-            (_, "compare" | "sweep") => self.workspace.experiments.member(owner, field),
+            (_, "compare" | "sweep" | "analysis" | "analyze") => self.workspace.experiments.member(owner, field),
             _ if self.is_callable(owner) => {
                 Err(Error::new(format!("`{owner}` is a function, so there is no `{owner}.{field}`"))
                     .hint(format!("write `diff({owner}, x)`, `{owner} at x = 1` or `simplify({owner})`")))

@@ -72,7 +72,11 @@ impl Rule {
             names.iter().map(|&name| scope.value(&Ast::name(name, Span::default()))).collect()
         };
         let (mut start, _) = self.pass(dimension, &[point], &self.state, results)?;
-        let slot = |(&name, first): (&&str, &Value)| Slot { name: Symbol::new(name), shape: first.shape() };
+        let has_entries = |name: &str| self.lines.iter().any(|line| line.head.name == name && line.entry().is_some());
+        let slot = |(&name, first): (&&str, &Value)| Slot {
+            name: Symbol::new(name),
+            shape: if first.shape() == Shape::Scalar && has_entries(name) { point.shape } else { first.shape() },
+        };
         let mut slots: Vec<Slot> = names.iter().zip(&start.results).map(slot).collect();
         loop {
             let (mut step, lines) = self.pass(dimension, &slots, &self.lines, results)?;
@@ -118,7 +122,10 @@ impl Rule {
             if line.head.parameters.is_some() {
                 scope.bind_function(line.head.clone(), line.value.clone());
             } else {
-                let value = lowered(&mut scope, &line.value, &known)?;
+                let value = match line.entry() {
+                    Some((entry, new)) => with_entry(&mut scope, entry, new, &known, &stages)?,
+                    None => lowered(&mut scope, &line.value, &known)?,
+                };
                 let is_part = |ast: &&Ast| match &ast.node {
                     Node::Name(name) => known.contains(name),
                     Node::Call { name, .. } => {
@@ -154,6 +161,29 @@ fn lowered(scope: &mut Scope, ast: &Ast, known: &[String]) -> Result<Value> {
     let error = Error::new(format!("`{stray}` has no value in this rule"))
         .hint(format!("a rule sees only its own names: make it an option, or declare it with `state {stray} = 0`"));
     Err(error.suggest(stray.name(), known.iter().map(String::as_str))).at(place.span)
+}
+
+/// A vector or matrix with a `new` value in one `entry`. That value is a stage of its own.
+fn with_entry(scope: &mut Scope, entry: &Ast, new: &Ast, known: &[String], stages: &Stages) -> Result<Value> {
+    let parts: Vec<Value> =
+        entry.children().into_iter().map(|part| lowered(scope, part, known)).collect::<Result<_>>()?;
+    let (old, value) = (lowered(scope, entry, known)?, lowered(scope, new, known)?);
+    let (Some(old), Shape::Scalar, [whole, places @ ..]) = (old.as_scalar(), value.shape(), &parts[..]) else {
+        return Err(Error::new("an entry has one index for each dimension, and takes one number").at(entry.span));
+    };
+    let value = stages.add("entry", Shape::Scalar, Work::Formula(value)).at(0);
+    let places: Vec<Expr> = places.iter().map(|place| place.at(0)).collect();
+    let is_inside = places.iter().zip(whole.shape().dimensions()).map(|(place, length)| {
+        let nearest = place.apply(Function::Floor).with(Function::Max, 1).with(Function::Min, length);
+        place.with(Function::Equal, nearest)
+    });
+    let is_inside = Expr::all(is_inside);
+    let indexes = Value::fresh_indexes(whole.shape(), |symbol| known.iter().any(|name| name == symbol.name()));
+    let at: Vec<Expr> = indexes.iter().copied().map(Expr::symbol).collect();
+    let is_chosen = Expr::all(at.iter().zip(&places).map(|(index, place)| index.with(Function::Equal, place)));
+    // Outside the range the old entry has no value, so the step is refused and not skipped.
+    let body = is_inside.choose(is_chosen.choose(value, whole.entry(&at)), old);
+    Value::formula(whole.shape(), indexes, body).map(|entry| Ok(entry.clone()))
 }
 
 struct Stages {

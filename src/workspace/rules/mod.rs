@@ -132,7 +132,7 @@ impl Workspace {
                 .at(option.span)?,
             }
         }
-        Ok(())
+        if let Optimizer::Method(method) = optimizer { method.check().at(invocation.span) } else { Ok(()) }
     }
 
     /// A number, a truth, or a formula in `t`.

@@ -77,6 +77,9 @@ impl Local {
     }
 
     fn read_assignment(&mut self, line: &mut Arguments) -> Result<Assignment> {
+        if matches!(line.tokens(), [name, bracket, ..] if name.is_name() && bracket.is("[")) {
+            return line.entry_assignment(self);
+        }
         if !line.is_definition() {
             return Err(line.expected("an assignment, such as `theta -= lr*grad(theta)`"));
         }

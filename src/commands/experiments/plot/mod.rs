@@ -1,12 +1,14 @@
 //! `plot`: which kind of picture is asked for, and where it goes.
 
 mod columns;
+mod curves;
 mod functions;
 mod options;
 
 use std::sync::Arc;
 
 use columns::Columns;
+use curves::Curves;
 use options::Options;
 
 use crate::charts::function::Named;
@@ -26,15 +28,21 @@ pub const COMMAND: Command = Command {
         "plot FUNCTION, ... [over x = LOW..HIGH, ...] [with OPTION = VALUE, ...] [to FILE]",
         "plot FUNCTION where CONSTRAINTS ...",
         "plot surface FUNCTION ...",
-        "plot path | convergence | step | fit | sweep ...",
+        "plot path | convergence | step | fit | sweep | analysis ...",
         "plot state EXPRESSION, ...",
-        "plot COLUMN, ... vs COLUMN on DATA ...",
+        "plot FUNCTION, ... vs t ...",
+        "plot COLUMN, ... vs COLUMN on DATA [by CLASS] ...",
+        "plot EQUATION on DATA [by CLASS] ...",
     ],
     summary: "draw a function, a run, a comparison, a fit or a sweep",
     help: "`plot f` draws a curve or contours, and `plot surface f` a surface. `plot path` shows the iterates of the \
            last run or comparison, `plot convergence` the value and the gradient's norm by step, `plot step` the last \
            step as arrows, and `plot state` any expression of the rule's state and options by step. `plot fit` and \
-           `plot sweep` show the last fit and the last sweep, and `plot y vs t on d` the rows of a dataset.\n\n\
+           `plot sweep` show the last fit and the last sweep, and `plot y vs t on d` the rows of a dataset. \
+           `plot analysis` maps the rate of the last `analyze` over the options.\n\n\
+           `plot L, V vs t` shows any functions of the run's point by step, such as the training and validation \
+           losses; `vs epoch` counts epochs. `plot f = 0 on d by y` draws a decision boundary over the rows, coloured \
+           by `y`.\n\n\
            With `to`, the extension picks SVG, PNG or, for a path, an animated GIF. Without it, the plot is drawn in \
            the terminal. `over` sets the ranges of axes by name; the step is `t`.\n\n\
            The options are `title`, `xlabel`, `ylabel` and `zlabel` in quotes; `size = (800, 600)` in pixels; \
@@ -49,6 +57,8 @@ pub const COMMAND: Command = Command {
         "use newton\nstart rosenbrock at (-1.2, 1)\nrun\nplot path with title = \"Newton's method\" to \"newton.svg\"",
         "use adagrad(lr = 1)\nstart booth at (0, 0)\nstep 50\nplot state lr/sqrt(s + eps) with yscale = log",
         "data d = {t: [0, 1, 2, 4], y: [10.1, 7.1, 5.2, 2.6]}\nplot ln(y) vs t on d",
+        "use momentum(lr = 0.02)\nstart booth at (0, 0)\nstep 50\nplot booth, norm(here - [1, 3])^2 vs t",
+        "data d = {u: [0, 1, 2, 3], v: [0, 1, 3, 2], y: [0, 0, 1, 1]}\nplot u + v - 3.5 = 0 on d by y",
     ],
     words: &[
         "surface",
@@ -58,7 +68,9 @@ pub const COMMAND: Command = Command {
         "state",
         "fit",
         "sweep",
+        "analysis",
         "vs",
+        "by",
         "on",
         "over",
         "with",
@@ -80,7 +92,7 @@ pub const COMMAND: Command = Command {
     run,
 };
 
-const KINDS: [&str; 7] = ["surface", "path", "convergence", "step", "state", "fit", "sweep"];
+const KINDS: [&str; 8] = ["surface", "path", "convergence", "step", "state", "fit", "sweep", "analysis"];
 const MOST_STATES: usize = 4;
 
 enum Kind {
@@ -88,6 +100,8 @@ enum Kind {
     Constrained(Box<Named>),
     Surface(Ast),
     Columns(Columns),
+    Curves(Curves),
+    Analysis,
     Path,
     Convergence,
     Step,
@@ -152,7 +166,10 @@ fn check_options(kind: &Kind, Options { view, destination, .. }: &Options, span:
 }
 
 fn read_kind(workspace: &Workspace, arguments: &mut Arguments) -> Result<Kind> {
-    if let Some(columns) = Columns::read(workspace, arguments)? {
+    if Curves::is_asked(arguments) {
+        let subject = subject(workspace).map_err(|error| error.hint(format!("for data, {}", columns::ADVICE)))?;
+        return Curves::read(workspace, arguments, &subject).map(Kind::Curves);
+    } else if let Some(columns) = Columns::read(workspace, arguments)? {
         return Ok(Kind::Columns(columns));
     }
     let mut after = *arguments;
@@ -168,6 +185,7 @@ fn read_kind(workspace: &Workspace, arguments: &mut Arguments) -> Result<Kind> {
         "fit" if alone => Kind::Fit,
         "residuals" if alone && workspace.get(&word).is_none() => Kind::Fit,
         "sweep" if alone => Kind::Sweep,
+        "analysis" if alone && workspace.get(&word).is_none() => Kind::Analysis,
         "surface" => Kind::Surface(after.expression(workspace)?),
         "state" => Kind::State(after.expressions(&Sealed)?),
         "contour" | "contours" if !alone && workspace.get(&word).is_none() => {
@@ -200,6 +218,11 @@ fn draw(workspace: &Workspace, kind: &Kind, view: &View) -> Result<Figure> {
         Kind::Constrained(named) => charts::function::constrained(named, view),
         Kind::Surface(ast) => functions::surface(workspace, ast, view),
         Kind::Columns(columns) => columns.draw(workspace, view),
+        Kind::Curves(curves) => curves.draw(workspace, &*subject(workspace)?, view),
+        Kind::Analysis => {
+            let missing = || Error::new("there is no analysis to plot").hint("see `help analyze`");
+            charts::analysis::analysis(workspace.experiments.analysis.as_ref().ok_or_else(missing)?, view)
+        }
         Kind::Path => charts::path::path(&*subject(workspace)?, view),
         Kind::Convergence => charts::convergence::convergence(&*subject(workspace)?, view),
         Kind::Step => charts::step::step(&*subject(workspace)?, view),

@@ -44,7 +44,8 @@ pub fn history(run: &Run, steps: Steps, most_rows: usize, variables: usize) -> R
             "{rows} rows of {columns} numbers are past the limit of {limit} for a table; use `every N` or `last N`"
         );
     }
-    let mut columns = Columns::new((0..variables).map(|k| run.problem().objective.name(k)).collect());
+    let mut columns =
+        Columns::new((0..variables).map(|k| run.problem().objective.name(k)).collect(), !run.method().seeks_a_root());
     let (shown, mut rows) = (ends(steps.len(), most_rows), Vec::new());
     for batch in &shown.clone().flatten().chunks((BATCH_NUMBERS / run.point().len().max(1)).clamp(1, 1 << 14)) {
         progress::report("rows", rows.len() as u64, Some(row_count as u64));
@@ -62,19 +63,22 @@ pub fn history(run: &Run, steps: Steps, most_rows: usize, variables: usize) -> R
 /// A change of optimizer brings new state, so columns are added as they are met.
 struct Columns {
     variables: Vec<String>,
+    has_gradient: bool,
     headers: Vec<String>,
     /// The first column of each state, by its name and length.
     starts: BTreeMap<(String, usize), usize>,
 }
 
 impl Columns {
-    fn new(variables: Vec<String>) -> Self {
-        let headers = [&["t".into()], &variables[..], &["f".into(), "grad_norm".into()]].concat();
-        Self { variables, headers, starts: BTreeMap::new() }
+    fn new(variables: Vec<String>, has_gradient: bool) -> Self {
+        let mut headers = [&["t".into()], &variables[..], &["f".into()]].concat();
+        headers.extend(has_gradient.then(|| "grad_norm".into()));
+        Self { variables, has_gradient, headers, starts: BTreeMap::new() }
     }
 
     fn cells(&mut self, row: Row) -> Vec<Cell> {
-        let numbers = row.x[..self.variables.len()].iter().chain([&row.f, &row.grad_norm]);
+        let numbers =
+            row.x[..self.variables.len()].iter().chain([&row.f]).chain(self.has_gradient.then_some(&row.grad_norm));
         let mut cells: Vec<Cell> = iter::once(row.t.into()).chain(numbers.map(|&x| x.into())).collect();
         for (state, values) in row.state {
             let is_listed = values.len() == 1 || values.len() == row.x.len();
@@ -92,6 +96,7 @@ impl Columns {
         *self.starts.entry((state, length)).or_insert_with_key(|(state, _)| {
             let start = self.headers.len();
             match length {
+                1 if self.variables.contains(state) => self.headers.push(format!("state_{state}")),
                 1 => self.headers.push(state.clone()),
                 _ => self.headers.extend(self.variables.iter().map(|name| format!("{state}_{name}"))),
             }

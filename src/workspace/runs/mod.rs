@@ -1,6 +1,10 @@
 //! The chosen optimizer and the current run.
 
+mod rows;
+
 use std::sync::Arc;
+
+use rows::Sources;
 
 use super::rules::Defined;
 use super::{Formula, Workspace};
@@ -26,6 +30,7 @@ pub struct Runs {
 struct Current {
     formula: Formula,
     run: Run,
+    sources: Option<Sources>,
 }
 
 impl Runs {
@@ -38,7 +43,7 @@ impl Runs {
 
     /// The function of the current run, as the user wrote it.
     pub fn formula(&self) -> Result<&Formula> {
-        self.held().map(|current| &current.formula)
+        self.held().map(Current::formula)
     }
 
     fn held(&self) -> Result<&Current> {
@@ -88,7 +93,7 @@ impl Runs {
 
     /// `run.NAME`: the step, the point, the value, the gradient's norm, a state, or a variable.
     pub fn member(&self, name: &str) -> Result<Value> {
-        let Current { formula, run } = self.held()?;
+        let Current { formula, run, .. } = self.held()?;
         let numbers = formula.member(name, run.method(), run.t(), || (run.f(), run.grad_norm()))?;
         let matrix = formula.signature.parameters.iter().find(|p| p.name.name() == name && p.count() == numbers.len());
         let shape = match (numbers.len(), matrix.filter(|_| name != "x")) {
@@ -144,7 +149,8 @@ impl Formula {
 
 impl Workspace {
     pub fn set_run(&mut self, formula: Formula, run: Run) {
-        (self.runs.current, self.runs.is_handover_due) = (Some(Arc::new(Current { formula, run })), false);
+        let sources = Sources::of(&formula, self);
+        (self.runs.current, self.runs.is_handover_due) = (Some(Arc::new(Current { formula, run, sources })), false);
         self.experiments.supersede();
     }
 
@@ -172,8 +178,14 @@ impl Workspace {
 
     /// The current run, to be moved forward, in the hands of the optimizer that was chosen last.
     pub fn run_to_advance(&mut self) -> Result<&mut Run> {
-        let Current { formula, run } = self.runs.held()?;
+        let (formula, run) = (self.runs.formula()?, self.runs.current()?);
         if let Some(optimizer) = self.runs.chosen().filter(|_| self.runs.is_handover_due) {
+            if run.method().seeks_a_root() {
+                let error =
+                    Error::new(format!("this run looks for a root, so `{}` cannot take it over", optimizer.label()));
+                return Err(error
+                    .hint("`start f at POINT` begins a run toward a minimum, and `solve ... from` one toward a root"));
+            }
             let method = optimizer.begin(&formula.compile(run.problem().sense)?, run.problem(), run.point())?;
             self.run_mut()?.switch(method);
             self.runs.is_handover_due = false;

@@ -1,0 +1,119 @@
+//! The data under the current run: rows that are added to it, and data that are defined anew.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::Current;
+use crate::data::Dataset;
+use crate::diagnostic::Result;
+use crate::expr::{Domain, postorder};
+use crate::optimize::Status;
+use crate::output::count;
+use crate::syntax::Ast;
+use crate::workspace::{Definition, Formula, Workspace};
+
+/// What the function of a run on data was made from.
+#[derive(Clone)]
+pub(super) struct Sources {
+    /// The definitions as the run sees them.
+    workspace: Workspace,
+    /// The datasets that it sums over.
+    names: Vec<String>,
+    /// The function as it was typed, if it can be read again.
+    function: Option<Ast>,
+    /// The function before each arrival of rows.
+    earlier: Vec<Formula>,
+}
+
+impl Sources {
+    /// `None` if the formula sums over no rows.
+    pub fn of(formula: &Formula, workspace: &Workspace) -> Option<Self> {
+        let name = |domain: &Domain| match domain {
+            Domain::Rows(rows) => rows.name.split('[').next().map(String::from),
+            Domain::Range(..) => None,
+        };
+        let parts = formula.body.has_fold().then(|| postorder([&formula.body]))?;
+        let names = parts.into_iter().filter_map(|part| name(&part.as_fold()?.domain)).unique().collect_vec();
+        let mut workspace =
+            Workspace { experiments: Default::default(), remarks: Default::default(), ..workspace.clone() };
+        // The run before is kept for `here`, but not what that one kept.
+        workspace.runs.current.iter_mut().for_each(|current| Arc::make_mut(current).sources = None);
+        (!names.is_empty()).then_some(Self { workspace, names, function: None, earlier: Vec::new() })
+    }
+
+    fn dataset(&self, name: &str) -> Option<&Dataset> {
+        if let Some(Definition::Data(dataset)) = self.workspace.get(name) { Some(dataset) } else { None }
+    }
+}
+
+impl Current {
+    /// The function at the run's present step.
+    pub(super) fn formula(&self) -> &Formula {
+        self.sources.as_ref().and_then(|sources| sources.earlier.get(self.run.arrivals())).unwrap_or(&self.formula)
+    }
+}
+
+impl Workspace {
+    /// Lets the current run read its `function` again when rows are added.
+    pub fn follow_rows(&mut self, function: &Ast) {
+        if let Some(sources) = self.runs.current.as_mut().and_then(|current| Arc::make_mut(current).sources.as_mut()) {
+            sources.function = Some(function.clone());
+        }
+    }
+
+    /// Defines data anew, which a run does not follow.
+    pub fn replace_data(&mut self, name: &str, dataset: Dataset) {
+        self.define_data(name, dataset);
+        if self.runs.current().is_ok_and(|run| run.status() == Status::Running) {
+            self.remark_on_rows(|used| used == name);
+        }
+    }
+
+    /// Gives the data more rows than the `old` ones, and tells whether the run has taken them in.
+    pub fn extend_data(&mut self, name: &str, old: &Dataset, dataset: Dataset) -> Result<bool> {
+        self.define_data(name, dataset.clone());
+        let Some(Current { formula, run, sources: Some(sources) }) = self.runs.current.as_deref() else {
+            return Ok(false);
+        };
+        let mut sources = sources.clone();
+        let follows = sources.dataset(name).is_some_and(|own| own.is(old));
+        sources.workspace.define_data(name, dataset);
+        let read = sources.function.as_ref().filter(|_| follows).map(|function| sources.workspace.function(function));
+        let fits = |read: &Formula| read.signature.parameters.iter().all(|p| formula.signature.parameters.contains(p));
+        let Some(Formula { body, .. }) = read.transpose()?.filter(fits) else {
+            self.remark_on_rows(|used| used == name);
+            return Ok(false);
+        };
+        let (mut run, grown) = (run.clone(), Formula { body, ..formula.clone() });
+        let is_new = grown.body != formula.body;
+        if is_new {
+            let before = self.runs.formula()?.clone();
+            sources.earlier.truncate(run.arrivals());
+            sources.earlier.push(before);
+            run.take_rows(grown.compile(run.problem().sense)?, self.runs.chosen().cloned())?;
+            sources.workspace.remarks.take().into_iter().for_each(|remark| self.remarks.add(remark));
+            self.experiments.supersede();
+        }
+        self.runs.current = Some(Arc::new(Current { formula: grown, run, sources: Some(sources) }));
+        Ok(is_new)
+    }
+
+    /// Says which rows the run uses, if they are not those that the `chosen` names now stand for.
+    pub fn remark_on_rows(&self, chosen: impl Fn(&str) -> bool) {
+        let Some(Current { run, sources: Some(sources), .. }) = self.runs.current.as_deref() else { return };
+        for name in sources.names.iter().filter(|name| chosen(name)) {
+            let is_current = |own: &&Dataset| matches!(self.get(name), Some(Definition::Data(now)) if now.is(own));
+            if let Some(own) = sources.dataset(name).filter(|own| !is_current(own)) {
+                let rows = count(own.rows(), "row");
+                self.remarks.add(format!(
+                    "the run still uses the earlier `{name}`, of {rows}; begin it again to use the new one"
+                ));
+            }
+        }
+        if let Some(t) = run.next_arrival() {
+            self.remarks
+                .add(format!("the run is without the rows that were added at step {t}, until it is there again"));
+        }
+    }
+}
