@@ -197,14 +197,19 @@ impl Dataset {
         Ok(name)
     }
 
-    /// With a column of text turned into the numbers of its labels, which are returned in sorted order.
-    pub fn with_numbered_labels(&self, name: &str) -> Result<(Self, Vec<String>)> {
-        let (place, mut numbered) = (self.position(name)?, self.clone());
-        let (column, mut numbers) = (&self.columns[place], vec![f64::NAN; self.rows()]);
-        let labels = column.text.iter().map(|(_, cell)| cell).unique().sorted().collect_vec();
-        column.text.iter().for_each(|(row, cell)| numbers[row] = labels.partition_point(|&label| label < cell) as f64);
-        numbered.columns[place] = Column::of_numbers(column.name.clone(), numbers);
-        Ok((numbered, labels.into_iter().map(String::from).collect()))
+    /// Turns a column of labels into numbers, which are positions in the sorted list that is returned.
+    pub fn number_labels(&mut self, name: &str) -> Result<Vec<String>> {
+        let position = self.position(name)?;
+        let column = &mut self.columns[position];
+        let numbers = column.values.iter().enumerate().filter(|(_, value)| !value.is_nan());
+        let numbers = numbers.map(|(row, value)| (row, value.to_string())).collect_vec();
+        let cells = || column.text.iter().chain(numbers.iter().map(|(row, number)| (*row, number.as_str())));
+        let labels = cells().map(|(_, cell)| cell).unique().sorted().collect_vec();
+        let mut values = vec![f64::NAN; column.values.len()];
+        cells().for_each(|(row, cell)| values[row] = labels.partition_point(|label| *label < cell) as f64);
+        let labels = labels.into_iter().map(String::from).collect();
+        *column = Column::of_numbers(column.name.clone(), values);
+        Ok(labels)
     }
 
     /// The error for a name that is no column, with the nearest one or a list of them.

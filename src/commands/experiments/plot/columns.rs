@@ -103,8 +103,7 @@ impl Columns {
         ) {
             (Some(class), Some(words)) => {
                 let name = words.name().to_string();
-                let (numbered, names) = dataset.with_numbered_labels(&name)?;
-                (dataset, labels) = (numbered, names);
+                labels = dataset.number_labels(&name)?;
                 asts.push(class.clone());
             }
             (class, _) => asts.extend(class.clone()),
