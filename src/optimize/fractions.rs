@@ -54,6 +54,15 @@ pub fn shown(x: &Expr) -> String {
     fraction(x).unwrap_or_else(|| number(float(x)))
 }
 
+/// In brackets, if it could not stand beside a sign.
+pub fn bracketed(text: String) -> String {
+    if text.contains(['-', '/']) { format!("({text})") } else { text }
+}
+
+pub fn operand(x: &Expr) -> String {
+    bracketed(shown(x))
+}
+
 pub fn shown_vector(v: &[Expr]) -> String {
     if let [only] = v { shown(only) } else { format!("({})", v.iter().map(shown).join(", ")) }
 }

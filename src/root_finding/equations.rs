@@ -97,15 +97,11 @@ impl Equations {
             return Some(Evidence::Proved(Some(region)));
         }
         let widest = *radii.last()?;
-        let search = roots::solve(&self.formulas, &self.unknowns, &around(widest), OPEN_WORK / 10);
         let distance = |region: &[Interval]| largest(&region.iter().zip(x).map(|(r, x)| r.middle() - x).collect_vec());
-        if let Ok(roots) =
-            search.as_ref().map(|roots| (roots.found.iter().map(|root| &root.enclosure), roots.is_complete()))
-        {
-            match roots.0.min_by(|a, b| distance(a).total_cmp(&distance(b))) {
-                Some(nearest) => return Some(Evidence::Proved(Some(nearest.clone()))),
-                None if roots.1 => return None,
-                None => {}
+        if let Ok(roots) = roots::solve(&self.formulas, &self.unknowns, &around(widest), OPEN_WORK / 10) {
+            let nearest = roots.found.iter().map(|root| &root.enclosure).min_by(|a, b| distance(a).total_cmp(&distance(b)));
+            if nearest.is_some() || roots.is_complete() {
+                return nearest.map(|enclosure| Evidence::Proved(Some(enclosure.clone())));
             }
         }
         self.seems_a_root(x, radii[0]).then_some(Evidence::Sampled)
@@ -119,12 +115,14 @@ impl Equations {
             && f.program().run(&mut Jets::smooth(), &[Jet::variable(0, x)]).value.is_defined()
     }
 
-    /// Where nothing is proved: one equation changes sign with values that shrink toward the point, as they do at no jump
+    /// Where nothing is proved: one equation is lost in rounding error and changes sign, with values that shrink toward the point, as they do at no jump
     /// or pole, and a system is smooth with a Newton step that stays within the radius.
     fn seems_a_root(&self, x: &[f64], radius: f64) -> bool {
-        if let [x] = x {
-            let [near, far] = [2.0, 2e4].map(|reach| [-reach, reach].map(|side| self.values(&[x + side * radius])[0]));
-            return (near[0] < 0.0) != (near[1] < 0.0) && (0..2).all(|side| near[side].abs() < 0.2 * far[side].abs());
+        if let [middle] = x {
+            let sides = |reach: f64| [-reach, reach].map(|side| self.values(&[middle + side * radius])[0]);
+            let (near, far) = (sides(2.0), sides(2e4));
+            let shrinks = (0..2).all(|side| near[side].abs() < 0.2 * far[side].abs());
+            return self.may_vanish_at(x) && (near[0] < 0.0) != (near[1] < 0.0) && shrinks;
         }
         let region = x.iter().map(|&x| Interval::around(x, radius)).collect_vec();
         let may_vanish = (0..x.len()).all(|k| self.range(k, &region).contains(0.0));

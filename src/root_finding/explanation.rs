@@ -95,9 +95,8 @@ impl Working<'_> {
         fractions::fraction(x).filter(|_| self.exact.is_some()).unwrap_or_else(|| rounded(float(x), DIGITS))
     }
 
-    /// In brackets, if it could not follow a sign.
     fn operand(&self, x: &Expr) -> String {
-        Some(self.shown(x)).filter(|text| !text.contains(['-', '/'])).unwrap_or_else(|| format!("({})", self.shown(x)))
+        fractions::bracketed(self.shown(x))
     }
 
     fn listed(&self, v: &[Expr]) -> String {

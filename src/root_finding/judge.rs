@@ -127,8 +127,8 @@ impl RootFinder {
                     format!("f has no value at {place}: {fault}. It may change sign there without a root."),
                 )
             }
-            _ if self.here.f[0] == 0.0 => {
-                (Status::Stalled, format!("f rounds to zero at {place}, but no root can be shown nearby."))
+            _ if self.here.f[0] == 0.0 || a.f[0].abs().max(b.f[0].abs()) <= 8.0 * f64::EPSILON * first => {
+                (Status::Stalled, format!("f is zero to rounding error at {place}, but no root can be shown nearby."))
             }
             _ => {
                 let [from, to] = [a.f[0], b.f[0]].map(|f| rounded(f, 6));

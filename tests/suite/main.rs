@@ -1,10 +1,12 @@
 //! End-to-end tests, in one binary so that they link once.
 
+mod analysis;
 mod calculus;
 mod check;
 mod claims;
 mod constraints;
 mod constructed;
+mod course;
 mod data;
 mod docs;
 mod evidence;
@@ -19,6 +21,7 @@ mod plots;
 mod proofs;
 mod readings;
 mod repl;
+mod root_finding;
 mod runs;
 mod scripts;
 mod support;

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::Posed;
 use crate::commands::{Command, Context, runs};
 use crate::diagnostic::{Error, Locate, Result, Span, interrupt};
+use crate::optimize::methods::golden;
 use crate::optimize::minimize::starts::{Basin, spread, survey, without_a_start};
 use crate::optimize::minimize::{Begin, Tally, minimize_counting};
 use crate::optimize::{Optimizer, Problem, Run, Sense, Status};
@@ -127,8 +128,10 @@ fn run(context: &mut Context, arguments: &mut Arguments, sense: Sense) -> Result
         .optimizer
         .as_ref()
         .map(|(optimizer, span)| |problem: &Problem, x: &[f64]| optimizer.begin(&compiled, problem, x).at(*span));
+    let taken =
+        request.optimizer.as_ref().map_or(Ok(problem.clone()), |(optimizer, _)| optimizer.posing(problem.clone()))?;
     let solve = |start: &[f64], tally: &Tally| {
-        minimize_counting(&problem, start, begin.as_ref().map(|begin| begin as Begin), tally)
+        minimize_counting(&taken, start, begin.as_ref().map(|begin| begin as Begin), tally)
     };
 
     let (run, output) = match (request.starts, request.start) {
@@ -142,13 +145,16 @@ fn run(context: &mut Context, arguments: &mut Arguments, sense: Sense) -> Result
             let widths: Vec<f64> = ranges.iter().map(|(lower, upper)| upper - lower).collect();
             let mut basins = survey(&starts, &widths, |start| solve(start, &Tally::new(request.steps)))?;
             basins[0].run.prove();
-            let extent = Extent::by_convexity(&basins[0].run, &problem);
+            basins.iter_mut().for_each(|basin| basin.run.heed_strict_inequalities());
+            let mut extent = Extent::by_convexity(&basins[0].run, &problem);
             extent.conclude(&mut basins[0].run, false);
             (basins[0].run.clone(), listing(with_extent(runs::report(&basins[0].run), &extent, sense), &basins, count))
         }
         (None, start) => {
             let tally = Tally::new(request.steps);
-            let is_local = start.is_some() && !request.is_global;
+            // The bounds are the start of a golden-section search.
+            let is_golden = matches!(&request.optimizer, Some((Optimizer::Method(choice), _)) if std::ptr::eq(choice.recipe, &golden::RECIPE));
+            let is_local = (start.is_some() || is_golden) && !request.is_global;
             let first = match start {
                 Some((start, span)) => solve(&start, &tally).at(span),
                 None => without_a_start(&problem, &tally, |start| solve(start, &tally)).at(function.span),
@@ -157,7 +163,7 @@ fn run(context: &mut Context, arguments: &mut Arguments, sense: Sense) -> Result
                 run.prove();
                 run
             });
-            let (mut run, extent) = match first {
+            let (mut run, mut extent) = match first {
                 Ok(run) if is_local => (run.clone(), Extent::by_convexity(&run, &problem)),
                 Err(error) if is_local => return Err(error),
                 first => {

@@ -106,7 +106,18 @@ pub fn stable_limit(iteration: &Iteration, option: usize, limit: f64) -> Option<
     let mut active =
         iteration.conditions(&Expr::one()).into_iter().filter(|zero| number(zero, &numbers).abs() <= ACTIVE);
     let solved = active.find_map(|zero| matching(&[zero], &[iteration.options[option]], &numbers))?;
-    factor(&solved[0]).ok()
+    factor(&solved[0]).ok().map(|formula| with_positive_factors(&formula, &numbers))
+}
+
+/// `2/(1 - beta)` for `-2/(beta - 1)`.
+fn with_positive_factors(formula: &Expr, numbers: &Substitution) -> Expr {
+    let turned = |factor: &Expr| match factor.base().terms() {
+        terms @ [_, _, ..] if number(factor.base(), numbers) < 0.0 && factor.exponent().as_integer().is_some() => {
+            Expr::integer(-1).pow(factor.exponent()) * Expr::sum(terms.iter().map(|term| -term)).pow(factor.exponent())
+        }
+        _ => factor.clone(),
+    };
+    Expr::product(formula.factors().iter().map(turned))
 }
 
 /// The `settings` that the search found by changing the `varied` options, with formulas and their digits where it can.

@@ -16,6 +16,10 @@ const ROUNDING: f64 = 1e-12;
 const WORTHWHILE: f64 = 1e-4;
 const MOST_ROUNDS: usize = 4;
 
+fn is_worthwhile(rate: f64, better: f64) -> bool {
+    rate - better > WORTHWHILE * (1.0 - rate.min(2.0)).abs()
+}
+
 fn decades(low: f64, high: f64, each: f64) -> impl Iterator<Item = f64> {
     ((each * low.log10()).floor() as i32..=(each * high.log10()).ceil() as i32)
         .map(move |k| 10_f64.powf(f64::from(k) / each))
@@ -29,7 +33,7 @@ fn learning_rates(minimum: &Minimum, each: f64) -> Vec<f64> {
 
 /// For any other option: shares, which may lie very near 1, and numbers of its own size.
 fn other_values(now: f64) -> Vec<f64> {
-    let shares = (0..10).map(|k| f64::from(k) / 10.0).chain(decades(1e-5, 0.03, 2.0).map(|rest| 1.0 - rest));
+    let shares = (0..=10).map(|k| f64::from(k) / 10.0).chain(decades(1e-5, 0.03, 2.0).map(|rest| 1.0 - rest));
     let size = if now == 0.0 { 1.0 } else { now.abs() };
     let sizes = decades(1e-2 * size, 1e2 * size, 2.0).map(|value| value.copysign(now));
     shares.chain(sizes).chain([now]).sorted_by(f64::total_cmp).dedup().collect()
@@ -91,17 +95,29 @@ impl Search<'_> {
     /// Tunes the learning rate, and then each other option together with it.
     fn over(&self, tunable: &[usize]) -> Result<(Vec<f64>, Vec<usize>)> {
         let (mut settings, mut varied) = (self.iteration.settings.clone(), vec![self.first]);
-        let mut rate = self.learning_rate(&mut settings)?;
+        let mut rate = self.learning_rate(&mut settings, SECTIONS)?;
+        // Two options may have to move together, which a coarse grid shows.
+        if let [_, second, third, ..] = *tunable {
+            let coarse = |option: usize| other_values(self.iteration.settings[option]).into_iter().step_by(2).chain([1.0]).collect_vec();
+            for (u, v) in coarse(second).into_iter().cartesian_product(coarse(third)) {
+                let mut trial = settings.clone();
+                (trial[second], trial[third]) = (u, v);
+                let found = self.learning_rate(&mut trial, SECTIONS / 4)?;
+                if is_worthwhile(rate, found) {
+                    (settings, rate, varied) = (trial, found, vec![self.first, second, third]);
+                }
+            }
+        }
         for _ in 0..if tunable.len() > 2 { MOST_ROUNDS } else { 1 } {
             let before = rate;
             for &option in &tunable[1..] {
                 let mut trial = settings.clone();
                 let mut tuned = |value: f64| {
                     trial[option] = value;
-                    self.learning_rate(&mut trial)
+                    self.learning_rate(&mut trial, SECTIONS)
                 };
-                let least = lowest(&other_values(settings[option]), &mut tuned).and_then(tuned)?;
-                if rate - least > WORTHWHILE * (1.0 - rate).abs() {
+                let least = lowest(&other_values(settings[option]), SECTIONS, &mut tuned).and_then(tuned)?;
+                if is_worthwhile(rate, least) {
                     (settings, rate) = (trial, least);
                     varied.push(option);
                 }
@@ -114,22 +130,22 @@ impl Search<'_> {
     }
 
     /// Sets the best one, and gives its rate.
-    fn learning_rate(&self, settings: &mut [f64]) -> Result<f64> {
+    fn learning_rate(&self, settings: &mut [f64], sections: usize) -> Result<f64> {
         let mut rate = |value: f64| {
             settings[self.first] = value;
             interrupt::check().map(|()| self.iteration.rate(settings, &self.modes))
         };
-        lowest(self.rates, &mut rate).and_then(rate)
+        lowest(self.rates, sections, &mut rate).and_then(rate)
     }
 }
 
 /// Where `f` is least, between the neighbours of the best of some ascending `values`.
-fn lowest(values: &[f64], f: &mut dyn FnMut(f64) -> Result<f64>) -> Result<f64> {
+fn lowest(values: &[f64], sections: usize, f: &mut dyn FnMut(f64) -> Result<f64>) -> Result<f64> {
     let heights: Vec<f64> = values.iter().map(|&value| f(value)).try_collect()?;
     let best = heights.iter().position_min_by(|a, b| a.total_cmp(b)).unwrap_or(0);
     let (mut a, mut b) = (values[best.saturating_sub(1)], values[(best + 1).min(values.len() - 1)]);
     let (mut x, mut least) = (values[best], heights[best]);
-    for _ in 0..SECTIONS {
+    for _ in 0..sections {
         let probe = x + (1.0 - GOLDEN) * if b - x > x - a { b - x } else { a - x };
         match f(probe)? {
             height if height < least => {

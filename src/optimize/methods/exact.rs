@@ -9,7 +9,7 @@ use super::{cg, coordinate, quasi_newton};
 use crate::diagnostic::{Result, interrupt};
 use crate::expr::{Expr, Function, Number};
 use crate::optimize::fractions::{
-    self, Rational, agree, dot, float, negated, not_rational, plus, shown, shown_matrix, shown_vector, simplest, times,
+    self, Rational, agree, dot, float, negated, not_rational, operand, plus, shown, shown_matrix, shown_vector, simplest, times,
 };
 use crate::optimize::vector::largest;
 use crate::optimize::{Method, Problem, StepExplanation, StepLine};
@@ -91,7 +91,7 @@ impl Replay<'_> {
         let alpha = self.search(*search, record, &g, &d)?;
         let next = plus(&self.x, &alpha, &d);
         let [from, along, to] = [&self.x, &d, &next].map(|v| shown_vector(v));
-        self.note("update", "theta = theta + alpha*d", format!("theta = {from} + ({})*{along} = {to}", shown(&alpha)));
+        self.note("update", "theta = theta + alpha*d", format!("theta = {from} + {}*{along} = {to}", operand(&alpha)));
         if let Direction::Secant { scaled, memory } = *direction {
             self.learn([plus(&next, -1, &self.x), plus(&self.f.gradient(&next)?, -1, &g)], scaled, memory);
         }
@@ -147,7 +147,7 @@ impl Replay<'_> {
             (Search::Armijo { c1, .. }, _) => (c1, None),
             (Search::Wolfe { c1, c2 }, _) => (c1, Some(simplest(c2))),
             (Search::Exact, Some((bend, alpha))) => {
-                let numbers = format!("alpha = ({})/({}) = {}", shown(&-slope), shown(&bend), shown(&alpha));
+                let numbers = format!("alpha = {}/{} = {}", operand(&-slope), operand(&bend), shown(&alpha));
                 self.note("line search", "alpha = -dot(g, d)/dot(d, H*d)", numbers);
                 return Ok(alpha);
             }

@@ -44,7 +44,8 @@ fn height(context: &StepContext, x: f64) -> f64 {
 
 /// An interval within the bounds in which f stops falling, by ever longer strides downhill.
 fn bracket(context: &StepContext, start: f64) -> [f64; 2] {
-    let inside = |x: f64| context.problem.bounds.nearest(0, x);
+    let (lower, upper) = context.problem.bounds.of(0);
+    let inside = |x: f64| x.clamp(lower, upper);
     let stride = 0.1 * if start == 0.0 { 1.0 } else { start.abs() };
     let is_rightward = height(context, inside(start + stride)) < height(context, start);
     let stride = if is_rightward { stride } else { -stride };

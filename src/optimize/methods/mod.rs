@@ -8,7 +8,7 @@ mod coordinate;
 mod descent;
 pub mod exact;
 mod gauss_newton;
-mod golden;
+pub mod golden;
 pub mod lbfgs;
 pub mod leap;
 pub mod lm;

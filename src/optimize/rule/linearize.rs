@@ -182,7 +182,7 @@ impl Step {
         let rows: Vec<Vec<Expr>> =
             formulas.iter().map(|formula| variables.iter().map(|&by| slope(formula, by)).collect()).try_collect()?;
         let kept = acting_on_the_point(&rows, bowl.minimum.len());
-        for (&row, &(kink, stage)) in kept.iter().cartesian_product(&self.near.kinks) {
+        for (&row, &(kink, _, stage)) in kept.iter().cartesian_product(&self.near.kinks) {
             if !slope(formulas[row], kink)?.is_zero() {
                 return Ok(Err(not_smooth(plan, stage)));
             }

@@ -19,8 +19,8 @@ pub struct Neighbourhood {
     pub constants: Substitution,
     /// The symbols that are 0 at the fixed point.
     pub small: Vec<Symbol>,
-    /// Those of them that stand for a kink such as `norm(g)`, each with the stage that has it.
-    pub kinks: Vec<(Symbol, Symbol)>,
+    /// Those of them that stand for a kink such as `norm(g)`, each with that kink and the stage that has it.
+    pub kinks: Vec<(Symbol, Expr, Symbol)>,
     /// The parts that are worse than a kink, each with its stage.
     pub breaks: Vec<(Expr, Symbol)>,
 }
@@ -42,6 +42,7 @@ impl Neighbourhood {
 
     /// Its values at the probes where it has one.
     fn probed(&self, formula: &Expr) -> Vec<f64> {
+        let formula = &self.kinks.iter().rfold(formula.clone(), |formula, (symbol, kink, _)| formula.replace(*symbol, kink));
         let at = |seed: u64| {
             // The first is positive throughout, for states such as sums of squares.
             let offsets = scattered(self.small.len(), seed).into_iter().map(|u| if seed == 0 { u.abs() } else { u });
@@ -77,7 +78,7 @@ impl Neighbourhood {
                 (None, _) if !part.is_condition() && self.is_proportional(&part) => {
                     let symbol = Symbol::new(&format!("kink'{}", self.kinks.len()));
                     self.small.push(symbol);
-                    self.kinks.push((symbol, stage));
+                    self.kinks.push((symbol, part.clone(), stage));
                     symbol.into()
                 }
                 (None, _) => {

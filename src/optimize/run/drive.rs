@@ -25,12 +25,14 @@ impl Run {
     pub fn step(&mut self, steps: u64) {
         let ending = self.travel(steps, Judged::AtTheEnd, None).expect("only a condition can fail");
         self.judge(ending);
+        self.heed_strict_inequalities();
     }
 
     /// Steps until there is a verdict, `limit` steps have passed or `until` holds. Only `until` can fail.
     pub fn run(&mut self, limit: Option<u64>, until: Option<Condition>) -> Result<()> {
         let ending = self.travel(limit.unwrap_or_else(|| self.usual_limit()), Judged::OnTheWay, until)?;
         self.judge(ending);
+        self.heed_strict_inequalities();
         Ok(())
     }
 
@@ -63,15 +65,12 @@ impl Run {
         let mut watch = Watch { looked: self.t(), examined: self.t() };
         let mut due = watching && !self.method().descends() && self.judging().is_affordable(0);
         let ending = loop {
-            if self.next_arrival() == Some(self.t()) && self.problem.objective.value(self.point()).is_finite() {
+            if self.next_arrival() == Some(self.t()) {
+                // If the value is spoiled already, the retreat below replaces this ending.
                 if let Err(error) = self.arrive() {
                     break Ending::Halted(Halt::Undefined(error.message));
                 }
-                (departure, due) = (self.now.clone(), false);
-                watch = Watch { looked: self.t(), examined: self.t() };
-            } else if self.next_arrival() == Some(self.t()) {
-                // The retreat below replaces this ending.
-                break Ending::Limit;
+                (departure, due, watch) = (self.now.clone(), false, Watch { looked: self.t(), examined: self.t() });
             }
             if until.as_mut().map_or(Ok(false), |holds| holds(&*self.now.method, self.now.t))? {
                 break Ending::Condition;

@@ -6,12 +6,15 @@ use itertools::Itertools;
 
 use super::Current;
 use crate::data::Dataset;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Error, ErrorKind, Result};
 use crate::expr::{Domain, postorder};
 use crate::optimize::Status;
-use crate::output::count;
+use crate::output::{count, grouped};
 use crate::syntax::Ast;
 use crate::workspace::{Definition, Formula, Workspace};
+
+/// A run keeps its data as they were before each arrival, for `back` and `table`: up to a gigabyte of them.
+const MOST_KEPT: usize = 125_000_000;
 
 /// What the function of a run on data was made from.
 #[derive(Clone)]
@@ -24,6 +27,8 @@ pub(super) struct Sources {
     function: Option<Ast>,
     /// The function before each arrival of rows.
     earlier: Vec<Formula>,
+    /// The cells of all the earlier data that those hold.
+    kept: usize,
 }
 
 impl Sources {
@@ -39,7 +44,7 @@ impl Sources {
             Workspace { experiments: Default::default(), remarks: Default::default(), ..workspace.clone() };
         // The run before is kept for `here`, but not what that one kept.
         workspace.runs.current.iter_mut().for_each(|current| Arc::make_mut(current).sources = None);
-        (!names.is_empty()).then_some(Self { workspace, names, function: None, earlier: Vec::new() })
+        (!names.is_empty()).then_some(Self { workspace, names, function: None, earlier: Vec::new(), kept: 0 })
     }
 
     fn dataset(&self, name: &str) -> Option<&Dataset> {
@@ -88,6 +93,11 @@ impl Workspace {
         let (mut run, grown) = (run.clone(), Formula { body, ..formula.clone() });
         let is_new = grown.body != formula.body;
         if is_new {
+            sources.kept += old.rows() * old.columns().len();
+            if sources.kept > MOST_KEPT && !sources.earlier.is_empty() {
+                let error = Error::new(format!("the run's earlier data are past the limit of {} cells", grouped(MOST_KEPT)));
+                return Err(error.of_kind(ErrorKind::Limit).hint("add more rows at a time, or begin again with `start f at here`"));
+            }
             let before = self.runs.formula()?.clone();
             sources.earlier.truncate(run.arrivals());
             sources.earlier.push(before);

@@ -33,8 +33,12 @@ pub fn read(workspace: &Workspace, arguments: &mut Arguments, formula: &Formula)
     let is_current = workspace.runs.formula().is_ok_and(|current| {
         current.body == formula.body && current.signature.parameters == formula.signature.parameters
     });
+    let variables: Vec<_> = formula.signature.parameters.iter().map(|parameter| parameter.name).collect();
+    let is_quadratic = degree(&formula.body, &variables).is_some_and(|degree| degree <= 2);
+    // A quadratic curves alike everywhere.
+    let reach = if is_quadratic { f64::INFINITY } else { ROUNDED };
     let (x, is_flat) = match point {
-        Some(point) if is_given => (stationary_near(&problem, &point).at(span)?, false),
+        Some(point) if is_given => (stationary_near(&problem, &point, reach).at(span)?, false),
         point => found(
             &problem,
             point.or_else(|| Some(workspace.runs.current().ok().filter(|_| is_current)?.point().to_vec())),
@@ -45,8 +49,6 @@ pub fn read(workspace: &Workspace, arguments: &mut Arguments, formula: &Formula)
         fail!("`{}` is not smooth at {}, so no rule can be linearized there", formula.name, listed(&x, 6));
     }
     let hessian = problem.objective.hessian(&x).ok_or_else(|| Error::new("the Hessian is too large to form"))?;
-    let variables: Vec<_> = formula.signature.parameters.iter().map(|parameter| parameter.name).collect();
-    let is_quadratic = degree(&formula.body, &variables).is_some_and(|degree| degree <= 2);
     let mut minimum = Minimum::new(x.clone(), problem.objective.value(&x), hessian.into_dense(), is_quadratic)?;
     if is_flat {
         // A flat minimum is found only roughly, and what curvature is left there is not its own.
@@ -67,8 +69,8 @@ fn found(problem: &Problem, start: Option<Vec<f64>>) -> Result<(Vec<f64>, bool)>
     Ok((run.point().to_vec(), run.status() == Status::Degenerate))
 }
 
-/// The stationary point that a typed one stands for, by Newton's method.
-fn stationary_near(problem: &Problem, typed: &[f64]) -> Result<Vec<f64>> {
+/// The stationary point that a typed one stands for, within `reach` times its size, by Newton's method.
+fn stationary_near(problem: &Problem, typed: &[f64], reach: f64) -> Result<Vec<f64>> {
     let (f, slope) = problem.value_and_gradient(typed);
     if !f.is_finite() {
         fail!("the function is not defined there: {}", problem.objective.fault(typed).unwrap_or_default());
@@ -78,7 +80,7 @@ fn stationary_near(problem: &Problem, typed: &[f64]) -> Result<Vec<f64>> {
         let gradient = problem.value_and_gradient(&x).1;
         let Some(step) = problem.objective.hessian(&x).and_then(|hessian| hessian.solve(&gradient)) else { break };
         x = minus(&x, &step);
-        if largest(&step) <= 1e-10 * size && largest(&minus(&x, typed)) <= ROUNDED * size {
+        if largest(&step) <= 1e-10 * size.max(largest(&x)) && largest(&minus(&x, typed)) <= reach * size {
             return Ok(x);
         }
     }
