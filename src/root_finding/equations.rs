@@ -99,7 +99,8 @@ impl Equations {
         let widest = *radii.last()?;
         let distance = |region: &[Interval]| largest(&region.iter().zip(x).map(|(r, x)| r.middle() - x).collect_vec());
         if let Ok(roots) = roots::solve(&self.formulas, &self.unknowns, &around(widest), OPEN_WORK / 10) {
-            let nearest = roots.found.iter().map(|root| &root.enclosure).min_by(|a, b| distance(a).total_cmp(&distance(b)));
+            let nearest =
+                roots.found.iter().map(|root| &root.enclosure).min_by(|a, b| distance(a).total_cmp(&distance(b)));
             if nearest.is_some() || roots.is_complete() {
                 return nearest.map(|enclosure| Evidence::Proved(Some(enclosure.clone())));
             }

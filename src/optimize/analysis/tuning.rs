@@ -98,7 +98,9 @@ impl Search<'_> {
         let mut rate = self.learning_rate(&mut settings, SECTIONS)?;
         // Two options may have to move together, which a coarse grid shows.
         if let [_, second, third, ..] = *tunable {
-            let coarse = |option: usize| other_values(self.iteration.settings[option]).into_iter().step_by(2).chain([1.0]).collect_vec();
+            let coarse = |option: usize| {
+                other_values(self.iteration.settings[option]).into_iter().step_by(2).chain([1.0]).collect_vec()
+            };
             for (u, v) in coarse(second).into_iter().cartesian_product(coarse(third)) {
                 let mut trial = settings.clone();
                 (trial[second], trial[third]) = (u, v);

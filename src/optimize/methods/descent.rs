@@ -112,15 +112,11 @@ impl<S: Strategy> Descent<S> {
         self.record.note(next.f, norm(&context.free_gradient(&next)));
         let is_still = izip!(&next.x, &self.here.x, &*self.floors)
             .all(|(new, old, &floor)| (new - old).abs() - f64::EPSILON * old.abs() <= floor);
-<<<<<<< HEAD
         self.still = if is_still { self.still + 1 } else { 0 };
-        if context.converged || self.still >= strategy.period() {
-=======
         if context.converged
-            || is_still
+            || self.still >= strategy.period()
             || self.problem.is_certainly_near(&next.x, &next.g, Standard::Tight.tolerance())
         {
->>>>>>> main
             self.halt = Some(Halt::Stuck("its steps have shrunk to rounding error".into()));
         } else if self.record.idle >= S::PATIENCE.saturating_mul(strategy.period()) {
             self.halt = Some(Halt::Stuck("its steps no longer improve f".into()));

@@ -9,7 +9,8 @@ use super::{cg, coordinate, quasi_newton};
 use crate::diagnostic::{Result, interrupt};
 use crate::expr::{Expr, Function, Number};
 use crate::optimize::fractions::{
-    self, Rational, agree, dot, float, negated, not_rational, operand, plus, shown, shown_matrix, shown_vector, simplest, times,
+    self, Rational, agree, dot, float, negated, not_rational, operand, plus, shown, shown_matrix, shown_vector,
+    simplest, times,
 };
 use crate::optimize::vector::largest;
 use crate::optimize::{Method, Problem, StepExplanation, StepLine};

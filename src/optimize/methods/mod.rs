@@ -1,6 +1,7 @@
 //! The methods with control flow, and the registry that `use` and `help` read.
 
 pub mod bfgs;
+mod bracket;
 mod cg;
 pub mod constrained;
 mod context;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::{Plan, Source};
+use crate::diagnostic::digits::number;
 use crate::diagnostic::{Error, Result};
 use crate::eval;
 use crate::expr::{Expr, Substitution, Symbol};
@@ -116,7 +117,12 @@ impl RuleChoice {
     /// A schedule is shown as it was `typed`, and a number as its value.
     pub fn set(&mut self, spelling: &str, value: Expr, typed: &dyn Display) -> Result<()> {
         let option = self.resolve(spelling)?;
-        let mut shown = if value.is_constant() { value.to_string() } else { typed.to_string() };
+        let mut shown = match value.as_number() {
+            // The digits of a computed value would fill a legend.
+            Some(computed) if computed.exact().is_none() => number(computed.to_f64()),
+            _ if value.is_constant() => value.to_string(),
+            _ => typed.to_string(),
+        };
         match self.options.iter_mut().find(|(name, _)| name.name() == option) {
             Some((_, own)) => {
                 eval::number(&value.replace(Plan::time(), &Expr::one()))?;

@@ -42,7 +42,8 @@ impl Neighbourhood {
 
     /// Its values at the probes where it has one.
     fn probed(&self, formula: &Expr) -> Vec<f64> {
-        let formula = &self.kinks.iter().rfold(formula.clone(), |formula, (symbol, kink, _)| formula.replace(*symbol, kink));
+        let formula =
+            &self.kinks.iter().rfold(formula.clone(), |formula, (symbol, kink, _)| formula.replace(*symbol, kink));
         let at = |seed: u64| {
             // The first is positive throughout, for states such as sums of squares.
             let offsets = scattered(self.small.len(), seed).into_iter().map(|u| if seed == 0 { u.abs() } else { u });

@@ -102,7 +102,8 @@ impl Workspace {
         };
         exactly(name).or_else(held).or_else(|| exactly(&name.to_lowercase())).ok_or_else(|| {
             if Scheme::named(name).is_some() {
-                let hint = format!("write `solve f(x) = 0 from (2, 3) with {name}`, or solve `f'(x) = 0` for a minimum");
+                let hint =
+                    format!("write `solve f(x) = 0 from (2, 3) with {name}`, or solve `f'(x) = 0` for a minimum");
                 return Error::new(format!("`{name}` finds roots, and is no optimizer")).hint(hint);
             }
             let error = Error::new(format!("there is no optimizer `{name}`")).hint("`help optimizers` lists them");

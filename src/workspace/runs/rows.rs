@@ -95,8 +95,11 @@ impl Workspace {
         if is_new {
             sources.kept += old.rows() * old.columns().len();
             if sources.kept > MOST_KEPT && !sources.earlier.is_empty() {
-                let error = Error::new(format!("the run's earlier data are past the limit of {} cells", grouped(MOST_KEPT)));
-                return Err(error.of_kind(ErrorKind::Limit).hint("add more rows at a time, or begin again with `start f at here`"));
+                let error =
+                    Error::new(format!("the run's earlier data are past the limit of {} cells", grouped(MOST_KEPT)));
+                return Err(error
+                    .of_kind(ErrorKind::Limit)
+                    .hint("add more rows at a time, or begin again with `start f at here`"));
             }
             let before = self.runs.formula()?.clone();
             sources.earlier.truncate(run.arrivals());
