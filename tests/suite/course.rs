@@ -112,6 +112,11 @@ fn a_run_keeps_its_state_and_meets_the_rows_again() {
     assert!(runs[2]["x"] == runs[4]["x"] && runs[0]["f"] == runs[3]["f"] && runs[2]["evals"] == runs[4]["evals"]);
     near(&outcome.last()["rows"][0][2], &[11.5], 1e-14);
     assert_eq!(last_point(&run(&outcome.file("s.grad")).ok()), last_point(&outcome));
+    let columns = run(&format!(
+        "{STREAM}c = 1\nC(w) = c*norm(w*d.x - d.y)^2\nstart C at 0\nc = 5\ndata d += {{x: 1, y: 1}}\nrun.f"
+    ))
+    .ok();
+    near(&columns.last()["value"], &[70.0], 1e-14);
     let solved = run(&format!("{STREAM}minimize L from 0\ndata d += {{x: 1, y: 0}}\nrun")).ok();
     near(&solved.last()["x"], &[31.0 / 15.0], 1e-12);
 }
@@ -182,7 +187,7 @@ fn a_loop_shows_what_it_asks_for() {
     let shown = |body: &str| Script::new(&format!("for a in [1, 2]\n{body}\nend")).human().ok().stdout;
     assert_eq!(shown("r = a/4\nuse gd(lr = r)\nstart x^2 at 1\nstep\nprint here"), "0.5\n0\n");
     assert_eq!(shown("minimize (x - a)^2 from 0\nprint here"), "1\n2\n");
-    assert_eq!(shown("minimize (x - a)^2 from 0").matches("minimum:").count(), 2);
+    assert_eq!(shown("minimize (x - a)^2 from 0").matches("\nminimum:").count(), 2);
     assert_eq!(shown("minimize a*x from 0\nprint a").matches("unbounded:").count(), 2);
 }
 

@@ -36,8 +36,7 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     posed.clause.skip(arguments);
     arguments.finish()?;
     let (compiled, problem) = posed.problem(Sense::Minimize)?;
-    workspace.start_run(posed.formula, &compiled, problem, start).at(place)?;
-    workspace.follow_rows(&function);
+    workspace.start_run(&function, posed.formula, &compiled, problem, start).at(place)?;
     context.emit(report(context.workspace.runs.current()?));
     Ok(())
 }

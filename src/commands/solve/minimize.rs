@@ -182,8 +182,7 @@ fn run(context: &mut Context, arguments: &mut Arguments, sense: Sense) -> Result
         }
     };
     context.emit(output);
-    context.workspace.set_run(posed.formula, run);
-    context.workspace.follow_rows(&function);
+    context.workspace.set_run_of(Some(&function), posed.formula, run);
     Ok(())
 }
 

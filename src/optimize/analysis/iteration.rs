@@ -57,7 +57,7 @@ impl Iteration {
             _ if minimum.x.len() <= MOST_VARIABLES => Self::whole(rule, minimum),
             Some(reason) => Ok(Err(reason)),
             None => past_limit!(
-                "this rule does not treat every direction alike, so its analysis is limited to {MOST_VARIABLES} variables"
+                "this rule depends on the coordinates or their number, so its analysis is limited to {MOST_VARIABLES} variables"
             ),
         }
     }

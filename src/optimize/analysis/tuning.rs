@@ -14,11 +14,9 @@ const SECTIONS: usize = 56;
 const ROUNDING: f64 = 1e-12;
 /// An option is changed only if that gains this share of the speed, so that one that merely repeats another stays.
 const WORTHWHILE: f64 = 1e-4;
-const MOST_ROUNDS: usize = 4;
-
-fn is_worthwhile(rate: f64, better: f64) -> bool {
-    rate - better > WORTHWHILE * (1.0 - rate.min(2.0)).abs()
-}
+const MOST_ADDED_MODES: usize = 4;
+/// Three searches, one inside another, are for a matrix of up to this many rows.
+const MOST_ROWS_FOR_THREE: usize = 4;
 
 fn decades(low: f64, high: f64, each: f64) -> impl Iterator<Item = f64> {
     ((each * low.log10()).floor() as i32..=(each * high.log10()).ceil() as i32)
@@ -31,17 +29,19 @@ fn learning_rates(minimum: &Minimum, each: f64) -> Vec<f64> {
     decades(1e-10 / minimum.extremes()[1].max(1.0), 1e6 / least.min(1.0), each).collect()
 }
 
-/// For any other option: shares, which may lie very near 1, and numbers of its own size.
-fn other_values(now: f64) -> Vec<f64> {
+/// For any other option: shares, which may lie very near 1, and numbers of the size that it was given.
+fn other_values(given: f64, now: f64) -> Vec<f64> {
     let shares = (0..=10).map(|k| f64::from(k) / 10.0).chain(decades(1e-5, 0.03, 2.0).map(|rest| 1.0 - rest));
-    let size = if now == 0.0 { 1.0 } else { now.abs() };
-    let sizes = decades(1e-2 * size, 1e2 * size, 2.0).map(|value| value.copysign(now));
+    let size = if given == 0.0 { 1.0 } else { given.abs() };
+    let sizes = decades(1e-2 * size, 1e2 * size, 2.0).map(|value| value.copysign(given));
     shares.chain(sizes).chain([now]).sorted_by(f64::total_cmp).dedup().collect()
 }
 
 /// The least and the greatest value of an option for which every mode that has curvature shrinks.
 pub fn stable_range(iteration: &Iteration, option: usize, minimum: &Minimum) -> Result<Option<[f64; 2]>> {
-    let modes = iteration.modes.iter().copied().filter(|&mode| mode > 0.0).collect_vec();
+    // A flatter mode is stable just when this one is, but shrinks by less than rounding error.
+    let flattest = if iteration.is_modal { 1e-8 * minimum.extremes()[1] } else { 0.0 };
+    let modes = iteration.modes.iter().filter(|&&mode| mode > 0.0).map(|mode| mode.max(flattest)).collect_vec();
     let mut settings = iteration.settings.clone();
     let values = learning_rates(minimum, 8.0).into_iter().chain([settings[option]]).filter(|&value| value > 0.0);
     let values = values.sorted_by(f64::total_cmp).collect_vec();
@@ -75,8 +75,10 @@ pub fn best(iteration: &Iteration, tunable: &[usize], minimum: &Minimum) -> Resu
         let (settings, varied) = search.over(tunable)?;
         let rate = |mode: &f64| iteration.rate(&settings, &[*mode]);
         let slowest = modes.iter().copied().max_by(|a, b| rate(a).total_cmp(&rate(b))).unwrap_or(modes[0]);
-        if rate(&slowest) <= iteration.rate(&settings, &search.modes) + 1e-7 || search.modes.len() > 2 + MOST_ROUNDS {
-            let is_found = rate(&slowest) < 1.0 && settings[tunable[0]] < rates[rates.len() - 2];
+        if rate(&slowest) <= iteration.rate(&settings, &search.modes) + 1e-7
+            || search.modes.len() > 2 + MOST_ADDED_MODES
+        {
+            let is_found = rate(&slowest) < 1.0 - ROUNDING && settings[tunable[0]] < rates[rates.len() - 2];
             return Ok(is_found.then_some((settings, varied)));
         }
         search.modes.push(slowest);
@@ -92,52 +94,48 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// Tunes the learning rate, and then each other option together with it.
+    /// Tunes the learning rate, then each other option together with it, and then the first two of those at once.
     fn over(&self, tunable: &[usize]) -> Result<(Vec<f64>, Vec<usize>)> {
         let (mut settings, mut varied) = (self.iteration.settings.clone(), vec![self.first]);
-        let mut rate = self.learning_rate(&mut settings, SECTIONS)?;
-        // Two options may have to move together, which a coarse grid shows.
-        if let [_, second, third, ..] = *tunable {
-            let coarse = |option: usize| {
-                other_values(self.iteration.settings[option]).into_iter().step_by(2).chain([1.0]).collect_vec()
+        let mut rate = self.nested(&[], &mut settings, SECTIONS)?;
+        let is_small = self.iteration.jacobian.names.len() <= MOST_ROWS_FOR_THREE;
+        let (singles, pair) = (tunable[1..].chunks(1), tunable.get(1..3).filter(|_| is_small));
+        for options in singles.clone().chain(pair).chain(singles.filter(|_| tunable.len() > 2)) {
+            let (mut trial, now) = (settings.clone(), settings[self.first]);
+            let least = match options {
+                [_] => self.nested(options, &mut trial, SECTIONS)?,
+                _ => {
+                    let rates = decades(now / 100.0, now * 100.0, 2.0).collect_vec();
+                    Search { rates: &rates, modes: self.modes.clone(), ..*self }.nested(
+                        options,
+                        &mut trial,
+                        SECTIONS / 2,
+                    )?
+                }
             };
-            for (u, v) in coarse(second).into_iter().cartesian_product(coarse(third)) {
-                let mut trial = settings.clone();
-                (trial[second], trial[third]) = (u, v);
-                let found = self.learning_rate(&mut trial, SECTIONS / 4)?;
-                if is_worthwhile(rate, found) {
-                    (settings, rate, varied) = (trial, found, vec![self.first, second, third]);
-                }
-            }
-        }
-        for _ in 0..if tunable.len() > 2 { MOST_ROUNDS } else { 1 } {
-            let before = rate;
-            for &option in &tunable[1..] {
-                let mut trial = settings.clone();
-                let mut tuned = |value: f64| {
-                    trial[option] = value;
-                    self.learning_rate(&mut trial, SECTIONS)
-                };
-                let least = lowest(&other_values(settings[option]), SECTIONS, &mut tuned).and_then(tuned)?;
-                if is_worthwhile(rate, least) {
-                    (settings, rate) = (trial, least);
-                    varied.push(option);
-                }
-            }
-            if rate == before {
-                break;
+            if rate - least > WORTHWHILE * (1.0 - rate.min(2.0)).abs() {
+                (settings, rate) = (trial, least);
+                varied.extend(options);
             }
         }
         Ok((settings, varied.into_iter().unique().collect()))
     }
 
-    /// Sets the best one, and gives its rate.
-    fn learning_rate(&self, settings: &mut [f64], sections: usize) -> Result<f64> {
-        let mut rate = |value: f64| {
-            settings[self.first] = value;
-            interrupt::check().map(|()| self.iteration.rate(settings, &self.modes))
+    /// Sets the best values of the `options` and of the learning rate, and gives their rate.
+    fn nested(&self, options: &[usize], settings: &mut [f64], sections: usize) -> Result<f64> {
+        let Some((&option, inner)) = options.split_last() else {
+            let mut rate = |value: f64| {
+                settings[self.first] = value;
+                interrupt::check().map(|()| self.iteration.rate(settings, &self.modes))
+            };
+            return lowest(self.rates, sections, &mut rate).and_then(rate);
         };
-        lowest(self.rates, sections, &mut rate).and_then(rate)
+        let values = other_values(self.iteration.settings[option], settings[option]);
+        let mut rate = |value: f64| {
+            settings[option] = value;
+            self.nested(inner, settings, sections)
+        };
+        lowest(&values, sections, &mut rate).and_then(rate)
     }
 }
 

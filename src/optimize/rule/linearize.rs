@@ -157,8 +157,15 @@ impl Step {
 
     /// The slots that a step from the supposed fixed point changes.
     fn moving(&self) -> Vec<usize> {
-        let moves = self.entries.iter().filter(|(_, rest, _, next)| !self.vanishes(&(next - rest), rest));
-        moves.map(|entry| entry.0).dedup().collect()
+        let moves = self.entries.iter().enumerate().filter(|(i, (slot, rest, _, next))| {
+            (*slot == 0 || self.is_used(*i)) && !self.vanishes(&(next - rest), rest)
+        });
+        moves.map(|(_, entry)| entry.0).dedup().collect()
+    }
+
+    /// Whether anything else depends on an entry of the state.
+    fn is_used(&self, entry: usize) -> bool {
+        self.formulas().enumerate().any(|(other, next)| other != entry && next.depends_on(self.entries[entry].2))
     }
 
     /// What shows in the formulas themselves.
@@ -189,8 +196,7 @@ impl Step {
         }
         let name = |entry: usize| plan.slots[self.entries[entry].0].name;
         let never_forgets = |&i: &usize| {
-            let is_used = formulas.iter().enumerate().any(|(k, next)| k != i && next.depends_on(variables[i]));
-            is_used
+            self.is_used(i)
                 && rows[i].iter().enumerate().all(|(j, entry)| if i == j { entry.is_one() } else { entry.is_zero() })
         };
         if let Some(i) = (bowl.minimum.len()..self.entries.len()).find(never_forgets) {

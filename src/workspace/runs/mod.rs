@@ -11,6 +11,7 @@ use super::{Formula, Workspace};
 use crate::diagnostic::{Error, Result};
 use crate::expr::{Expr, Shape, Symbol, Value};
 use crate::optimize::{Compiled, Method, Optimizer, Problem, Run};
+use crate::syntax::Ast;
 
 /// What runs when no `use` has come first.
 const DEFAULT_OPTIMIZER: &str = "gd";
@@ -148,7 +149,12 @@ impl Formula {
 
 impl Workspace {
     pub fn set_run(&mut self, formula: Formula, run: Run) {
-        let sources = Sources::of(&formula, self);
+        self.set_run_of(None, formula, run);
+    }
+
+    /// With the `function` as it was typed, the run can take in rows that are added to its data.
+    pub fn set_run_of(&mut self, function: Option<&Ast>, formula: Formula, run: Run) {
+        let sources = Sources::of(&formula, function, self);
         (self.runs.current, self.runs.is_handover_due) = (Some(Arc::new(Current { formula, run, sources })), false);
         self.experiments.supersede();
     }
@@ -156,6 +162,7 @@ impl Workspace {
     /// Begins a run with the chosen optimizer.
     pub fn start_run(
         &mut self,
+        function: &Ast,
         formula: Formula,
         compiled: &Arc<Compiled>,
         problem: Problem,
@@ -165,7 +172,7 @@ impl Workspace {
         let problem = optimizer.posing(problem)?;
         problem.bounds.project(&mut start);
         let method = optimizer.begin(compiled, &problem, &start)?;
-        self.set_run(formula, Run::start(problem, method)?);
+        self.set_run_of(Some(function), formula, Run::start(problem, method)?);
         Ok(())
     }
 

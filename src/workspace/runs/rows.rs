@@ -1,5 +1,6 @@
 //! The data under the current run: rows that are added to it, and data that are defined anew.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -7,10 +8,10 @@ use itertools::Itertools;
 use super::Current;
 use crate::data::Dataset;
 use crate::diagnostic::{Error, ErrorKind, Result};
-use crate::expr::{Domain, postorder};
+use crate::expr::{Domain, Expr, postorder};
 use crate::optimize::Status;
 use crate::output::{count, grouped};
-use crate::syntax::Ast;
+use crate::syntax::{Ast, Node};
 use crate::workspace::{Definition, Formula, Workspace};
 
 /// A run keeps its data as they were before each arrival, for `back` and `table`: up to a gigabyte of them.
@@ -21,7 +22,7 @@ const MOST_KEPT: usize = 125_000_000;
 pub(super) struct Sources {
     /// The definitions as the run sees them.
     workspace: Workspace,
-    /// The datasets that it sums over.
+    /// The datasets that it uses.
     names: Vec<String>,
     /// The function as it was typed, if it can be read again.
     function: Option<Ast>,
@@ -32,24 +33,47 @@ pub(super) struct Sources {
 }
 
 impl Sources {
-    /// `None` if the formula sums over no rows.
-    pub fn of(formula: &Formula, workspace: &Workspace) -> Option<Self> {
-        let name = |domain: &Domain| match domain {
-            Domain::Rows(rows) => rows.name.split('[').next().map(String::from),
-            Domain::Range(..) => None,
-        };
-        let parts = formula.body.has_fold().then(|| postorder([&formula.body]))?;
-        let names = parts.into_iter().filter_map(|part| name(&part.as_fold()?.domain)).unique().collect_vec();
-        let mut workspace =
-            Workspace { experiments: Default::default(), remarks: Default::default(), ..workspace.clone() };
-        // The run before is kept for `here`, but not what that one kept.
-        workspace.runs.current.iter_mut().for_each(|current| Arc::make_mut(current).sources = None);
-        (!names.is_empty()).then_some(Self { workspace, names, function: None, earlier: Vec::new(), kept: 0 })
+    /// `None` if the formula has nothing to do with data.
+    pub fn of(formula: &Formula, function: Option<&Ast>, workspace: &Workspace) -> Option<Self> {
+        let names = function.map_or_else(|| summed_over(formula), |function| named_in(function, workspace));
+        (!names.is_empty()).then(|| {
+            let mut workspace =
+                Workspace { experiments: Default::default(), remarks: Default::default(), ..workspace.clone() };
+            // The run before is kept for `here`, but not what that one kept.
+            workspace.runs.current.iter_mut().for_each(|current| Arc::make_mut(current).sources = None);
+            Self { workspace, names, function: function.cloned(), earlier: Vec::new(), kept: 0 }
+        })
     }
 
     fn dataset(&self, name: &str) -> Option<&Dataset> {
         if let Some(Definition::Data(dataset)) = self.workspace.get(name) { Some(dataset) } else { None }
     }
+}
+
+fn summed_over(formula: &Formula) -> Vec<String> {
+    let name = |part: &Expr| match &part.as_fold()?.domain {
+        Domain::Rows(rows) => rows.name.split('[').next().map(String::from),
+        Domain::Range(..) => None,
+    };
+    postorder([&formula.body]).into_iter().filter_map(name).unique().collect()
+}
+
+/// The datasets that an expression names, also by way of functions.
+fn named_in(ast: &Ast, workspace: &Workspace) -> Vec<String> {
+    let (mut pending, mut seen, mut datasets) = (vec![ast], BTreeSet::new(), Vec::new());
+    while let Some(ast) = pending.pop() {
+        let owners = ast
+            .walk()
+            .filter_map(|part| if let Node::Field(owner, _) = &part.node { Some(owner.as_str()) } else { None });
+        for name in ast.names().chain(owners).filter(|&name| seen.insert(name)) {
+            match workspace.get(name) {
+                Some(Definition::Data(_)) => datasets.push(name.to_string()),
+                Some(Definition::Function(function)) => pending.push(&function.body),
+                _ => {}
+            }
+        }
+    }
+    datasets
 }
 
 impl Current {
@@ -60,13 +84,6 @@ impl Current {
 }
 
 impl Workspace {
-    /// Lets the current run read its `function` again when rows are added.
-    pub fn follow_rows(&mut self, function: &Ast) {
-        if let Some(sources) = self.runs.current.as_mut().and_then(|current| Arc::make_mut(current).sources.as_mut()) {
-            sources.function = Some(function.clone());
-        }
-    }
-
     /// Defines data anew, which a run does not follow.
     pub fn replace_data(&mut self, name: &str, dataset: Dataset) {
         self.define_data(name, dataset);

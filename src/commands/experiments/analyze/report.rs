@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::calculus::{self, tidy};
 use crate::diagnostic::Result;
-use crate::diagnostic::digits::{number, rounded};
+use crate::diagnostic::digits::{DIGITS, rounded};
 use crate::expr::{Expr, Shape, Substitution, Symbol, Value};
 use crate::optimize::Optimizer;
 use crate::optimize::analysis::{Analysis, Iteration, Minimum, Quantity};
@@ -13,6 +13,8 @@ use crate::workspace::experiments::Analyzed;
 
 /// Of more eigenvalues, the table has those at both ends.
 const MOST_MODES: usize = 6;
+/// A formula of more parts may take several lines, so its number comes first.
+const LONGEST_FORMULA: u64 = 30;
 
 pub fn report(Analyzed { function, optimizer, minimum, analysis }: &Analyzed) -> Result<Output> {
     let kind = if minimum.extremes()[0] < 0.0 { "stationary point" } else { "minimum" };
@@ -64,9 +66,11 @@ impl Report<'_> {
             .field("state", Json::list(iteration.jacobian.names.iter().map(String::as_str)))
             .line(self.spectrum());
         let mut output = if iteration.is_modal { self.by_modes(output)? } else { self.as_a_whole(output) };
+        // Enough to tell a slow rate from 1.
+        let digits = DIGITS.max(2 + (-(1.0 - rate).abs().log10()).min(14.0) as usize);
         let mut table = Table::aligned();
         let mut row = |label: &str, text: Text| table.push([Text::new().faint(label), text]);
-        row("rate", Text::new().strong(number(*rate)).plain(format!(": {}", self.speed(*rate))));
+        row("rate", Text::new().strong(rounded(*rate, digits)).plain(format!(": {}", self.speed(*rate))));
         if let Some(range) = self.stable_range()? {
             row("stable", range);
         }
@@ -104,6 +108,9 @@ impl Report<'_> {
 
     fn quantity(&self, Quantity { value, formula }: &Quantity) -> Result<Text> {
         Ok(match formula.as_ref().filter(|formula| formula.as_number().is_none()) {
+            Some(long) if long.tree_size() > LONGEST_FORMULA => {
+                Text::new().number(*value).plain(" = ").math(&self.spellings.apply(long)?)
+            }
             Some(formula) => Text::new().math(&self.spellings.apply(formula)?).plain(" = ").number(*value),
             None => Text::new().number(*value),
         })
@@ -161,7 +168,7 @@ impl Report<'_> {
         output
             .field("matrix", Json::list(entries.chunks(n).map(<[f64]>::to_vec)))
             .line(format!(
-                "The rule does not treat every direction alike. A step multiplies {} by",
+                "The rule depends on the coordinates or their number. A step multiplies {} by",
                 Self::errors(iteration)
             ))
             .line(Text::from("M = ").math(Math::matrix(n, n, |i, j| entries[i * n + j])))
