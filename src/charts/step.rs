@@ -31,6 +31,7 @@ pub fn step(Comparison { function, entrants, .. }: &Comparison, view: &View) -> 
 
     let mut base = BasePlot::around(function, problem, to, &ends, view, Framing::TrueAngles)?;
     base.draw_constraints()?;
+    base.minima.retain(|_| !before.seeks_a_root());
     let BasePlot { slice, panel, .. } = &mut base;
     if problem.dimension() > 1 && !before.seeks_a_root() {
         let label = problem.sense.pick("direction of −∇f", "direction of ∇f");

@@ -30,6 +30,10 @@ pub fn not_rational(reason: &str) -> Error {
     Error::new(format!("this step has no form in fractions: {reason}")).hint("`explain step` shows it in digits")
 }
 
+pub fn off_the_path() -> Error {
+    not_rational("a bound, a safeguard or rounding error has led the run off the textbook's path")
+}
+
 /// A number as it was typed, or the simplest fraction that rounds to within a few digits of its last.
 pub fn simplest(x: f64) -> Expr {
     let ends = [1.0 - 1e-14, 1.0 + 1e-14].map(|share| RBig::try_from(x * share).ok());

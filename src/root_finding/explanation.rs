@@ -6,7 +6,7 @@ use super::{RootFinder, Scheme};
 use crate::diagnostic::digits::rounded;
 use crate::diagnostic::{Error, Result, interrupt};
 use crate::expr::{Expr, Number};
-use crate::optimize::fractions::{self, Rational, agree, float, not_rational, plus};
+use crate::optimize::fractions::{self, Rational, agree, float, off_the_path, plus};
 use crate::optimize::objective::Hessian;
 use crate::optimize::vector::{largest, times};
 use crate::optimize::{StepExplanation, StepLine};
@@ -59,7 +59,7 @@ impl RootFinder {
             _ => (self.here.x.clone(), &state[state.len() - self.here.x.len()..]),
         };
         if !agree(exact, &own, largest(&start)) {
-            return Err(not_rational("rounding error has led the run off the exact path"));
+            return Err(off_the_path());
         }
         Ok(StepExplanation { lines: working.step(&state)?.0, arrows: Vec::new() })
     }

@@ -24,6 +24,7 @@ fn answer_keys_match_hand_calculations() {
         // After n exact steps, BFGS has the inverse Hessian.
         ("bfgs(search = exact)", 2, "B = [[4/7, -1/7], [-1/7, 2/7]]"),
         ("newton_damped", 1, "d = (-2, -1)"),
+        ("nelder_mead", 2, "w = (7/5, 41/40)"),
         ("coordinate", 2, "= (-1/2, 1/8)"),
         ("steepest(search = armijo, c1 = 0.5)", 1, "alpha = 1/4\nf = 11/16 > 3/8: too high"),
     ] {

@@ -20,7 +20,7 @@ pub const COMMAND: Command = Command {
     help: "Each line of the rule is shown as a formula, then with this step's numbers in it, rounded for reading. \
            A method shows each trial of its line search, its matrix or its simplex.\n\n\
            `exact` redoes the run in fractions for as long as its arithmetic is rational, for an answer key. That works \
-           for rules, root finders and methods with a line search; an exact search needs a quadratic.",
+           for rules, root finders, the simplex and methods with a line search; an exact search needs a quadratic.",
     examples: &[
         "f(x) = x^2\nuse momentum(lr = 0.1)\nstart f at 1\nstep 2\nexplain step",
         "f(x, y) = (1 - x)^2 + 100(y - x^2)^2\nuse newton\nstart f at (0, 1)\nstep\nexplain step exact",

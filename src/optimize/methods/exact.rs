@@ -5,7 +5,7 @@
 
 use super::search::Search;
 use super::trials::{Outcome, SearchRecord, TrialNumbers};
-use super::{cg, coordinate, quasi_newton};
+use super::{cg, coordinate, nelder_mead, quasi_newton};
 use crate::diagnostic::{Result, interrupt};
 use crate::expr::{Expr, Function, Number};
 use crate::optimize::fractions::{
@@ -43,6 +43,9 @@ pub struct Decisions {
 /// The working of the step that follows `taken` steps of a method.
 pub fn explain(problem: &Problem, mut method: Box<dyn Method>, taken: u64) -> Result<StepExplanation> {
     fractions::check_size(taken, problem.dimension())?;
+    if let Some(lines) = nelder_mead::explain_exactly(&*method, taken) {
+        return Ok(StepExplanation { lines: lines?, arrows: Vec::new() });
+    }
     let refusal = not_rational(&format!("`{}` works in floating point", method.name()));
     method.decisions().ok_or_else(|| refusal.clone())?;
     let (x, mut scale) = (method.point().iter().map(|&x| Number::decimal(x).into()).collect(), largest(method.point()));
@@ -54,7 +57,7 @@ pub fn explain(problem: &Problem, mut method: Box<dyn Method>, taken: u64) -> Re
         replay.step(&decisions)?;
         scale = scale.max(largest(&decisions.reached));
         if !agree(&replay.x, &decisions.reached, scale) {
-            return Err(not_rational("a bound, a safeguard or rounding error has led the run off the textbook's path"));
+            return Err(fractions::off_the_path());
         }
         method.advance(1);
     }

@@ -1,6 +1,10 @@
 //! The Nelder-Mead simplex method.
 
+mod exact;
+
 use std::fmt;
+
+pub(super) use exact::explain_exactly;
 
 use super::context::{StepContext, number, vector};
 use super::{Choice, MethodOption, Range, Recipe, Scope, Setting};
@@ -13,6 +17,9 @@ const MOST_VARIABLES: usize = 500;
 const PATIENCE: usize = 100;
 
 const MOST_SHOWN: usize = 7;
+const RANKED: &str = "the vertices, from the best to the worst";
+const RANKED_ANEW: &str = "the new vertices, from the best to the worst";
+const CENTRE: &str = "c = the mean of all vertices but the worst, w";
 
 pub static RECIPE: Recipe = Recipe {
     name: "nelder_mead",
@@ -88,10 +95,19 @@ impl Simplex {
     }
 }
 
-fn step(vertices: &mut [Vertex], context: &mut StepContext) {
+/// What a step did. A point is known by how far beyond the centre it reaches.
+#[derive(Default)]
+struct Moves {
+    tried: Vec<(&'static str, f64)>,
+    /// `None` if the simplex shrank.
+    kept: Option<f64>,
+    shrinkage: f64,
+}
+
+fn step(vertices: &mut [Vertex], context: &mut StepContext) -> Moves {
     let rank = |vertices: &mut [Vertex]| vertices.sort_by(|a, b| a.f.total_cmp(&b.f));
     rank(vertices);
-    context.note("simplex", "the vertices, from the best to the worst", || shown(vertices));
+    context.note("simplex", RANKED, || shown(vertices));
     let n = vertices.len() - 1;
     let gentleness = 1.0 / n.max(2) as f64;
     let (expansion, contraction, shrinkage) = (1.0 + 2.0 * gentleness, 0.75 - gentleness / 2.0, 1.0 - gentleness);
@@ -100,10 +116,12 @@ fn step(vertices: &mut [Vertex], context: &mut StepContext) {
     vertices[..n].iter().for_each(|vertex| add(&mut centre, 1.0 / n as f64, &vertex.x));
     let (best, second_worst, worst) = (vertices[0].f, vertices[n - 1].f, vertices[n].clone());
     let away = minus(&centre, &worst.x);
-    context.note("centre", "c = the mean of all vertices but the worst, w", || {
+    context.note("centre", CENTRE, || {
         format!("c = {}, w = {} with f = {}", vector(&centre), vector(&worst.x), number(worst.f))
     });
-    let mut attempt = |name: &str, reach: f64| {
+    let mut moves = Moves { shrinkage, ..Moves::default() };
+    let mut attempt = |name: &'static str, reach: f64| {
+        moves.tried.push((name, reach));
         let mut vertex = Vertex::at(context, plus(&centre, reach, &away));
         if vertex.f < worst.f && context.barrier(&worst.x, worst.f, &vertex.x).is_some() {
             vertex.f = f64::INFINITY;
@@ -114,6 +132,7 @@ fn step(vertices: &mut [Vertex], context: &mut StepContext) {
         vertex
     };
     let reflected = attempt("reflection", 1.0);
+    let reflection = reflected.f;
     let replacement = if reflected.f < best {
         Some(attempt("expansion", expansion)).filter(|expanded| expanded.f < reflected.f).or(Some(reflected))
     } else if reflected.f < second_worst {
@@ -124,6 +143,8 @@ fn step(vertices: &mut [Vertex], context: &mut StepContext) {
         Some(attempt("inside contraction", -contraction)).filter(|contracted| contracted.f < worst.f)
     };
     if let Some(vertex) = replacement {
+        let is_reflection = vertex.f == reflection && reflection < second_worst;
+        moves.kept = Some(if is_reflection { 1.0 } else { moves.tried[moves.tried.len() - 1].1 });
         context.note("update", "w = p", || format!("w = {}", vector(&vertex.x)));
         vertices[n] = vertex;
     } else {
@@ -136,7 +157,8 @@ fn step(vertices: &mut [Vertex], context: &mut StepContext) {
         }
     }
     rank(vertices);
-    context.note("simplex", "the new vertices, from the best to the worst", || shown(vertices));
+    context.note("simplex", RANKED_ANEW, || shown(vertices));
+    moves
 }
 
 fn shown(vertices: &[Vertex]) -> String {
