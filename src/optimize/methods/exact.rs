@@ -46,7 +46,7 @@ pub fn explain(problem: &Problem, mut method: Box<dyn Method>, taken: u64) -> Re
     if let Some(lines) = nelder_mead::explain_exactly(&*method, taken) {
         return Ok(StepExplanation { lines: lines?, arrows: Vec::new() });
     }
-    let refusal = not_rational(&format!("`{}` works in floating point", method.name()));
+    let refusal = not_rational(&format!("`{}` works in floating point", method.label()));
     method.decisions().ok_or_else(|| refusal.clone())?;
     let (x, mut scale) = (method.point().iter().map(|&x| Number::decimal(x).into()).collect(), largest(method.point()));
     let mut replay =
