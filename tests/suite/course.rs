@@ -81,6 +81,7 @@ fn a_rule_assigns_one_entry() {
         let script = format!("{rule}f(x[{n}]) = sum(i = 1..{n}, x[i]^2)\nstart f at ones({n})\nstep {n} + 1");
         assert_eq!(last_point(&run(&script).ok()), [vec![0.375], vec![0.5; n - 1]].concat());
     }
+    refusals(&[(&format!("{rule}unroll theta 2"), "single entries")]);
     let outside = run("optimizer far(lr = 1)\ntheta[t] = 0\nend\nuse far\nstart x^2 + y^2 at (1, 1)\nstep 5").ok();
     assert!(outside.last()["status"] == "undefined" && outside.last()["t"] == 2);
 }

@@ -10,6 +10,7 @@ use super::rules::Defined;
 use super::{Formula, Workspace};
 use crate::diagnostic::{Error, Result};
 use crate::expr::{Expr, Shape, Symbol, Value};
+use crate::optimize::rule::{Plan, RuleChoice};
 use crate::optimize::{Compiled, Method, Optimizer, Problem, Run};
 use crate::syntax::Ast;
 
@@ -108,8 +109,13 @@ impl Runs {
         })
     }
 
-    pub fn rule_to_unroll(&self) -> Result<&crate::optimize::rule::RuleChoice> {
+    pub fn rule_to_unroll(&self) -> Result<&RuleChoice> {
+        let has_entries = |plan: Plan| plan.lines.iter().any(|line| line.assignment.entry().is_some());
         match self.chosen() {
+            // Unrolling follows one coordinate, which stands for them all.
+            Some(Optimizer::Rule(rule)) if rule.source.plan(1).is_ok_and(has_entries) => {
+                Err(Error::new(format!("`{}` assigns single entries, so it cannot be unrolled", rule.name)))
+            }
             Some(Optimizer::Rule(rule)) => Ok(rule),
             Some(method) => Err(Error::new(format!("`{}` is not a rule, so it cannot be unrolled", method.label()))),
             None => Err(Error::new("there is no rule to unroll").hint("choose one first, as in `use momentum`")),
