@@ -63,6 +63,8 @@ mod optimize;
 
 mod proofs;
 
+mod root_finding;
+
 mod output;
 
 mod workspace;

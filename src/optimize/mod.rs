@@ -1,11 +1,13 @@
 //! Objectives, methods, runs and their verdicts.
 
+pub mod analysis;
 mod bounds;
 mod compiled;
 pub mod constraints;
 pub mod curvature;
 mod face;
 pub mod fit;
+pub mod fractions;
 mod l1;
 mod method;
 pub mod methods;

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::Posed;
 use crate::commands::{Command, Context, runs};
 use crate::diagnostic::{Error, Locate, Result, Span, interrupt};
+use crate::optimize::methods::golden;
 use crate::optimize::minimize::starts::{Basin, spread, survey, without_a_start};
 use crate::optimize::minimize::{Begin, Tally, minimize_counting};
 use crate::optimize::{Optimizer, Problem, Run, Sense, Status};
@@ -151,7 +152,9 @@ fn run(context: &mut Context, arguments: &mut Arguments, sense: Sense) -> Result
         }
         (None, start) => {
             let tally = Tally::new(request.steps);
-            let is_local = start.is_some() && !request.is_global;
+            // The bounds are the start of a golden-section search.
+            let is_golden = matches!(&request.optimizer, Some((Optimizer::Method(choice), _)) if std::ptr::eq(choice.recipe, &golden::RECIPE));
+            let is_local = (start.is_some() || is_golden) && !request.is_global;
             let first = match start {
                 Some((start, span)) => solve(&start, &tally).at(span),
                 None => without_a_start(&problem, &tally, |start| solve(start, &tally)).at(function.span),
@@ -179,7 +182,7 @@ fn run(context: &mut Context, arguments: &mut Arguments, sense: Sense) -> Result
         }
     };
     context.emit(output);
-    context.workspace.set_run(posed.formula, run);
+    context.workspace.set_run_of(Some(&function), posed.formula, run);
     Ok(())
 }
 

@@ -1,11 +1,15 @@
 //! The methods with control flow, and the registry that `use` and `help` read.
 
 pub mod bfgs;
+mod bracket;
 mod cg;
 pub mod constrained;
 mod context;
+mod coordinate;
 mod descent;
+pub mod exact;
 mod gauss_newton;
+pub mod golden;
 pub mod lbfgs;
 pub mod leap;
 pub mod lm;
@@ -20,6 +24,7 @@ pub mod smoothing;
 pub mod sparsa;
 mod squares;
 mod steepest;
+mod trials;
 pub mod trust;
 
 pub use recipe::{Choice, MethodOption, Range, Recipe, Scope, Setting};
@@ -34,6 +39,8 @@ pub static METHODS: &[&Recipe] = &[
     &gauss_newton::RECIPE,
     &lm::RECIPE,
     &nelder_mead::RECIPE,
+    &coordinate::RECIPE,
+    &golden::RECIPE,
     &smoothing::RECIPE,
     &proximal_newton::RECIPE,
     &sparsa::RECIPE,

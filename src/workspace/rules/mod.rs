@@ -17,6 +17,7 @@ use crate::expr::{Expr, Symbol};
 use crate::optimize::Optimizer;
 use crate::optimize::methods::{self, Choice, Setting};
 use crate::optimize::rule::{Batching, RuleChoice};
+use crate::root_finding::Scheme;
 use crate::syntax::{Arguments, Ast, Invocation, WithVariables};
 
 /// An optimizer, and the text that defines it.
@@ -100,6 +101,11 @@ impl Workspace {
             _ => None,
         };
         exactly(name).or_else(held).or_else(|| exactly(&name.to_lowercase())).ok_or_else(|| {
+            if Scheme::named(name).is_some() {
+                let hint =
+                    format!("write `solve f(x) = 0 from (2, 3) with {name}`, or solve `f'(x) = 0` for a minimum");
+                return Error::new(format!("`{name}` finds roots, and is no optimizer")).hint(hint);
+            }
             let error = Error::new(format!("there is no optimizer `{name}`")).hint("`help optimizers` lists them");
             error.suggest(name, self.optimizer_names().iter().map(String::as_str))
         })
@@ -132,7 +138,7 @@ impl Workspace {
                 .at(option.span)?,
             }
         }
-        Ok(())
+        if let Optimizer::Method(method) = optimizer { method.check().at(invocation.span) } else { Ok(()) }
     }
 
     /// A number, a truth, or a formula in `t`.

@@ -1,12 +1,18 @@
 //! The chosen optimizer and the current run.
 
+mod rows;
+
 use std::sync::Arc;
+
+use rows::Sources;
 
 use super::rules::Defined;
 use super::{Formula, Workspace};
 use crate::diagnostic::{Error, Result};
 use crate::expr::{Expr, Shape, Symbol, Value};
+use crate::optimize::rule::{Plan, RuleChoice};
 use crate::optimize::{Compiled, Method, Optimizer, Problem, Run};
+use crate::syntax::Ast;
 
 /// What runs when no `use` has come first.
 const DEFAULT_OPTIMIZER: &str = "gd";
@@ -26,6 +32,7 @@ pub struct Runs {
 struct Current {
     formula: Formula,
     run: Run,
+    sources: Option<Sources>,
 }
 
 impl Runs {
@@ -38,7 +45,7 @@ impl Runs {
 
     /// The function of the current run, as the user wrote it.
     pub fn formula(&self) -> Result<&Formula> {
-        self.held().map(|current| &current.formula)
+        self.held().map(Current::formula)
     }
 
     fn held(&self) -> Result<&Current> {
@@ -88,7 +95,7 @@ impl Runs {
 
     /// `run.NAME`: the step, the point, the value, the gradient's norm, a state, or a variable.
     pub fn member(&self, name: &str) -> Result<Value> {
-        let Current { formula, run } = self.held()?;
+        let Current { formula, run, .. } = self.held()?;
         let numbers = formula.member(name, run.method(), run.t(), || (run.f(), run.grad_norm()))?;
         let matrix = formula.signature.parameters.iter().find(|p| p.name.name() == name && p.count() == numbers.len());
         let shape = match (numbers.len(), matrix.filter(|_| name != "x")) {
@@ -102,8 +109,13 @@ impl Runs {
         })
     }
 
-    pub fn rule_to_unroll(&self) -> Result<&crate::optimize::rule::RuleChoice> {
+    pub fn rule_to_unroll(&self) -> Result<&RuleChoice> {
+        let has_entries = |plan: Plan| plan.lines.iter().any(|line| line.assignment.entry().is_some());
         match self.chosen() {
+            // Unrolling follows one coordinate, which stands for them all.
+            Some(Optimizer::Rule(rule)) if rule.source.plan(1).is_ok_and(has_entries) => {
+                Err(Error::new(format!("`{}` assigns single entries, so it cannot be unrolled", rule.name)))
+            }
             Some(Optimizer::Rule(rule)) => Ok(rule),
             Some(method) => Err(Error::new(format!("`{}` is not a rule, so it cannot be unrolled", method.label()))),
             None => Err(Error::new("there is no rule to unroll").hint("choose one first, as in `use momentum`")),
@@ -143,13 +155,20 @@ impl Formula {
 
 impl Workspace {
     pub fn set_run(&mut self, formula: Formula, run: Run) {
-        (self.runs.current, self.runs.is_handover_due) = (Some(Arc::new(Current { formula, run })), false);
+        self.set_run_of(None, formula, run);
+    }
+
+    /// With the `function` as it was typed, the run can take in rows that are added to its data.
+    pub fn set_run_of(&mut self, function: Option<&Ast>, formula: Formula, run: Run) {
+        let sources = Sources::of(&formula, function, self);
+        (self.runs.current, self.runs.is_handover_due) = (Some(Arc::new(Current { formula, run, sources })), false);
         self.experiments.supersede();
     }
 
     /// Begins a run with the chosen optimizer.
     pub fn start_run(
         &mut self,
+        function: &Ast,
         formula: Formula,
         compiled: &Arc<Compiled>,
         problem: Problem,
@@ -159,7 +178,7 @@ impl Workspace {
         let problem = optimizer.posing(problem)?;
         problem.bounds.project(&mut start);
         let method = optimizer.begin(compiled, &problem, &start)?;
-        self.set_run(formula, Run::start(problem, method)?);
+        self.set_run_of(Some(function), formula, Run::start(problem, method)?);
         Ok(())
     }
 
@@ -172,8 +191,14 @@ impl Workspace {
 
     /// The current run, to be moved forward, in the hands of the optimizer that was chosen last.
     pub fn run_to_advance(&mut self) -> Result<&mut Run> {
-        let Current { formula, run } = self.runs.held()?;
+        let (formula, run) = (self.runs.formula()?, self.runs.current()?);
         if let Some(optimizer) = self.runs.chosen().filter(|_| self.runs.is_handover_due) {
+            if run.method().seeks_a_root() {
+                let error =
+                    Error::new(format!("this run looks for a root, so `{}` cannot take it over", optimizer.label()));
+                return Err(error
+                    .hint("`start f at POINT` begins a run toward a minimum, and `solve ... from` one toward a root"));
+            }
             let method = optimizer.begin(&formula.compile(run.problem().sense)?, run.problem(), run.point())?;
             self.run_mut()?.switch(method);
             self.runs.is_handover_due = false;
