@@ -44,12 +44,17 @@ enum Form {
 }
 
 impl SaddlePattern {
-    /// `None` if the factors would not fit in memory.
+    /// `None` if the factors would not fit in memory, and on Ctrl-C.
     pub fn new(pattern: Pattern, primal: usize) -> Option<Self> {
+        let pattern = Arc::new(pattern);
+        let (own, work) = (pattern.clone(), 30 * pattern.rows.len());
         let analyse =
-            || factorize_symbolic_cholesky(shape(&pattern), Side::Lower, Default::default(), Default::default());
-        let analysis = (pattern.order() > MOST_PIVOTED).then(analyse).transpose().ok()?.map(Arc::new);
-        Some(Self { pattern: Arc::new(pattern), primal, analysis })
+            move || factorize_symbolic_cholesky(shape(&own), Side::Lower, Default::default(), Default::default()).ok();
+        let analysis = match pattern.order() {
+            ..=MOST_PIVOTED => None,
+            _ => Some(Arc::new(interrupt::aside_if_long(work, analyse).ok()??)),
+        };
+        Some(Self { pattern, primal, analysis })
     }
 
     /// What is added to the diagonal of `H` and taken from that of `-D`.

@@ -245,6 +245,7 @@ fn a_strict_inequality_rules_out_its_end() {
         ("minimize x^2 where x > 1, x < 1", "infeasible"),
         ("minimize x^2 + y^2 where x + y > 1, x + y < 1", "stalled"),
         ("maximize ln(x) + ln(y) where x + y = 1, x > 0, y > 0", "maximum"),
+        ("data d = {x: 1..4, y: [4, 3, 2.5, 1]}\nfit y = a*x + b on d where a > 0", "unbounded"),
         ("classify x^2 at 1 where x > 1", "infeasible"),
         ("use gd(lr = 0.1)\nstart x^2 at 3 where x > 1\nrun", "unbounded"),
     ];

@@ -51,7 +51,9 @@ fn sum(expr: &Expr) -> Expr {
     let size = Size::of(expr);
     let terms = expr.terms().iter().map(split).collect_vec();
     let end = |matrix: &Option<Expr>, is_first: bool| {
-        matrix.as_ref().map(chain).map(|factors| factors[if is_first { 0 } else { factors.len() - 1 }].clone())
+        // Taking the identity out would leave the same sum.
+        let matrix = matrix.as_ref().filter(|matrix| !Op::Identity.is(matrix));
+        matrix.map(chain).map(|factors| factors[if is_first { 0 } else { factors.len() - 1 }].clone())
     };
     for is_first in [true, false] {
         let Some(shared) = terms.iter().filter_map(|(_, matrix)| end(matrix, is_first)).duplicates().next() else {

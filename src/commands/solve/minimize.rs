@@ -154,6 +154,10 @@ fn run(context: &mut Context, arguments: &mut Arguments, sense: Sense) -> Result
             let tally = Tally::new(request.steps);
             // The bounds are the start of a golden-section search.
             let is_golden = matches!(&request.optimizer, Some((Optimizer::Method(choice), _)) if std::ptr::eq(choice.recipe, &golden::RECIPE));
+            if is_golden && request.is_global {
+                let error = Error::new("`golden` searches the whole interval once, so it cannot serve `globally`");
+                return Err(error.hint("leave out one of the two").at(function.span));
+            }
             let is_local = (start.is_some() || is_golden) && !request.is_global;
             let first = match start {
                 Some((start, span)) => solve(&start, &tally).at(span),

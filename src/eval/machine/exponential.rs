@@ -50,3 +50,20 @@ pub fn tanh(u: f64) -> f64 {
     let expm1 = scale.mul_add(p, scale - 1.0);
     (expm1 / (expm1 + 2.0)).copysign(u)
 }
+
+#[inline(always)]
+pub fn sigmoid(u: f64) -> f64 {
+    1.0 / (1.0 + exp(-u))
+}
+
+/// `exp(-|u|)`, which cannot overflow.
+#[inline(always)]
+pub fn decay(u: f64) -> f64 {
+    exp(-u.abs())
+}
+
+#[inline(always)]
+pub fn sech(u: f64) -> f64 {
+    let e = decay(u);
+    2.0 * e / (1.0 + e * e)
+}

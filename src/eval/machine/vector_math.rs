@@ -4,52 +4,36 @@ use std::mem::MaybeUninit;
 
 use elem_simd_math::{LengthMismatch, f64 as simd};
 
-use super::exponential::{exp, tanh};
+use super::exponential::{decay, exp, sech, sigmoid, tanh};
 use super::registers::{GROUP, LANES};
 use crate::expr::Function;
 
 type Kernel = fn(&[f64], &mut [MaybeUninit<f64>]) -> Result<(), LengthMismatch>;
 
+/// A function that is passed as a value is not inlined for certain, and so might miss the vector instructions.
+macro_rules! in_groups {
+    ($input:expr, $output:expr, $function:ident) => {
+        for (out, &group) in $output.as_chunks_mut::<GROUP>().0.iter_mut().zip($input.as_chunks::<GROUP>().0) {
+            for lane in 0..GROUP {
+                out[lane] = $function(group[lane]);
+            }
+            super::lanes::keep_groups_apart();
+        }
+    };
+}
+
 /// Applies `function` to the padded lanes of a block, if it has a vector form, to within a few ulps of the table's.
 #[inline(always)]
 pub fn apply(function: Function, input: &[f64], output: &mut [f64], width: usize) -> bool {
     match function {
-        Function::Exp => in_groups(
-            input,
-            output,
-            #[inline(always)]
-            |u| exp(u),
-        ),
-        Function::Tanh => in_groups(
-            input,
-            output,
-            #[inline(always)]
-            |u| tanh(u),
-        ),
-        Function::Sigmoid => in_groups(
-            input,
-            output,
-            #[inline(always)]
-            |u| 1.0 / (1.0 + exp(-u)),
-        ),
-        Function::Sech => in_groups(
-            input,
-            output,
-            #[inline(always)]
-            |u| {
-                let e = exp(-u.abs());
-                2.0 * e / (1.0 + e * e)
-            },
-        ),
+        Function::Exp => in_groups!(input, output, exp),
+        Function::Tanh => in_groups!(input, output, tanh),
+        Function::Sigmoid => in_groups!(input, output, sigmoid),
+        Function::Sech => in_groups!(input, output, sech),
         // The library chooses its method by all the lanes that it sees, so it must not see the padding.
         Function::Softplus => {
             let small = &mut [0.0; LANES][..input.len()];
-            in_groups(
-                input,
-                small,
-                #[inline(always)]
-                |u| exp(-u.abs()),
-            );
+            in_groups!(input, small, decay);
             run(simd::log1p, &small[..width], &mut output[..width]);
             finish(input, output, |u, rest| if u > 0.0 { u + rest } else { rest });
         }
@@ -86,17 +70,6 @@ pub fn power(bases: &[f64], exponents: &[f64], output: &mut [f64]) {
     // IEEE makes NaN^0 and 1^NaN equal 1, which would hide a step out of the domain.
     for ((out, base), exponent) in output.iter_mut().zip(bases).zip(exponents) {
         *out = if base.is_nan() | exponent.is_nan() { f64::NAN } else { *out };
-    }
-}
-
-#[inline(always)]
-fn in_groups(input: &[f64], output: &mut [f64], function: impl Fn(f64) -> f64) {
-    for (out, group) in output.as_chunks_mut::<GROUP>().0.iter_mut().zip(input.as_chunks::<GROUP>().0) {
-        let group = *group;
-        for lane in 0..GROUP {
-            out[lane] = function(group[lane]);
-        }
-        super::lanes::keep_groups_apart();
     }
 }
 

@@ -42,7 +42,7 @@ use units::Units;
 
 use super::constraints::Constraints;
 use super::methods::{Choice, lm, trust};
-use super::{Evidence, Problem, Run, Verdict};
+use super::{Evidence, Problem, Run, Status, Verdict};
 use crate::diagnostic::{Result, interrupt};
 use crate::expr::Expr;
 use crate::{fail, past_limit};
@@ -82,11 +82,25 @@ pub fn fit(
     if given.len() > MAX_PARAMETERS {
         past_limit!("the model has {} parameters, more than the limit of {MAX_PARAMETERS}", given.len());
     }
-    match equation {
-        _ if regression.form == Form::Density => likelihood::fit(regression, constraints, given),
-        Some(equation) => implicit::fit(regression, equation, constraints, given, robust),
-        None => least_squares(regression, constraints, given, robust),
+    let mut fit = match equation {
+        _ if regression.form == Form::Density => likelihood::fit(regression, constraints.clone(), given),
+        Some(equation) => implicit::fit(regression, equation, constraints.clone(), given, robust),
+        None => least_squares(regression, constraints.clone(), given, robust),
+    }?;
+    fit.run.heed_strict_inequalities();
+    // The run may have been made in other units, where the bounds have no text.
+    let is_reached = |j: usize, end: f64| {
+        fit.estimate.values[j] == end
+            && constraints.strict_bounds().any(|bound| (bound.coordinate, bound.root) == (j, end))
+    };
+    if let Some(text) = constraints.named(|_| false, is_reached).first().filter(|_| fit.run.has_succeeded()) {
+        let message = format!(
+            "No best fit: it improves all the way to the end of `{text}`, which that rules out. To allow it, write `<=` or `>=`."
+        );
+        let evidence = fit.run.verdict().evidence.clone().map(Evidence::without_enclosure);
+        fit.run.conclude(Verdict { evidence, ..Verdict::new(Status::Unbounded, message) });
     }
+    Ok(fit)
 }
 
 fn least_squares(

@@ -15,7 +15,7 @@ pub struct Leap {
 }
 
 impl Leap {
-    const LABEL: &str = "probe";
+    pub const LABEL: &str = "probe";
 
     pub fn new(from: &dyn Method, to: Vec<f64>, reason: &'static str) -> Self {
         Self { name: from.name(), from: from.point().to_vec(), to, reason, landed: false }

@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use itertools::izip;
 
+use crate::diagnostic::interrupt;
 use crate::linalg::{Pattern, Saddle, SaddlePattern};
 use crate::optimize::vector::zip;
 
@@ -66,13 +67,14 @@ impl Structure {
 
     fn assembly(&self) -> Option<&Assembly> {
         let assemble = || {
+            interrupt::check().ok()?;
             let (n, m) = self.size();
             let cells = self.hessian.cells().chain(self.cells.iter().map(move |&[i, j]| (n + i as usize, j as usize)));
             let pattern = Pattern::of_cells(n + m, cells.clone());
             let slots = cells.map(|(row, column)| pattern.slot(row, column) as u32).collect();
             Some(Assembly { saddle: SaddlePattern::new(pattern, n)?, slots })
         };
-        self.kkt.get_or_init(assemble).as_ref()
+        interrupt::once(&self.kkt, assemble)
     }
 
     /// Rough operations in factoring the KKT matrix.

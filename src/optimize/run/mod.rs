@@ -9,6 +9,7 @@ use std::sync::Arc;
 use arrivals::Arrival;
 use history::{History, Moment};
 
+use super::methods::leap::Leap;
 use super::multipliers::{Multipliers, Standing};
 use super::vector::{is_finite, listed};
 use super::verdict::{Scales, Trail};
@@ -123,6 +124,11 @@ impl Run {
     pub fn method_names(&self) -> Vec<String> {
         let firsts = self.history.checkpoints().iter().filter(|kept| kept.t == kept.since);
         firsts.map(|kept| kept.method.label()).collect()
+    }
+
+    /// That of the last method, unless it only made one leap.
+    pub fn label(&self) -> String {
+        self.method_names().into_iter().rfind(|label| label != Leap::LABEL).unwrap_or_else(|| self.method().label())
     }
 
     /// What counts as a small move from the current point, given how far the run has come.

@@ -244,6 +244,6 @@ fn subject(workspace: &Workspace) -> Result<Arc<Comparison>> {
         _ => (workspace.runs.formula()?.name.clone(), workspace.runs.current()?.clone()),
     };
     let length = Length::Steps(run.t());
-    let entrants = vec![Entrant { label: run.method().label(), runs: vec![run] }];
+    let entrants = vec![Entrant { label: run.label(), runs: vec![run] }];
     Ok(Arc::new(Comparison { function, entrants, tolerance: 0.0, length }))
 }

@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use itertools::Itertools;
 
+use crate::diagnostic::interrupt;
 use crate::eval::{Adjoint, Binding, Builder, Circuit, Effect, Op, Place, Scope, Tape, Wire};
 use crate::expr::{Expr, Symbol};
 
@@ -76,7 +77,10 @@ impl Stage {
             operands.push(operand);
         }
         let mut written: Vec<Wire> = outputs.iter().map(|output| builder.build(output)).try_collect().ok()?;
-        let adjoints = written.iter().map(|&output| circuit.adjoints(output, scope)).collect::<Option<Vec<_>>>()?;
+        let adjoints = written
+            .iter()
+            .map(|&output| interrupt::check().ok().and_then(|()| circuit.adjoints(output, scope)))
+            .collect::<Option<Vec<_>>>()?;
         let (mut partials, mut lines) = (Vec::new(), rustc_hash::FxHashMap::default());
         for (output, adjoint) in adjoints.iter().enumerate().flat_map(|(k, all)| all.iter().map(move |one| (k, one))) {
             let line = *lines.entry(adjoint.derivative).or_insert_with(|| {
