@@ -14,6 +14,7 @@ VALLEY = "f(x, y) = (1 - x)^2 + 100(y - x^2)^2\n"
 RIVALS = VALLEY + "compare gd(lr = 0.001), momentum(lr = 0.001), adam(lr = 0.1) on f from (-1.2, 1) steps {}\n"
 LOSS = 'data d = "{}"\nloss(a, b) = mean(d, (a*exp(-b*x) - y)^2)\n'
 METHODS = ["steepest", "newton_damped", "trust", "cg", "bfgs", "lbfgs", "gauss_newton", "lm", "nelder_mead"]
+METHODS += ["coordinate"]
 
 
 def terms(n: int) -> str:
@@ -88,6 +89,33 @@ def layers(n: int) -> str:
     return f"matrix A[n, n]; vector x[n]\ngrad(norm({body})^2, x)"
 
 
+def bowl(n: int) -> str:
+    return f"f(x[{n}]) = sum(i = 1..{n}, i*x[i]^2) + sum(i = 2..{n}, x[i]*x[i - 1])\n"
+
+
+def sample(n: int, columns: str) -> str:
+    return f"data d = {{k: 1..{n}, z: randn({n}, 1), {columns}}}\n"
+
+
+def groups(n: int) -> str:
+    columns = f"lot: mod(k, {n}), t: 5k/{8 * n}, y: (2 + sin(lot))*exp(-0.4t) + z/50"
+    return sample(8 * n, columns) + "fit y = A[lot]*exp(-r*t) on d"
+
+
+def arrivals(n: int) -> str:
+    return (
+        "data d = {x: [1, 2], y: [2, 4]}\nL(w) = mean(d, (w*x - y)^2)\nuse sgd(lr = 0.01)\nstart L at 0\n"
+        f"for k in 1..{n}\ndata d += {{x: sin(k), y: 2sin(k)}}\nstep\nend"
+    )
+
+
+def wrong_answer(n: int) -> str:
+    """A derivative of n terms, in which the first lacks its inner derivative."""
+    line = " + ".join(f"sin({k + 1}x^2)" for k in range(1, n + 1))
+    answer = "cos(2x^2)" + "".join(f" + {2 * k + 2}x*cos({k + 1}x^2)" for k in range(2, n + 1))
+    return f"check diff({line}, x) = {answer}"
+
+
 def cases(folder: Path) -> dict[str, tuple[int, Callable[[int], str]]]:
     """For each name, the usual size and the script at a size."""
     listed: dict[str, tuple[int, Callable[[int], str]]] = {
@@ -156,6 +184,32 @@ def cases(folder: Path) -> dict[str, tuple[int, Callable[[int], str]]]:
         "every root, range": (10, lambda n: f"solve(sin(x) = x/{n}, x)"),
         "convex, terms": (3, lambda n: "convex " + " + ".join(f"exp({k}x - y)/{k}" for k in range(1, n + 1))),
         "definite, rows": (3, lambda n: f"definite [[1/(1 + (i - j)^2) for j = 1..{n}] for i = 1..{n}]"),
+        "analyze, variables": (2, lambda n: bowl(n) + "analyze nesterov(lr = 1e-3) on f"),
+        "plot analysis, variables": (2, lambda n: bowl(n) + 'analyze momentum on f\nplot analysis to "a.png"'),
+        "closed sum, degree": (2, lambda n: f"simplify(sum(k = 1..n, k^{n} + 2^k))"),
+        "implicit derivative, terms": (2, lambda n: f"diff(y, x) given y^3 + x*y = {terms(n)}"),
+        "marking, terms": (2, wrong_answer),
+        "run to a root, degree": (3, lambda n: f"solve x^{n} - 2x - 5 = 0 from (1, 3) with bisection"),
+        "arriving rows, times": (10, arrivals),
+        "boundary plot, rows": (
+            100,
+            lambda n: sample(n, "u: sin(k), v: z, y: u + v > 0") + 'g(u, v) = u + v\nplot g = 0 on d by y to "b.png"',
+        ),
+        "likelihood, rows": (
+            1000,
+            lambda n: sample(n, "x: exp(z/2)") + "fit likelihood x^(a - 1)*exp(-x/s)/(gamma(a)*s^a) on d",
+        ),
+        "fit by group, groups": (3, groups),
+        "fit with errors in x, rows": (
+            1000,
+            lambda n: sample(n, f"x: 4k/{n} + sin(k^2)/30, y: exp(2k/{n}) + z/20")
+            + "fit y = a*exp(b*x) on d sigma y: 0.05, x: 0.02",
+        ),
+        "implicit fit, rows": (
+            1000,
+            lambda n: sample(n, "x: 1 + (3 + z/20)*cos(k), y: (3 + z/20)*sin(k)")
+            + "fit (x - a)^2 + (y - b)^2 = r^2 on d",
+        ),
     }
     for method in METHODS:
         listed[f"{method}, variables"] = (2, lambda n, m=method: springs(n) + f"minimize f from zeros({n}) with {m}")
@@ -178,7 +232,7 @@ def main() -> None:
                     measure.script(options.gradus, text(size * times), folder, flags, read=False)
                     for times in (1, 10, 100)
                 ]
-                times = " | ".join(f"{run.seconds * 1000:,.1f} ms{' (refused)' * (run.status != 0)}" for run in runs)
+                times = " | ".join(f"{run.seconds * 1000:,.1f} ms{' (refused)' * (run.status == 2)}" for run in runs)
                 print(f"| {case} | {size:,} | {times} | {runs[-1].megabytes:.0f} MB |", flush=True)
 
 

@@ -41,6 +41,8 @@ pub struct Constraints {
     pub bounds: Bounds,
     /// The sides that are not bounds, and whether each is an equation.
     pub blocks: Vec<(Value, bool)>,
+    /// Whether even the bounds were made rows.
+    pub is_all_rows: bool,
 }
 
 impl Constraints {
@@ -80,7 +82,7 @@ impl Constraints {
 
     /// The same constraints, none of which is kept as a bound.
     pub fn all_as_rows(&self) -> Self {
-        let mut all = Self::default();
+        let mut all = Self { is_all_rows: true, ..Self::default() };
         for (constraint, _) in &self.typed {
             let placements = constraint.sides.iter().map(|side| all.add_rows(side, constraint.is_equation)).collect();
             all.typed.push((constraint.clone(), placements));

@@ -37,25 +37,29 @@ impl Face {
             let normal = level.value_and_gradient(x).1;
             let i = (0..x.len())
                 .position_max_by(|&i, &j| (normal[i] * reach[i]).abs().total_cmp(&(normal[j] * reach[j]).abs()));
-            let across = axis(x.len(), i.unwrap_or(0), reach[i.unwrap_or(0)]);
+            let i = i.unwrap_or(0);
+            let across = axis(x.len(), i, reach[i]);
             let [ahead, behind] = [1.0, -1.0].map(|sign| level.value(&plus(x, sign, &across)));
-            ahead < 0.0 && behind > 0.0 || ahead > 0.0 && behind < 0.0
+            // A staircase's level is a sawtooth, which also changes sign, against its slope, between the seams.
+            ahead < 0.0 && behind > 0.0 && normal[i] <= 0.0 || ahead > 0.0 && behind < 0.0 && normal[i] >= 0.0
         };
         let (mut f, mut equations, mut levels) = (symbolic.stable.clone(), Vec::new(), Vec::new());
         while let Some((own, compiled)) = all_levels(&f, signature)?.into_iter().find(|(_, level)| crosses(level)) {
             (levels.len() < MOST_HELD.min(x.len())).then_some(())?;
             let is_own = |part: &Expr| level(part).is_some_and(|level| is_same(&level, &own));
             f = rewrite(&f, |part| Ok(if is_own(&part) { on_seam(&part) } else { part })).ok()?;
-            equations.push((own, true));
+            equations.push(own);
             levels.push(compiled);
         }
         (!levels.is_empty()).then_some(())?;
         let kept = postorder([&f]);
-        let lost =
-            postorder([&symbolic.stable]).into_iter().filter_map(|part| order(part).filter(|_| !kept.contains(&part)));
+        let lost = postorder([&symbolic.stable]).into_iter().filter(|part| !kept.contains(part));
+        let order = lost.filter_map(order).product();
+        let equations = equations.iter().map(|level| Some((on_one_stair(level, signature, x)?, true)));
+        let (f, equations) = (on_one_stair(&f, signature, x)?, equations.collect::<Option<Vec<_>>>()?);
         let problem = Problem::of_formulas(&f, &equations, signature, |j| whole.bounds.of(j)).ok()?.toward(whole.sense);
         let weights = reach.iter().map(|each| each / largest(&reach)).collect();
-        Some(Self { problem, levels, order: lost.product(), weights })
+        Some(Self { problem, levels, order, weights })
     }
 
     /// For each seam, the shortest move that raises its level by 1 and leaves the others as they are.
@@ -120,6 +124,15 @@ fn all_levels(formula: &Expr, signature: &Signature) -> Option<Vec<(Expr, Compil
         }
     }
     Some(levels)
+}
+
+/// With each `floor` fixed at its value at `x`, so that a long step cannot land on another stair's seam.
+fn on_one_stair(formula: &Expr, signature: &Signature, x: &[f64]) -> Option<Expr> {
+    let height = |part: &Expr| match part.node() {
+        Node::Call(Function::Floor, _) => Some(Expr::from(Compiled::new(part, signature).ok()?.value(x) as i64)),
+        _ => None,
+    };
+    rewrite(formula, |part| Ok(height(&part).unwrap_or(part))).ok()
 }
 
 fn is_same(level: &Expr, other: &Expr) -> bool {

@@ -18,6 +18,8 @@ pub struct Multipliers {
     y: Vec<f64>,
     /// How far each row may be from 0 and count as 0.
     tolerances: Vec<f64>,
+    /// How far rounding alone may move each.
+    roundings: Vec<f64>,
     /// The Lagrangian's gradient in the coordinates that are at a bound, and 0 in the others.
     z: Vec<f64>,
     is_held: Vec<bool>,
@@ -41,7 +43,7 @@ pub struct Entry {
     pub multiplier: f64,
     /// By how much it fails, or less than 0 by its slack. An equation's is its left side less its right.
     pub excess: f64,
-    /// Whether it is active, and strict.
+    /// Whether it is strict, and its sides are equal.
     pub is_ruled_out: bool,
 }
 
@@ -57,6 +59,7 @@ impl Multipliers {
                 c: Vec::new(),
                 y: Vec::new(),
                 tolerances: Vec::new(),
+                roundings: Vec::new(),
                 z,
                 is_held,
                 imbalance: None,
@@ -88,6 +91,7 @@ impl Multipliers {
         Self {
             imbalance: (found.errors(&residuals)[0] > NEAR).then(|| norm(&free.collect_vec())),
             tolerances: found.point.tolerances(structure, reach),
+            roundings: found.point.tolerances(structure, &vec![0.0; n]),
             y: cleaned(&found.y, &is_noise[n..]),
             z: cleaned(&residuals.gradient, &is_noise),
             is_held: (0..n).map(|j| found.working[j] || form.bounds().touches(j, x[j])).collect(),
@@ -102,6 +106,11 @@ impl Multipliers {
         Self { y, z: vec![f64::NAN; self.z.len()], ..self }
     }
 
+    /// Where they belong, with any variables that the standard form added.
+    pub fn point(&self) -> &[f64] {
+        &self.x
+    }
+
     pub fn standings(&self, problem: &Problem) -> Vec<Standing> {
         // Where two bounds coincide, the first takes the multiplier.
         let mut unclaimed = self.z.clone();
@@ -109,13 +118,18 @@ impl Multipliers {
             let is_active = self.x[j] == root || self.is_held[j] && problem.bounds.nearest(j, self.x[j]) == root;
             let takes_it = is_active && (is_equation || !problem.bounds.is_fixed(j) || unclaimed[j] * slope < 0.0);
             let multiplier = if takes_it { -std::mem::take(&mut unclaimed[j]) / slope } else { 0.0 };
-            Entry { is_active, multiplier, excess: slope * (self.x[j] - root), is_ruled_out: false }
+            Entry {
+                is_active,
+                multiplier,
+                excess: slope * (self.x[j] - root),
+                is_ruled_out: slope * (self.x[j] - root) >= 0.0,
+            }
         };
         let of_row = |i: usize| Entry {
             is_active: self.c[i].abs() <= self.tolerances[i],
             multiplier: self.y[i],
             excess: self.c[i],
-            is_ruled_out: false,
+            is_ruled_out: self.c[i] >= -self.roundings[i],
         };
         let mut standings = Vec::new();
         for (constraint, placements) in &problem.constraints.typed {
@@ -125,7 +139,7 @@ impl Multipliers {
                     Placement::Bounds(limits) => limits.iter().map(|limit| of_bound(limit, is_equation)).collect_vec(),
                     Placement::Rows(rows) => rows.clone().map(of_row).collect(),
                 };
-                entries.iter_mut().for_each(|entry| entry.is_ruled_out = is_strict && entry.is_active);
+                entries.iter_mut().for_each(|entry| entry.is_ruled_out &= is_strict && entry.is_active);
                 entries
             });
             let nearer = |(a, b): (Entry, Entry)| Entry {

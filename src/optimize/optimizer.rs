@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::constraints::Constraints;
 use super::methods::constrained::sequential;
 use super::methods::{Choice, Setting};
 use super::rule::RuleChoice;
@@ -43,11 +44,15 @@ impl Optimizer {
         let formulas = problem.constraints.blocks.iter().flat_map(|(block, _)| block.formulas());
         let is_total =
             || problem.objective.symbolic().is_some_and(|f| formulas.chain([&f.as_written]).all(Expr::is_total));
-        if !is_exterior || problem.constraints.bounds.is_open() || !is_total() {
-            return Ok(problem);
-        }
-        let rows = problem.constraints.all_as_rows();
-        problem.under(Arc::new(rows))
+        let (as_posed, is_relaxed) = (&problem.constraints, problem.constraints.is_all_rows);
+        let constraints = match (is_exterior, problem.objective.symbolic()) {
+            (true, _) if !as_posed.bounds.is_open() && is_total() => as_posed.all_as_rows(),
+            (false, Some(f)) if is_relaxed => {
+                Constraints::new(as_posed.typed.iter().map(|(typed, _)| typed.clone()).collect(), &f.signature)?
+            }
+            _ => return Ok(problem),
+        };
+        problem.under(Arc::new(constraints))
     }
 
     /// Fresh state at `start`. `compiled` is the problem's objective.

@@ -18,6 +18,10 @@ const MOST_SWITCH_WORK: u64 = 200_000_000;
 /// The most operations in a formula whose range is enclosed just to check a finding.
 const MOST_ENCLOSED: u64 = 200_000;
 
+/// A Hessian is dear past so many variables, and operations in a gradient for each.
+const FEW: usize = 30;
+const DEAR_HESSIAN: u64 = 5_000_000;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Sense {
     #[default]
@@ -172,6 +176,20 @@ impl Problem {
         program.is_some_and(|f| f.operations() <= MOST_ENCLOSED && !f.run(&mut Ranges, &ranges).is_defined())
     }
 
+    /// Whether the formula shows that f does not jump on leaving `x` within the bounds.
+    pub fn is_continuous_at(&self, x: &[f64]) -> bool {
+        let beside = |(i, &x): (usize, &f64)| {
+            let ((lower, upper), near) = (self.bounds.of(i), Interval::point(x).widened().widened());
+            Interval::new(near.low.max(lower), near.high.min(upper))
+        };
+        let program = self.objective.symbolic().map(|f| f.program()).filter(|f| f.operations() <= MOST_ENCLOSED);
+        !self.objective.has_kinks()
+            || program.is_some_and(|f| {
+                let range = f.run(&mut Ranges, &x.iter().enumerate().map(beside).collect::<Vec<_>>());
+                range.width() <= 1e-12 * range.magnitude() + 1e-100
+            })
+    }
+
     /// Whether the formula shows that no kink, jump or edge passes through a box. `None` if that is long work.
     pub fn is_smooth_in(&self, ranges: impl Iterator<Item = Interval>) -> Option<bool> {
         let program =
@@ -190,6 +208,13 @@ impl Problem {
     /// Whether it is large, and each variable takes part in so many terms that the Hessian will be dense and dear.
     pub fn is_large_and_dense(&self) -> bool {
         self.dimension() > SMALL && self.objective.cost() > 200 * self.dimension() as u64
+    }
+
+    /// Whether Newton's steps are so dear that a verdict can afford only a few.
+    pub fn has_a_dear_hessian(&self) -> bool {
+        let n = self.dimension();
+        let is_dense = || self.is_large_and_dense() || self.objective.dense_hessian_cost().is_some();
+        n > FEW && self.objective.cost().saturating_mul(n as u64) > DEAR_HESSIAN && is_dense()
     }
 
     /// Rough operations in forming and factoring the Hessian, which is taken to be sparse unless it is small.

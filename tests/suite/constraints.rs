@@ -44,12 +44,22 @@ fn solutions_and_multipliers_match_hand_calculations() {
 }
 
 #[test]
+fn sqp_sees_a_constraints_curvature_from_its_first_step() {
+    let found = last("f(x, y) = x\nuse sqp\nstart f at (-0.8, 0.6) where x^2 + y^2 = 1\nrun");
+    near(&found["x"], &[-1.0, 0.0], 1e-9);
+    assert!(found["t"].as_u64().unwrap() <= 7, "{found}");
+}
+
+#[test]
 fn awkward_problems_get_the_right_verdict() {
     let cases = [
         ("minimize x^2 + y^2 where x + y = 2, 2x + 2y = 4, x + y >= 2", "minimum"),
         ("minimize x + y from (0, 0) where x^2 + y^2 = 1", "minimum"),
         ("maximize x + y where x + y <= 1, x >= 0, y >= 0", "degenerate"),
         ("minimize x^2 + y^2 from (0, 0) where x^2 + y^2 >= 1", "degenerate"),
+        ("minimize max(x, 0.01) where x >= 0", "degenerate"),
+        ("minimize max(x + y, 1.0001) + (x - y)^2 from (3, 3) where x + y >= 1", "degenerate"),
+        ("use penalty\nstart (x + 1)^2 + y^2 at (1, 1) where x >= 0\nstep\nuse bfgs\nrun", "minimum"),
         ("minimize x + y where x >= 0, y >= 0, x + 2y >= 0, 2x + y >= 0", "minimum"),
         ("maximize x + y where x - y <= 1, x >= 0, y >= 0", "unbounded"),
         ("minimize -y where y = x^2", "unbounded"),
@@ -246,6 +256,11 @@ fn a_strict_inequality_rules_out_its_end() {
         ("minimize x^2 + y^2 where x + y > 1, x + y < 1", "stalled"),
         ("maximize ln(x) + ln(y) where x + y = 1, x > 0, y > 0", "maximum"),
         ("data d = {x: 1..4, y: [4, 3, 2.5, 1]}\nfit y = a*x + b on d where a > 0", "unbounded"),
+        ("minimize (x - 1)^2 from 3 with gd(lr = 0.1) where x > 1", "unbounded"),
+        ("minimize sign(x) + x where x > 0", "stalled"),
+        ("minimize if(x > 0, (x - 1)^2 + 1, 0) where x > 0", "minimum"),
+        ("minimize (x^2 - 1)^2 with starts = 10 where -1 < x < 2", "minimum"),
+        ("classify 2x + y at (0.5, 0.500000001) where x + y > 1", "not stationary"),
         ("classify x^2 at 1 where x > 1", "infeasible"),
         ("use gd(lr = 0.1)\nstart x^2 at 3 where x > 1\nrun", "unbounded"),
     ];

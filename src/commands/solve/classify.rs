@@ -1,5 +1,7 @@
 //! `classify`: the second-derivative test at a point, and what it cannot settle.
 
+use std::sync::Arc;
+
 use super::Posed;
 use crate::commands::{Command, Context, runs};
 use crate::diagnostic::digits::rounded;
@@ -110,10 +112,11 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
 fn under_constraints(problem: &Problem, x: Vec<f64>, scales: &Scales) -> Output {
     let (f, g) = problem.value_and_gradient(&x);
     let verdict = examine(problem, &x, scales, Standard::Final);
-    let multipliers = verdict.as_ref().and_then(|verdict| verdict.multipliers.clone());
-    let multipliers = multipliers.unwrap_or_else(|| Multipliers::at(problem, &x, None).into());
+    let here = Arc::new(Multipliers::at(problem, &x, None));
+    let verdict = verdict.filter(|_| !here.standings(problem).iter().any(Standing::rules_out_the_point));
+    let multipliers = verdict.as_ref().and_then(|verdict| verdict.multipliers.clone()).unwrap_or(here);
     let standings = multipliers.standings(problem);
-    let verdict = verdict.filter(|_| !standings.iter().any(Standing::rules_out_the_point));
+    let verdict = verdict.map(|verdict| verdict.strictly(problem, &x, &standings));
     let nearby = problem
         .form()
         .filter(|_| verdict.is_none())

@@ -146,6 +146,7 @@ fn run(context: &mut Context, arguments: &mut Arguments, sense: Sense) -> Result
             let mut basins = survey(&starts, &widths, |start| solve(start, &Tally::new(request.steps)))?;
             basins[0].run.prove();
             basins.iter_mut().for_each(|basin| basin.run.heed_strict_inequalities());
+            basins.sort_by_key(|basin| !basin.run.has_succeeded());
             let mut extent = Extent::by_convexity(&basins[0].run, &problem);
             extent.conclude(&mut basins[0].run, false);
             (basins[0].run.clone(), listing(with_extent(runs::report(&basins[0].run), &extent, sense), &basins, count))

@@ -12,6 +12,8 @@ use crate::optimize::{Problem, Run, Status};
 /// The steps that one method may take, and how often it begins again from a lower point.
 const MOST_STEPS: u64 = 500;
 const MOST_RESTARTS: usize = 8;
+/// A share of the value that shows in print.
+const VISIBLE: f64 = 1e-6;
 /// How far each other start is from the given one, in long moves.
 const OTHER_STARTS: [f64; 8] = [0.1, -0.1, 1.0, -1.0, 0.5, -0.5, 3.0, -3.0];
 
@@ -33,6 +35,15 @@ pub fn insist<'a>(mut attempt: Attempt<'a>, begin: Begin) -> Result<Attempt<'a>>
             }
         }
         attempt.run.switch(begin(problem, attempt.run.point())?);
+    }
+    // A steep objective makes much of the little by which a penalty method misses the constraints.
+    let (verdict, n) = (attempt.run.verdict().clone(), problem.dimension());
+    if let Some(x) =
+        verdict.multipliers.as_ref().map(|found| found.point()[..n].to_vec()).filter(|_| attempt.run.has_succeeded())
+        && (problem.objective.value(&x) - attempt.run.value()).abs() > VISIBLE * attempt.run.value().abs().max(1.0)
+    {
+        attempt.leap(x, "the KKT point that it has all but reached");
+        attempt.run.conclude(verdict);
     }
     Ok(attempt)
 }

@@ -43,8 +43,8 @@ impl Tally {
     pub(super) fn paused(&self) -> Option<Run> {
         let mut run = self.latest.take().filter(|_| self.is_over())?;
         // A saved script stops here, and must not take much longer to load than the steps did.
-        let is_worth_examining =
-            run.point().len() <= SMALL || run.problem().hessian_cost() <= run.t().saturating_mul(run.method().cost());
+        let is_worth_examining = run.point().len() <= SMALL && !run.problem().has_a_dear_hessian()
+            || run.problem().hessian_cost() <= run.t().saturating_mul(run.method().cost());
         run.judge(match is_worth_examining {
             _ if interrupt::requested() => Ending::Interrupted,
             true => Ending::Limit,

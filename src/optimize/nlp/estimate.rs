@@ -3,7 +3,22 @@
 use itertools::{Itertools, izip};
 
 use super::active_set::KktPoint;
-use super::{Nlp, Point, QuadraticModel, interior};
+use super::{Nlp, Point, QuadraticModel, Units, interior};
+
+impl Point {
+    /// `y` with those of the equations fitted by least squares, unless they come out huge.
+    pub fn first_multipliers(&self, nlp: &dyn Nlp, y: &[f64], units: &Units) -> Vec<f64> {
+        let structure = nlp.structure();
+        if !structure.is_equation.contains(&true) {
+            return y.to_vec();
+        }
+        let fixed = (0..self.x.len()).map(|j| nlp.bounds().is_fixed(j));
+        let working = fixed.chain(structure.is_equation.iter().copied()).collect();
+        let fitted = KktPoint { point: self.clone(), y: y.to_vec(), working }.with_least_squares(structure, &units.x).y;
+        let is_modest = fitted.iter().zip(&units.rows).all(|(y, unit)| (y * unit).abs() <= 1e3 * units.f);
+        if is_modest { fitted } else { y.to_vec() }
+    }
+}
 
 impl KktPoint {
     /// The constraints that a move within `reach` would meet, and the multipliers that best balance the gradient.

@@ -150,7 +150,8 @@ impl Run {
 
     /// Whether the point is on the end of a strict inequality.
     pub fn is_ruled_out(&self) -> bool {
-        self.problem.constraints.has_strict() && self.standings().iter().any(Standing::rules_out_the_point)
+        self.problem.constraints.has_strict()
+            && self.verdict.ruled_out_by(&self.problem, self.point(), &self.standings()).is_some()
     }
 
     /// The last step of a verdict, once no search will go on from it.
@@ -158,6 +159,11 @@ impl Run {
         if self.problem.constraints.has_strict() {
             self.verdict = self.verdict.clone().strictly(&self.problem, self.point(), &self.standings());
         }
+    }
+
+    /// Takes the same problem in another form, for the methods that follow.
+    pub fn repose(&mut self, problem: Problem) {
+        self.problem = problem;
     }
 
     /// Replaces the bounds for the methods that follow, and for the verdict.

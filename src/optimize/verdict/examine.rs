@@ -6,7 +6,8 @@ use std::sync::Arc;
 use super::candidate::Candidate;
 use super::escape::{Escape, Progress};
 use super::finding::{Evidence, Finding, Place};
-use super::probes::{kink, seam};
+use super::probes::kink;
+use super::probes::seam::{self, Along};
 use super::proof::{CLOSING_WORK, PASSING_WORK, Proof, has_a_slope};
 use super::{Scales, Standard, Verdict, constrained, smooth, support};
 use crate::optimize::vector::{largest, plus, times};
@@ -108,7 +109,8 @@ impl Candidate<'_> {
         }
         let is_kinked = self.problem.objective.has_kinks() && kink::is_near(self);
         let probed = if is_kinked { kink::examine(self) } else { smooth::examine(self, || None) };
-        proved.with_lower(probed.and_then(|finding| finding.lower().cloned()))
+        let along_seams = || if let Along::Fall(lower) = seam::course(self) { Some(lower) } else { None };
+        proved.with_lower(probed.and_then(|finding| finding.lower().cloned()).or_else(along_seams))
     }
 
     /// Tells an edge from a kink, and looks along an edge or a jump if there is no finding yet.

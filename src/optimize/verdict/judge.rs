@@ -68,7 +68,8 @@ impl Judge<'_> {
     /// A method that descends soon halts by itself, unless it has somewhere to run to or converges only linearly.
     fn in_descent(&self, may_examine: bool) -> Option<Verdict> {
         let is_slow = self.age() >= SLOW && may_examine;
-        let has_leapt = || self.age() < SLOW && self.spread(self.method.point()) > BLOWN_UP;
+        let is_cheap = self.problem.objective.cost() <= FREE_WORK;
+        let has_leapt = || is_cheap && self.age() < SLOW && self.spread(self.method.point()) > BLOWN_UP;
         self.examine_if(is_slow && !self.problem.objective.has_kinks(), Standard::Tight)
             .or_else(|| (is_slow || has_leapt()).then(|| self.escape(Standard::Tight, Progress::Travelling))?)
     }

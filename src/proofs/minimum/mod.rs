@@ -133,6 +133,12 @@ pub fn globally(
         }
         (Ok(first), Some(second)) if value_of(&model, &first).is_some_and(|_| first.value() < second.value()) => first,
         (Ok(first), Some(second)) if first.has_succeeded() && value_of(&model, &second).is_none() => first,
+        // The lower value is no limit of f if it belongs to the excluded end alone.
+        (Ok(first), Some(second))
+            if first.has_succeeded() && second.is_ruled_out() && !problem.is_continuous_at(second.point()) =>
+        {
+            first
+        }
         (_, Some(second)) => second,
         (first, None) => first?,
     };

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::compute::{self, is_constant};
 use super::scalar;
-use crate::diagnostic::{Result, interrupt};
+use crate::diagnostic::{Error, ErrorKind, Result, interrupt};
 use crate::expr::{Entries, Expr, Function, Shape, Symbol, Value};
 use crate::{fail, past_limit};
 
@@ -110,11 +110,18 @@ pub fn select(value: &Value, indexes: &[Value]) -> Result<Value> {
     })
 }
 
+/// A number of rows or columns. One with no value is left to matrix notation.
+pub fn size(value: &Value) -> Result<usize> {
+    let Some(name) = value.free_symbols().into_iter().next() else { return compute::count(value) };
+    let error = Error::new(format!("`{name}` has no value")).hint(format!("give it one, as in `{name} = 3`"));
+    Err(error.of_kind(ErrorKind::UnknownSize))
+}
+
 /// `zeros(n)` or `zeros(rows, columns)`.
 pub fn filled(sizes: &[Value], entry: i64) -> Result<Value> {
     let shape = match sizes {
-        [rows, columns] => Shape::Matrix(compute::count(rows)?, compute::count(columns)?),
-        _ => Shape::Vector(compute::count(&sizes[0])?),
+        [rows, columns] => Shape::Matrix(size(rows)?, size(columns)?),
+        _ => Shape::Vector(size(&sizes[0])?),
     };
     tabulated(shape, |_| false, |_| Ok(Expr::integer(entry)))
 }

@@ -8,7 +8,7 @@ use crate::diagnostic::{Error, Result};
 use crate::expr::{Expr, FoldKind, Function, Shape, Value};
 use crate::fail;
 use crate::syntax::Ast;
-use crate::workspace::arithmetic::{compute, decompose, eigenvalues, linear, scalar, square, vector};
+use crate::workspace::arithmetic::{decompose, eigenvalues, linear, scalar, square, vector};
 use crate::workspace::prelude::{self, Entry};
 
 pub(super) struct Builtin {
@@ -89,7 +89,7 @@ static TABLE: &[Builtin] = &[
     row("softmax(v)", 1..=1, "exp(v)/sum(exp(v)), without overflow", OfValues(|v| linear::softmax(&v[0]))),
     row("logsumexp(v)", 1..=1, "ln(sum(exp(v))), without overflow", OfValues(|v| linear::logsumexp(&v[0]).map(Value::from))),
     row("diag(v), diag(A)", 1..=1, "the matrix with this diagonal, or the diagonal of a matrix", OfValues(|v| vector::diagonal(&v[0]))),
-    row("eye(n)", 1..=1, "the identity matrix", OfValues(|v| vector::identity(compute::count(&v[0])?))),
+    row("eye(n)", 1..=1, "the identity matrix", OfValues(|v| vector::identity(vector::size(&v[0])?))),
     row("zeros(n), zeros(rows, columns)", 1..=2, "a vector or matrix of zeros", OfValues(|sizes| vector::filled(sizes, 0))),
     row("ones(n), ones(rows, columns)", 1..=2, "a vector or matrix of ones", OfValues(|sizes| vector::filled(sizes, 1))),
     row("linspace(a, b, n)", 3..=3, "n numbers from a to b, in equal steps", OfValues(vector::linspace)),

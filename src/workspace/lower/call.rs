@@ -8,7 +8,7 @@ use super::derive::check_prime;
 use super::node::elementwise;
 use super::resolve::Derivatives;
 use super::{Scope, builtins, shapes};
-use crate::diagnostic::{Error, ErrorKind, Locate, Result};
+use crate::diagnostic::{ErrorKind, Locate, Result};
 use crate::expr::{self, Expr, Parameter, Shape, Signature, Value, read};
 use crate::fail;
 use crate::optimize::fit::Form;
@@ -43,12 +43,6 @@ impl Scope<'_> {
             return special;
         }
         let values = self.values(arguments)?;
-        if ["eye", "ones", "zeros"].contains(&name)
-            && let Some(size) = values.iter().flat_map(Value::free_symbols).next()
-        {
-            let error = Error::new(format!("`{size}` has no value")).hint(format!("give it one, as in `{size} = 3`"));
-            return Err(error.of_kind(ErrorKind::UnknownSize));
-        }
         if shapes::OF_ARRAYS.contains(&name) && (values.len() == 1 || !["min", "max"].contains(&name)) {
             let operands = arguments.iter().zip(&values).take(if name == "dot" { 2 } else { 1 });
             for (operand, value) in operands {

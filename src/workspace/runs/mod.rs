@@ -199,8 +199,11 @@ impl Workspace {
                 return Err(error
                     .hint("`start f at POINT` begins a run toward a minimum, and `solve ... from` one toward a root"));
             }
-            let method = optimizer.begin(&formula.compile(run.problem().sense)?, run.problem(), run.point())?;
-            self.run_mut()?.switch(method);
+            let (compiled, problem) = (formula.compile(run.problem().sense)?, optimizer.posing(run.problem().clone())?);
+            let method = optimizer.begin(&compiled, &problem, &problem.bounds.along(run.point(), 0.0, run.point()))?;
+            let run = self.run_mut()?;
+            run.repose(problem);
+            run.switch(method);
             self.runs.is_handover_due = false;
         }
         self.run_mut()

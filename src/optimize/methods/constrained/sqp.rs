@@ -57,7 +57,9 @@ impl Iteration for Sqp {
         }
         let point = nlp.at(here.x.clone());
         let units = Units::at(&nlp, &point, zip(&here.x, &self.first_sizes, |x, first| x.abs().max(0.1 * first)));
-        let hessian = nlp.hessian(&here.x, 1.0, &here.y);
+        // With no multipliers, the first model would know nothing of the constraints' curvature.
+        let y = if self.alpha == 0.0 { point.first_multipliers(&nlp, &here.y, &units) } else { here.y.clone() };
+        let hessian = nlp.hessian(&here.x, 1.0, &y);
         let mut model = QuadraticModel { structure, bounds: form.bounds().clone(), centre: point.clone(), hessian };
         let is_relaxed = relax(&mut model, &units);
         let (solution, slope, shift) =
@@ -86,7 +88,7 @@ impl Iteration for Sqp {
         (self.alpha, self.has_converged) =
             (alpha, units.length(&d) <= 1e-12 || -slope <= noise && units.length(&d) <= 1e-7);
 
-        let y = plus(&here.y, alpha, &minus(&solution.y, &here.y));
+        let y = plus(&y, alpha, &minus(&solution.y, &y));
         note_constraints(context, form, &here.x);
         context.note("gradient", "g = grad(theta)", || format!("g = {}", vector(&point.g[..form.own])));
         let remarks = [(shift > 0.0, ", with H raised"), (is_relaxed, ", as nearly as it can")]

@@ -166,23 +166,8 @@ impl Interior {
         method.ratios = method.gaps_over_multipliers();
         method.filter = Filter::new(method.infeasibility(&method.point.c, &method.slacks));
         method.share_multipliers();
-        method.estimate_multipliers(nlp);
+        method.y = method.point.first_multipliers(nlp, &method.y, &method.units);
         method
-    }
-
-    /// Those of the equations, by least squares, unless they come out huge.
-    fn estimate_multipliers(&mut self, nlp: &dyn Nlp) {
-        let structure = nlp.structure();
-        if structure.is_equation.contains(&true) {
-            let fixed = (0..self.point.x.len()).map(|j| nlp.bounds().is_fixed(j));
-            let working = fixed.chain(structure.is_equation.iter().copied()).collect();
-            let y = KktPoint { point: self.point.clone(), y: self.y.clone(), working }
-                .with_least_squares(structure, &self.units.x)
-                .y;
-            if y.iter().zip(&self.units.rows).all(|(y, unit)| (y * unit).abs() <= 1e3 * self.units.f) {
-                self.y = y;
-            }
-        }
     }
 
     pub fn step(&mut self, nlp: &dyn Nlp) -> Result<Step, Stop> {

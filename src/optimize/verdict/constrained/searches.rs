@@ -59,13 +59,18 @@ impl<'a> Searches<'a> {
         let (point, hessian) = (&kkt.point, form.hessian(&kkt.point.x, 1.0, &kkt.y));
         let unit = kkt.residuals(form.structure(), &hessian, sizes).unit;
         let tilt = zip(&scattered(form.own, 0), sizes, |v, size| TILT * unit * v / size);
-        for sign in [1.0, -1.0] {
+        let shift = |share: f64| {
             let mut centre = point.clone();
-            add(&mut centre.g, sign, &tilt);
+            add(&mut centre.g, share, &tilt);
             let (structure, bounds, hessian) = (form.structure(), self.box_of(LARGER[0]), hessian.clone());
             let model = QuadraticModel { structure, bounds, centre, hessian };
             let end = interior::solve(&model, point.x.clone(), sizes.clone()).solution?.point.x;
-            if (0..form.own).any(|j| (end[j] - point.x[j]).abs() > SMALLER[0] * sizes[j]) {
+            Some((0..form.own).map(|j| (end[j] - point.x[j]).abs() / sizes[j]).fold(0.0, f64::max))
+        };
+        for sign in [1.0, -1.0] {
+            // Across a short level stretch, it moves as far for a slighter tilt.
+            let moved = shift(sign)?;
+            if moved > SMALLER[0] || moved > 1e-9 && shift(sign / 8.0)? > moved / 2.0 {
                 return Some(false);
             }
         }

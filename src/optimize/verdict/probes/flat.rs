@@ -2,6 +2,7 @@
 
 use super::ray::{Change, Prober, deepest};
 use super::{nearby, vanishing};
+use crate::interval::Interval;
 use crate::optimize::curvature::Curvature;
 use crate::optimize::curvature::{LEAST_SHIFT, Mode};
 use crate::optimize::vector::{add, axis, dot, largest, minus, norm, scattered, zip};
@@ -14,6 +15,8 @@ use crate::optimize::verdict::scales::HALF_PRECISE;
 /// A scaled eigenvalue counts as negative below the first, and as flat below the second.
 const NEGATIVE: f64 = -1e-8;
 const FLAT: f64 = 1e-6;
+/// Where that is dear, only so many modes are probed, beside the stiffest and a mixture of the flat ones.
+const SOFTEST_PROBED: usize = 3;
 
 pub struct Stationary<'a> {
     candidate: Candidate<'a>,
@@ -62,10 +65,13 @@ impl<'a> Stationary<'a> {
         let flat: Vec<&Mode> = modes.iter().filter(|mode| mode.curvature.abs() < FLAT).collect();
         // With one flat direction, all that can happen does so on the floor of its valley: the splitting lemma.
         let may_fall_between =
-            !self.candidate.problem.is_large_and_dense() || flat.len() != 1 || self.candidate.is_on_a_bound();
+            !self.candidate.problem.has_a_dear_hessian() || flat.len() != 1 || self.candidate.is_on_a_bound();
         let mut mixture = vec![0.0; self.candidate.x.len()];
         for (mode, share) in flat.iter().zip(scattered(flat.len(), 0)).filter(|_| flat.len() > 1) {
             add(&mut mixture, share * self.candidate.long_move(&mode.direction), &mode.direction);
+        }
+        if self.candidate.problem.has_a_dear_hessian() && modes.len() > SOFTEST_PROBED {
+            modes.drain(SOFTEST_PROBED..modes.len() - 1);
         }
         modes.extend(self.model.curvature.mode(&mixture));
         let rays: Vec<_> = modes.iter().map(|mode| [1.0, -1.0].map(|sign| self.probe(mode, sign, bend))).collect();
@@ -122,7 +128,10 @@ impl<'a> Stationary<'a> {
             ray.iter().any(Change::is_up)
                 && (ray.contains(&Change::Level) || ray.contains(&Change::FarUp) && ray.contains(&Change::Lost))
         };
-        if only([Change::Up, Change::Bound]) && (bend == Bend::Up || any(Change::Bound)) {
+        // Beside a bound, a kink can end a level stretch so soon that the ray seems to rise at once.
+        let may_be_level =
+            || !is_analytic && problem.is_smooth_in(x.iter().map(|&x| Interval::point(x).widened())) == Some(true);
+        if only([Change::Up, Change::Bound]) && (bend == Bend::Up || any(Change::Bound) && !may_be_level()) {
             Some(Finding::Minimum(Place::Interior, Evidence::Sampled))
         } else if any(Change::Edge) || bend == Bend::Down && !self.candidate.is_on_a_bound() {
             None

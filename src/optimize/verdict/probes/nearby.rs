@@ -71,7 +71,7 @@ fn lowest_on_box(prober: &Prober, half_widths: &[f64]) -> Option<(Vec<f64>, f64)
         let side = Some(if sign > 0.0 { upper } else { lower }).filter(|&side| side != x[i])?;
         face.bounds.restrict(i, side, side, String::new).ok()?;
         let offset = zip(&scattered(x.len(), i as u64), half_widths, |v, width| v * width);
-        let recipe = if problem.is_large_and_dense() { &lbfgs::RECIPE } else { &newton_damped::RECIPE };
+        let recipe = if problem.has_a_dear_hessian() { &lbfgs::RECIPE } else { &newton_damped::RECIPE };
         let mut method = Choice::new(recipe).begin(&face, &face.bounds.along(x, sign / 2.0, &offset)).ok()?;
         method.advance(STEPS);
         let (end, depth) = (method.point(), f - method.value_and_gradient()?.0);

@@ -102,7 +102,7 @@ impl Prober<'_> {
             }
             // It has not climbed them, and a solve is dear.
             if previous == f64::INFINITY
-                && self.candidate.problem.is_large_and_dense()
+                && self.candidate.problem.has_a_dear_hessian()
                 && (f - self.candidate.f).abs() <= self.margin
             {
                 return Some((f, x));
@@ -191,7 +191,7 @@ impl Prober<'_> {
 
     /// Whether the floor of a valley rises after the `level` reach, and before the one at which it was `lost`.
     fn rises_between(&self, mut level: f64, mut lost: f64, at: impl Fn(f64) -> Option<(f64, Vec<f64>)>) -> bool {
-        (0..if self.candidate.problem.is_large_and_dense() { 1 } else { BISECTIONS }).any(|_| {
+        (0..if self.candidate.problem.has_a_dear_hessian() { 1 } else { BISECTIONS }).any(|_| {
             let middle = level.midpoint(lost);
             let found = at(middle);
             (level, lost) = if found.is_some() { (middle, lost) } else { (level, middle) };
