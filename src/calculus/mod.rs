@@ -37,6 +37,6 @@ pub use precise::{is_undefined, value};
 pub use quadratic::{Quadratic, degree};
 pub use recurrence::{Recurrence, solve_recurrences};
 pub use solve::{Solutions, as_value, numerator, solve, stationary_points};
-pub use summation::closed;
+pub use summation::{closed, is_infinite, series};
 pub use taylor::taylor;
 pub use tidy::tidy;

@@ -23,7 +23,8 @@ pub struct Closed {
 pub fn closed(expr: &Expr) -> Result<Closed> {
     let mut conditions = Vec::new();
     let value = rewrite(expr, |part| {
-        let total = part.as_fold().and_then(|fold| total(fold).or_else(|| exchanged(fold)));
+        let total =
+            part.as_fold().and_then(|fold| total(fold).or_else(|| exchanged(fold))).or_else(|| unguarded(&part));
         interrupt::check()?;
         let Some(total) = total else { return Ok(part) };
         conditions.extend(total.conditions);
@@ -106,9 +107,6 @@ fn difference(expr: &Expr, index: Symbol) -> Expr {
 fn total(fold: &Fold) -> Option<Closed> {
     let (FoldKind::Sum | FoldKind::Mean, Domain::Range(first, last)) = (fold.kind, &fold.domain) else { return None };
     let (index, count) = (fold.index, last - first + 1);
-    if [first, last, &fold.body].into_iter().any(|part| part.has_part(is_infinite)) {
-        return series(fold, first, last);
-    }
     // `b^(t - i)` is summed from its far end, so that the ratio is `b` and not `1/b`.
     let counts_down = fold.body.has_part(|part| {
         let exponent = part.exponent();
@@ -133,29 +131,39 @@ fn total(fold: &Fold) -> Option<Closed> {
 }
 
 /// To a reader it is no number, though the language takes it for a symbol.
-fn is_infinite(end: &Expr) -> bool {
+pub fn is_infinite(end: &Expr) -> bool {
     end.as_symbol().is_some_and(|symbol| ["inf", "infinity", "Inf", "oo"].contains(&symbol.name()))
 }
 
-/// A sum without end, where it converges.
-fn series(fold: &Fold, first: &Expr, last: &Expr) -> Option<Closed> {
-    if fold.kind != FoldKind::Sum
-        || !is_infinite(last)
-        || first.has_part(is_infinite)
-        || fold.body.has_part(is_infinite)
-    {
-        return None;
-    }
+fn undefined() -> Expr {
+    Expr::zero().recip()
+}
+
+/// The sum from `first` without end, as a formula that has a value only where the sum converges.
+pub fn series(term: &Expr, index: Symbol, first: &Expr) -> Option<Closed> {
+    let Closed { value, conditions } = convergent(term, index, first)?;
+    let value = if conditions.is_empty() { value } else { Expr::all(conditions.clone()).choose(value, undefined()) };
+    Some(Closed { value, conditions })
+}
+
+/// The two parts of such a formula.
+fn unguarded(series: &Expr) -> Option<Closed> {
+    let [condition, value, otherwise] = series.as_call(Function::If)? else { return None };
+    (*otherwise == undefined()).then(|| Closed { value: value.clone(), conditions: vec![condition.clone()] })
+}
+
+fn convergent(body: &Expr, index: Symbol, first: &Expr) -> Option<Closed> {
+    (!first.has_part(is_infinite) && !body.has_part(is_infinite)).then_some(())?;
     let (mut totals, mut conditions) = (Vec::new(), Vec::new());
-    for term in multiply_out(&fold.body, &Budget::new(MAX_WORK)).ok()?.terms() {
-        let term = Term::of(term, fold.index)?;
+    for term in multiply_out(body, &Budget::new(MAX_WORK)).ok()?.terms() {
+        let term = Term::of(term, index)?;
         let converges = term.ratio.abs().with(Function::Less, 1);
         match converges.is_constant() {
             true if super::value(&converges).ok()? == 0.0 => return None,
             true => {}
             false => conditions.push(converges),
         }
-        totals.push(term.total(fold.index, first, last).ok()?);
+        totals.push(term.total(index, first, &Expr::named("inf")).ok()?);
     }
     Some(Closed { value: simplify(&Expr::sum(totals)).ok()?, conditions })
 }

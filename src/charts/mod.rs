@@ -13,6 +13,7 @@ pub mod path;
 mod ranges;
 mod roots;
 pub mod scatter;
+mod sections;
 mod slice;
 pub mod state;
 mod stationary;

@@ -1,16 +1,20 @@
 //! `plot path`: iterates on a function's curve or contours.
 
+use std::any::Any;
+
 use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::base::BasePlot;
 use super::stationary::{StationaryPoint, local_minima, separation};
-use super::{View, drawn_steps, feasible, is_diverging, legend_name, roots};
+use super::{View, drawn_steps, feasible, is_diverging, legend_name, roots, sections};
 use crate::diagnostic::Result;
 use crate::fail;
+use crate::optimize::methods::golden;
 use crate::optimize::vector::norm;
 use crate::optimize::{Run, Status};
 use crate::output::figure::{Axis, Figure, Ink, Marker, Point, Series, Style, sorted_finite};
+use crate::root_finding::RootFinder;
 use crate::workspace::experiments::Comparison;
 
 const MOST_PARABOLAS: usize = 5;
@@ -51,6 +55,9 @@ pub fn path(Comparison { function, entrants, .. }: &Comparison, view: &View) -> 
     if seeks_a_root && first.point().len() == 1 {
         return roots::construction(function, first, 0, view);
     }
+    if entrants.len() == 1 && golden::RECIPE.made(first.method()) {
+        return sections::sections(function, first, view);
+    }
     let paths: Vec<Trajectory> =
         entrants.par_iter().map(|entrant| Trajectory::of(entrant.median())).collect::<Result<_>>()?;
     let problem = paths[0].run.problem();
@@ -69,6 +76,10 @@ pub fn path(Comparison { function, entrants, .. }: &Comparison, view: &View) -> 
     shown.extend(outline.iter().flatten().map(Vec::as_slice));
     let mut base = BasePlot::around(function, problem, best, &shown, view, view.framing())?;
     base.draw_constraints()?;
+    if let Some(finder) = (first.method() as &dyn Any).downcast_ref::<RootFinder>().filter(|_| problem.dimension() == 2)
+    {
+        feasible::draw(&finder.equations.as_constraints()?, &mut base.panel)?;
+    }
     if view.parabolas {
         base.panel.series.extend(parabolas(&paths[0], &base.panel.x)?);
     }

@@ -81,13 +81,13 @@ impl<'a> Clause<'a> {
         let mut scope = workspace.scope();
         scope.bind_signature(signature);
         loop {
-            let (ast, mut indexes) = (arguments.expression(&names)?, Vec::new());
+            let (ast, mut indexes) = (arguments.expression_until(&names, &["globally"])?, Vec::new());
             while arguments.word("for") {
                 let index = arguments.name()?;
                 if !arguments.word("in") {
                     arguments.expect("=")?;
                 }
-                indexes.push((index, arguments.expression(&names)?));
+                indexes.push((index, arguments.expression_until(&names, &["globally"])?));
             }
             let family = arguments.source(Span::new(ast.span.end, arguments.last_span().end.max(ast.span.end)));
             let mut reader =

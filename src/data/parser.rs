@@ -55,7 +55,6 @@ impl<'a> Parser<'a> {
                 rows.marks.push(Mark { kind: Break::Blank, row: rows.len(), line });
             }
             let Some(line) = upcoming.filter(|&line| self.options.reaches(line)) else {
-                rows.flush();
                 return Ok(rows);
             };
             let other = |column: usize, cell: &[u8]| self.ordinary(column, cell, &mut rows);

@@ -80,21 +80,21 @@ pub(super) fn read_text(mut chunks: Chunks, size: usize, name: &str, options: &O
     chunks.separate_by(layout.separator, &mut head)?;
     let width = layout.names.len();
     check_size(&head, width)?;
-    // Each chunk has a list for each column, which must be long enough to repay its making.
+    // Each chunk keeps records for each column, and must be long enough to repay their making.
     chunks.sizes.1 = chunks.sizes.1.max(BYTES_A_COLUMN * width.saturating_sub(16)).min(1 << 22);
     let shortened;
     let mut parser = Parser::new(&layout, &head, options)?;
     // Room for all the rows saves moving the columns as they grow.
     let expected = (size as f64 / head.text.len() as f64 * 1.1 * (head.lines + 1) as f64) as usize;
-    let mut rows = parser.parse(&head)?;
-    parse_rest(chunks, &parser, &mut rows, expected.min(MAX_CELLS / width / 8))?;
+    let mut rows = parse_all(&head, chunks, &parser, expected.min(MAX_CELLS / width / 8))?;
     let end = options.last.is_none().then(|| end::find(&rows, &layout)).flatten();
     match end {
         // What is below the table must not decide how its columns are written.
         Some(end) if end.line < head.line + head.lines => {
             shortened = Options { last: Some(end.line - 1), ..options.clone() };
             parser = Parser::new(&layout, &head, &shortened)?;
-            rows = parser.parse(&head)?;
+            rows = Rows::new(width, 0);
+            rows.append(vec![parser.parse(&head)?], 0);
         }
         Some(end) => {
             rows.truncate(end.row, end.line);
@@ -112,24 +112,24 @@ pub(super) fn read_text(mut chunks: Chunks, size: usize, name: &str, options: &O
 }
 
 /// One thread stores the last batch and reads the next, while the others parse this one.
-fn parse_rest(mut chunks: Chunks, parser: &Parser, rows: &mut Rows, capacity: usize) -> Result<()> {
-    let (mut parsed, mut batch) = (Vec::new(), chunks.batch(BATCH)?);
+fn parse_all(head: &Chunk, mut chunks: Chunks, parser: &Parser, capacity: usize) -> Result<Rows> {
+    let mut rows = Rows::new(parser.formats.len(), 0);
+    let (mut parsed, mut batch) = (vec![parser.parse(head)?], chunks.batch(BATCH)?);
     while let Some(last) = batch.last() {
         interrupt::check()?;
         check_size(last, parser.formats.len())?;
         progress::report("lines", last.line as u64, None);
         let (next, results) = rayon::join(
             || {
-                rows.columns.iter_mut().for_each(|column| column.reserve(capacity.saturating_sub(column.len())));
-                parsed.drain(..).for_each(|more| rows.append(more));
+                rows.append(parsed, capacity);
                 chunks.batch(BATCH)
             },
             || batch.par_iter().map(|chunk| parser.parse(chunk)).collect::<Vec<_>>(),
         );
         (parsed, batch) = (results.into_iter().collect::<Result<_>>()?, next?);
     }
-    parsed.into_iter().for_each(|more| rows.append(more));
-    Ok(())
+    rows.append(parsed, 0);
+    Ok(rows)
 }
 
 fn check_size(latest: &Chunk, width: usize) -> Result<()> {

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use rayon::prelude::*;
+
 use super::summary::{Labelled, summaries};
 use super::text::TextCells;
 use crate::diagnostic::Error;
@@ -9,8 +11,8 @@ use crate::diagnostic::Error;
 /// How many unreadable cells of a column are kept for messages.
 pub(super) const FAULTS_KEPT: usize = 16;
 
-const PENDING_CELLS: usize = 2048;
-const PENDING_ROWS: usize = 16;
+/// So many columns share a cache line of a row, and are filled by one thread.
+const NEIGHBOURS: usize = 8;
 
 /// Why a line is not an ordinary row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -59,7 +61,7 @@ pub(super) struct Fault {
 pub(super) struct Rows {
     /// NaN where a cell is missing or is text.
     pub columns: Vec<Vec<f64>>,
-    /// Rows that are not yet in the columns, one after another. Writing many columns a cell at a time is slow.
+    /// The rows of one chunk, one after another, until they are appended. Writing many columns a cell at a time is slow.
     pending: Vec<f64>,
     pub text: Vec<TextCells>,
     pub faults: Vec<Vec<Fault>>,
@@ -76,9 +78,9 @@ pub(super) struct Rows {
 
 impl Rows {
     pub fn new(width: usize, capacity: usize) -> Self {
-        let columns = (0..width).map(|_| Vec::with_capacity(capacity)).collect();
         Self {
-            columns,
+            columns: vec![Vec::new(); width],
+            pending: Vec::with_capacity(width * capacity),
             text: vec![TextCells::default(); width],
             faults: (0..width).map(|_| Vec::new()).collect(),
             ..Self::default()
@@ -89,21 +91,9 @@ impl Rows {
         self.columns[0].len() + self.pending.len() / self.columns.len()
     }
 
-    /// Adds a row of numbers alone, which is in the columns after [`Self::flush`].
     #[inline]
     pub fn push_numbers(&mut self, numbers: &[f64]) {
         self.pending.extend_from_slice(numbers);
-        if self.pending.len() >= PENDING_CELLS.max(PENDING_ROWS * numbers.len()) {
-            self.flush();
-        }
-    }
-
-    pub fn flush(&mut self) {
-        let width = self.columns.len();
-        for (k, column) in self.columns.iter_mut().enumerate() {
-            column.extend(self.pending.chunks_exact(width).map(|row| row[k]));
-        }
-        self.pending.clear();
     }
 
     /// Adds a row that has text in the columns `words`.
@@ -119,9 +109,26 @@ impl Rows {
         }
     }
 
-    pub fn append(&mut self, more: Self) {
-        let offset = self.len();
-        self.columns.iter_mut().zip(more.columns).for_each(|(column, more)| column.extend(more));
+    /// Puts the rows of these chunks in the columns, which get room for `capacity` rows in all.
+    pub fn append(&mut self, chunks: Vec<Self>, capacity: usize) {
+        let (width, mut offset) = (self.columns.len(), self.len());
+        self.columns.par_chunks_mut(NEIGHBOURS).enumerate().for_each(|(group, columns)| {
+            columns.iter_mut().for_each(|column| column.reserve(capacity.saturating_sub(column.len())));
+            for chunk in &chunks {
+                for (k, column) in (NEIGHBOURS * group..).zip(&mut *columns) {
+                    column.extend(chunk.pending.chunks_exact(width).map(|row| row[k]));
+                }
+            }
+        });
+        for chunk in chunks {
+            let count = chunk.len();
+            self.append_records(chunk, offset);
+            offset += count;
+        }
+    }
+
+    /// All that is not numbers, of rows that begin at `offset`.
+    fn append_records(&mut self, more: Self, offset: usize) {
         self.text.iter_mut().zip(&more.text).for_each(|(text, more)| text.append(more, offset));
         for (faults, more) in self.faults.iter_mut().zip(more.faults) {
             let room = FAULTS_KEPT - faults.len();

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::cell::{clean, comment, is_blank, is_missing};
+use super::cell::{clean, comment, is_blank, is_missing, starts_with_letter};
 use super::chunks::{Chunks, unreadable};
 use super::format::is_value;
 use super::layout::no_numbers;
@@ -47,8 +47,14 @@ pub(super) fn transposed(mut chunks: Chunks, options: &Options) -> Result<Transp
         (is_certain, numbers.map(|cell| cell.len() + 1).sum::<usize>(), fits)
     };
     let separator = separators.into_iter().rev().max_by_key(score).ok_or_else(no_numbers)?;
+    if separator == Separator::Spaces && options.separator.is_none() && has_numbers_in_names(&text, options) {
+        let error = Error::new("a number follows a name after one space, so it may be a part of the name or a value");
+        return Err(error.hint("put such names in quotes, or add `separator = \"spaces\"` if these are values"));
+    }
     let lines = lines(&text, separator, options, usize::MAX)?;
     let (series, skipped) = table(&lines, options);
+    let parted = with_names_apart(&series, options);
+    let series = parted.as_ref().map_or(series, |parted| parted.iter().collect());
     let width = series.iter().map(|line| line.cells.len()).max().ok_or_else(no_numbers)?;
     if let Some(short) = series.iter().find(|line| separator.is_aligned() && line.cells.len() < width) {
         let problem =
@@ -84,6 +90,17 @@ pub(super) fn transposed(mut chunks: Chunks, options: &Options) -> Result<Transp
     let header = if options.header == Header::Absent { Header::Absent } else { Header::Found };
     let options = Options { separator: Some(Separator::Byte(delimiter)), header, last: None, ..options.clone() };
     Ok(Transposed { text: csv.into_inner().map_err(unreadable)?, options, separator, notes })
+}
+
+/// Whether wider gaps part the values, and leave names such as `Day 1`.
+fn has_numbers_in_names(text: &[u8], options: &Options) -> bool {
+    let lines = lines(text, Separator::Gaps, options, SAMPLE).unwrap_or_default();
+    let is_numbered = |line: &&Record| {
+        let (name, mut values) = (clean(&line.cells[0]), line.cells.iter().skip(1));
+        let ends_in_number = name.rsplit_once(' ').is_some_and(|(words, last)| !is_value(words) && is_value(last));
+        ends_in_number && line.cells.len() > 2 && values.all(|cell| is_number(cell, options))
+    };
+    table(&lines, options).0.iter().any(is_numbered)
 }
 
 /// The first lines that are not blank, without their empty last cells.
@@ -122,6 +139,19 @@ fn join_name(record: &mut Record, options: &Options) {
         let name = record.cells.iter().take(words).collect_vec().join(&b' ');
         record.cells = [&name[..]].into_iter().chain(record.cells.iter().skip(words)).collect();
     }
+}
+
+/// In `x = 1, 2, 3` the first cell is a name and a value. It is a label if the name repeats, as that of `T = 300` does.
+fn with_names_apart(series: &[&Record], options: &Options) -> Option<Vec<Record>> {
+    let apart = |line: &&Record| {
+        let first = clean(&line.cells[0]);
+        let (name, value) = first.split_once('=').or_else(|| first.split_once(": "))?;
+        let own = [name.trim().as_bytes(), value.trim().as_bytes()];
+        let cells = own.into_iter().chain(line.cells.iter().skip(1)).collect();
+        (starts_with_letter(name) && is_number(own[1], options)).then(|| Record { cells, ..(*line).clone() })
+    };
+    let parted: Vec<Record> = series.iter().map(apart).collect::<Option<_>>()?;
+    parted.iter().map(|line| &line.cells[0]).all_unique().then_some(parted)
 }
 
 /// The series, and the numbers of the other lines. The table runs from the first to the last line that is more than

@@ -54,6 +54,7 @@ impl Op {
             Op::Sqrt => a.sqrt(),
             Op::Cbrt => a.cbrt(),
             Op::Pow if a.is_nan() || b.is_nan() => f64::NAN,
+            Op::Pow if has_lost_its_base(a, b) => f64::NAN,
             Op::Pow => a.powf(b),
             Op::GuardedMul if (a == 0.0) | (b == 0.0) => 0.0,
             Op::GuardedMul => a * b,
@@ -127,4 +128,10 @@ impl Reduction {
     pub fn apply(self, total: f64, term: f64) -> f64 {
         self.op().apply(total, term, 0.0)
     }
+}
+
+/// A small power of what has overflowed is an ordinary number, which only a wider evaluation can find.
+#[inline(always)]
+pub fn has_lost_its_base(base: f64, exponent: f64) -> bool {
+    base.is_infinite() & (exponent.abs() < 1.0) & (exponent != 0.0)
 }

@@ -227,17 +227,30 @@ functions! {
         .given("u != min(floor(u), -1)").equals("gamma(u + 1)/(gamma(v + 1)*gamma(u - v + 1))"),
     BesselJ => Row::new("besselj", "Bessel's function J of the whole order u, at v", Binary(special::besselj), &["0", "(besselj(u - 1, v) - besselj(u + 1, v))/2"])
         .given("u == floor(u)").special(),
-    FaddeevaRe => Row::new("faddeeva_re", "the real part of Faddeeva's w(u + iv)", Binary(|u, v| special::faddeeva(u, v)[0]),
-        &["2*v*faddeeva_im(u, v) - 2*u*faddeeva_re(u, v)", "2*u*faddeeva_im(u, v) + 2*v*faddeeva_re(u, v) - 2/sqrt(pi)"])
-        .given("v >= 0").special(),
-    FaddeevaIm => Row::new("faddeeva_im", "its imaginary part", Binary(|u, v| special::faddeeva(u, v)[1]),
-        &["2/sqrt(pi) - 2*u*faddeeva_im(u, v) - 2*v*faddeeva_re(u, v)", "2*v*faddeeva_im(u, v) - 2*u*faddeeva_re(u, v)"])
-        .given("v >= 0").special(),
+    FaddeevaRe => Row::new("faddeeva_re", "the real part of Faddeeva's w(u + iv)", Binary(|u, v| special::faddeeva(0, u, v)[0]),
+        &["faddeeva1_re(u, v)", "-faddeeva1_im(u, v)"]).given("v >= 0").special(),
+    FaddeevaIm => Row::new("faddeeva_im", "its imaginary part", Binary(|u, v| special::faddeeva(0, u, v)[1]),
+        &["faddeeva1_im(u, v)", "faddeeva1_re(u, v)"]).given("v >= 0").special(),
+    // Far from 0 the terms of these definitions cancel, so the derivatives are functions of their own.
+    Faddeeva1Re => Row::new("faddeeva1_re", "the real part of w'", Binary(|u, v| special::faddeeva(1, u, v)[0]),
+        &["faddeeva2_re(u, v)", "-faddeeva2_im(u, v)"]).given("v >= 0").equals("2*v*faddeeva_im(u, v) - 2*u*faddeeva_re(u, v)"),
+    Faddeeva1Im => Row::new("faddeeva1_im", "its imaginary part", Binary(|u, v| special::faddeeva(1, u, v)[1]),
+        &["faddeeva2_im(u, v)", "faddeeva2_re(u, v)"]).given("v >= 0").equals("2/sqrt(pi) - 2*u*faddeeva_im(u, v) - 2*v*faddeeva_re(u, v)"),
+    Faddeeva2Re => Row::new("faddeeva2_re", "the real part of w''", Binary(|u, v| special::faddeeva(2, u, v)[0]),
+        &["faddeeva3_re(u, v)", "-faddeeva3_im(u, v)"]).given("v >= 0").equals("2*v*faddeeva1_im(u, v) - 2*u*faddeeva1_re(u, v) - 2*faddeeva_re(u, v)"),
+    Faddeeva2Im => Row::new("faddeeva2_im", "its imaginary part", Binary(|u, v| special::faddeeva(2, u, v)[1]),
+        &["faddeeva3_im(u, v)", "faddeeva3_re(u, v)"]).given("v >= 0").equals("-2*u*faddeeva1_im(u, v) - 2*v*faddeeva1_re(u, v) - 2*faddeeva_im(u, v)"),
+    Faddeeva3Re => Row::new("faddeeva3_re", "the real part of w'''", Binary(|u, v| special::faddeeva(3, u, v)[0]),
+        &["2*v*faddeeva3_im(u, v) - 2*u*faddeeva3_re(u, v) - 6*faddeeva2_re(u, v)", "2*u*faddeeva3_im(u, v) + 2*v*faddeeva3_re(u, v) + 6*faddeeva2_im(u, v)"])
+        .given("v >= 0").equals("2*v*faddeeva2_im(u, v) - 2*u*faddeeva2_re(u, v) - 4*faddeeva1_re(u, v)"),
+    Faddeeva3Im => Row::new("faddeeva3_im", "its imaginary part", Binary(|u, v| special::faddeeva(3, u, v)[1]),
+        &["-2*u*faddeeva3_im(u, v) - 2*v*faddeeva3_re(u, v) - 6*faddeeva2_im(u, v)", "2*v*faddeeva3_im(u, v) - 2*u*faddeeva3_re(u, v) - 6*faddeeva2_re(u, v)"])
+        .given("v >= 0").equals("-2*u*faddeeva2_im(u, v) - 2*v*faddeeva2_re(u, v) - 4*faddeeva1_im(u, v)"),
     Voigt => Row::new("voigt", "the Voigt profile at u: a normal density of deviation v, blurred by a Cauchy one of half-width w", Ternary(special::voigt), &[
-        "(w*faddeeva_im(u/(v*sqrt(2)), w/(v*sqrt(2)))/(v*sqrt(2*pi)) - u*voigt(u, v, w))/v^2",
-        "((u^2 - w^2 - v^2)*voigt(u, v, w) - 2*u*w*faddeeva_im(u/(v*sqrt(2)), w/(v*sqrt(2)))/(v*sqrt(2*pi)) + w/pi)/v^3",
-        "(u*faddeeva_im(u/(v*sqrt(2)), w/(v*sqrt(2)))/(v*sqrt(2*pi)) + w*voigt(u, v, w) - 1/pi)/v^2"])
-        .given("min(v, w) >= 0").sign(Sign::NONNEGATIVE)
+        "faddeeva1_re(u/(v*sqrt(2)), w/(v*sqrt(2)))/(2*sqrt(pi)*v^2)",
+        "faddeeva2_re(u/(v*sqrt(2)), w/(v*sqrt(2)))/(2*sqrt(2*pi)*v^2)",
+        "-faddeeva1_im(u/(v*sqrt(2)), w/(v*sqrt(2)))/(2*sqrt(pi)*v^2)"])
+        .given("v >= 0 and w >= 0").sign(Sign::NONNEGATIVE)
         .equals("if(v == 0, w/(pi*(u^2 + w^2)), faddeeva_re(u/(v*sqrt(2)), w/(v*sqrt(2)))/(v*sqrt(2*pi)))"),
     Expm1 => Row::new("expm1", "exp(u) - 1, accurate near 0", Unary(f64::exp_m1), &["exp(u)"]).equals("exp(u) - 1")
         .monotonic(pxfm::f_expm1),

@@ -103,6 +103,9 @@ pub fn elementary(name: &str, arguments: &[Expr]) -> Result<Expr> {
         ("cbrt", _, [u]) => Ok(u.pow(Expr::ratio(1, 3))),
         ("log", _, [u, base]) => Ok(logarithm(u, base)),
         (_, Some(function @ (Function::Min | Function::Max)), [_, _, ..]) => Ok(pairwise(function, arguments)),
+        (_, Some(Function::NormalCdf | Function::NormalPdf), [_, _, sd]) if sd.sign().is_nonpositive() => {
+            fail!("a standard deviation must be positive, and this is {sd}")
+        }
         (_, Some(function @ Function::NormalCdf), [x, mean, sd]) => Ok(((x - mean) / sd).apply(function)),
         (_, Some(function @ Function::NormalPdf), [x, mean, sd]) => Ok(((x - mean) / sd).apply(function) / sd),
         (_, Some(function), _) if arguments.len() == arity => Ok(Expr::call(function, arguments)),

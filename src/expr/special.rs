@@ -2,6 +2,8 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, PI, TAU};
 
+use nalgebra::Complex;
+
 /// `B(2k)/(2k)!` from `k = 1`, for the Bernoulli numbers `B`.
 pub(super) const BERNOULLI: [f64; 6] =
     [1.0 / 12.0, -1.0 / 720.0, 1.0 / 30_240.0, -1.0 / 1_209_600.0, 1.0 / 47_900_160.0, -691.0 / 1_307_674_368_000.0];
@@ -97,34 +99,41 @@ pub fn besselj(n: f64, x: f64) -> f64 {
     if n == n.floor() && n.abs() <= HIGHEST_ORDER { libm::jn(n as i32, x) } else { f64::NAN }
 }
 
-/// The real and imaginary parts of `w(x + iy) = (i/π) ∫ exp(-t²)/(x + iy - t) dt`, for `y >= 0`.
+/// The real and imaginary parts of a derivative of `w(z) = (i/π) ∫ exp(-t²)/(z - t) dt`, at `z = x + iy` with `y >= 0`.
 ///
 /// It is the trapezoidal rule with a correction for the pole (Chiarella and Reichel, 1968), on nodes that have `x`
-/// midway between two of them.
-pub fn faddeeva(x: f64, y: f64) -> [f64; 2] {
+/// midway between two of them. Past the nodes the rule itself is differentiated. Among them `w' = 2i/√π - 2zw` is used,
+/// which would cancel further out.
+pub fn faddeeva(order: u32, x: f64, y: f64) -> [f64; 2] {
     if y < 0.0 {
         return [f64::NAN; 2];
     } else if x.hypot(y).is_infinite() {
         return [0.0; 2];
     }
-    let offset = x % STEP + STEP / 2.0;
-    let (mut real, mut imaginary) = (0.0, 0.0);
-    for t in (-NODES..=NODES).map(|k| offset + f64::from(k) * STEP) {
-        let weight = STEP / PI * (-t * t).exp() / ((x - t).powi(2) + y * y);
-        real += weight * y;
-        imaginary += weight * (x - t);
-    }
-    if y >= PI / STEP {
-        return [real, imaginary];
-    }
-    let (residue, angle) = (2.0 * (y * y - x * x).exp() / (1.0 + (TAU * y / STEP).exp()), 2.0 * x * y);
-    [real + residue * angle.cos(), imaginary - residue * angle.sin()]
+    let (z, offset) = (Complex::new(x, y), x % STEP + STEP / 2.0);
+    let by_nodes = |order: u32| {
+        let nodes = (-NODES..=NODES).map(|k| offset + f64::from(k) * STEP);
+        let sum: Complex<f64> = nodes.map(|t| (z - t).inv().powu(order + 1) * (-t * t).exp()).sum();
+        sum * Complex::new(0.0, STEP / PI) * (1..=order).map(|k| -f64::from(k)).product::<f64>()
+    };
+    let by_recurrence = |w: Complex<f64>, source: f64| {
+        let next = |(before, w): (_, Complex<f64>), k: u32| (w * (-2.0 * f64::from(k + 1)), before - z * w * 2.0);
+        (0..order).fold((Complex::new(0.0, source), w), next).1
+    };
+    let size = if y < PI / STEP { 2.0 * (y * y - x * x).exp() / (1.0 + (TAU * y / STEP).exp()) } else { 0.0 };
+    let residue =
+        if size == 0.0 { Complex::ZERO } else { Complex::new((2.0 * x * y).cos(), -(2.0 * x * y).sin()) * size };
+    let w = match x.hypot(y) < f64::from(NODES) * STEP {
+        true => by_recurrence(by_nodes(0) + residue, FRAC_2_SQRT_PI),
+        false => by_nodes(order) + by_recurrence(residue, 0.0),
+    };
+    [w.re, w.im]
 }
 
 pub fn voigt(x: f64, sigma: f64, gamma: f64) -> f64 {
     match sigma {
         _ if sigma < 0.0 || gamma < 0.0 => f64::NAN,
         0.0 => gamma / (PI * (x * x + gamma * gamma)),
-        _ => faddeeva(x * FRAC_1_SQRT_2 / sigma, gamma * FRAC_1_SQRT_2 / sigma)[0] / (sigma * TAU.sqrt()),
+        _ => faddeeva(0, x * FRAC_1_SQRT_2 / sigma, gamma * FRAC_1_SQRT_2 / sigma)[0] / (sigma * TAU.sqrt()),
     }
 }

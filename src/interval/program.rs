@@ -194,6 +194,9 @@ impl Compiler<'_> {
                 function @ (Function::Relu | Function::Ceil | Function::Mod | Function::Binomial | Function::Voigt),
                 args,
             ) => Operation::Sum(self.slots_of(function.definition(args).as_slice())),
+            Node::Call(function, args) if (Function::Faddeeva1Re..=Function::Faddeeva3Im).contains(function) => {
+                Operation::Sum(self.slots_of(function.definition(args).as_slice()))
+            }
             Node::Call(function, args) => Operation::Call(*function, self.slots_of(args)),
             Node::Element { array, indexes } => self.element(array, indexes),
             Node::Fold(fold) => self.fold(fold),

@@ -11,6 +11,8 @@ pub mod product;
 mod saddle;
 mod sparse;
 
+use std::ops::Range;
+
 pub use bareiss::RationalMatrix;
 pub use cholesky::{Cholesky, qr_triangle};
 pub use congruence::Congruence;
@@ -43,18 +45,28 @@ pub fn gram(columns: &[&[f64]]) -> DMatrix<f64> {
     // A few rows at a time stay in the cache.
     const ROWS: usize = 256;
     let (rows, n) = (columns.first().map_or(0, |column| column.len()), columns.len());
-    let (mut product, mut block) = (DMatrix::zeros(n, n), Vec::with_capacity(ROWS * n));
-    for first in (0..rows).step_by(ROWS).take_while(|_| !interrupt::requested()) {
-        let height = ROWS.min(rows - first);
-        block.clear();
-        columns.iter().for_each(|column| block.extend_from_slice(&column[first..first + height]));
-        let (block, sum) = (
-            MatRef::from_column_major_slice(&block, height, n),
-            MatMut::from_column_major_slice_mut(product.as_mut_slice(), n, n),
-        );
-        let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
-        triangular::matmul(sum, lower, Accum::Add, block.transpose(), full, block, full, 1.0, Par::Seq);
-    }
+    let over = |stretch: Range<usize>| {
+        let (mut product, mut block) = (DMatrix::zeros(n, n), Vec::with_capacity(ROWS * n));
+        for first in stretch.clone().step_by(ROWS).take_while(|_| !interrupt::requested()) {
+            let height = ROWS.min(stretch.end - first);
+            block.clear();
+            columns.iter().for_each(|column| block.extend_from_slice(&column[first..first + height]));
+            let (block, sum) = (
+                MatRef::from_column_major_slice(&block, height, n),
+                MatMut::from_column_major_slice_mut(product.as_mut_slice(), n, n),
+            );
+            let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
+            triangular::matmul(sum, lower, Accum::Add, block.transpose(), full, block, full, 1.0, Par::Seq);
+        }
+        product
+    };
+    let mut product = match rows > 2 * ROWS && rows * n * n > 1_000_000 {
+        true => {
+            let (top, bottom) = rayon::join(|| over(0..rows / 2), || over(rows / 2..rows));
+            top + bottom
+        }
+        false => over(0..rows),
+    };
     product.fill_upper_triangle_with_lower_triangle();
     product
 }

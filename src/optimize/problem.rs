@@ -69,7 +69,7 @@ impl Problem {
         limits: impl Fn(usize) -> (f64, f64),
     ) -> Result<Self> {
         let typed = |(row, is_equation): &(Expr, bool)| Constraint {
-            text: String::new(),
+            text: format!("{row} {} 0", if *is_equation { "=" } else { "<=" }),
             is_equation: *is_equation,
             sides: vec![row.clone().into()],
             are_strict: vec![false],

@@ -76,7 +76,7 @@ pub(super) fn typeset(latex: &str, is_display: bool) -> Option<String> {
     let display_mode = if is_display { DisplayMode::Block } else { DisplayMode::Inline };
     let (mut markup, events) = (String::new(), events.into_iter().map(Ok::<_, std::convert::Infallible>));
     pulldown_latex::push_mathml(&mut markup, events, RenderConfig { display_mode, ..RenderConfig::default() }).ok()?;
-    Some(markup)
+    Some(markup.replace("><</mo>", ">&lt;</mo>"))
 }
 
 fn table(table: &Table) -> Result<String> {

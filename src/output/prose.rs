@@ -27,6 +27,10 @@ fn events(source: &str) -> Vec<(Event<'_>, Range<usize>, bool)> {
     while let Some((event, place)) = parsed.next() {
         let stays_text = match &event {
             Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => !is_safe(dest_url),
+            // Stars that follow a name or a number are products and powers, as in `2*x*y`.
+            Event::Start(Tag::Emphasis | Tag::Strong) => {
+                source[..place.start].ends_with(|before: char| before.is_ascii_alphanumeric() || before == ')')
+            }
             Event::Start(Tag::HtmlBlock) | Event::Html(_) | Event::InlineHtml(_) => true,
             _ => false,
         };
@@ -48,12 +52,28 @@ fn events(source: &str) -> Vec<(Event<'_>, Range<usize>, bool)> {
     events
 }
 
+/// With the bars in formulas by name, so that they do not part the cells of a table.
+fn without_bars(source: &str) -> String {
+    let mut text = source.to_owned();
+    let parsed = Parser::new_ext(source, Options::ENABLE_MATH).into_offset_iter();
+    let formulas = parsed.filter(|(event, _)| matches!(event, Event::InlineMath(_) | Event::DisplayMath(_)));
+    for (_, place) in formulas.collect_vec().into_iter().rev() {
+        let is_in_a_row =
+            source[..place.start].rsplit('\n').next().is_some_and(|line| line.trim_start().starts_with('|'));
+        if is_in_a_row {
+            text.replace_range(place.clone(), &source[place].replace("\\|", "\\Vert{}").replace('|', "\\vert{}"));
+        }
+    }
+    text
+}
+
 /// A macro would last for one formula only, and a few nested ones can expand without end.
 fn defines_macro(latex: &str) -> bool {
     ["\\def", "\\let", "\\futurelet", "newcommand", "providecommand"].iter().any(|word| latex.contains(word))
 }
 
 pub fn html(source: &str) -> String {
+    let source = &without_bars(source);
     let formula = |latex: &str, is_display| match (!defines_macro(latex)).then(|| typeset(latex, is_display)).flatten()
     {
         Some(markup) => Event::InlineHtml(markup.into()),
@@ -76,6 +96,7 @@ pub fn html(source: &str) -> String {
 }
 
 pub fn markdown(source: &str) -> String {
+    let source = &without_bars(source);
     let (mut safe, mut done) = (String::new(), 0);
     for (event, place, stays_text) in events(source) {
         let typed = &source[place.clone()];

@@ -9,7 +9,7 @@ use crate::expr::{Expr, Signature, Symbol};
 use crate::interval::{Interval, Jet, Jets, Ranges};
 use crate::optimize::objective::Hessian;
 use crate::optimize::vector::largest;
-use crate::optimize::{Compiled, Evidence, Objective, Problem};
+use crate::optimize::{Bounds, Compiled, Evidence, Objective, Problem};
 use crate::proofs::roots::{self, OPEN_WORK};
 use crate::{fail, past_limit};
 
@@ -46,6 +46,12 @@ impl Equations {
     pub fn problem(&self) -> Result<Problem> {
         let signature = Signature::scalars(self.unknowns.iter().copied());
         Ok(Problem::new(Arc::new(Compiled::new(&self.residual(), &signature)?)))
+    }
+
+    /// A problem that has them as its constraints, to draw their curves.
+    pub fn as_constraints(&self) -> Result<Problem> {
+        let rows = self.formulas.iter().map(|formula| (formula.clone(), true)).collect_vec();
+        Problem::of_formulas(&Expr::zero(), &rows, &Signature::scalars(self.unknowns.iter().copied()), |_| Bounds::OPEN)
     }
 
     pub fn values(&self, x: &[f64]) -> Vec<f64> {

@@ -59,7 +59,7 @@ enum Stop {
 
 #[derive(Clone)]
 pub struct RootFinder {
-    equations: Arc<Equations>,
+    pub equations: Arc<Equations>,
     scheme: Scheme,
     /// One point for Newton's method, and two numbers for the others.
     start: Vec<f64>,

@@ -117,6 +117,7 @@ fn mean_of_highest(sides: &[Side]) -> Result<Expr> {
     match highest {
         _ if sides.is_empty() => fail!("this derivative has no value at this point"),
         None => fail!("this derivative is infinite at this point"),
+        Some(highest) if highest.iter().all(|side| are_equal(side, &highest[0])) => Ok(tidy(&highest[0])),
         Some(highest) => Ok(tidy(&(Expr::sum(highest) / sides.len()))),
     }
 }

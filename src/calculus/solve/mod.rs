@@ -105,7 +105,7 @@ impl Problem<'_> {
 fn not_covered() -> Error {
     Error::new("`solve` cannot find every solution of this").hint(
         "with other symbols in it, it covers linear systems and quadratics, so give them values; \
-         otherwise it needs as many equations as unknowns",
+         otherwise it needs as many equations as unknowns. `simplify` closes a sum, and `ln` turns a product into one",
     )
 }
 

@@ -4,10 +4,11 @@ use itertools::{Itertools, iproduct};
 
 use super::{DATA, MODEL, coordinates, measured};
 use crate::charts::View;
+use crate::charts::scatter::drawn_rows;
 use crate::diagnostic::Result;
 use crate::fail;
-use crate::optimize::fit::{Estimate, Mass, Support};
-use crate::output::figure::{Panel, Scale, Series, Style, quantile, sorted_finite};
+use crate::optimize::fit::{Estimate, Regression, Series as Column, Support};
+use crate::output::figure::{Panel, Scale, Series, Style, extent, quantile, sorted_finite};
 
 const CURVE_POINTS: usize = 400;
 const MOST_BINS: f64 = 80.0;
@@ -16,14 +17,19 @@ const MOST_ROWS: usize = 200;
 
 pub(super) fn panel(estimate: &Estimate, view: &View) -> Result<Panel> {
     let regression = &estimate.regression;
-    let (support, total) = match (estimate.likelihood.as_ref().map(|own| own.mass), &measured(regression)[..]) {
-        (Some(Mass::One(support)), _) => (support, 1.0),
-        (Some(Mass::Constant(support, total)), _) => (support, total),
+    let (support, total) = match (estimate.density()?, &measured(regression)[..]) {
+        (Some((support, 1.0)), [first, second]) if is_binary(regression, support) && regression.inputs.len() == 2 => {
+            let outcome = &regression.inputs[support.column];
+            return chances(estimate, if first.name == outcome.name { second } else { first }, outcome, view);
+        }
+        (Some(found), _) => found,
         (_, [only]) => {
             let column = regression.inputs.iter().position(|input| input.name == only.name).unwrap_or(0);
-            (Support { column, is_discrete: false, ends: [f64::NEG_INFINITY, f64::INFINITY] }, 1.0)
+            (Support { column, is_discrete: false, ends: extent(only.values.iter().copied()).unwrap_or_default() }, 1.0)
         }
-        _ => fail!("the density adds up to 1 over none of its columns, so there is no histogram to draw it on"),
+        _ => fail!(
+            "the likelihood is not a density of one column in every row, as when some are censored, so it has no histogram"
+        ),
     };
     let (column, [from, to]) = (&regression.inputs[support.column], support.ends);
     let sorted = sorted_finite(column.values.iter().copied());
@@ -66,6 +72,26 @@ pub(super) fn panel(estimate: &Estimate, view: &View) -> Result<Panel> {
     let style = if support.is_discrete { Style::Linked } else { Style::Line };
     let model = Series::new(if is_alone { "model" } else { "model, averaged over the rows" }, MODEL, style, curve);
     Ok(Panel::new(x, y, vec![bars, outline, model]))
+}
+
+fn is_binary(regression: &Regression, support: Support) -> bool {
+    support.is_discrete && regression.inputs[support.column].values.iter().all(|&y| y == 0.0 || y == 1.0)
+}
+
+/// The outcomes against the one other column, and the probability of a 1.
+fn chances(estimate: &Estimate, input: &Column, outcome: &Column, view: &View) -> Result<Panel> {
+    let x = view.horizontal(input.name.name(), Scale::Linear)?.or_around(input.values.iter().copied(), 0.05);
+    let along = x.scale.spread(x.range.unwrap_or_default(), CURVE_POINTS);
+    let (rows, ones) = (vec![0; along.len()], vec![1.0; along.len()]);
+    let heights =
+        estimate.in_rows(&estimate.regression.moved(&rows, &[(input.name, &along), (outcome.name, &ones)]))?;
+    let curve = along.iter().zip(heights).map(|(&x, height)| [x, height]).collect();
+    let dots = drawn_rows(input.values.len()).into_iter().map(|row| [input.values[row], outcome.values[row]]);
+    let series = vec![
+        Series::new("data", DATA, Style::Dots, dots.collect()),
+        Series::new(format!("probability that {} = 1", outcome.name), MODEL, Style::Line, curve),
+    ];
+    Ok(Panel::new(x, view.vertical(outcome.name.name(), Scale::Linear)?.or_over([-0.06, 1.06]), series))
 }
 
 /// Bins of the width of Freedman and Diaconis (1981), within the usual limits on their count, with an area of 1.

@@ -5,23 +5,34 @@ use itertools::Itertools;
 use super::explain_matrices;
 use crate::calculus::explain::{Composition, Reason, WorkedStep, explain};
 use crate::calculus::{self, diff};
+use crate::commands::define::given::Implicit;
 use crate::commands::{Command, Context};
 use crate::diagnostic::{Error, Locate, Result};
 use crate::expr::print::{self, Style, pending_derivative};
 use crate::expr::{Entries, Expr, Shape, Signature, Value};
 use crate::output::{Json, Output, Text};
-use crate::past_limit;
 use crate::syntax::{Arguments, Ast, Node};
-use crate::workspace::Scope;
+use crate::workspace::{Scope, Workspace};
+use crate::{fail, past_limit};
 
 pub const COMMAND: Command = Command {
     name: "explain",
-    usage: &["explain diff(EXPR, x)", "explain grad f", "explain hess f"],
+    usage: &[
+        "explain diff(EXPR, x)",
+        "explain grad f",
+        "explain hess f",
+        "explain diff(y, x) given EQUATION",
+        "explain directional(f, DIRECTION)",
+    ],
     summary: "work out a derivative, one named rule a step",
     help: "The last step is exactly what the statement prints without `explain`. Higher and mixed derivatives are \
            taken one variable at a time, and a gradient or Hessian one entry at a time. In matrix notation, the inner \
            results get names, and the gradient is carried back through them: backpropagation.",
-    examples: &["explain diff(x^2 sin(3x), x)", "f(x, y) = x^2 y + exp(y)\nexplain grad f"],
+    examples: &[
+        "explain diff(x^2 sin(3x), x)",
+        "f(x, y) = x^2 y + exp(y)\nexplain grad f",
+        "explain diff(y, x) given x^2 + y^2 = 25 at (3, 4)",
+    ],
     words: &["diff", "grad", "hess"],
     run,
 };
@@ -31,8 +42,14 @@ const MAX_DERIVATIVES: usize = 100;
 
 fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let ast = arguments.expression(&context.workspace)?;
+    let implicit =
+        arguments.sees("given").then(|| Implicit::read(&context.workspace, ast.clone(), arguments)).transpose()?;
     arguments.finish()?;
-    let solution = match work(&mut context.workspace.scope(), &ast) {
+    let worked = match implicit {
+        Some(implicit) => along_a_curve(&context.workspace, &implicit),
+        None => work(&mut context.workspace.scope(), &ast),
+    };
+    let solution = match worked {
         Ok(solution) => solution,
         Err(error) => {
             let derivation =
@@ -45,9 +62,49 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     Ok(())
 }
 
+fn along_a_curve(
+    workspace: &Workspace,
+    implicit @ Implicit { asked, equations, point }: &Implicit,
+) -> Result<Solution> {
+    let ([equation], Some(("diff", [name, by]))) = (&equations[..], asked.as_call()) else {
+        fail!("`explain` works a first derivative along one equation, as in `explain diff(y, x) given x^2 + y^2 = 25`")
+    };
+    let arguments = vec![equation.clone(), by.clone()];
+    let both_sides = Ast::new(Node::Call { name: "diff".into(), primes: 0, arguments }, asked.span);
+    let mut solution = work(&mut workspace.scope(), &both_sides)?;
+    solution.conclude(&format!("solve for the derivative of {name}"), &implicit.value(workspace, None)?)?;
+    if point.is_some() {
+        solution.conclude("put in the point", &implicit.value(workspace, point.as_ref())?)?;
+    }
+    Ok(solution)
+}
+
 fn work(scope: &mut Scope, ast: &Ast) -> Result<Solution> {
     let mut solution = Solution::default();
     match &ast.node {
+        Node::Call { name, primes: 0, arguments }
+            if name == "diff"
+                && let [equation, rest @ ..] = &arguments[..]
+                && let Some((left, right)) = equation.as_equation() =>
+        {
+            let (sides, by) = scope.implicit_sides(equation, [left, right], rest)?;
+            for side in sides.list()? {
+                solution.derivative(&side, std::slice::from_ref(&by))?;
+                solution.show(Text::new());
+            }
+            solution.state("the two sides have equal derivatives", &scope.value(ast)?)?;
+        }
+        Node::Call { name, primes: 0, arguments } if name == "directional" && arguments.len() > 1 => {
+            let (slope, direction) = (scope.value(ast)?, scope.value(&arguments[1])?);
+            let (value, signature) = scope.operand(&[&arguments[..1], &arguments[2..]].concat())?;
+            solution.gradient(&scalar(&value)?, &signature)?;
+            let length = Expr::sum(direction.list()?.iter().map(|entry| entry.pow(2))).sqrt();
+            solution.conclude(
+                "divide the direction by its length",
+                &direction.map(|entry| calculus::simplify(&(entry / &length)))?,
+            )?;
+            solution.conclude("take the dot product of the two", &slope)?;
+        }
         Node::Call { name, primes: 0, arguments } if name == "diff" => {
             let (value, variables) = scope.differentiation(arguments)?;
             let by: Vec<_> =
@@ -162,6 +219,14 @@ impl Solution {
 
     fn conclude(&mut self, rule: &str, value: &Value) -> Result<()> {
         self.step(&Reason::new(rule), value)
+    }
+
+    /// A line that is an equation by itself.
+    fn state(&mut self, rule: &str, equation: &Value) -> Result<()> {
+        self.conclude(rule, equation)?;
+        self.shown.pop();
+        self.show(Text::new().plain("  ").math(equation));
+        Ok(())
     }
 
     fn step(&mut self, reason: &Reason, value: &Value) -> Result<()> {

@@ -23,7 +23,7 @@ pub(super) fn report(
     remarks: Vec<String>,
 ) -> Output {
     let (regression, uncertainty) = (&estimate.regression, &estimate.uncertainty);
-    let undetermined = estimate.parameters().filter(|parameter| parameter.error.is_infinite());
+    let undetermined = estimate.parameters().filter(Parameter::is_undetermined);
     let undetermined = undetermined.map(|parameter| parameter.name).collect_vec();
     let params = estimate.parameters().map(|Parameter { name, value, error, interval, profile }| {
         let [interval, profile] = [interval, profile].map(|ends| Json::from(ends.to_vec()));
@@ -86,7 +86,8 @@ fn shown(estimate: &Estimate) -> Table {
     let (count, correlation) = (estimate.values.len(), estimate.correlation());
     let compared = if count <= MOST_CORRELATIONS_SHOWN { count - 1 } else { 0 };
     let differs = |Parameter { value, interval, profile, .. }: Parameter| {
-        let is_near = |k: usize| (profile[k] - interval[k]).abs() <= TELLING_DIFFERENCE * (interval[1] - value);
+        let allowed = TELLING_DIFFERENCE * (interval[1] - value);
+        let is_near = |k: usize| (profile[k] - interval[k]).abs() <= allowed && allowed.is_finite();
         (0..2).any(|k| !profile[k].is_nan() && profile[k] != interval[k] && !is_near(k))
     };
     let width = 4 + usize::from(estimate.parameters().any(differs));
@@ -105,18 +106,18 @@ fn shown(estimate: &Estimate) -> Table {
 }
 
 /// A parameter with as many digits as its error calls for.
-fn cells(&Parameter { name, value, error, interval, profile }: &Parameter) -> [Cell; 5] {
+fn cells(parameter @ &Parameter { name, value, error, interval, profile }: &Parameter) -> [Cell; 5] {
     let telling = Some((value / error).abs().log10() + 3.0).filter(|digits| (1.0..15.0).contains(digits));
     let digits = |least: usize| telling.map_or(DIGITS, |digits| least.max(digits as usize));
     let range = |ends: [f64; 2]| {
         let [low, high] =
             ends.map(|end| if end.is_nan() { Math::new("?", "?") } else { Math::rounded(end, digits(3)) });
-        let is_shown = error != f64::INFINITY && ends.iter().any(|end| !end.is_nan());
+        let is_shown = (error != f64::INFINITY || ends != interval) && ends.iter().any(|end| !end.is_nan());
         if is_shown { Text::new().math(low).plain(" to ").math(high).into() } else { Cell::Empty }
     };
     let spread = match error {
-        f64::INFINITY => Text::new().warning("undetermined").into(),
-        _ if error.is_nan() => Cell::Empty,
+        _ if parameter.is_undetermined() => Text::new().warning("undetermined").into(),
+        _ if !error.is_finite() => Cell::Empty,
         _ => Math::rounded(error, 3).into(),
     };
     [name.into(), Math::rounded(value, digits(DIGITS)).into(), spread, range(interval), range(profile)]
@@ -170,8 +171,8 @@ fn doubts(estimate: &Estimate, likelihood: &Likelihood) -> Vec<String> {
             estimate.regression.inputs[support.column].name
         )),
         Mass::Unknown => Some(
-            "No range was found over which the density adds up to 1. If it lacks a factor that depends on the \
-             parameters, the estimates are wrong: divide it by its integral."
+            "No range was found over which the density adds up to 1, which is usual if the rows are censored. If it \
+             lacks a factor that depends on the parameters, the estimates are wrong: divide it by its integral."
                 .into(),
         ),
     };
@@ -198,6 +199,12 @@ fn warnings(estimate: &Estimate, undetermined: &[&str], start: Start) -> Vec<Str
             "The data cannot determine {}: they can change without changing the fit. Fix one, or merge them.",
             many.join(", ")
         )),
+    }
+    for Parameter { name, .. } in estimate.parameters().filter(|own| own.error.is_infinite() && !own.is_undetermined())
+    {
+        warnings.push(format!(
+            "To first order the model does not depend on {name} here, so it has only a profile interval."
+        ));
     }
     for (j, (name, &value)) in estimate.names().zip(&estimate.values).enumerate() {
         let (lower, upper) = estimate.regression.bounds.of(j);

@@ -4,7 +4,7 @@ mod declare;
 mod definition;
 mod expression;
 mod function;
-mod given;
+pub(super) mod given;
 
 pub use definition::describe;
 

@@ -41,6 +41,7 @@ const SUBJECTS: &[(&str, &[&str])] = &[
     ("plotting, graph, chart, contour, draw, figure, picture", &["plot"]),
     ("csv, excel, spreadsheet, dataset, import, file", &["data"]),
     ("markdown, comment, html, pdf, handout", &["report"]),
+    ("online, online learning, streaming, validation, training set, test set, cross validation", &["data"]),
     ("loop", &["for"]),
     ("undo", &["back"]),
     ("tutorial, intro, getting started", &["", "examples"]),

@@ -48,9 +48,10 @@ pub const COMMAND: Command = Command {
 pub const EXPLAIN: Command = Command {
     name: "explain stationary",
     usage: &["explain stationary f [where CONSTRAINTS]"],
-    summary: "work a Lagrange or KKT exercise, case by case",
+    summary: "work a second-derivative test, or a Lagrange or KKT exercise",
     help: "Writes out the Lagrangian and the KKT conditions, solves them for each choice of active inequalities, says \
-           why each other solution is rejected, and classifies the points that are left.",
+           why each other solution is rejected, and classifies the points that are left. With no constraints, it works \
+           the second-derivative test.",
     examples: &["explain stationary (x - 2)^2 + (y - 1)^2 where x + y <= 2, y >= x^2"],
     words: &["where"],
     run: |context, arguments| {

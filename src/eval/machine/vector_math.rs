@@ -6,6 +6,7 @@ use elem_simd_math::{LengthMismatch, f64 as simd};
 
 use super::exponential::{decay, exp, sech, sigmoid, tanh};
 use super::registers::{GROUP, LANES};
+use crate::eval::op::has_lost_its_base;
 use crate::expr::Function;
 
 type Kernel = fn(&[f64], &mut [MaybeUninit<f64>]) -> Result<(), LengthMismatch>;
@@ -68,8 +69,8 @@ fn by_library(function: Function, input: &[f64], output: &mut [f64]) -> bool {
 pub fn power(bases: &[f64], exponents: &[f64], output: &mut [f64]) {
     simd::pow(bases, exponents, uninitialized(output)).expect("a block's inputs and output are equally long");
     // IEEE makes NaN^0 and 1^NaN equal 1, which would hide a step out of the domain.
-    for ((out, base), exponent) in output.iter_mut().zip(bases).zip(exponents) {
-        *out = if base.is_nan() | exponent.is_nan() { f64::NAN } else { *out };
+    for ((out, &base), &exponent) in output.iter_mut().zip(bases).zip(exponents) {
+        *out = if base.is_nan() | exponent.is_nan() | has_lost_its_base(base, exponent) { f64::NAN } else { *out };
     }
 }
 

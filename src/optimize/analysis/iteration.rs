@@ -6,7 +6,7 @@
 use itertools::Itertools;
 use nalgebra::DMatrix;
 
-use super::{Minimum, Symbols};
+use super::{Minimum, NOISE, Symbols};
 use crate::diagnostic::{Result, interrupt};
 use crate::eval::{self, Formulas};
 use crate::expr::{Expr, Number, Signature, Symbol};
@@ -159,6 +159,11 @@ impl Iteration {
     /// What the error of a mode is multiplied by in the long run: the real part, and the size of the imaginary part.
     pub fn factor(&self, settings: &[f64], mode: f64) -> [f64; 2] {
         dominant_eigenvalue(self.jacobian.names.len(), &self.matrix(settings, mode)).unwrap_or([f64::INFINITY, 0.0])
+    }
+
+    /// A rate or a factor, or 0 if rounding may be all of it.
+    pub fn beyond_rounding(&self, factor: f64) -> f64 {
+        if self.jacobian.names.len() > 1 && factor.abs() < NOISE { 0.0 } else { factor }
     }
 
     /// The spectral radius over these modes.

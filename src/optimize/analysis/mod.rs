@@ -19,6 +19,9 @@ use crate::diagnostic::{Error, Result};
 use crate::expr::Expr;
 use crate::linalg::symmetric_eigenvalues;
 
+/// A double eigenvalue of an iteration matrix is known only to the root of the rounding error.
+const NOISE: f64 = 1e-7;
+
 /// A stationary point of a smooth function.
 pub struct Minimum {
     pub x: Vec<f64>,
@@ -78,6 +81,11 @@ impl Analysis {
             Ok(iteration) => iteration,
             Err(reason) => return Ok(Err(reason)),
         };
+        // A step with a derivative leaves alone an error that the gradient does not feel. In Newton's, λ/λ has cancelled.
+        let leaves_alone = || iteration.is_modal && (iteration.rate(&iteration.settings, &[0.0]) - 1.0).abs() <= NOISE;
+        if minimum.eigenvalues.contains(&0.0) && rule.uses_hessian(minimum.x.len())? && !leaves_alone() {
+            return Ok(Err("it divides by the Hessian, which is singular, so higher derivatives set its rate".into()));
+        }
         let matters = |name| iteration.jacobian.rows.iter().flatten().any(|entry| entry.depends_on(name));
         let mut tunable = iteration.options.iter().positions(|&name| matters(name)).collect_vec();
         let learning_rate = rule.resolve("lr").ok();
@@ -88,7 +96,7 @@ impl Analysis {
             |&option: &usize| iteration.jacobian.drift.iter().any(|drift| drift.depends_on(iteration.options[option]));
         tunable.retain(|option| Some(*option) == first || !moves_the_end(option));
 
-        let rate = iteration.rate(&iteration.settings, &iteration.modes);
+        let rate = iteration.beyond_rounding(iteration.rate(&iteration.settings, &iteration.modes));
         let [least, greatest] = minimum.extremes();
         let (mut stable, mut best) = (None, None);
         if let Some(option) = first.filter(|_| least >= 0.0 && greatest > 0.0) {
@@ -98,6 +106,7 @@ impl Analysis {
             let found = (least > 0.0).then(|| tuning::best(&iteration, &tunable, minimum)).transpose()?.flatten();
             best = found.map(|(settings, varied)| formulas::best(&iteration, &tunable, &varied, &settings));
         }
+        best.iter_mut().for_each(|best: &mut Best| best.rate.value = iteration.beyond_rounding(best.rate.value));
         Ok(Ok(Self { iteration, rate, tunable, stable, best }))
     }
 

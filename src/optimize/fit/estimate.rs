@@ -1,6 +1,7 @@
 //! The result of a fit, and what follows from it.
 
 use std::f64::consts::TAU;
+use std::sync::Arc;
 
 use itertools::{Itertools, izip};
 use nalgebra::DMatrix;
@@ -45,6 +46,13 @@ pub struct Criteria {
     pub log_likelihood: f64,
     pub aic: f64,
     pub bic: f64,
+}
+
+impl Parameter {
+    /// Whether it can change without changing the fit.
+    pub fn is_undetermined(&self) -> bool {
+        self.error.is_infinite() && !self.profile.iter().all(|end| end.is_finite())
+    }
 }
 
 impl Estimate {
@@ -134,7 +142,11 @@ impl Estimate {
         let deviance = || match self.chi_square() {
             Some(chi_square) => {
                 let own = self.regression.sigma.iter().map(|sigma| &sigma.values).collect_vec();
+                // An error in x counts by what it does to the response: the effective variance.
+                let effective = self.equation.as_ref().filter(|_| self.regression.form == Form::Explicit);
+                let effective = effective.map(|equation| Arc::new(equation.feet(&self.values).steepness));
                 let errors = self.equation.as_ref().map_or(own, |equation| equation.errors.iter().collect());
+                let errors = effective.as_ref().map_or(errors, |effective| vec![effective]);
                 let errors = errors.into_iter().flat_map(|errors| errors.iter()).filter(|&&error| error > 0.0);
                 chi_square + errors.map(|error| TAU.ln() + 2.0 * error.ln()).sum::<f64>()
             }

@@ -6,7 +6,7 @@ use super::Series;
 use super::periodogram::extent;
 use crate::calculus::domain::{as_comparison, requirements};
 use crate::calculus::limit::leading_terms;
-use crate::calculus::{is_undefined, tidy};
+use crate::calculus::{expand, is_undefined, tidy};
 use crate::diagnostic::stack::deeper;
 use crate::diagnostic::{Result, interrupt};
 use crate::eval::Formulas;
@@ -26,13 +26,11 @@ pub fn with_limits(model: &Expr, inputs: &[Series]) -> Result<(Expr, Vec<(Symbol
         let t = Symbol::new("fit.large");
         let from = |side: i32| {
             let near = model.replace(x, &(&at + Expr::from(t).recip() * side));
-            Approach { t, signs: Vec::new() }.by_cases(&near, model)
+            Approach { t, signs: Vec::new() }.by_cases(&cancel(&near).unwrap_or(near))
         };
         // It is approached from where the other rows are, and the sides must agree.
         let sides = [(1, value < high || low == high), (-1, value > low)].into_iter().filter(|side| side.1);
-        if let Ok(limit) = sides.map(|(side, _)| from(side)).all_equal_value()
-            && limit != *model
-        {
+        if let Ok(Some(limit)) = sides.map(|(side, _)| from(side)).all_equal_value() {
             extended = Expr::from(x).with(Function::Equal, at).choose(limit, extended);
             places.push((x, value));
         }
@@ -86,21 +84,28 @@ struct Approach {
 }
 
 impl Approach {
-    /// The limit for each sign of what it depends on, and `otherwise` where none is found.
-    fn by_cases(&mut self, formula: &Expr, otherwise: &Expr) -> Expr {
-        match self.limit(formula) {
-            Ok(Limit::Finite(limit)) => limit,
-            Err(Obstacle::Sign(factor)) if self.signs.len() < MOST_SIGNS => {
-                let [positive, negative] = [true, false].map(|is_positive| {
-                    self.signs.push((factor.clone(), is_positive));
-                    let limit = self.by_cases(formula, otherwise);
-                    self.signs.pop();
-                    limit
-                });
-                let is_positive = Expr::zero().with(Function::Less, factor);
-                if positive == negative { positive } else { is_positive.choose(positive, negative) }
+    /// The limit for each sign of what it depends on. It has no value for the signs with which there is none.
+    fn by_cases(&mut self, formula: &Expr) -> Option<Expr> {
+        let factor = match self.limit(formula) {
+            Ok(Limit::Finite(limit)) => return Some(limit),
+            Err(Obstacle::Sign(factor)) if self.signs.len() < MOST_SIGNS => factor,
+            _ => return None,
+        };
+        let [positive, negative] = [true, false].map(|is_positive| {
+            self.signs.push((factor.clone(), is_positive));
+            let limit = self.by_cases(formula);
+            self.signs.pop();
+            limit
+        });
+        // An edge of the domain leaves the sum of squares smooth, which a choice would not.
+        let only_if_positive = |limit: Expr, factor: Expr| limit + Expr::zero() * factor.ln();
+        match (positive, negative) {
+            (positive, negative) if positive == negative => positive,
+            (Some(positive), Some(negative)) => {
+                Some(Expr::zero().with(Function::Less, factor).choose(positive, negative))
             }
-            _ => otherwise.clone(),
+            (Some(limit), None) => Some(only_if_positive(limit, factor)),
+            (_, limit) => limit.map(|limit| only_if_positive(limit, -factor)),
         }
     }
 
@@ -122,9 +127,56 @@ impl Approach {
             return Ok(Limit::Finite(formula.clone()));
         }
         match deeper(|| self.by_parts(formula)) {
-            Err(obstacle) if !interrupt::requested() => self.by_series(formula).map(Limit::Finite).ok_or(obstacle),
+            Err(obstacle) if !interrupt::requested() => match (self.by_series(formula), obstacle) {
+                (Some(limit), _) => Ok(Limit::Finite(limit)),
+                (None, Obstacle::Indeterminate) if formula.factors().len() > 1 => self.by_growth(formula),
+                (None, obstacle) => Err(obstacle),
+            },
             found => found,
         }
+    }
+
+    /// For `0*inf`: it vanishes if the fastest-growing term of its logarithm is negative, as that of `t^5*exp(-t)` is.
+    fn by_growth(&self, product: &Expr) -> Found {
+        let (t, logarithm) = (Expr::from(self.t), self.growth(product)?);
+        let logarithm = logarithm.replace_part(&t.recip().ln(), &-t.ln()).and_then(|logarithm| expand(&logarithm));
+        let logarithm = logarithm.map_err(|_| Obstacle::Indeterminate)?;
+        // The powers of `t` and of its logarithm in a term, and the rest.
+        let parted = |term: &Expr| {
+            let (mut order, mut rest) = ([0.0; 2], Vec::new());
+            for factor in term.factors() {
+                match [&t, &t.ln()].iter().position(|&base| base == factor.base()) {
+                    Some(k) => order[k] = factor.exponent().as_number()?.to_f64(),
+                    None if factor.depends_on(self.t) => return None,
+                    None => rest.push(factor.clone()),
+                }
+            }
+            Some((order, Expr::product(rest)))
+        };
+        let terms = logarithm.terms().iter().map(parted).collect::<Option<Vec<_>>>().ok_or(Obstacle::Indeterminate)?;
+        let highest = terms.iter().map(|(order, _)| *order).fold([0.0; 2], |a, b| if b > a { b } else { a });
+        let coefficient = Expr::sum(terms.into_iter().filter(|(order, _)| *order == highest).map(|(_, rest)| rest));
+        let vanishes = highest != [0.0; 2] && !self.is_positive(&coefficient)?;
+        if vanishes { Ok(Limit::Finite(Expr::zero())) } else { Err(Obstacle::Indeterminate) }
+    }
+
+    /// The logarithm of its size, but for terms that stay bounded.
+    fn growth(&self, formula: &Expr) -> Found<Expr> {
+        Ok(match formula.node() {
+            _ if !formula.depends_on(self.t) => Expr::zero(),
+            Node::Symbol(_) => formula.ln(),
+            Node::Mul(factors) => {
+                Expr::sum(factors.iter().map(|factor| self.growth(factor)).collect::<Found<Vec<_>>>()?)
+            }
+            Node::Pow(base, power) if !power.depends_on(self.t) => power * self.growth(base)?,
+            Node::Call(Function::Exp, power) => power[0].clone(),
+            _ if matches!(self.limit(formula)?, Limit::Finite(limit) if !limit.is_zero()) => Expr::zero(),
+            Node::Add(terms) => {
+                let growing = terms.iter().filter(|term| !matches!(self.limit(term), Ok(Limit::Finite(_))));
+                self.growth(growing.exactly_one().map_err(|_| Obstacle::Indeterminate)?)?
+            }
+            _ => return Err(Obstacle::Indeterminate),
+        })
     }
 
     /// The constant term, if each other one is a falling power of `t` times a power of its logarithm.
@@ -156,6 +208,9 @@ impl Approach {
             (Node::Fold(_), _) => return Err(Obstacle::Indeterminate),
             (Node::Call(Function::Ln | Function::Log2 | Function::Log10, _), [Finite(u)]) if u.is_zero() => {
                 Infinite { is_positive: false }
+            }
+            (Node::Pow(..), [Finite(base), Finite(power)]) if base.is_zero() && power.as_integer().is_none() => {
+                grows_if(!self.is_positive(power)?)
             }
             // The limit at a jump is not its value there.
             (Node::Call(function, _), _) if infinite.is_empty() && is_jump(*function) => {

@@ -73,7 +73,7 @@ impl Route {
 /// With an `equation`, the residuals are the distances to it. `given` has a starting value for any of the parameters.
 /// Ctrl-C is an error, since half a fit has no meaningful errors.
 pub fn fit(
-    regression: Regression,
+    mut regression: Regression,
     equation: Option<Equation>,
     constraints: Arc<Constraints>,
     given: &[Option<f64>],
@@ -82,6 +82,7 @@ pub fn fit(
     if given.len() > MAX_PARAMETERS {
         past_limit!("the model has {} parameters, more than the limit of {MAX_PARAMETERS}", given.len());
     }
+    regression.keep_widths_nonnegative()?;
     let mut fit = match equation {
         _ if regression.form == Form::Density => likelihood::fit(regression, constraints.clone(), given),
         Some(equation) => implicit::fit(regression, equation, constraints.clone(), given, robust),

@@ -8,7 +8,7 @@ use super::{Estimate, Parameter, descent_method};
 use crate::diagnostic::interrupt;
 use crate::optimize::minimize::minimize;
 use crate::optimize::vector::{axis, is_finite, minus, plus, times};
-use crate::optimize::{Problem, Run};
+use crate::optimize::{Problem, Run, Status};
 
 /// With more rows than this, the shape of the objective is taken from a sample of [`SAMPLED_ROWS`].
 pub(super) const MOST_ROWS: usize = 5000;
@@ -50,7 +50,12 @@ pub(super) fn intervals(
     let mut interval = |j: usize, first_order: Parameter| {
         let half_width = first_order.interval[1] - first_order.value;
         let (rise, trace) = match &inverse {
-            _ if first_order.error == f64::INFINITY => return first_order.interval,
+            // A parameter that enters as its square has no first order at 0, yet the objective may curve.
+            _ if first_order.error == f64::INFINITY => {
+                let hessian = (run.status() == Status::Minimum).then(|| problem.objective.hessian(centre)).flatten();
+                let Some(hessian) = hessian.filter(|_| inverse.is_none()) else { return first_order.interval };
+                (rise(j), axis(centre.len(), j, (2.0 * rise(j) / hessian.into_dense()[(j, j)]).sqrt()))
+            }
             // On an edge, the objective rises in proportion to the distance.
             _ if half_width.is_nan() && problem.bounds.touches(j, centre[j]) => {
                 let slope = run.problem().value_and_gradient(centre).1[j];
@@ -109,12 +114,12 @@ impl Profile<'_> {
         let (room, zero) = ((bound - centre) / step, -centre / step);
         let mut inner = Point { distance: 0.0, height: 0.0, x: self.centre.to_vec() };
         let (mut outer, mut last, mut slope) = (None::<Point>, inner.clone(), trace.to_vec());
-        let mut next = 1.0_f64;
+        let (mut next, mut is_level) = (1.0_f64, false);
         for _ in 0..MOST_POINTS {
             let from = inner.distance;
             next = match &outer {
                 None if from >= room => return Some(bound),
-                None if from > FAR * zero.abs().max(1.0) => return Some(f64::INFINITY.copysign(step)),
+                None if from > FAR * zero.abs().max(1.0) => return Some(bound),
                 // Poles and mirror images lie around zero, so it is passed in short steps.
                 None => {
                     let stride = if zero > from { 0.75 * (zero - from) } else { 3.0 * (from - zero) };
@@ -122,13 +127,18 @@ impl Profile<'_> {
                     let wanted = if next > from { next } else { f64::INFINITY };
                     wanted.min(from + stride).min((4.0 * from).max(1.0)).min(room)
                 }
-                // The objective jumps, or its domain ends.
-                Some(outer) if outer.distance - from < 1e-9 * outer.distance => return Some(value(from)),
+                // The objective jumps, or its domain ends. Far along a level profile, it is the refit that fails.
+                Some(outer) if outer.distance - from < 1e-9 * outer.distance => {
+                    return Some(if is_level && outer.height.is_finite() { bound } else { value(from) });
+                }
                 Some(outer) if next > from && next < outer.distance => next,
                 Some(outer) => from.midpoint(outer.distance),
             };
             let starts = [plus(&inner.x, next - from, &slope), inner.x.clone()];
             let (x, f) = self.refit(j, value(next), starts, rise)?;
+            if is_level && self.problem.noise(&x, f, &[]) > ROUGH * rise {
+                return Some(bound);
+            }
             let share = (f - self.least) / rise;
             let point = Point { distance: next, height: if share < 0.0 { 0.0 } else { share.sqrt() }, x };
             next += (1.0 - point.height) * (next - last.distance) / (point.height - last.height);
@@ -137,6 +147,7 @@ impl Profile<'_> {
                 return Some(value(if is_near { next } else { point.distance }));
             }
             if point.height < 1.0 {
+                is_level |= point.distance >= 2.0 * from.max(1.0) && point.height - inner.height < ROUGH;
                 slope = times((point.distance - from).recip(), &minus(&point.x, &inner.x));
                 inner = point.clone();
             } else {

@@ -6,9 +6,11 @@ use itertools::Itertools;
 
 use super::Groups;
 use super::linearity::degree;
+use super::periodogram::extent;
+use crate::calculus::derivative;
 use crate::diagnostic::Result;
 use crate::eval::Formulas;
-use crate::expr::{Array, Domain, Expr, FoldKind, Rows, Signature, Substitution, Symbol};
+use crate::expr::{Array, Domain, Expr, FoldKind, Function, Rows, Signature, Substitution, Symbol, postorder};
 use crate::optimize::{Bounds, Compiled, Problem, vector};
 
 /// A quantity with a value in each row.
@@ -191,6 +193,33 @@ impl Regression {
         let inputs = self.inputs.iter().filter(|input| model.depends_on(input.name)).cloned().collect();
         let bounds = self.bounds_of(&kept)?;
         Ok((Self { model, parameters, bounds, inputs, groups: Arc::default(), ..self.clone() }, kept))
+    }
+
+    /// For a formula that is a number times one parameter, plus a rest without any: which one, that number, and the rest.
+    pub(super) fn as_bound(&self, gap: &Expr) -> Option<(usize, Expr, Expr)> {
+        let (j, &parameter) =
+            self.parameters.iter().enumerate().filter(|(_, p)| gap.depends_on(**p)).exactly_one().ok()?;
+        let slope =
+            derivative(gap, &parameter.into()).ok().filter(|slope| slope.as_number().is_some() && !slope.is_zero())?;
+        Some((j, slope, gap.replace(parameter, &Expr::zero())))
+    }
+
+    /// Keeps such a formula from being negative in any row. Gives the parameter and its bound.
+    pub(super) fn keep_nonnegative(&mut self, gap: &Expr) -> Result<Option<(usize, f64)>> {
+        let Some((j, slope, rest)) = self.as_bound(gap) else { return Ok(None) };
+        let roots = self.evaluate(&self.compile(&[-rest / &slope])?, &vec![0.0; self.parameters.len()]).remove(0);
+        let (least, greatest) = extent(&roots);
+        let (lower, upper) =
+            if slope.has_minus_sign() { (f64::NEG_INFINITY, least) } else { (greatest, f64::INFINITY) };
+        self.bounds.restrict(j, lower, upper, || self.parameters[j].to_string())?;
+        Ok(Some((j, if lower.is_finite() { lower } else { upper })))
+    }
+
+    /// A Voigt profile has a value where a width is 0, and the best fit is often there.
+    pub(super) fn keep_widths_nonnegative(&mut self) -> Result<()> {
+        let widths = postorder([&self.model]).into_iter().filter_map(|part| part.as_call(Function::Voigt));
+        let widths = widths.flat_map(|arguments| arguments[1..].to_vec()).collect_vec();
+        widths.iter().try_for_each(|width| self.keep_nonnegative(width).map(drop))
     }
 
     /// The bounds of some of the parameters.

@@ -124,6 +124,10 @@ impl Method for Section {
         RECIPE.name.into()
     }
 
+    fn recipe(&self) -> Option<&'static Recipe> {
+        Some(&RECIPE)
+    }
+
     fn point(&self) -> &[f64] {
         &self.x[if self.keeps_left() { 1..2 } else { 2..3 }]
     }

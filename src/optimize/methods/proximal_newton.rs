@@ -28,8 +28,13 @@ pub static RECIPE: Recipe = Recipe {
     build: |choice, problem, start| {
         let refusal =
             || Error::new("`proximal_newton` needs a sum of squares plus L1 terms").hint("use `sparsa` or `interior`");
-        problem.objective.l1_terms().and(problem.objective.smooth_residuals()).ok_or_else(refusal)?;
-        Descent::begin(choice, problem, start, ProximalNewton { alpha: 0.0 })
+        problem.objective.l1_terms().ok_or_else(refusal)?;
+        // With a term for each of many columns, compiling takes as long as solving, so its two parts go side by side.
+        let (method, residuals) = rayon::join(
+            || Descent::begin(choice, problem, start, ProximalNewton { alpha: 0.0 }),
+            || problem.objective.smooth_residuals().map(|smooth| smooth.squares.residuals(start)),
+        );
+        residuals.ok_or_else(refusal).and(method)
     },
 };
 

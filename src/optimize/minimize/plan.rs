@@ -3,18 +3,17 @@
 use crate::optimize::Problem;
 use crate::optimize::curvature::SMALL;
 use crate::optimize::methods::constrained::interior;
-use crate::optimize::methods::{Choice, bfgs, lbfgs, lm, newton_damped, proximal_newton, sparsa, trust};
+use crate::optimize::methods::{Choice, Recipe, bfgs, lbfgs, lm, newton_damped, proximal_newton, sparsa, trust};
 
 /// Up to this many variables, following the kinks one by one is as quick as using their form.
 const FEW: usize = 8;
 
 /// The methods that treat L1 terms and maxima by their structure. Each refuses a formula that lacks it.
 pub fn for_kinks(problem: &Problem) -> impl Iterator<Item = Choice> {
-    let n = problem.dimension();
-    let is_dense = problem.is_large_and_dense();
-    let recipes = [(&proximal_newton::RECIPE, true), (&sparsa::RECIPE, is_dense), (&interior::RECIPE, true)];
-    let has_kinks = n > FEW && problem.objective.has_kinks();
-    recipes.into_iter().filter(move |&(_, suits)| suits && has_kinks).map(|(recipe, _)| Choice::new(recipe))
+    let has_kinks = problem.dimension() > FEW && problem.objective.has_kinks();
+    let suits =
+        move |recipe: &&Recipe| has_kinks && (!std::ptr::eq(*recipe, &sparsa::RECIPE) || problem.is_large_and_dense());
+    [&proximal_newton::RECIPE, &sparsa::RECIPE, &interior::RECIPE].into_iter().filter(suits).map(Choice::new)
 }
 
 /// The method to open with, then those to try from the start again should it fail.

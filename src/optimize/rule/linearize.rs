@@ -74,6 +74,10 @@ impl Bowl {
 }
 
 impl RuleChoice {
+    pub fn uses_hessian(&self, variables: usize) -> Result<bool> {
+        Ok(self.source.plan(variables)?.has(|work| matches!(work, Work::Hessian(_))))
+    }
+
     /// The Jacobian, or else a clause that says why there is none.
     pub fn linearize(&self, bowl: &Bowl) -> Result<Result<Jacobian, String>> {
         let plan = self.source.plan(bowl.minimum.len())?;

@@ -1,6 +1,7 @@
 //! A point under examination.
 
 use super::probes::ray::Prober;
+use super::proof::Enclosed;
 use super::{Scales, Standard};
 use crate::interval::Interval;
 use crate::optimize::Problem;
@@ -23,6 +24,12 @@ impl<'a> Candidate<'a> {
         let Candidate { problem, x, scales, .. } = self;
         let near = |i: usize| Interval::around(x[i], 4.0 * f64::EPSILON * x[i].abs() + reach * scales.coarse[i]);
         problem.has_a_gap_in(&(0..x.len()).map(near).collect::<Vec<_>>())
+    }
+
+    /// Whether f is linear along some coordinate, and level, as a sum of distances is between its middle two.
+    pub fn is_level_between_kinks(self) -> bool {
+        self.problem.objective.has_kinks()
+            && Enclosed::at(self.problem, self.x).is_some_and(|f| f.is_level_along_an_axis())
     }
 
     pub fn is_final(self) -> bool {

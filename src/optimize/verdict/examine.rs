@@ -54,7 +54,9 @@ impl Candidate<'_> {
         let finding = self.finding()?;
         match finding {
             // Over a stretch that is level to rounding error, f may be falling toward the gap.
-            Finding::FlatBottom { is_wide: true } if self.is_beside_a_gap(1.0) => Some(Finding::LevelOneWay),
+            Finding::FlatBottom { is_wide: true } if self.is_beside_a_gap(1.0) && !self.is_level_between_kinks() => {
+                Some(Finding::LevelOneWay)
+            }
             Finding::NoRise(lower) => Some(self.peak_or_saddle(lower)),
             // Probes cannot tell a level stretch from a slope below rounding error, but the formula can.
             Finding::Valley(Evidence::Sampled)

@@ -232,6 +232,9 @@ impl Judge<'_> {
             return "No verdict yet.".into();
         }
         let change = self.problem.sense.shown(self.f - earlier.f(self.problem));
+        if change == 0.0 {
+            return format!("No verdict yet: f is the same as at step {}.", earlier.t);
+        }
         let verb = if change > 0.0 { "risen" } else { "fallen" };
         format!("No verdict yet: f has {verb} by {} since step {}.", rounded(change.abs(), 3), earlier.t)
     }

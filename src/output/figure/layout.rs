@@ -118,10 +118,10 @@ fn stack(panels: &[Panel], recorder: &Recorder, free: Rect) -> Result<Vec<Frame>
             recorder
                 .add([Mark::new(Ink::Excluded, Shape::Fill(contour::trace(field, &frame, 0.0)?.rings)).faded(0.62)]);
         }
+        axes(panel, &frame, y_ticks(panel), gutter, index + 1 == panels.len(), recorder)?;
         for (ink, field) in &panel.boundaries {
             recorder.add([Mark::stroke(*ink, 1.8, contour::trace(field, &frame, 0.0)?.lines)]);
         }
-        axes(panel, &frame, y_ticks(panel), gutter, index + 1 == panels.len(), recorder)?;
         frames.push(frame);
     }
     Ok(frames)

@@ -102,9 +102,6 @@ static TABLE: &[Builtin] = &[
 /// A form of the value, after its sums are closed.
 fn in_form(scope: &mut Scope, arguments: &[Ast], form: fn(&Expr) -> Result<Expr>) -> Result<Value> {
     scope.value(&arguments[0])?.map(|entry| {
-        if !entry.has_fold() {
-            return form(entry);
-        }
         let closed = calculus::closed(entry)?;
         scope.remark_on_conditions(&closed.conditions);
         form(&closed.value)

@@ -2,10 +2,11 @@
 
 use super::Scope;
 use crate::calculus;
+use crate::calculus::limit::{self, Derivative};
 use crate::diagnostic::{Error, Locate, Result};
-use crate::expr::{Expr, FoldKind, Shape, Signature, Value};
+use crate::expr::{Expr, FoldKind, Shape, Signature, Substitution, Symbol, Value};
 use crate::syntax::Ast;
-use crate::workspace::arithmetic::{linear, quoted, scalar, vector};
+use crate::workspace::arithmetic::{compute, linear, quoted, scalar, vector};
 
 impl Scope<'_> {
     /// `directional(f, direction)`, perhaps with the variables last.
@@ -26,8 +27,38 @@ impl Scope<'_> {
         if length.is_zero() {
             return Err(Error::new("a vector of zeros has no direction").at(span));
         }
-        let gradient = self.gradient(&scalar(&value).at(arguments[0].span)?.into(), &signature)?;
-        Ok(calculus::tidy(&(linear::dot(&gradient.with_shape(flat), &direction)? / length)).into())
+        let function = scalar(&value).at(arguments[0].span)?;
+        Ok(calculus::tidy(&(self.slope(&function, &signature, &direction)? / length)).into())
+    }
+
+    /// The gradient gives it only where the function is differentiable. At a given point it is taken along the line itself.
+    fn slope(&mut self, function: &Expr, signature: &Signature, direction: &Value) -> Result<Expr> {
+        let by_gradient = |scope: &mut Self| {
+            linear::dot(&scope.gradient(&function.clone().into(), signature)?.with_shape(direction.shape()), direction)
+        };
+        let t = Symbol::new("the distance");
+        let Some(line) = self.along_the_line(function, signature, direction, t) else { return by_gradient(self) };
+        let (_, derivatives) = self.everywhere(by_gradient)?;
+        self.frame.derivatives.absorb(derivatives);
+        match limit::derivative_at(&line, &[t.into()], &[(t.into(), Expr::zero())])? {
+            Derivative { kink: false, value } => Ok(value),
+            _ => Err(Error::new(
+                "there is no derivative in this direction here: the function has a kink or a jump along it",
+            )),
+        }
+    }
+
+    /// The function at `t` times the direction from the point, if that is known and the function is short.
+    fn along_the_line(&self, function: &Expr, signature: &Signature, direction: &Value, t: Symbol) -> Option<Expr> {
+        let is_sure = self.frame.point.is_known() && !self.frame.is_guarded && !self.frame.point.is_guarded();
+        (is_sure && direction.count() <= Value::SHORT).then_some(())?;
+        let moved =
+            (0..direction.count()).map(|k| (signature.coordinate(k), signature.coordinate(k) + direction.at(k) * t));
+        let line = Substitution::of_coordinates(&moved.collect::<Vec<_>>())
+            .ok()?
+            .apply(&compute::unrolled(function, true).ok()?);
+        let line = self.frame.point.apply(&line.ok()?.into()).ok()?.at(0);
+        (!line.has_fold() && line.free_symbols().iter().all(|&symbol| symbol == t)).then_some(line)
     }
 
     pub(super) fn laplacian(&mut self, value: &Value, signature: &Signature) -> Result<Value> {

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::Scope;
+use crate::calculus::{is_infinite, series};
 use crate::diagnostic::{Error, Result};
 use crate::expr::{Domain, Entries, Expr, FoldKind, Shape, Symbol, Value};
 use crate::fail;
@@ -50,6 +51,16 @@ impl Scope<'_> {
             }
             Terms::General(_, domain, _) if kind == FoldKind::Mean && domain.count() == Some(0) => {
                 linear::combined(kind, Vec::new()).map(Value::from)
+            }
+            Terms::General(index, Domain::Range(first, last), term)
+                if [&first, &last].iter().any(|end| end.has_part(is_infinite)) =>
+            {
+                let is_series = kind == FoldKind::Sum && is_infinite(&last);
+                term.map(|entry| {
+                    let closed = is_series.then(|| series(entry, index, &first)).flatten().ok_or_else(endless)?;
+                    self.remark_on_conditions(&closed.conditions);
+                    Ok(closed.value)
+                })
             }
             Terms::General(index, domain, term) => folded(kind, index, &domain, &term),
         }
@@ -171,6 +182,11 @@ pub(super) fn folded(kind: FoldKind, index: Symbol, domain: &Domain, term: &Valu
     let (first, last) = domain.ends();
     let is_taken = |symbol| symbol == index || first.depends_on(symbol) || last.depends_on(symbol);
     term.map_avoiding(is_taken, |entry| Ok(Expr::fold(kind, index, domain.clone(), entry.clone())))
+}
+
+fn endless() -> Error {
+    Error::new("this has no end, and it either diverges or has no closed form here")
+        .hint("a sum to `inf` takes polynomials times geometric terms that shrink, as in `sum(i = 1..inf, i/2^i)`")
 }
 
 fn not_a_domain(first: &Ast) -> Error {

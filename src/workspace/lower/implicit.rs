@@ -83,6 +83,13 @@ impl Scope<'_> {
 
     /// `diff(left = right, x)`, where `rest` is the variable and perhaps its order.
     pub(super) fn implicit_derivative(&mut self, equation: &Ast, sides: [&Ast; 2], rest: &[Ast]) -> Result<Value> {
+        let (sides, by) = self.implicit_sides(equation, sides, rest)?;
+        let sides = self.differentiated(&sides, &[by])?;
+        Ok(sides.at(0).with(Function::Equal, sides.at(1)).into())
+    }
+
+    /// The two sides, with a function in place of the name that depends on the variable; and that variable with its order.
+    pub fn implicit_sides(&mut self, equation: &Ast, sides: [&Ast; 2], rest: &[Ast]) -> Result<(Value, (Expr, usize))> {
         let pair = Ast::new(crate::syntax::Node::List(sides.map(Ast::clone).into()), equation.span);
         let arguments = [&[pair], rest].concat();
         let (sides, steps) = self.around_point(|scope| scope.differentiation(&arguments))?;
@@ -100,8 +107,7 @@ impl Scope<'_> {
             }
             None => sides,
         };
-        let sides = self.differentiated(&sides, &[(variable, *order)])?;
-        Ok(sides.at(0).with(Function::Equal, sides.at(1)).into())
+        Ok((sides, (variable, *order)))
     }
 
     /// The symbol that the equation makes a function of `variable`, unless it has a declared function for that.

@@ -46,6 +46,10 @@ impl Point {
         self.bindings.iter().any(|(_, value)| value.free_symbols().iter().all(is_index))
     }
 
+    pub fn is_guarded(&self) -> bool {
+        self.is_guarded
+    }
+
     pub fn mentions(&self, symbol: Symbol) -> bool {
         self.sums.iter().any(|(index, ..)| *index == symbol)
             || self.bindings.iter().any(|(bound, value)| *bound == symbol || value.depends_on(symbol))

@@ -26,7 +26,7 @@ pub struct Malrule {
 impl Malrule {
     /// All that could go wrong in these derivatives, each a formula with its variable. The outer parts come first.
     pub fn all(derivatives: &[(Expr, Expr)]) -> Result<Vec<Self>> {
-        let mut found = Vec::new();
+        let (mut found, mut results) = (Vec::new(), ExprSet::default());
         for (formula, by) in derivatives.iter().filter(|(formula, _)| formula.tree_size() <= MAX_SIZE) {
             let (variable, mut differentiator) = (Variable::new(by)?, Differentiator::new(by)?);
             for part in places(formula, &variable)?.into_iter().rev() {
@@ -38,6 +38,11 @@ impl Malrule {
                     place: Some(part.clone()),
                 }));
             }
+            results.extend(Some(differentiator.of(formula)?).filter(|result| result != formula));
+        }
+        // The terms of a first derivative on the way to a second are in neither of the student's lines.
+        if derivatives.iter().any(|(formula, _)| results.contains(formula)) {
+            found.retain(|own| own.misstep.topic != Topic::Detail);
         }
         let repeated = found.iter().into_group_map_by(|own| (own.name, &own.by));
         let is_repeated = |own: &&Self| !repeated[&(own.name, &own.by)].iter().map(|other| &other.place).all_equal();

@@ -39,6 +39,9 @@ fn run(context: &mut Context, arguments: &mut Arguments) -> Result<()> {
     let workspace = &context.workspace;
     let optimizer = match workspace.runs.chosen() {
         Some(chosen) if arguments.peek().is_none_or(|next| !next.is_name()) => chosen.clone(),
+        None if arguments.is_empty() => {
+            return Err(Error::new("no optimizer is chosen").hint("name one, as in `analyze gd on f`"));
+        }
         _ => workspace.choose(&workspace.read_invocation(arguments)?)?,
     };
     let (formula, span) = match workspace.runs.current() {

@@ -62,9 +62,15 @@ fn found(problem: &Problem, start: Option<Vec<f64>>) -> Result<(Vec<f64>, bool)>
     let solve = |start: &[f64]| minimize(problem.clone(), start, None);
     let run = start.map_or_else(|| without_a_start(problem, &Tally::new(None), solve), |start| solve(&start))?;
     if !run.has_succeeded() {
-        let error =
-            Error::new(format!("no minimum is found to analyze the rule at: the search ends `{}`", run.status()));
-        return Err(error.hint("give a start with `from`, or a stationary point with `at`"));
+        let names = problem.objective.symbolic().into_iter().flat_map(|f| &f.signature.parameters);
+        let names = names.map(|parameter| format!("`{}`", parameter.name)).collect::<Vec<_>>().join(", ");
+        let error = Error::new(format!(
+            "no minimum in {names} is found to analyze the rule at: the search ends `{}`",
+            run.status()
+        ));
+        return Err(error.hint(
+            "give a value to any of these that is a constant, a start with `from`, or a stationary point with `at`",
+        ));
     }
     Ok((run.point().to_vec(), run.status() == Status::Degenerate))
 }

@@ -155,7 +155,8 @@ impl Report<'_> {
         let mut table = Table::new(["eigenvalue", "factor", "the error"]).whole();
         for mode in ends(modes.len(), MOST_MODES) {
             table.push(mode.map_or(vec![Cell::Gap; 3], |mode| {
-                let [real, imaginary] = iteration.factor(settings, modes[mode]);
+                let [real, imaginary] =
+                    iteration.factor(settings, modes[mode]).map(|part| iteration.beyond_rounding(part));
                 vec![modes[mode].into(), real.hypot(imaginary).into(), behaviour(real, imaginary).into()]
             }));
         }

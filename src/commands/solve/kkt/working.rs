@@ -4,10 +4,10 @@ use itertools::Itertools;
 
 use super::{Analysis, Case, assignments};
 use crate::calculus::lagrange::{Admission, Solution};
-use crate::calculus::tidy;
+use crate::calculus::{hessian, simplify, tidy};
 use crate::diagnostic::Result;
-use crate::expr::Expr;
 use crate::expr::print::{self, Style};
+use crate::expr::{Expr, Signature, Substitution};
 use crate::output::{Json, Output, Text};
 
 /// A named step, and its lines.
@@ -15,6 +15,53 @@ type Step = (String, Vec<Text>);
 
 impl Analysis<'_> {
     pub fn working(&self) -> Result<Output> {
+        let steps =
+            if self.lagrangian.rows.is_empty() { self.by_second_derivatives()? } else { self.by_multipliers()? };
+        let (mut output, mut json) = (Output::new("explain"), Vec::new());
+        for (rule, lines) in steps.into_iter().filter(|(_, lines)| !lines.is_empty()) {
+            let text: Vec<String> = lines.iter().map(Text::to_plain).try_collect()?;
+            json.push(Json::object([("rule", rule.as_str().into()), ("text", text.join("\n").into())]));
+            output = lines.into_iter().fold(output.line(Text::new().faint(rule)), |output, line| {
+                output.line(Text::new().plain("    ").append(line))
+            });
+        }
+        let notes = self.notes.iter().map(|note| Text::new().faint(note));
+        Ok(notes.fold(output.field("steps", Json::list(json)), Output::line))
+    }
+
+    /// With no constraints.
+    fn by_second_derivatives(&self) -> Result<Vec<Step>> {
+        let (variables, f) = (&self.lagrangian.variables, self.lagrangian.formula());
+        let slope = |(&x, slope): (&_, &Expr)| {
+            Text::new().plain("∂f/∂").math(&Expr::symbol(x)).plain(" = ").math(&tidy(slope)).plain(" = 0")
+        };
+        let hessian = hessian(&f, &Signature::scalars(variables.iter().copied()))?;
+        let hessian = if variables.len() == 1 { hessian.at(0).into() } else { hessian };
+        let name = if variables.len() == 1 { "f''" } else { "H" };
+        let mut steps = vec![
+            (
+                "set the gradient to zero".into(),
+                variables.iter().zip(&self.lagrangian.slopes(&f)?).map(slope).collect(),
+            ),
+            self.case(1, &self.cases[0]),
+            ("the second derivatives".into(), vec![Text::from(format!("{name} = ")).math(&hessian)]),
+        ];
+        for point in &self.points {
+            let at: Substitution = variables.iter().copied().zip(point.solution.x.iter().cloned()).collect();
+            let there = at.apply_to(&hessian)?.map(simplify)?;
+            let mut lines = vec![Text::from(format!("{name} = ")).math(&there)];
+            if variables.len() == 2 {
+                let determinant = simplify(&(there.at(0) * there.at(3) - there.at(1).pow(2)))?;
+                lines.push(Text::from("D = det H = ").math(&determinant));
+            }
+            lines.push(Text::from("f = ").math(&point.f).plain(format!(", {}", point.kind_in_words())));
+            let place = assignments(variables.iter().copied(), &point.solution.x).to_plain()?;
+            steps.push((format!("at {place}"), lines));
+        }
+        Ok(steps)
+    }
+
+    fn by_multipliers(&self) -> Result<Vec<Step>> {
         let (variables, rows) = (&self.lagrangian.variables, &self.lagrangian.rows);
         let slopes = self.lagrangian.slopes(&self.lagrangian.formula())?;
         let slope = |(&x, slope): (&_, &Expr)| {
@@ -54,18 +101,7 @@ impl Analysis<'_> {
             "the kind of each point, by the curvature of L along the active constraints".into(),
             judged.chain(none).collect(),
         ));
-        steps.retain(|(_, lines)| !lines.is_empty());
-
-        let (mut output, mut json) = (Output::new("explain"), Vec::new());
-        for (rule, lines) in steps {
-            let text: Vec<String> = lines.iter().map(Text::to_plain).try_collect()?;
-            json.push(Json::object([("rule", rule.as_str().into()), ("text", text.join("\n").into())]));
-            output = lines.into_iter().fold(output.line(Text::new().faint(rule)), |output, line| {
-                output.line(Text::new().plain("    ").append(line))
-            });
-        }
-        let notes = self.notes.iter().map(|note| Text::new().faint(note));
-        Ok(notes.fold(output.field("steps", Json::list(json)), Output::line))
+        Ok(steps)
     }
 
     fn case(&self, number: usize, Case { active, solutions, is_searched }: &Case) -> Step {

@@ -13,6 +13,8 @@ use crate::optimize::vector::dot;
 
 /// Newton's method comes down an exponential by one factor of e in a round.
 const MOST_ROUNDS: usize = 400;
+/// In units of the errors.
+const ASIDE: f64 = 0.1;
 /// So many rows are walked together, between two looks for Ctrl-C.
 const BLOCK: usize = 4096;
 
@@ -118,14 +120,29 @@ impl Equation {
     fn walk(&self, point: &[f64]) -> Feet {
         let (rows, moving) = (self.rows(), self.errors.len());
         let Feet { mut places, mut distances, mut steepness } = self.unfound();
-        let at_data = self.evaluate(point, &places);
+        // A datum on the edge of the domain, or where the slope is infinite, is left a little way behind.
+        let (mut at_data, mut offsets) = (self.evaluate(point, &places), vec![0.0; rows]);
+        for offset in [ASIDE, -ASIDE] {
+            let unusable = (0..rows).filter(|&row| at_data.iter().any(|values| !values[row].is_finite())).collect_vec();
+            if unusable.is_empty() {
+                break;
+            }
+            let mut aside = places.clone();
+            for (k, row) in (0..moving).cartesian_product(unusable) {
+                (aside[k][row], offsets[row]) = (places[k][row] + offset * self.errors[k][row], offset);
+            }
+            let found = self.evaluate(point, &aside);
+            for (k, row) in (0..found.len()).cartesian_product((0..rows).filter(|&row| offsets[row] == offset)) {
+                at_data[k][row] = found[k][row];
+            }
+        }
         let gradient = |values: &[Vec<f64>], k: usize, row: usize, column: usize| match self.errors[column][row] {
             0.0 => 0.0,
             error => error * values[column + 1][k],
         };
         let begin = |row| {
             let gradient = (0..moving).map(|column| gradient(&at_data, row, row, column)).collect();
-            Walk { row, offset: vec![0.0; moving], gap: at_data[0][row], gradient, share: 1.0 }
+            Walk { row, offset: vec![offsets[row]; moving], gap: at_data[0][row], gradient, share: 1.0 }
         };
         let (mut walks, mut moved) = ((0..rows).map(begin).collect_vec(), Vec::new());
         for round in 0..=MOST_ROUNDS {

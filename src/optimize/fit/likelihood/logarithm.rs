@@ -60,7 +60,8 @@ impl Taker<'_> {
     }
 
     fn of_factor(&mut self, factor: &Expr, is_whole: bool) -> Option<Expr> {
-        let lgamma = |u: Expr| u.apply(Function::Lgamma);
+        // This has no value below 0, where `gamma` has one of either sign.
+        let ln_gamma = |u: Expr| (&u + 1).apply(Function::Lgamma) - u.ln();
         Some(match factor.node() {
             Node::Pow(base, exponent) if exponent.as_integer().is_some() => self.of_factor(base, false)? * exponent,
             Node::Pow(base, exponent) => {
@@ -72,10 +73,13 @@ impl Taker<'_> {
             }
             Node::Call(Function::Exp, u) => u[0].clone(),
             Node::Call(Function::NormalPdf, u) => -(u[0].pow(2) + (Expr::pi() * 2).ln()) / 2,
-            // This has no value below 0, where `gamma` has one of either sign.
-            Node::Call(Function::Gamma, u) => lgamma(&u[0] + 1) - u[0].ln(),
-            Node::Call(Function::Factorial, u) => lgamma(&u[0] + 1),
-            Node::Call(Function::Binomial, u) => lgamma(&u[0] + 1) - lgamma(&u[1] + 1) - lgamma(&u[0] - &u[1] + 1),
+            Node::Call(Function::Gamma, u) => ln_gamma(u[0].clone()),
+            Node::Call(Function::Factorial, u) => ln_gamma(&u[0] + 1),
+            Node::Call(Function::Binomial, u) => {
+                let rest = &u[0] - &u[1] + 1;
+                self.nonnegative.extend(is_whole.then(|| rest.clone()));
+                ln_gamma(&u[0] + 1) - ln_gamma(&u[1] + 1) - ln_gamma(rest)
+            }
             Node::Call(Function::If, u) if u[2].is_zero() => self.of(&u[0], is_whole) + self.of(&u[1], is_whole),
             Node::Call(Function::If, u) => match u[0].node() {
                 Node::Call(Function::Less | Function::LessEqual, sides) if u[1].is_zero() => {

@@ -6,6 +6,7 @@ use std::f64::consts::{PI, TAU};
 
 use itertools::{Itertools, iproduct};
 
+use super::logarithm::logarithm;
 use crate::diagnostic::Result;
 use crate::eval::Formulas;
 use crate::expr::postorder;
@@ -47,12 +48,22 @@ pub enum Mass {
 
 pub(super) struct Scale<'a> {
     sample: &'a Regression,
-    density: Formulas,
+    logarithm: Formulas,
 }
 
 impl<'a> Scale<'a> {
+    /// The density is taken by its logarithm, whose parts do not overflow.
     pub fn new(sample: &'a Regression) -> Result<Self> {
-        Ok(Self { sample, density: sample.compile(std::slice::from_ref(&sample.model))? })
+        let log = logarithm(&sample.model, &sample.parameters, &|_| false)?.value;
+        Ok(Self { sample, logarithm: sample.compile(&[log])? })
+    }
+
+    /// Whether it is a density in the other rows that are tried too. It is none where the outcome is censored.
+    pub fn holds_throughout(&self, support: Support, total: f64, point: &[f64]) -> bool {
+        let is_own = |&(column, is_discrete, _): &_| (column, is_discrete) == (support.column, support.is_discrete);
+        self.cases().into_iter().filter(is_own).all(|(column, is_discrete, row)| {
+            self.totals(column, is_discrete, row, point).iter().any(|(_, own)| (own / total - 1.0).abs() <= TOLERANCE)
+        })
     }
 
     /// A total may be 1 by chance, so it is taken again at other parameters.
@@ -79,12 +90,18 @@ impl<'a> Scale<'a> {
 
     /// Each parameter moves by what changes the density of a row by about a third, or else by a third of itself.
     fn nudged(&self, point: &[f64]) -> Vec<f64> {
-        let logarithms = |point: &[f64]| self.sample.evaluate(&self.density, point).remove(0).into_iter().map(f64::ln);
+        let logarithms = |point: &[f64]| self.sample.evaluate(&self.logarithm, point).remove(0).into_iter();
         let here = logarithms(point).collect_vec();
         let nudge = |(j, &x): (usize, &f64)| {
-            let moved = logarithms(&plus(point, -1e-7 * x, &axis(point.len(), j, 1.0)));
-            let changes = moved.zip(&here).map(|(moved, here)| 1e7 * (moved - here).abs()).filter(|c| c.is_finite());
-            let sensitivity = changes.sum::<f64>() / here.len() as f64;
+            let by = |share: f64| {
+                let moved = logarithms(&plus(point, -share * x, &axis(point.len(), j, 1.0))).zip(&here);
+                let changes = moved.filter(|(_, here)| here.is_finite()).map(|(moved, here)| (moved - here).abs());
+                Some(changes.sum::<f64>() / here.len() as f64)
+                    .filter(|&change| change < 1.0)
+                    .map(|change| change / share)
+            };
+            // A position far from 0, such as a time stamp, needs the shorter step.
+            let sensitivity = by(1e-7).or_else(|| by(1e-13)).unwrap_or(1.0);
             x * (1.0 - (0.3 + 0.1 * (j as f64).cos()) / sensitivity.max(1.0))
         };
         let mut others = point.iter().enumerate().map(nudge).collect_vec();
@@ -133,8 +150,8 @@ impl<'a> Scale<'a> {
         let own = self.sample.inputs[column].values[row];
         let heights = |places: Vec<f64>| {
             let moved = self.sample.moved(&vec![row; places.len()], &[(self.sample.inputs[column].name, &places)]);
-            let heights = moved.evaluate(&self.density, point).remove(0);
-            heights.into_iter().map(|height| if height.is_nan() { 0.0 } else { height.abs() }).collect_vec()
+            let logarithms = moved.evaluate(&self.logarithm, point).remove(0);
+            logarithms.into_iter().map(|log| if log.is_nan() { 0.0 } else { log.exp() }).collect_vec()
         };
         let pieces = if is_discrete {
             let reach = (10.0 * spread + 50.0).floor();
@@ -170,6 +187,10 @@ fn integrals(mut open: Vec<[f64; 2]>, scale: f64, heights: impl Fn(Vec<f64>) -> 
             let (fine, coarse) = (terms.iter().sum::<f64>(), 2.0 * terms.iter().step_by(2).sum::<f64>());
             match !is_last && (b - a).is_finite() && (fine - coarse).abs() > 0.05 * fine + 1e-5 {
                 true => open.extend([[a, a.midpoint(b)], [a.midpoint(b), b]]),
+                // What has not died away at the last node never will.
+                false if (b - a).is_infinite() && terms[terms.len() - 1] > TOLERANCE * fine => {
+                    done.push(([a, b], f64::INFINITY))
+                }
                 false => done.push(([a, b], fine)),
             }
         }

@@ -2,6 +2,7 @@
 
 mod logarithm;
 mod mass;
+mod ranges;
 mod start;
 
 use std::sync::Arc;
@@ -13,20 +14,24 @@ use logarithm::{Logarithm, logarithm};
 use mass::Scale;
 pub use mass::{Mass, Support};
 
-use super::periodogram::extent;
 use super::{Estimate, Fit, Regression, Residuals, Route, Start, Uncertainty, profile, review};
 use crate::calculus::derivative;
-use crate::diagnostic::{Error, Result, interrupt};
+use crate::diagnostic::{Error, ErrorKind, Result, interrupt};
 use crate::expr::Expr;
+use crate::fail;
 use crate::optimize::constraints::Constraints;
 use crate::optimize::minimize::minimize;
-use crate::optimize::{Problem, Run, Status};
+use crate::optimize::vector::largest;
+use crate::optimize::{Bounds, Problem, Run, Status};
 
 /// Half the 95th percentile of chi-square with one degree of freedom, and with two.
 const RISE: f64 = 1.920_729_410_347_062;
 const RISE_FROM_AN_EDGE: f64 = 2.995_732_273_553_991;
 /// So many of the starts that were found are tried on all the rows.
 const MOST_STARTS: usize = 3;
+/// How often rows may be made constraints.
+const MOST_ROUNDS: usize = 8;
+const LARGEST_CELL: f64 = 1e60;
 
 /// What only a fit by likelihood has.
 #[derive(Clone)]
@@ -38,35 +43,32 @@ pub struct Likelihood {
     pub by_scores: bool,
 }
 
-pub(super) fn fit(mut regression: Regression, constraints: Arc<Constraints>, given: &[Option<f64>]) -> Result<Fit> {
-    let is_bound = |gap: &Expr| as_bound(&regression, gap).is_some();
+pub(super) fn fit(mut regression: Regression, mut constraints: Arc<Constraints>, given: &[Option<f64>]) -> Result<Fit> {
+    require_moderate_sizes(&regression)?;
+    let is_bound = |gap: &Expr| regression.as_bound(gap).is_some();
     let Logarithm { value: log, nonnegative, edges } = logarithm(&regression.model, &regression.parameters, &is_bound)?;
     let mut on_edge = Vec::new();
     for (k, gap) in edges.iter().chain(&nonnegative).enumerate() {
-        let Some((j, slope, rest)) = as_bound(&regression, gap) else { continue };
-        let roots = regression.evaluate(&regression.compile(&[-rest / &slope])?, &vec![0.0; given.len()]).remove(0);
-        let (lower, upper) = if slope.has_minus_sign() {
-            (f64::NEG_INFINITY, extent(&roots).0)
-        } else {
-            (extent(&roots).1, f64::INFINITY)
-        };
-        regression.bounds.restrict(j, lower, upper, || regression.parameters[j].to_string())?;
-        on_edge.extend(
-            (k < edges.len() && regression.varies(gap)).then_some((j, if lower.is_finite() { lower } else { upper })),
-        );
+        on_edge.extend(regression.keep_nonnegative(gap)?.filter(|_| k < edges.len() && regression.varies(gap)));
     }
     let objective = negative_log_likelihood(&regression, &log)?;
-    let mut problem = regression.problem(&objective)?;
-    if constraints.has_equation() || !constraints.blocks.is_empty() {
-        problem.constraints = constraints;
-        problem = if problem.constraints.blocks.is_empty() { problem } else { problem.by_multipliers()? };
-    }
-    let (mut run, start) = maximize(&regression, &log, &problem, given)?;
+    let mut rounds = 0..MOST_ROUNDS;
+    let (problem, mut run, start) = loop {
+        let problem = under(&mut regression, &objective, &constraints)?;
+        let (run, start) = maximize(&regression, &log, &problem, given)?;
+        match ranges::with_cuts(&regression, &constraints, &nonnegative, run.point())? {
+            None => break (problem, run, start),
+            Some(more) if rounds.next().is_some() => constraints = more,
+            Some(_) => {
+                fail!("no maximum was found at which the rates and probabilities are in their range in every row")
+            }
+        }
+    };
     // Half a unit is as far as a log-likelihood creeps.
-    if let Some(verdict) =
-        (run.status() == Status::Stalled && problem.form().is_none() && !problem.objective.has_kinks())
-            .then(|| review::runaway(&run, (0..given.len()).rev().take(review::MOST_PROFILED), 0.0, 0.5))
-            .flatten()
+    let is_in_doubt = matches!(run.status(), Status::Stalled | Status::Degenerate) && problem.form().is_none();
+    if let Some(verdict) = is_in_doubt
+        .then(|| review::runaway(&run, (0..given.len()).rev().take(review::MOST_PROFILED), 0.0, 0.5))
+        .flatten()
     {
         run.conclude(verdict);
     }
@@ -100,13 +102,41 @@ pub(super) fn fit(mut regression: Regression, constraints: Arc<Constraints>, giv
     Ok(Fit { route: Route::of(&run), estimate, run, objective, start })
 }
 
-/// For a formula that is a number times one parameter, plus a rest without any: which one, that number, and the rest.
-fn as_bound(regression: &Regression, gap: &Expr) -> Option<(usize, Expr, Expr)> {
-    let (j, &parameter) =
-        regression.parameters.iter().enumerate().filter(|(_, p)| gap.depends_on(**p)).exactly_one().ok()?;
-    let slope =
-        derivative(gap, &parameter.into()).ok().filter(|slope| slope.as_number().is_some() && !slope.is_zero())?;
-    Some((j, slope, gap.replace(parameter, &Expr::zero())))
+impl Estimate {
+    /// The range over which the likelihood is a density in every row that is tried, and its total there.
+    pub fn density(&self) -> Result<Option<(Support, f64)>> {
+        let (support, total) = match self.likelihood.as_ref().map(|own| own.mass) {
+            Some(Mass::One(support)) => (support, 1.0),
+            Some(Mass::Constant(support, total)) => (support, total),
+            _ => return Ok(None),
+        };
+        let holds = Scale::new(&self.regression.sample(start::ROWS, 0))?.holds_throughout(support, total, &self.values);
+        Ok(holds.then_some((support, total)))
+    }
+}
+
+/// The Hessian has fourth powers of a scale in it.
+fn require_moderate_sizes(regression: &Regression) -> Result<()> {
+    let is_extreme = |size: f64| size != 0.0 && !(LARGEST_CELL.recip()..=LARGEST_CELL).contains(&size);
+    let Some(column) = regression.inputs.iter().find(|input| is_extreme(largest(&input.values))) else { return Ok(()) };
+    let error =
+        Error::new(format!("a likelihood takes columns between 1e-60 and 1e60 in size, and `{}` is not", column.name));
+    Err(error.hint("measure it in another unit").of_kind(ErrorKind::Limit))
+}
+
+/// The problem under these constraints, whose bounds join those of the regression.
+fn under(regression: &mut Regression, objective: &Expr, constraints: &Arc<Constraints>) -> Result<Problem> {
+    for (j, parameter) in regression.parameters.iter().enumerate() {
+        let (lower, upper) = constraints.bounds.of(j);
+        if (lower, upper) != Bounds::OPEN {
+            regression.bounds.restrict(j, lower, upper, || parameter.to_string())?;
+        }
+    }
+    let mut problem = regression.problem(objective)?;
+    if constraints.has_equation() || !constraints.blocks.is_empty() {
+        problem.constraints = constraints.clone();
+    }
+    if problem.constraints.blocks.is_empty() { Ok(problem) } else { problem.by_multipliers() }
 }
 
 /// The terms without parameters are added up once.
@@ -125,7 +155,7 @@ fn negative_log_likelihood(regression: &Regression, log: &Expr) -> Result<Expr> 
 fn impossible(regression: &Regression, row: usize, when: &str) -> Error {
     let cells = regression.inputs.iter().map(|input| format!("{} = {}", input.name, input.values[row])).join(", ");
     Error::new(format!("the density is not a positive number in the row where {cells}{when}"))
-        .hint("leave such rows out, as in `on d[x > 0]`, or give a start with `from`")
+        .hint("write the density itself, not its logarithm. Leave such rows out, as in `on d[x > 0]`, or give a start with `from`")
 }
 
 /// From the given start if that leads to a maximum, and otherwise from the best that is found.

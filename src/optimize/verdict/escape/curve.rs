@@ -7,9 +7,11 @@ use itertools::Itertools;
 
 use super::Destination;
 use super::floor::Floor;
+use crate::calculus::expand;
 use crate::calculus::limit::{leading_terms, multiplied_out};
 use crate::diagnostic::digits::number;
-use crate::expr::{Expr, Number, Signature, Substitution, Symbol};
+use crate::eval::in_logistic_form;
+use crate::expr::{Expr, Function, Number, Signature, Substitution, Symbol, rewrite};
 use crate::interval::{Asymptotic, Asymptotics, Interval, Limit, Program};
 use crate::optimize::Bounds;
 use crate::optimize::symbolic::Flat;
@@ -179,6 +181,16 @@ pub fn limit(formula: &Expr) -> Limit {
     latest = opened.as_ref().map_or(latest, of);
     if !is_settled(&latest) {
         latest = leading_terms(opened.as_ref().unwrap_or(formula), t).as_ref().map_or(latest, of);
+    }
+    if !is_settled(&latest) {
+        // `softplus(u) = u + softplus(-u)` shows the growing part, which another term may cancel.
+        let apart = |part: Expr| match part.as_call(Function::Softplus) {
+            Some([u]) if of(u) == Limit::PlusInfinity => Ok(u + (-u).apply(Function::Softplus)),
+            _ => Ok(part),
+        };
+        let parted =
+            in_logistic_form(formula).and_then(|form| rewrite(&form, apart)).ok().filter(|form| form != formula);
+        latest = parted.and_then(|form| expand(&form).ok()).as_ref().map_or(latest, of);
     }
     latest
 }

@@ -5,7 +5,7 @@ use super::{nearby, vanishing};
 use crate::interval::Interval;
 use crate::optimize::curvature::Curvature;
 use crate::optimize::curvature::{LEAST_SHIFT, Mode};
-use crate::optimize::vector::{add, axis, dot, largest, minus, norm, scattered, zip};
+use crate::optimize::vector::{add, axis, dot, largest, minus, norm, plus, scattered, zip};
 use crate::optimize::verdict::candidate::Candidate;
 use crate::optimize::verdict::finding::{Evidence, Finding, Place};
 use crate::optimize::verdict::newton::{DEFINITE, Model, Nearness};
@@ -139,13 +139,25 @@ impl<'a> Stationary<'a> {
             Some(Finding::Constant)
         } else if rises {
             Some(Finding::FlatBottom { is_wide: any(Change::FarUp) })
-        } else if is_analytic && (bend == Bend::Up || rays.iter().any(is_one_sided)) {
+        } else if is_analytic && (bend == Bend::Up || rays.iter().any(is_one_sided) || self.is_level_outward()) {
             Some(Finding::LevelOneWay)
         } else if is_analytic && !self.candidate.is_on_a_bound() && only([Change::Level, Change::Lost]) {
             Some(Finding::Constant)
         } else {
             Some(Finding::Valley(Evidence::Sampled))
         }
+    }
+
+    /// Whether f is higher at the origin, and level on the way out from it. The modes are no guide to such a line where
+    /// the Hessian has all but vanished, as when a rule separates two classes.
+    fn is_level_outward(&self) -> bool {
+        let Candidate { problem, x, f, g, .. } = self.candidate;
+        let is_level = |length: f64| self.candidate.rise(length, x).abs() <= (1.0 + length) * self.prober.margin;
+        let is_open = problem.bounds.along(x, 3.0, x) == plus(x, 3.0, x);
+        is_open
+            && is_level(1.0)
+            && is_level(3.0)
+            && self.candidate.rise(-1.0, x) > 64.0 * self.prober.margin.max(problem.noise(&vec![0.0; x.len()], f, g))
     }
 
     /// Whether `lower` is close by, and f is above its value here a little further on.

@@ -37,6 +37,10 @@ impl Enclosed {
             .then(|| entries.map(|entry| if entry.contains(0.0) { 0.0 } else { entry.middle() }))
     }
 
+    pub fn is_level_along_an_axis(&self) -> bool {
+        (0..self.dimension).any(|i| self.jet.curvature(i, i).is_zero() && self.jet.slope(i).contains(0.0))
+    }
+
     /// Whether f depends on some coordinate by less than the least double, as it does where an exponential underflows.
     pub fn has_underflowed(&self, gradient: &[f64]) -> bool {
         let is_lost = |i: usize| !self.jet.slope(i).is_zero() && self.jet.curvature(i, i).contains(0.0);
