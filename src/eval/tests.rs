@@ -225,15 +225,22 @@ fn random_circuits_agree_in_scalars_lanes_and_native_code() {
     }
 }
 
-/// What a tape writes while it is interpreted, and again once it is hot.
-fn cold_and_hot(tape: &Tape, inputs: &[&[f64]], length: usize) -> [Vec<f64>; 2] {
-    let run = || {
+/// Whether a tape writes the same once it is hot as while it is interpreted, with each set of vector instructions.
+fn is_same_when_hot(tape: &Tape, inputs: &[&[f64]], length: usize) -> bool {
+    let run = |tape: &Tape| {
         let mut output = vec![0.0; length];
         tape.run_in_doubles(inputs, &mut [&mut output], &mut []);
         output
     };
-    let cold = run();
-    [cold, std::iter::repeat_with(run).nth(machine::PASSES_BEFORE_CODE).unwrap()]
+    let narrower = std::iter::empty();
+    #[cfg(target_arch = "x86_64")]
+    let narrower = narrower.chain(pulp::x86::V3::try_new().map(pulp::Arch::V3));
+    let cold = run(tape);
+    narrower.chain([tape.arch]).all(|arch| {
+        let tape = Tape { arch, ..tape.clone() };
+        let hot = std::iter::repeat_with(|| run(&tape)).nth(machine::PASSES_BEFORE_CODE).unwrap();
+        cold.iter().zip(hot).all(|(&cold, hot)| same_bits(cold, hot))
+    })
 }
 
 #[test]
@@ -248,8 +255,7 @@ fn generated_code_does_each_operation_as_the_interpreter_does() {
         let operands: Vec<Wire> = (0..op.arity()).map(|k| circuit.load(Place::given(k), row)).collect();
         let value = circuit.apply(op, &operands);
         let tape = circuit.tape(&[Effect::store(scope, Place::given(0), row, value)]);
-        let [cold, hot] = cold_and_hot(&tape, &[&columns[0], &columns[1], &columns[2]], triples.len());
-        assert!(cold.iter().zip(&hot).all(|(&cold, &hot)| same_bits(cold, hot)), "{op:?}");
+        assert!(is_same_when_hot(&tape, &[&columns[0], &columns[1], &columns[2]], triples.len()), "{op:?}");
     }
 }
 
@@ -266,7 +272,8 @@ fn generated_code_agrees_on_random_circuits_of_any_width_and_with_indexes_out_of
         let row = circuit.counter(scope);
         let [a, b] = [0, 1].map(|slice| circuit.load(Place::given(slice), row));
         // So many values are needed again at the end that some are spilled, and some pass from kernel to kernel.
-        let parts: Vec<Wire> = (0..12).map(|k| random_gates(&mut circuit, [a, b, row], 100 * seed + k)).collect();
+        let parts: Vec<Wire> =
+            (0..random.u64(12..36)).map(|k| random_gates(&mut circuit, [a, b, row], 100 * seed + k)).collect();
         let wave = circuit.call(Function::Tanh, &[parts[0]]);
         let value = parts.iter().rfold(wave, |all, &part| circuit.sub(part, all));
         let next = circuit.add(row, Circuit::ONE);
@@ -280,9 +287,8 @@ fn generated_code_agrees_on_random_circuits_of_any_width_and_with_indexes_out_of
             Circuit::output(0, 0, totals[1]),
             Circuit::output(0, 1, scalar),
         ]);
-        let [cold, hot] =
-            cold_and_hot(&tape, &[&columns[0], &columns[1], &[first as f64, (first + rows - 1) as f64]], length + 3);
-        assert!(cold.iter().zip(&hot).all(|(&cold, &hot)| same_bits(cold, hot)), "seed {seed}");
+        let ends = [first as f64, (first + rows - 1) as f64];
+        assert!(is_same_when_hot(&tape, &[&columns[0], &columns[1], &ends], length + 3), "seed {seed}");
     }
 }
 

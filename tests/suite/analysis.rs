@@ -122,8 +122,9 @@ fn the_point_must_be_stationary_and_smooth() {
     refusals(&[
         ("analyze gd on cos(x) at 2", "is no minimum"),
         ("analyze gd on |x| + y^2", "not smooth"),
-        ("analyze gd on x + y^2", "no minimum is found"),
+        ("analyze gd on x + y^2", "the search ends `unbounded`"),
         ("analyze adam on x^2\nplot analysis", "no linearization"),
+        ("analyze newton on x^4 at 0\nplot analysis", "no linearization"),
         ("plot analysis", "no analysis"),
     ]);
 }

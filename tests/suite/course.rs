@@ -9,7 +9,7 @@ const STREAM: &str = "data d = {x: [1, 2, 3], y: [2, 4, 7]}\nL(w) = mean(d, (w*x
 fn working(script: &str) -> String {
     let outcome = run(script).ok();
     let steps = outcome.of("explain").into_iter().flat_map(|explained| explained["steps"].as_array().unwrap());
-    steps.map(|step| step["text"].as_str().unwrap()).join("\n")
+    steps.filter_map(|step| step["text"].as_str()).join("\n")
 }
 
 fn last_point(outcome: &Outcome) -> Vec<f64> {
@@ -40,6 +40,18 @@ fn answer_keys_match_hand_calculations() {
         ("use steepest\nstart x^4 + x at 1\nstep\nexplain step exact", "no form in fractions"),
         ("use steepest\nstart x^2 + y^2 at (2, 2) where x >= 1\nstep\nexplain step exact", "a bound"),
     ]);
+}
+
+#[test]
+fn exercises_of_calculus_and_earlier_steps_have_answer_keys() {
+    for (script, line) in [
+        ("explain diff(y, x) given x^2 + y^2 = 25", "-x/y"),
+        ("explain directional(x*y, (3, 4)) at (1, 2)", "(4*x + 3*y)/5"),
+        ("explain stationary x^3 - 3x + y^2", "-12"),
+        ("use gd(lr = 0.25)\nstart x^2 at 1\nstep 4\nexplain step 2..3 exact", "1/4 - (1/4)*(1/2) = 1/8"),
+    ] {
+        assert!(working(script).contains(line), "{}", working(script));
+    }
 }
 
 #[test]

@@ -79,6 +79,9 @@ fn a_series_in_each_row() {
     assert_sums("id a b c\nRun A 1 2 3\nRun B 4 NA 6\n", "with transpose", &[("Run A", 6.0), ("Run B", 10.0)]);
     assert_sums("1,2,3\r\n2,4,8\r\n", "with transpose, names = [x, y]", &[("x", 6.0), ("y", 14.0)]);
     assert_sums("x,1,2\ny,3,4\nz,5,6\nz,0,0\n", "with header = 2, last = 3, transpose", &[("y", 7.0), ("z", 11.0)]);
+    assert_sums("x = 1, 2, 3\ny = 2, 4, 8\n", "with transpose", &[("x", 6.0), ("y", 14.0)]);
+    let days = Script::new("data d = \"d.txt\" with transpose").file("d.txt", "Day 1  5  6  7\nDay 2  8  9  9\n").run();
+    assert!(days.error().contains("a part of the name or a value"));
     let ragged = Script::new("data d = \"d.txt\" with transpose").file("d.txt", "x 1 2 3 4\ny 5 6 7\n").run();
     assert!(ragged.error().contains("line 2 has 4 cells"));
 }

@@ -551,3 +551,10 @@ fn points_at_zero_are_judged_whatever_rounding_and_curvature_do_there() {
         assert_eq!(last(script)["status"], status, "{script}");
     }
 }
+
+#[test]
+fn separated_classes_have_no_best_weight() {
+    for f in ["ln(1 + exp(-w)) + ln(1 + exp(-2w))", "ln(1 + exp(w)) - w"] {
+        assert_eq!(run(&format!("minimize {f} from 0")).ok().last()["status"], "unbounded", "{f}");
+    }
+}

@@ -241,6 +241,13 @@ fn a_report_has_comments_formulas_tables_and_plots() {
 }
 
 #[test]
+fn products_and_bars_in_prose_are_not_markup() {
+    let prose = "# Take 2*x*y, *not* this.\n#\n# | f | g |\n# |---|---|\n# | $|x|$ | last |\nreport to \"r.html\"";
+    let html = run(prose).ok().file("r.html");
+    assert!(html.contains("2*x*y, <em>not</em>") && html.contains("<td>last</td>"), "{html}");
+}
+
+#[test]
 fn reset_forgets_and_list_shows() {
     let outcome = run("a = 2\nlist\nreset\n3a").ok();
     assert!(printed(&outcome)[0].contains("a = 2"));

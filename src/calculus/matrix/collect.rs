@@ -51,9 +51,7 @@ fn sum(expr: &Expr) -> Expr {
     let size = Size::of(expr);
     let terms = expr.terms().iter().map(split).collect_vec();
     let end = |matrix: &Option<Expr>, is_first: bool| {
-        // Taking the identity out would leave the same sum.
-        let matrix = matrix.as_ref().filter(|matrix| !Op::Identity.is(matrix));
-        matrix.map(chain).map(|factors| factors[if is_first { 0 } else { factors.len() - 1 }].clone())
+        matrix.as_ref().map(chain).map(|factors| factors[if is_first { 0 } else { factors.len() - 1 }].clone())
     };
     for is_first in [true, false] {
         let Some(shared) = terms.iter().filter_map(|(_, matrix)| end(matrix, is_first)).duplicates().next() else {
@@ -67,12 +65,17 @@ fn sum(expr: &Expr) -> Expr {
             [_] => scale * identity(&inner.rows),
             factors => scale * product(if is_first { &factors[1..] } else { &factors[..factors.len() - 1] }),
         };
-        let (scale, rests) = content(&Expr::sum(with.iter().map(rest)));
-        let rests = sized(&sum(&rests), &inner);
-        let grouped = scale * product(if is_first { [&shared, &rests] } else { [&rests, &shared] });
+        let are_alike = with.iter().all(|(_, matrix)| matrix.as_ref() == Some(&shared));
+        let grouped = if are_alike {
+            Expr::sum(with.iter().map(|(scale, _)| scale.clone())) * &shared
+        } else {
+            let (scale, rests) = content(&Expr::sum(with.iter().map(rest)));
+            let rests = sized(&sum(&rests), &inner);
+            scale * product(if is_first { [&shared, &rests] } else { [&rests, &shared] })
+        };
         let others = without.iter().map(|(scale, matrix)| scale * matrix.clone().unwrap_or_else(Expr::one));
         let all = Expr::sum(others.chain([grouped]));
-        if all.terms().len() < terms.len() && length(&all) <= length(expr) {
+        if all.terms().len() < terms.len() && (are_alike || length(&all) <= length(expr)) {
             return sum(&all);
         }
     }

@@ -54,7 +54,7 @@ impl Loop {
 impl Tape {
     /// Whether long loops in lanes become machine code on this processor.
     pub fn are_generated() -> bool {
-        generated::Code::suits_long_loops()
+        generated::Code::can_run()
     }
 
     /// As [`Tape::run`], but what overflows or cancels on the way is lost.
@@ -143,8 +143,7 @@ impl<'a, 'o> Machine<'a, 'o> {
     }
 
     fn go_round(&mut self, body: &Loop, Trips { first, count, width }: Trips) {
-        let is_worth_code = count <= LANES || !body.lanes || Tape::are_generated();
-        let code = is_worth_code.then(|| body.code(self.tape, count.div_ceil(body.stride()))).flatten();
+        let code = body.code(self.tape, count.div_ceil(body.stride()));
         if body.lanes {
             self.registers.clear_sums(body.totals.len());
         }

@@ -11,7 +11,7 @@ impl Code {
         None
     }
 
-    pub fn suits_long_loops() -> bool {
+    pub fn can_run() -> bool {
         false
     }
 

@@ -6,7 +6,7 @@ use nalgebra::DMatrix;
 
 use super::{Estimate, Parameter, descent_method};
 use crate::diagnostic::interrupt;
-use crate::optimize::minimize::minimize;
+use crate::optimize::minimize::{Tally, minimize_counting};
 use crate::optimize::vector::{axis, is_finite, minus, plus, times};
 use crate::optimize::{Problem, Run, Status};
 
@@ -187,7 +187,9 @@ impl Profile<'_> {
         (self.spent < BUDGET).then_some(())?;
         let is_constrained = self.problem.form().is_some();
         if is_constrained || self.is_on_a_kink {
-            let run = minimize(if is_constrained { held.by_multipliers().ok()? } else { held }, &start, None).ok()?;
+            let held = if is_constrained { held.by_multipliers().ok()? } else { held };
+            let tally = Tally::new(is_constrained.then_some(MOST_STEPS as u64));
+            let run = minimize_counting(&held, &start, None, &tally).ok()?;
             self.spent += BUDGET / 1000 + run.t() * run.method().cost();
             let is_feasible = !is_constrained || run.status().is_stationary();
             return Some((run.point().to_vec(), if is_feasible { run.f() } else { f64::NAN }));

@@ -25,6 +25,16 @@ fn implicit_derivatives() {
     ]);
 }
 
+/// The gradient gives 0 for the first and nothing for the second.
+#[test]
+fn a_slope_at_a_point_is_taken_along_the_line() {
+    values(&[
+        ("directional(if(x = 0 and y = 0, 0, x^2*y/(x^2 + y^2)), (1, 1)) at (0, 0)", &[2f64.sqrt() / 4.0]),
+        ("directional(cbrt(x^3 + y^3), (1, 1)) at (0, 0)", &[2f64.cbrt() / 2f64.sqrt()]),
+    ]);
+    refusals(&[("directional(floor(x) + y, (-1, 1)) at (0, 0)", "a kink or a jump")]);
+}
+
 #[test]
 fn slopes_along_a_direction_and_laplacians() {
     values(&[
@@ -62,7 +72,10 @@ fn a_closed_sum_says_what_it_assumes() {
     for (sum, note) in [("i = 0..n, r^i", "r != 1"), ("i = 0..inf, r^i", "abs(r) < 1"), ("i = 5..n, i", "n >= 4")] {
         assert_eq!(run(&format!("simplify(sum({sum}))")).ok().last()["notes"], json!([format!("provided {note}")]));
     }
-    assert_eq!(run("simplify(sum(i = 1..inf, 2^i))").ok().texts(), json!(["sum(i = 1..inf, 2^i)"]));
+    refusals(&[("simplify(sum(i = 1..inf, 2^i))", "diverges"), ("prod(i = 1..inf, 1 + 1/i^2)", "has no end")]);
+    // No finite number of terms stands in for all of them.
+    assert_eq!(run("check sum(i = 1..inf, 1/2^i) < 1").status, 1);
+    assert_eq!(run("check sum(i = 0..inf, 1/2^i) = 2").status, 0);
 }
 
 #[test]

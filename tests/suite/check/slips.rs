@@ -86,6 +86,7 @@ fn a_slip_is_found_through_names_points_and_entries() {
             ("diff(x*ln(x), x) = ln(x) - 1", "the sign of the term `1`"),
             ("diff(ln(x), x, 2) = 1/x^2", "the sign is wrong"),
             ("6x + 9 = 21 => 2x + 9 = 7", "`9` was not divided by `3`"),
+            ("diff(x^2*exp(x), x, 2) = 2exp(x) + x^2*exp(x)", "`4*x*exp(x)` may have been dropped"),
             ("1/x < 2 => 1 < 2x", "may be negative"),
         ],
     );

@@ -164,6 +164,23 @@ fn a_row_without_a_value_takes_the_limit() {
 }
 
 #[test]
+fn a_limit_is_found_where_an_exponential_outruns_a_pole() {
+    let outcome = run("data d = {x: 0..6, y: [0.01, 0.42, 1.09, 1.55, 1.81, 2.03, 2.14]}\nfit y = a*exp(-b/x) on d");
+    agrees(&outcome.ok(), &[2.9959632857652, 1.9931931397215], &[0.026135288744668, 0.031162712076608], &[]);
+    for model in ["a/(x^5*(exp(b/x) - 1))", "a*(b/x)^2*exp(b/x)/(exp(b/x) - 1)^2", "a/sqrt(x)*exp(-b/x)"] {
+        let truth = model.replace('a', "3").replace('b', "9");
+        let outcome = run(&format!("data d = {{x: 0..8, y: if(x = 0, 0, {truth})}}\nfit y = {model} on d")).ok();
+        near(&field(&outcome, "value"), &[3.0, 9.0], 1e-8);
+    }
+}
+
+#[test]
+fn errors_in_x_count_in_the_likelihood_by_their_effective_variance() {
+    let fit = "data d = {x: [1, 2, 3], y: [1, 2, 3]}\nfit y = a*x + b on d sigma y: 0.3, x: 0.4\nfit.loglik";
+    near(&run(fit).ok().values(), &[-1.5 * (std::f64::consts::TAU * 0.25).ln()], 1e-9);
+}
+
+#[test]
 fn e_is_a_parameter_unless_a_formula_is_its_exponent() {
     for (y, model, values) in [
         ("2x + 5", "a*x + e", [2.0, 5.0]),

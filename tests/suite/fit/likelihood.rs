@@ -68,6 +68,33 @@ fn a_maximum_at_an_edge_has_a_profile_and_no_standard_error() {
     near(&field(&no_events, "profile"), &[0.0, 1.0 - (-1.920729410347f64 / 4.0).exp()], 1e-7);
 }
 
+/// A row with no events would reward a negative rate.
+#[test]
+fn rates_and_probabilities_stay_in_their_range() {
+    let rates = run("data d = {x: 1..5, n: [0, 0, 2, 5, 5]}\nfit likelihood (a + b*x)^n*exp(-a - b*x)/n! on d").ok();
+    near(&field(&rates, "value"), &[-1.2, 1.2], 1e-7);
+    let groups = run("data d = {g: [1, 1, 2, 2], n: [0, 0, 2, 3]}\nfit likelihood m[g]^n*exp(-m[g])/n! on d").ok();
+    near(&field(&groups, "value"), &[0.0, 2.5], 1e-7);
+    let groups =
+        run("data d = {g: [1, 1, 1, 2, 2], y: [0, 1, 0, 1, 1]}\nfit likelihood p[g]^y*(1 - p[g])^(1 - y) on d");
+    near(&field(&groups.ok(), "value"), &[1.0 / 3.0, 1.0], 1e-7);
+}
+
+#[test]
+fn the_number_of_trials_is_no_less_than_any_count() {
+    let counts = "data d = {k: [20, 25, 17, 22, 24, 19, 27, 21, 15, 26]}";
+    let outcome = run(&format!("{counts}\nfit likelihood binomial(n, k)*p^k*(1 - p)^(n - k) on d")).ok();
+    near(&field(&outcome, "value"), &[59.0930586824853, 21.6 / 59.0930586824853], 1e-7);
+}
+
+#[test]
+fn only_a_density_is_drawn_over_a_histogram() {
+    let odds = "data d = {x: 1..6, y: [0, 0, 1, 0, 1, 1]}\nfit likelihood exp(y*(a + b*x))/(1 + exp(a + b*x)) on d";
+    assert!(run(&format!("{odds}\nplot fit to \"p.svg\"")).ok().file("p.svg").contains("probability that y = 1"));
+    let censored = "data d = {t: [1, 2, 3, 5, 5], dead: [1, 1, 1, 0, 0]}\nfit likelihood k^dead*exp(-k*t) on d";
+    refusals(&[(&format!("{censored}\nplot fit"), "no histogram")]);
+}
+
 #[test]
 fn a_formula_that_is_no_density_is_pointed_out() {
     assert!(notes(&on_lives("exp(-(x - m)^2/(2s^2))/s")).contains("adds up to 2.51"));
@@ -101,6 +128,9 @@ fn a_kink_in_every_row_takes_its_errors_from_the_scores() {
     assert!(
         numbers(&field(&outcome, "stderr")).iter().all(|error| error.is_finite()) && notes(&outcome).contains("scores")
     );
+    // Any point between the middle two rows is a median.
+    let even = run("data d = {x: [1, 2, 4, 7]}\nfit likelihood exp(-|x - m|/b)/(2b) on d").ok();
+    assert_eq!(even.last()["status"], "degenerate");
 }
 
 #[test]

@@ -24,12 +24,16 @@ fn have_the_values_of_mpmath() {
         ("[besselj(-3, 11.5), besselj(20, 1)]", &[-0.238095464883199, 3.87350300852466e-25]),
         ("[voigt(3, 0.4, 0.05), voigt(1, 0, 1)]", &[0.00187173980228403, 0.5 / std::f64::consts::PI]),
         ("diff(voigt(1, s, g), s, g) at s = 0.8, g = 0.3", &[-0.232336100529243]),
+        // Where the differential equation of Faddeeva's function would cancel.
+        ("diff(voigt(1, s, 1), s) at 1e-5", &[1.59154943044149e-6]),
+        ("diff(voigt(x, 1, 1), x, 2) at 1e4", &[1.90985944442671e-16]),
     ]);
     assert_eq!(run("25!").last()["text"], "15511210043330985984000000");
     refusals(&[
         ("gamma(-2)", "undefined"),
         ("(-1)!", "undefined"),
         ("besselj(1/2, 1)", "undefined"),
+        ("normal_pdf(1, 0, -1)", "must be positive"),
         ("5!!", "two ways"),
     ]);
 }

@@ -7,6 +7,7 @@ use dynasmrt::mmap::MutableBuffer;
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, VecAssembler, dynasm};
 use itertools::Itertools;
 
+use super::encoding::Vectors;
 use super::kernel::{Kernel, Segment, Stretch, segments};
 use super::pipeline::{LAG, RING, stages};
 use super::program::{Address, Instruction, Program};
@@ -22,8 +23,7 @@ const MOST_REGISTERS: usize = 100_000;
 /// A call of the interpreter costs about as much as this many scalar steps save.
 const STEPS_A_CALL: usize = 6;
 
-/// Four entries from the right place are the mask of the last few lanes.
-static MASKS: [i64; 8] = [-1, -1, -1, -1, 0, 0, 0, 0];
+const PAGE: usize = 4096;
 
 struct Assembler<'a> {
     writer: Writer,
@@ -35,9 +35,10 @@ struct Assembler<'a> {
     gain: isize,
 }
 
-pub fn assemble(tape: &Tape, body: &Loop) -> Option<Code> {
+pub fn assemble(tape: &Tape, body: &Loop, vectors: Vectors) -> Option<Code> {
     (tape.scalars + tape.blocks <= MOST_REGISTERS).then_some(())?;
-    let writer = Writer { code: VecAssembler::new(0), constants: Default::default(), pinned: Default::default() };
+    let writer =
+        Writer { code: VecAssembler::new(0), vectors, constants: Default::default(), pinned: Default::default() };
     let mut assembler = Assembler { writer, tape, slices: [0; 2], detours: Vec::new(), gain: 0 };
     assembler.function(body);
     let bytes = (assembler.gain > 0).then(|| assembler.writer.code.finalize().ok())??;
@@ -51,9 +52,12 @@ impl<'a> Assembler<'a> {
     fn function(&mut self, body: &'a Loop) {
         // The stack is touched a page at a time, so that its guard is never passed, and is aligned to a cache line.
         let stack = STACK_BYTES as i32;
+        x64!(self.writer.code; push rbx ; push rbp ; push r12 ; push r13 ; push r14 ; push r15 ; mov rax, rsp ; and rsp, -64);
+        for _ in 0..=STACK_BYTES / PAGE {
+            x64!(self.writer.code; mov [rsp - 8], rax ; sub rsp, PAGE as i32);
+        }
         x64!(self.writer.code
-            ; push rbx ; push rbp ; push r12 ; push r13 ; push r14 ; push r15
-            ; mov rax, rsp ; sub rsp, stack / 2 ; mov [rsp], rax ; sub rsp, stack / 2 + 64 ; and rsp, -64 ; mov [rsp + stack], rax
+            ; mov [rsp], rax ; mov [rsp + stack], rax
             ; mov frame, rdi ; mov width, rsi
             ; mov scalars, [frame + offset_of!(Frame, registers.scalars) as i32]
             ; mov views, [frame + offset_of!(Frame, registers.views) as i32]
@@ -175,19 +179,20 @@ impl<'a> Assembler<'a> {
         let [again, done] = [(); 2].map(|()| self.writer.code.new_dynamic_label());
         let pipeline = stages(program);
         let stages = pipeline.as_deref().unwrap_or(std::slice::from_ref(program));
-        let lag = ((stages.len() - 1) * LAG) as i32;
+        let bytes = self.writer.vectors.bytes();
+        let lag = |stage: usize| (stage * LAG) as i32 * bytes;
         // `rdx` ends the whole vectors, and `r9` is where the first stage has got to.
-        x64!(self.writer.code; lea rdx, [width * 8] ; and rdx, -32 ; xor r9d, r9d ; .align 16 ; =>again);
+        x64!(self.writer.code; lea rdx, [width * 8] ; and rdx, -bytes ; xor r9d, r9d ; .align 16 ; =>again);
         for (number, stage) in stages.iter().enumerate() {
             let idle = self.writer.code.new_dynamic_label();
-            x64!(self.writer.code; lea at, [r9 - (number * LAG) as i32] ; cmp at, rdx ; jae =>idle);
+            x64!(self.writer.code; lea at, [r9 - lag(number)] ; cmp at, rdx ; jae =>idle);
             self.at_lanes(stage, false);
             x64!(self.writer.code; =>idle);
         }
         x64!(self.writer.code
-            ; add r9, 32 ; lea rax, [rdx + lag] ; cmp r9, rax ; jb =>again
-            ; mov at, rdx ; mov rdx, width ; and edx, 3 ; jz =>done
-            ; neg rdx ; mov rax, QWORD MASKS.as_ptr() as i64 ; vmovupd ymm15, [rax + rdx * 8 + 32]);
+            ; add r9, bytes ; lea rax, [rdx + lag(stages.len() - 1)] ; cmp r9, rax ; jb =>again
+            ; mov at, rdx ; mov rdx, width ; and edx, bytes / 8 - 1 ; jz =>done);
+        self.writer.mask();
         self.at_lanes(program, true);
         x64!(self.writer.code; =>done);
     }
@@ -200,10 +205,10 @@ impl<'a> Assembler<'a> {
                 .any(|each| matches!(each, Instruction::Load(at) | Instruction::Store(at, _) if is_wanted(at)))
         };
         if uses(|at| matches!(at, Address::Sums(_))) {
-            x64!(self.writer.code; mov half, at ; and esi, 32);
+            x64!(self.writer.code; mov half, at ; and esi, size_of::<Group>() as i32 - 1);
         }
         if uses(|at| matches!(at, Address::Carried(_))) {
-            x64!(self.writer.code; mov ring, at ; and r8d, RING as i32 - 1);
+            x64!(self.writer.code; mov ring, at ; and r8d, RING as i32 * self.writer.vectors.bytes() - 1);
         }
         // Batches walk many columns at once, which defeats the processor's own guess of what to prefetch.
         if uses(|at| matches!(at, Address::Stretch(_, true))) {
@@ -219,7 +224,10 @@ impl<'a> Assembler<'a> {
                 let operands = operands.map(|operand| program.load(Address::Scalar(operand)));
                 let store = program.apply(op, operands).map(|value| Instruction::Store(Address::Scalar(out), value));
                 program.0.extend(store);
+                // The narrower vectors are quicker for one number.
+                let vectors = std::mem::replace(&mut self.writer.vectors, Vectors::Avx2);
                 self.writer.program(&program, false);
+                self.writer.vectors = vectors;
                 self.gain += 1;
             }
             Step::Load { out, place, index } => {

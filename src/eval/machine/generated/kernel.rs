@@ -20,7 +20,7 @@ pub enum Segment {
     Loop(usize),
 }
 
-/// Its scalar steps are done first, then the checks of its stretches, and then its program for each four lanes.
+/// Its scalar steps are done first, then the checks of its stretches, and then its program for each vector of lanes.
 #[derive(Default)]
 pub struct Kernel {
     pub steps: Range<usize>,

@@ -1,10 +1,11 @@
-//! One pass through a loop as AVX2 machine code, made once the loop has proved hot. Runs of steps become kernels that
+//! One pass through a loop as AVX2 or AVX-512 machine code, made once the loop has proved hot. Runs of steps become kernels that
 //! keep their numbers in the processor's registers. Any other step, and any kernel whose indexes are out of range, goes
 //! to the interpreter, whose bits the code always gives.
 
 #![expect(clippy::useless_conversion, reason = "dynasm converts the number of every register")]
 
 mod assemble;
+mod encoding;
 mod kernel;
 mod pipeline;
 mod program;
@@ -12,6 +13,7 @@ mod vectors;
 
 use dynasmrt::{AssemblyOffset, ExecutableBuffer};
 
+use self::encoding::Vectors;
 use super::Machine;
 use super::registers::Pointers;
 use crate::eval::Tape;
@@ -37,12 +39,12 @@ impl Code {
     pub fn new(tape: &Tape, body: &Loop) -> Option<Self> {
         // SAFETY: a slice is two words, and this only looks at which is which.
         let [_, length] = unsafe { std::mem::transmute::<&[f64], [usize; 2]>(&[0.0; 3]) };
-        (is_x86_feature_detected!("avx2") && length == 3).then(|| assemble::assemble(tape, body))?
+        let vectors = vectors_of(tape.arch).filter(|_| length == 3)?;
+        assemble::assemble(tape, body, vectors)
     }
 
-    /// Over a full block of lanes decoding costs little, and with AVX-512 the interpreter's vectors are twice as wide.
-    pub fn suits_long_loops() -> bool {
-        is_x86_feature_detected!("avx2") && !is_x86_feature_detected!("avx512f")
+    pub fn can_run() -> bool {
+        vectors_of(pulp::Arch::new()).is_some()
     }
 
     /// Whether it ran. It must have been made for this machine's tape.
@@ -63,6 +65,14 @@ impl Code {
             std::mem::transmute::<*const u8, extern "sysv64" fn(&Frame, usize)>(entry)(&frame, width);
         }
         true
+    }
+}
+
+fn vectors_of(arch: pulp::Arch) -> Option<Vectors> {
+    match arch {
+        pulp::Arch::V4(_) => Some(Vectors::Avx512),
+        pulp::Arch::V3(_) => Some(Vectors::Avx2),
+        _ => None,
     }
 }
 

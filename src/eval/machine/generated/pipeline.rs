@@ -6,9 +6,9 @@ use rustc_hash::FxHashMap;
 use super::program::{Address, Binary, Instruction, Program, Value};
 
 const MOST_STAGES: usize = 3;
-/// In bytes: how far each stage is behind the one before, and the ring in which a value waits for a later stage.
-pub const LAG: usize = 96;
-pub const RING: usize = 256;
+/// In vectors: how far each stage is behind the one before, and the ring in which a value waits for a later stage.
+pub const LAG: usize = 3;
+pub const RING: usize = 8;
 pub const MOST_CARRIED: usize = 12;
 
 /// `None` if that would gain nothing.

@@ -1,4 +1,4 @@
-//! Straight-line work on four lanes, in operations that are each one instruction.
+//! Straight-line work on one vector of lanes, in operations that are each an instruction or two.
 
 use crate::eval::Op;
 use crate::eval::op::Fused;

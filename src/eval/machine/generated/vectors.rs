@@ -6,12 +6,13 @@ use std::collections::BTreeMap;
 use dynasmrt::x64::{Rq, X64Relocation};
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, VecAssembler, dynasm};
 
+use super::encoding::{self, Lanes, Opcode, Operand, Vectors};
 use super::kernel::{MOST_RESULTS, MOST_STRETCHES};
 use super::pipeline::{MOST_CARRIED, RING};
 use super::program::{Address, Binary, Instruction, Program, Value};
 use crate::eval::machine::registers::{BLOCK_BYTES, Group, LANES};
 
-/// The general registers, named for what they hold. `at` is the offset in bytes of the present four lanes, `half` that
+/// The general registers, named for what they hold. `at` is the offset in bytes of the present lanes, `half` that
 /// within a group, `ring` that within a ring, and `ahead` that of the numbers to prefetch.
 macro_rules! x64 {
     ($code:expr; $($rest:tt)*) => {
@@ -24,12 +25,18 @@ macro_rules! x64 {
 }
 pub(super) use x64;
 
-/// The last vector register holds the mask of the lanes in use.
-const REGISTERS: usize = 15;
-/// The stack has the address of each stretch, the rings, and the values that have no register. It is under two pages.
+/// The register with the mask of the lanes in use, in AVX2 and in AVX-512, and a mask register for other uses.
+const VECTOR_IN_USE: u8 = 15;
+const MASK_IN_USE: u8 = 1;
+const SPARE_MASK: u8 = 2;
+
+/// The stack has the address of each stretch, the rings, and the values that have no register.
 const RINGS: usize = 8 * MOST_STRETCHES;
-const SPILLS: usize = RINGS + RING * MOST_CARRIED;
-pub const STACK_BYTES: usize = SPILLS + 32 * (MOST_RESULTS + 8);
+const SPILLS: usize = RINGS + RING * size_of::<Group>() * MOST_CARRIED;
+pub const STACK_BYTES: usize = SPILLS + size_of::<Group>() * (MOST_RESULTS + 8);
+
+/// Four entries from the right place are the mask of the last few lanes.
+static MASKS: [i64; 8] = [-1, -1, -1, -1, 0, 0, 0, 0];
 
 static LANE_NUMBERS: [f64; LANES] = {
     let (mut numbers, mut lane) = ([0.0; LANES], 0);
@@ -43,6 +50,7 @@ static LANE_NUMBERS: [f64; LANES] = {
 /// Machine code in the making, and the constants that will follow it.
 pub struct Writer {
     pub code: VecAssembler<X64Relocation>,
+    pub vectors: Vectors,
     pub constants: BTreeMap<u64, DynamicLabel>,
     /// The stretches of the present kernel that lie at a fixed offset from a general register.
     pub pinned: BTreeMap<usize, (u8, i32)>,
@@ -52,7 +60,7 @@ struct Allocation<'a> {
     program: &'a [Instruction],
     /// For each value, the positions that still need it, the nearest last.
     uses: Vec<Vec<usize>>,
-    held: [Option<Value>; REGISTERS],
+    held: Vec<Option<Value>>,
     spilled: Vec<Option<Value>>,
     is_masked: bool,
 }
@@ -64,7 +72,8 @@ impl Writer {
         for (position, instruction) in program.iter().enumerate().rev() {
             instruction.operands().iter().for_each(|&operand| uses[operand].push(position));
         }
-        let mut allocation = Allocation { program, uses, held: [None; _], spilled: Vec::new(), is_masked };
+        let held = vec![None; self.vectors.registers()];
+        let mut allocation = Allocation { program, uses, held, spilled: Vec::new(), is_masked };
         // A load waits for the instruction that needs it.
         for (position, instruction) in program.iter().enumerate().filter(|(_, each)| !each.operands().is_empty()) {
             let mut sources = [0; 3];
@@ -82,61 +91,105 @@ impl Writer {
         }
     }
 
+    /// Makes the mask of the first `rdx` lanes.
+    pub fn mask(&mut self) {
+        if self.vectors == Vectors::Avx2 {
+            x64!(self.code; neg rdx ; mov rax, QWORD MASKS.as_ptr() as i64 ; vmovupd Ry(VECTOR_IN_USE), [rax + rdx * 8 + 32]);
+        } else {
+            x64!(self.code; xor eax, eax ; bts eax, edx ; dec eax);
+            self.code.extend(encoding::FIRST_MASK_FROM_EAX);
+        }
+    }
+
+    fn write(&mut self, opcode: Opcode, lanes: Lanes, operands: (u8, u8, Operand)) {
+        encoding::encode(&mut self.code, self.vectors, opcode, lanes, operands);
+    }
+
     fn compute(&mut self, instruction: Instruction, out: u8, [a, b, c]: [u8; 3], is_masked: bool) {
-        let code = &mut self.code;
+        use Operand::Vector;
+        use encoding::*;
+        const DOWNWARD: u8 = 9;
+        let is_avx2 = self.vectors == Vectors::Avx2;
         match instruction {
-            Instruction::Binary(Binary::Add, _) => x64!(code; vaddpd Ry(out), Ry(a), Ry(b)),
-            Instruction::Binary(Binary::Sub, _) => x64!(code; vsubpd Ry(out), Ry(a), Ry(b)),
-            Instruction::Binary(Binary::Mul, _) => x64!(code; vmulpd Ry(out), Ry(a), Ry(b)),
-            Instruction::Binary(Binary::Div, _) => x64!(code; vdivpd Ry(out), Ry(a), Ry(b)),
-            Instruction::Binary(Binary::And, _) => x64!(code; vandpd Ry(out), Ry(a), Ry(b)),
-            Instruction::Binary(Binary::AndNot, _) => x64!(code; vandnpd Ry(out), Ry(a), Ry(b)),
-            Instruction::Binary(Binary::Or, _) => x64!(code; vorpd Ry(out), Ry(a), Ry(b)),
-            Instruction::Binary(Binary::Xor, _) => x64!(code; vxorpd Ry(out), Ry(a), Ry(b)),
-            Instruction::Binary(Binary::Equal, _) => x64!(code; vcmpeqpd Ry(out), Ry(a), Ry(b)),
-            Instruction::Binary(Binary::Less, _) => x64!(code; vcmpltpd Ry(out), Ry(a), Ry(b)),
-            Instruction::Binary(Binary::LessEqual, _) => x64!(code; vcmplepd Ry(out), Ry(a), Ry(b)),
-            Instruction::Binary(Binary::Unordered, _) => x64!(code; vcmpunordpd Ry(out), Ry(a), Ry(b)),
-            Instruction::Sqrt(_) => x64!(code; vsqrtpd Ry(out), Ry(a)),
-            Instruction::Floor(_) => x64!(code; vroundpd Ry(out), Ry(a), 9),
-            Instruction::Select(_) => x64!(code; vblendvpd Ry(out), Ry(c), Ry(b), Ry(a)),
-            Instruction::Masked(_) if is_masked => x64!(code; vandpd Ry(out), Ry(a), ymm15),
-            Instruction::Masked(_) if out != a => x64!(code; vmovapd Ry(out), Ry(a)),
+            Instruction::Binary(binary, _) => match opcode(binary) {
+                (opcode, None) => self.write(opcode, Lanes::All, (out, a, Vector(b))),
+                (opcode, Some(predicate)) => {
+                    self.write(opcode, Lanes::All, (if is_avx2 { out } else { SPARE_MASK }, a, Vector(b)));
+                    self.code.push(predicate);
+                    if !is_avx2 {
+                        self.write(VECTOR_OF_MASK, Lanes::All, (out, 0, Vector(SPARE_MASK)));
+                    }
+                }
+            },
+            Instruction::Sqrt(_) => self.write(SQRT, Lanes::All, (out, 0, Vector(a))),
+            Instruction::Floor(_) => {
+                self.write(ROUND, Lanes::All, (out, 0, Vector(a)));
+                self.code.push(DOWNWARD);
+            }
+            Instruction::Select(_) if is_avx2 => {
+                self.write(BLEND_BY_VECTOR, Lanes::All, (out, c, Vector(b)));
+                self.code.push(a << 4);
+            }
+            Instruction::Select(_) => {
+                self.write(MASK_OF_VECTOR, Lanes::All, (SPARE_MASK, 0, Vector(a)));
+                self.write(BLEND_BY_MASK, Lanes::Only(SPARE_MASK), (out, c, Vector(b)));
+            }
+            Instruction::Masked(_) if is_masked && is_avx2 => {
+                self.write(AND, Lanes::All, (out, a, Vector(VECTOR_IN_USE)))
+            }
+            Instruction::Masked(_) if is_masked => self.write(LOAD, Lanes::ZeroBut(MASK_IN_USE), (out, 0, Vector(a))),
+            Instruction::Masked(_) if out != a => self.write(LOAD, Lanes::All, (out, 0, Vector(a))),
             Instruction::Masked(_) | Instruction::Load(_) | Instruction::Store(..) => {}
         }
     }
 
     fn load(&mut self, address: Address, out: u8, is_masked: bool) {
-        match address {
-            Address::Scalar(scalar) => x64!(self.code; vbroadcastsd Ry(out), QWORD [scalars + 8 * scalar as i32]),
-            Address::Constant(number) => {
-                let label = *self.constants.entry(number.to_bits()).or_insert_with(|| self.code.new_dynamic_label());
-                x64!(self.code; vbroadcastsd Ry(out), QWORD [=>label]);
-            }
-            _ => {
-                let (base, index, offset) = self.locate(address);
-                match address {
-                    Address::Stretch(..) if is_masked => {
-                        x64!(self.code; vmaskmovpd Ry(out), ymm15, [Rq(base) + at + offset])
-                    }
-                    _ => x64!(self.code; vmovupd Ry(out), [Rq(base) + Rq(index) * 1 + offset]),
-                }
-                if let Address::Stretch(_, true) = address {
-                    x64!(self.code; prefetcht1 [rax + ahead]);
-                }
-            }
+        let source = self.operand(address);
+        let (opcode, lanes, mask) = match (address, self.vectors) {
+            (Address::Scalar(_) | Address::Constant(_), _) => (encoding::BROADCAST, Lanes::All, 0),
+            (Address::Stretch(..), Vectors::Avx2) if is_masked => (encoding::LOAD_BY_VECTOR, Lanes::All, VECTOR_IN_USE),
+            (Address::Stretch(..), Vectors::Avx512) if is_masked => (encoding::LOAD, Lanes::ZeroBut(MASK_IN_USE), 0),
+            _ => (encoding::LOAD, Lanes::All, 0),
+        };
+        self.write(opcode, lanes, (out, mask, source));
+        if let Address::Stretch(_, true) = address {
+            x64!(self.code; prefetcht1 [rax + ahead]);
         }
     }
 
     fn store(&mut self, address: Address, value: u8, is_masked: bool) {
-        if let Address::Scalar(scalar) = address {
-            return x64!(self.code; vmovsd QWORD [scalars + 8 * scalar as i32], Rx(value));
-        }
-        let (base, index, offset) = self.locate(address);
+        let (opcode, lanes, mask) = match (address, self.vectors) {
+            (Address::Scalar(scalar), _) => {
+                return x64!(self.code; vmovsd QWORD [scalars + 8 * scalar as i32], Rx(value));
+            }
+            (Address::Stretch(..), Vectors::Avx2) if is_masked => {
+                (encoding::STORE_BY_VECTOR, Lanes::All, VECTOR_IN_USE)
+            }
+            (Address::Stretch(..), Vectors::Avx512) if is_masked => (encoding::STORE, Lanes::Only(MASK_IN_USE), 0),
+            _ => (encoding::STORE, Lanes::All, 0),
+        };
+        let target = self.operand(address);
+        self.write(opcode, lanes, (value, mask, target));
+    }
+
+    fn operand(&mut self, address: Address) -> Operand {
         match address {
-            Address::Stretch(..) if is_masked => x64!(self.code; vmaskmovpd [Rq(base) + at + offset], ymm15, Ry(value)),
-            _ => x64!(self.code; vmovupd [Rq(base) + Rq(index) * 1 + offset], Ry(value)),
+            Address::Scalar(scalar) => Operand::Memory(Rq::RBX as u8, None, 8 * scalar as i32),
+            Address::Constant(number) => {
+                let label = *self.constants.entry(number.to_bits()).or_insert_with(|| self.code.new_dynamic_label());
+                x64!(self.code; lea rax, [=>label]);
+                Operand::Memory(Rq::RAX as u8, None, 0)
+            }
+            _ => {
+                let (base, index, offset) = self.locate(address);
+                Operand::Memory(base, Some(index), offset)
+            }
         }
+    }
+
+    fn spill_slot(&self, slot: usize) -> Operand {
+        assert!(SPILLS + size_of::<Group>() * slot < STACK_BYTES, "a kernel has more values than its room");
+        Operand::Memory(Rq::RSP as u8, None, SPILLS as i32 + self.vectors.bytes() * slot as i32)
     }
 
     /// The base register, index register and offset of the present lanes.
@@ -145,8 +198,7 @@ impl Writer {
             Address::Own(block) => return (Rq::R13 as u8, Rq::RCX as u8, (block as usize * BLOCK_BYTES) as i32),
             Address::Sums(total) => return (Rq::RBP as u8, Rq::RSI as u8, (total * size_of::<Group>()) as i32),
             Address::Carried(k) => {
-                x64!(self.code; lea rax, [rsp + (RINGS + k * RING) as i32]);
-                return (Rq::RAX as u8, Rq::R8 as u8, 0);
+                return (Rq::RSP as u8, Rq::R8 as u8, RINGS as i32 + (k * RING) as i32 * self.vectors.bytes());
             }
             Address::Stretch(stretch, _) if let Some(&(base, offset)) = self.pinned.get(&stretch) => {
                 return (base, Rq::RCX as u8, offset);
@@ -160,6 +212,24 @@ impl Writer {
     }
 }
 
+/// With the predicate, if it is a comparison.
+fn opcode(binary: Binary) -> (Opcode, Option<u8>) {
+    match binary {
+        Binary::Add => (encoding::ADD, None),
+        Binary::Sub => (encoding::SUB, None),
+        Binary::Mul => (encoding::MUL, None),
+        Binary::Div => (encoding::DIV, None),
+        Binary::And => (encoding::AND, None),
+        Binary::AndNot => (encoding::AND_NOT, None),
+        Binary::Or => (encoding::OR, None),
+        Binary::Xor => (encoding::XOR, None),
+        Binary::Equal => (encoding::COMPARE, Some(0)),
+        Binary::Less => (encoding::COMPARE, Some(1)),
+        Binary::LessEqual => (encoding::COMPARE, Some(2)),
+        Binary::Unordered => (encoding::COMPARE, Some(3)),
+    }
+}
+
 impl Allocation<'_> {
     /// The register with the value, which is loaded if need be.
     fn fetch(&mut self, writer: &mut Writer, value: Value) -> u8 {
@@ -168,7 +238,7 @@ impl Allocation<'_> {
         }
         let register = self.claim(writer, value);
         match (self.program[value], self.slot_of(Some(value))) {
-            (_, Some(slot)) => x64!(writer.code; vmovupd Ry(register), [rsp + (SPILLS + 32 * slot) as i32]),
+            (_, Some(slot)) => writer.write(encoding::LOAD, Lanes::All, (register, 0, writer.spill_slot(slot))),
             (Instruction::Load(address), _) => writer.load(address, register, self.is_masked),
             _ => unreachable!("a value is in a register, spilled, or a load"),
         }
@@ -178,16 +248,15 @@ impl Allocation<'_> {
     /// A register for the value. The operands of the present instruction are needed soonest, so they keep theirs.
     fn claim(&mut self, writer: &mut Writer, value: Value) -> u8 {
         let next_use = |held: Option<Value>| held.and_then(|held| self.uses[held].last().copied());
-        let register = (0..REGISTERS).max_by_key(|&k| next_use(self.held[k]).unwrap_or(usize::MAX)).unwrap_or(0);
+        let register = (0..self.held.len()).max_by_key(|&k| next_use(self.held[k]).unwrap_or(usize::MAX)).unwrap_or(0);
         let evicted = self.held[register].replace(value).filter(|&old| !self.uses[old].is_empty());
         if evicted.is_some_and(|old| !matches!(self.program[old], Instruction::Load(_)))
             && self.slot_of(evicted).is_none()
         {
             let slot = self.slot_of(None).unwrap_or(self.spilled.len());
-            assert!(SPILLS + 32 * slot < STACK_BYTES, "a kernel has more values than its room");
             self.spilled.resize(self.spilled.len().max(slot + 1), None);
             self.spilled[slot] = evicted;
-            x64!(writer.code; vmovupd [rsp + (SPILLS + 32 * slot) as i32], Ry(register as u8));
+            writer.write(encoding::STORE, Lanes::All, (register as u8, 0, writer.spill_slot(slot)));
         }
         register as u8
     }
