@@ -47,11 +47,11 @@ mod diagnostic;
 
 mod syntax;
 
-mod data;
-
 mod linalg;
 
 mod expr;
+
+mod data;
 
 mod eval;
 

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use itertools::{EitherOrBoth, Itertools};
+use itertools::{EitherOrBoth, Itertools, izip};
 
 use super::cell::{clean, fills_in, is_missing, plain_name};
 use super::rows::FAULTS_KEPT;
 use super::text::TextCells;
 use crate::diagnostic::{Error, Result};
+use crate::expr::{Array, Symbol};
 use crate::fail;
 use crate::syntax::tokens;
 
@@ -32,6 +33,8 @@ pub struct Column {
     loose_name: String,
     /// NaN where a cell is missing or is text.
     values: Arc<Vec<f64>>,
+    /// Kept because its fingerprint reads every value.
+    array: Array,
     range: Option<(f64, f64)>,
     missing: usize,
     text: Arc<TextCells>,
@@ -39,17 +42,30 @@ pub struct Column {
     faults: Vec<(usize, Error)>,
 }
 
+/// The least and the greatest. Comparisons with NaN are false, so gaps leave them alone.
+fn range(values: &[f64]) -> Option<(f64, f64)> {
+    // Running extremes that are independent let the compiler use vector instructions.
+    let (mut lows, mut highs) = ([f64::INFINITY; 8], [f64::NEG_INFINITY; 8]);
+    let mut take = |values: &[f64]| {
+        for (low, high, &x) in izip!(&mut lows, &mut highs, values) {
+            (*low, *high) = (if x < *low { x } else { *low }, if x > *high { x } else { *high });
+        }
+    };
+    let (groups, rest) = values.as_chunks::<8>();
+    groups.iter().for_each(|group| take(group));
+    take(rest);
+    lows.into_iter().reduce(f64::min).zip(highs.into_iter().reduce(f64::max)).filter(|(low, high)| low <= high)
+}
+
 impl Column {
     pub(super) fn new(name: String, values: Vec<f64>, text: TextCells, faults: Vec<(usize, Error)>) -> Self {
-        // Comparisons with NaN are false, so gaps leave the range alone.
-        let (low, high, gaps) = values.iter().fold((f64::INFINITY, f64::NEG_INFINITY, 0), |(low, high, gaps), &x| {
-            (if x < low { x } else { low }, if x > high { x } else { high }, gaps + usize::from(x.is_nan()))
-        });
-        let range = (low <= high).then_some((low, high));
+        let (range, gaps) = (range(&values), values.iter().filter(|x| x.is_nan()).count());
+        let values = Arc::new(values);
         Self {
             loose_name: loosely(&name),
+            array: Array::column(Symbol::new(&name), values.clone()),
             name,
-            values: Arc::new(values),
+            values,
             range,
             missing: gaps - text.len(),
             text: Arc::new(text),
@@ -82,6 +98,11 @@ impl Column {
             None if self.text() > 0 => fail!("column `{}` holds text, not numbers", self.name),
             None => Ok(&self.values),
         }
+    }
+
+    /// The [`Column::values`] as formulas hold them.
+    pub fn array(&self) -> Result<&Array> {
+        self.values().map(|_| &self.array)
     }
 
     /// NaN where a cell is no number, for whatever reason.

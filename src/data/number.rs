@@ -92,11 +92,11 @@ fn is_grouped(whole: &[u8]) -> bool {
     if whole.iter().rev().nth(3) != Some(separator) || whole[0] == b'0' {
         return false;
     }
-    let groups: Vec<_> = whole.split(|byte| byte == separator).collect();
-    let [first, middle @ .., last] = &groups[..] else { return false };
-    groups.iter().all(|group| group.iter().all(u8::is_ascii_digit))
+    let mut groups = whole.split(|byte| byte == separator);
+    let (Some(first), Some(last)) = (groups.next(), groups.next_back()) else { return false };
+    whole.iter().all(|byte| byte.is_ascii_digit() || byte == separator)
         && matches!((first.len(), last.len()), (1..=3, 3))
-        && middle.iter().all(|group| group.len() == 3 || group.len() == 2 && *separator == b',' && first.len() < 3)
+        && groups.all(|group| group.len() == 3 || group.len() == 2 && *separator == b',' && first.len() < 3)
 }
 
 #[cfg(test)]

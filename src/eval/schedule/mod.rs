@@ -125,7 +125,7 @@ impl<'a> Scheduler<'a> {
     fn stages(&self, scope: Scope, tasks: &[Task], uses: &Uses) -> BTreeMap<usize, Stage> {
         let circuit = self.circuit;
         let mut stages: BTreeMap<usize, Stage> = BTreeMap::new();
-        let mut known_from: FxHashMap<Wire, usize> = FxHashMap::default();
+        let mut known_from = FxHashMap::with_capacity_and_hasher(uses.len(), Default::default());
         for &wire in uses.keys() {
             let mut stage = latest(&known_from, self.operands(wire));
             match circuit.gate(wire) {

@@ -132,11 +132,10 @@ impl Scope<'_> {
         let index = Symbol::fresh("row", |symbol| terms[0].depends_on(symbol));
         // An entry's fingerprint reads its whole column.
         let cell = |(symbol, column): &(Symbol, Column)| {
-            let all = column.values()?;
-            let kept = complete
-                .as_ref()
-                .map_or_else(|| all.clone(), |rows| Arc::new(rows.iter().map(|&row| all[row]).collect()));
-            Ok((*symbol, Array::column(Symbol::new(column.name()), kept).element(vec![index.into()])))
+            let (all, values) = (column.array()?, column.values()?);
+            let kept =
+                |rows: &Vec<usize>| Array::column(all.name(), Arc::new(rows.iter().map(|&row| values[row]).collect()));
+            Ok((*symbol, complete.as_ref().map_or_else(|| all.clone(), kept).element(vec![index.into()])))
         };
         let cells: Vec<Result<_>> =
             uses.par_iter().with_min_len(1 + 100_000 / dataset.rows().max(1)).map(cell).collect();
