@@ -6,8 +6,9 @@ use itertools::Itertools;
 use super::polynomial::Budget;
 use super::tidy::multiply_out;
 use super::{expand, simplify};
+use crate::diagnostic::stack::deeper;
 use crate::diagnostic::{Result, interrupt};
-use crate::expr::{Domain, Expr, Fold, FoldKind, Function, Substitution, Symbol, cancel, rewrite};
+use crate::expr::{Domain, Expr, ExprMap, Fold, FoldKind, Function, Node, Substitution, Symbol, cancel, postorder};
 
 const MAX_DEGREE: i64 = 30;
 /// The work allowed for one sum.
@@ -21,16 +22,64 @@ pub struct Closed {
 
 /// With a closed form for each sum over an index that has one.
 pub fn closed(expr: &Expr) -> Result<Closed> {
-    let mut conditions = Vec::new();
-    let value = rewrite(expr, |part| {
-        let total =
-            part.as_fold().and_then(|fold| total(fold).or_else(|| exchanged(fold))).or_else(|| unguarded(&part));
+    let mut done = ExprMap::<Closed>::default();
+    for part in postorder([expr]) {
         interrupt::check()?;
-        let Some(total) = total else { return Ok(part) };
-        conditions.extend(total.conditions);
-        Ok(total.value)
-    })?;
-    Ok(Closed { value, conditions: conditions.into_iter().unique().collect() })
+        let children = part.children().map(|child| &done[child]).collect_vec();
+        let conditions = children.iter().flat_map(|child| &child.conditions).unique().cloned().collect_vec();
+        let value = part.with_children(children.iter().map(|child| child.value.clone()).collect());
+        let mut own = match part.as_fold().map(|fold| throughout(fold, &conditions)) {
+            None => Closed { value, conditions },
+            Some(Some(conditions)) => Closed { value, conditions },
+            Some(None) => Closed { value: part.clone(), conditions: Vec::new() },
+        };
+        let fold = own.value.as_fold();
+        if let Some(total) =
+            fold.and_then(|fold| total(fold).or_else(|| exchanged(fold))).or_else(|| unguarded(&own.value))
+        {
+            own.value = total.value;
+            own.conditions.extend(total.conditions);
+        }
+        done.insert(part.clone(), own);
+    }
+    let Closed { value, conditions } = &done[expr];
+    let may_fail = |condition: &&Expr| !condition.is_one() && count_in(condition).is_none_or(may_be_negative);
+    Ok(Closed { value: value.clone(), conditions: conditions.iter().filter(may_fail).unique().cloned().collect() })
+}
+
+/// The count in the condition that a range does not run backwards.
+fn count_in(condition: &Expr) -> Option<&Expr> {
+    condition.as_call(Function::LessEqual).filter(|sides| sides[0].is_zero()).map(|sides| &sides[1])
+}
+
+/// What makes the conditions of a fold's term hold for every value of its index. A count that is linear in the index is
+/// least at an end. `None` if one would fail there, at least for long sums.
+fn throughout(fold: &Fold, conditions: &[Expr]) -> Option<Vec<Expr>> {
+    let (varying, mut all): (Vec<_>, Vec<_>) = conditions.iter().cloned().partition(|own| own.depends_on(fold.index));
+    let (first, last) = fold.domain.ends();
+    for condition in &varying {
+        let count = count_in(condition)?;
+        let slope = expand(&difference(count, fold.index)).ok()?.as_integer()?;
+        let least = expand(&count.replace(fold.index, if slope < 0 { &last } else { &first })).ok()?;
+        let can_grow = least.terms().iter().any(|term| !term.is_constant() && !term.has_minus_sign());
+        if may_be_negative(&least) {
+            all.push(can_grow.then(|| Expr::zero().with(Function::LessEqual, least))?);
+        }
+    }
+    Some(all)
+}
+
+/// Whether it is a whole number wherever its symbols are. A range stops short of any other end, such as `n/2`.
+pub fn is_whole(end: &Expr) -> bool {
+    match end.node() {
+        Node::Number(number) => number.is_integer(),
+        Node::Symbol(_) | Node::Element { .. } | Node::Call(Function::Floor | Function::Ceil, _) => true,
+        Node::Pow(base, exponent) => is_whole(base) && is_whole(exponent) && !may_be_negative(exponent),
+        Node::Add(_) | Node::Mul(_) | Node::Call(Function::Min | Function::Max | Function::Abs, _) => {
+            end.children().all(|child| deeper(|| is_whole(child)))
+        }
+        _ => false,
+    }
 }
 
 /// With its symbols from 1 up.
@@ -96,6 +145,10 @@ impl Term {
 fn as_power(factor: &Expr) -> (Expr, Expr) {
     match factor.as_call(Function::Exp) {
         Some(exponent) => (Expr::one().exp(), exponent[0].clone()),
+        None if factor.exponent().as_integer().is_some_and(|power| power != 1) => {
+            let (base, exponent) = as_power(factor.base());
+            (base, exponent * factor.exponent())
+        }
         None => (factor.base().clone(), factor.exponent()),
     }
 }
@@ -107,6 +160,7 @@ fn difference(expr: &Expr, index: Symbol) -> Expr {
 fn total(fold: &Fold) -> Option<Closed> {
     let (FoldKind::Sum | FoldKind::Mean, Domain::Range(first, last)) = (fold.kind, &fold.domain) else { return None };
     let (index, count) = (fold.index, last - first + 1);
+    is_whole(&count).then_some(())?;
     // `b^(t - i)` is summed from its far end, so that the ratio is `b` and not `1/b`.
     let counts_down = fold.body.has_part(|part| {
         let exponent = part.exponent();
@@ -125,7 +179,11 @@ fn total(fold: &Fold) -> Option<Closed> {
             conditions.extend((!term.ratio.is_constant()).then(|| term.ratio.with(Function::NotEqual, 1)));
         }
     }
-    conditions.extend(may_be_negative(&count).then(|| Expr::zero().with(Function::LessEqual, &count)));
+    if !count.is_constant() {
+        conditions.push(Expr::zero().with(Function::LessEqual, &count));
+    } else if count.sign().is_negative() {
+        return None;
+    }
     let value = if fold.kind == FoldKind::Mean { Expr::sum(totals) / count } else { Expr::sum(totals) };
     Some(Closed { value: from_one(simplify(&value).ok()?), conditions })
 }

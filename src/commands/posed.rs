@@ -33,6 +33,11 @@ impl<'a> Posed<'a> {
         let is_constrained = |name: &str| {
             arguments.after(words).is_some_and(|clause| clause.tokens().iter().any(|token| token.is(name)))
         };
+        let (label, function) = without_label(workspace, function)?;
+        if let Some(name) = label.and_then(Ast::as_name).filter(|&name| is_constrained(name)) {
+            let error = Error::new(format!("`{name}` names the objective, so the constraints cannot use it"));
+            return Err(error.hint("write its formula there instead").at(function.span));
+        }
         let mut formula = match function
             .as_name()
             .filter(|&name| workspace.meaning(name) == Meaning::Unknown && is_constrained(name))
@@ -67,6 +72,23 @@ impl<'a> Posed<'a> {
     }
 }
 
+/// The `z` and the `3x + 5y` of `maximize z = 3x + 5y`. Any other condition would be read as its truth value.
+fn without_label<'f>(workspace: &Workspace, function: &'f Ast) -> Result<(Option<&'f Ast>, &'f Ast)> {
+    let is_new = |name: &str| workspace.meaning(name) == Meaning::Unknown;
+    if let Some(word) = function.names().find(|&name| ["minimize", "maximize"].contains(&name) && is_new(name)) {
+        return Err(Error::new(format!("this statement takes no `{word}`")).hint("leave it out").at(function.span));
+    }
+    match function.as_equation() {
+        Some((label, formula)) if label.as_name().is_some_and(|name| formula.names().all(|own| own != name)) => {
+            Ok((Some(label), formula))
+        }
+        _ if function.is_condition() => Err(Error::new("a function is needed here, and this is a condition")
+            .hint("define a function on a line of its own, and put constraints after `where`")
+            .at(function.span)),
+        _ => Ok((None, function)),
+    }
+}
+
 impl<'a> Clause<'a> {
     pub fn read(
         workspace: &Workspace,
@@ -81,7 +103,12 @@ impl<'a> Clause<'a> {
         let mut scope = workspace.scope();
         scope.bind_signature(signature);
         loop {
-            let (ast, mut indexes) = (arguments.expression_until(&names, &["globally"])?, Vec::new());
+            let (mut ast, mut indexes) = (arguments.expression_until(&names, &["globally"])?, Vec::new());
+            // In `x, y >= 0` the bound is for each.
+            let mut listed = Vec::new();
+            while is_variable(&ast) && arguments.comma() {
+                listed.push(std::mem::replace(&mut ast, arguments.expression_until(&names, &["globally"])?));
+            }
             while arguments.word("for") {
                 let index = arguments.name()?;
                 if !arguments.word("in") {
@@ -92,6 +119,10 @@ impl<'a> Clause<'a> {
             let family = arguments.source(Span::new(ast.span.end, arguments.last_span().end.max(ast.span.end)));
             let mut reader =
                 Reader { scope: &mut scope, workspace, signature, arguments: &arguments, indexes: &indexes, family };
+            for variable in &listed {
+                clause.constraints.push(reader.likewise(variable, &ast).at(variable.span)?);
+                clause.spans.push(variable.span);
+            }
             for constraint in reader.constraints(&ast).at(ast.span)? {
                 clause.constraints.push(constraint);
                 clause.spans.push(ast.span);
@@ -180,6 +211,19 @@ impl Reader<'_, '_> {
         }
     }
 
+    /// The `bound` with this variable in the place of its own.
+    fn likewise(&mut self, variable: &Ast, bound: &Ast) -> Result<Constraint> {
+        match &bound.node {
+            Node::Compare(own, links) if is_variable(own) && links.len() == 1 && links[0].0 != Relation::Equal => {
+                let ast = Ast::new(Node::Compare(Box::new(variable.clone()), links.clone()), bound.span);
+                let [name, rest] =
+                    [variable.span, Span::new(own.span.end, bound.span.end)].map(|span| self.arguments.source(span));
+                Ok(Constraint { text: format!("{name}{rest}{}", self.family), ..self.constraints(&ast)?.remove(0) })
+            }
+            _ => Err(self.refusal(variable.span, "it is not an equation or an inequality")),
+        }
+    }
+
     fn constraint(
         &self,
         span: Span,
@@ -216,6 +260,10 @@ impl Reader<'_, '_> {
         Error::new(format!("`{}` cannot be a constraint: {why}", self.arguments.source(span)))
             .hint("write equations and inequalities with commas between, as in `x + y = 1, x >= 0`")
     }
+}
+
+fn is_variable(ast: &Ast) -> bool {
+    ast.as_name().is_some() || matches!(ast.node, Node::Index(..))
 }
 
 fn write_out(scope: &mut Scope, indexes: &[(String, Ast)], family: &Ast, entries: &mut Vec<Expr>) -> Result<()> {

@@ -55,13 +55,16 @@ pub struct Determinant {
     pub value: f64,
     /// Whether the matrix is singular but for rounding error, which is then all that the value is.
     pub is_noise: bool,
+    /// The logarithm of its size to base 10, which neither overflows nor underflows.
+    pub magnitude: f64,
 }
 
 pub fn determinant(matrix: DMatrix<f64>) -> Result<Determinant> {
     interrupt::aside_if_long(matrix.nrows().pow(3), move || {
         let factors = matrix.clone().lu();
         let is_noise = factors.try_inverse().is_some_and(|inverse| !is_sound(&matrix, &inverse));
-        Determinant { value: factors.determinant(), is_noise }
+        let magnitude = factors.u().diagonal().iter().map(|pivot| pivot.abs().log10()).sum();
+        Determinant { value: factors.determinant(), is_noise, magnitude }
     })
 }
 

@@ -8,10 +8,12 @@ use super::region::{bounded_by, flattened};
 use super::roots::{self, Root, period::period};
 use crate::calculus::check::{conjuncts, is_zero};
 use crate::calculus::domain::{as_comparison, requirements, strict_requirements};
-use crate::calculus::is_undefined;
+use crate::calculus::{expand, is_undefined};
 use crate::diagnostic::Result;
 use crate::expr::{Expr, Function, Node, Signature, Symbol, postorder, rewrite};
 use crate::interval::{Graph, Interval, Regularity};
+
+const MOST_KINKS: usize = 6;
 
 /// An end of an interval, and whether it belongs to it. `None` is infinite.
 pub type End = Option<(Root, bool)>;
@@ -54,12 +56,8 @@ pub fn solve(condition: &Expr, x: Symbol, work: u64) -> Result<Option<SolutionSe
     };
     let mut found = Vec::new();
     for edge in edges(&condition, x) {
-        let roots = roots::solve(std::slice::from_ref(&edge), &[x], &region, work)?;
-        if !roots.is_complete() || roots.period.is_some() {
-            return Ok(None);
-        }
-        found
-            .extend(roots.found.into_iter().map(|root| Breakpoint { root, zeros: vec![edge.clone(), edge.negated()] }));
+        let Some(points) = breakpoints(&edge, true, x, &region, work)? else { return Ok(None) };
+        found.extend(points);
     }
     let Some(mut intervals) = merged(found).and_then(|points| chart(&condition, x, &points)) else { return Ok(None) };
     let is_at = |end: &End, place: &Expr| end.as_ref().is_some_and(|(root, _)| root.coordinates()[0] == *place);
@@ -71,6 +69,41 @@ pub fn solve(condition: &Expr, x: Symbol, work: u64) -> Result<Option<SolutionSe
         _ => {}
     }
     Ok(Some(SolutionSet { intervals, period }))
+}
+
+/// The roots of an edge. If it has kinks it may be 0 on whole stretches, which end at the kinks. The roots of its pieces
+/// are then taken instead, though not all are its own.
+fn breakpoints(
+    edge: &Expr,
+    is_own: bool,
+    x: Symbol,
+    region: &[Interval],
+    work: u64,
+) -> Result<Option<Vec<Breakpoint>>> {
+    let kink = postorder([edge]).into_iter().find_map(|part| match part.node() {
+        _ if !part.depends_on(x) => None,
+        Node::Call(Function::Abs, args) => Some((part, [args[0].clone(), args[0].negated()])),
+        Node::Call(Function::Min | Function::Max, args) if let [a, b] = &args[..] => {
+            Some((part, [a.clone(), b.clone()]))
+        }
+        _ => None,
+    });
+    if !is_own && kink.is_none() && (!edge.depends_on(x) || is_zero(edge)) {
+        return Ok(Some(Vec::new()));
+    }
+    if is_own || kink.is_none() {
+        let roots = roots::solve(std::slice::from_ref(edge), &[x], region, work)?;
+        if roots.is_complete() && roots.period.is_none() {
+            let zeros = if is_own { vec![edge.clone(), edge.negated()] } else { Vec::new() };
+            return Ok(Some(roots.found.into_iter().map(|root| Breakpoint { root, zeros: zeros.clone() }).collect()));
+        }
+    }
+    let is_kink = |part: &&Expr| matches!(part.called(), Some(Function::Abs | Function::Min | Function::Max));
+    let is_few = postorder([edge]).into_iter().filter(is_kink).count() <= MOST_KINKS;
+    let Some((kink, [a, b])) = kink.filter(|_| is_few) else { return Ok(None) };
+    let pieces = [edge.replace_part(kink, &a)?, edge.replace_part(kink, &b)?, a - b];
+    let found = pieces.iter().map(|piece| breakpoints(&expand(piece)?, false, x, region, work));
+    Ok(found.collect::<Result<Option<Vec<_>>>>()?.map(|lists| lists.into_iter().flatten().collect()))
 }
 
 fn edges(condition: &Expr, x: Symbol) -> Vec<Expr> {
@@ -116,7 +149,9 @@ fn chart(condition: &Expr, x: Symbol, points: &[Breakpoint]) -> Option<Vec<[End;
             (None, None) => (-1.0, 2.0),
         };
         let samples = [0.5, 0.1, 0.9, 1e-3, 0.999].map(|share| low + share * (high - low));
-        samples.into_iter().filter(|&at| low < at && at < high).find_map(|at| truth(&graph, Interval::point(at)))
+        let mut samples = samples.into_iter().filter(|&at| low < at && at < high);
+        let in_numbers = samples.clone().find_map(|at| truth(&graph, Interval::point(at)));
+        in_numbers.or_else(|| exact_truth(condition, x, &[exact::fraction(samples.next()?)?]))
     };
     let mut intervals = Vec::new();
     let mut start: Option<End> = holds_before(0)?.then_some(None);
@@ -150,8 +185,11 @@ fn holds_at(condition: &Expr, x: Symbol, Breakpoint { root, zeros }: &Breakpoint
         return Some(false);
     }
     let rest = rewrite(condition, |part| Ok(at_equality(&part).map_or(part, |holds| i32::from(holds).into()))).ok()?;
-    truth(&Graph::new(std::slice::from_ref(&rest), &[x])?, root.enclosure[0]).or_else(|| {
-        let value = exact::at(&rest, &[x], root.exact.as_ref()?)?;
-        if is_undefined(&value) { Some(false) } else { Interval::of_constant(&value)?.sign().map(|sign| sign.is_ne()) }
-    })
+    truth(&Graph::new(std::slice::from_ref(&rest), &[x])?, root.enclosure[0])
+        .or_else(|| exact_truth(&rest, x, root.exact.as_ref()?))
+}
+
+fn exact_truth(condition: &Expr, x: Symbol, point: &[Expr]) -> Option<bool> {
+    let value = exact::at(condition, &[x], point)?;
+    if is_undefined(&value) { Some(false) } else { Interval::of_constant(&value)?.sign().map(|sign| sign.is_ne()) }
 }

@@ -116,6 +116,7 @@ fn the_point_must_be_stationary_and_smooth() {
     near(&saddle.last()["rate"], &[1.2], 1e-14);
     assert!(saddle.last()["stable_rate"].is_null() && saddle.last()["best"].is_null());
     near(&run("analyze gd on x^2 + 1e-14y^2").ok().last()["stable_rate"], &[1.0], 1e-12);
+    assert!(Script::new("analyze gd on x^2 + 1e-13y^2").human().stdout.contains("μ = 2e-13 "));
     let flat = run("analyze gd(lr = 0.1) on x^4 + y^2").ok();
     assert!(flat.last()["rate"] == 1.0 && flat.last()["best"].is_null());
     near(&run("analyze gd on cos(x) at 3.14").ok().last()["x"], &[std::f64::consts::PI], 1e-14);

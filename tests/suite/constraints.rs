@@ -291,3 +291,38 @@ fn the_penalty_method_approaches_a_bound_from_outside() {
     near(&multipliers(runs[3]), &[2.0], 1e-6);
     near(&last("minimize x - sqrt(x) from 4 with penalty where x >= 1")["x"], &[1.0], 1e-12);
 }
+
+#[test]
+fn a_program_is_read_as_a_book_states_it() {
+    let result = last("maximize z = 3x + 5y where x + y <= 4, x, y >= 0");
+    near(&json!([result["x"], result["f"], multipliers(&result)]), &[0.0, 4.0, 20.0, 5.0, 2.0, 0.0], 1e-9);
+    assert_eq!(result["constraints"][1]["text"], "x >= 0");
+    refusals(&[
+        ("minimize z = x + y where z >= 1", "names the objective"),
+        ("minimize x^2 = y", "this is a condition"),
+        ("convex x^2 + y^2 <= 1", "this is a condition"),
+        ("stationary maximize x*y where x + y = 10", "takes no `maximize`"),
+        ("minimize x + y where x, x + y >= 0", "cannot be a constraint"),
+    ]);
+}
+
+#[test]
+fn a_dual_rests_on_a_minimizer_that_exists() {
+    let roots = last("dual maximize sqrt(x) + sqrt(y) where x + y = 1");
+    near(&last(roots["problem"].as_str().unwrap())["f"], &[2f64.sqrt()], 1e-9);
+    near(&last(last("dual -x^2 where x^2 <= 1")["problem"].as_str().unwrap())["f"], &[-1.0], 1e-9);
+    for problem in ["x^1.5 where x <= 1", "1/x^2 where x >= 1", "exp(-x) where x >= 0", "exp(x) + exp(y) where x <= y"]
+    {
+        refusals(&[(&format!("dual {problem}"), "no closed form")]);
+    }
+}
+
+#[test]
+fn the_cusps_of_a_constraint_are_candidates_and_each_branch_is_tried() {
+    let astroid = "where x^(2/3) + y^(2/3) = 1";
+    assert_eq!(last(&format!("classify x at (-1, 0) {astroid}"))["status"], "minimum");
+    assert_ne!(last(&format!("classify x at (0, -1) {astroid}"))["status"], "minimum");
+    assert_ne!(last("classify 2x + 3y at (0, 25) where sqrt(x) + sqrt(y) = 5")["status"], "minimum");
+    let points = last("stationary 2x + 3y where sqrt(x) + sqrt(y) = 5")["points"].clone();
+    near(&points.as_array().unwrap().iter().map(|point| point["f"].clone()).collect(), &[75.0, 30.0, 50.0], 1e-12);
+}

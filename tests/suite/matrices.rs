@@ -25,6 +25,8 @@ fn derivatives_read_as_in_a_book() {
         ("grad(x'*P'*x + c*x'*P*x, x)", "(c + 1)*(P + P')*x"),
         ("grad(ln(det(P)), P)", "inv(P)'"),
         ("grad(trace(S*P), S)", "(P + P')/2"),
+        ("grad(sum(i = 1..m, (A[i, :]*x - b[i])^2), x)", "2*A'*(A*x - b)"),
+        ("grad(sum(i = 1..m, b[i]*dot(x, A[i, :])), x)", "A'*b"),
         ("diff(inv(c*P), c)", "-inv(P)/c^2"),
         ("grad(sum(i = 1..m, (sum(j = 1..n, A[i, j]*x[j]) - b[i])^2), A)", "2*(A*x - b)*x'"),
     ];
@@ -140,6 +142,8 @@ fn identities_are_proved_and_slips_named() {
         "A*inv(A'*A)*A' = I",
         "A'*inv(A*A')*A = I",
         "sum(x)^2 <= 50 x'*x",
+        "trace(P)^2 <= 2trace(P'*P)",
+        "trace(P) <= 2norm(P)",
         "sum(x.*u) = sum(x)*sum(u)",
         "trace(P*Q*S) = trace(Q*P*S)",
     ] {
@@ -240,4 +244,25 @@ fn a_class_out_of_range_is_named() {
     let script = "data d = {x: [1, 2], y: [0, 1]}\nf(W[20, 4]) = mean(d, -ln(softmax(W*[x, x^2, x^3, 1/x])[y]))\nstart f at zeros(80)";
     assert!(run(script).error().contains("out of range"));
     near(&run(&script.replace("[0, 1]", "[2, 1]")).ok().last()["f"], &[20.0_f64.ln()], 1e-14);
+}
+
+#[test]
+fn an_identity_keeps_its_domain() {
+    let halved = "check ln(det(P)^2) = 2ln(det(P))";
+    assert_eq!(last(halved)["notes"], json!(["provided `det(P) > 0`"]));
+    assert_eq!(last(&format!("{halved} given det(P) < 0"))["steps"][0]["verdict"], "undecided");
+}
+
+#[test]
+fn the_likeliest_covariance_is_that_of_the_sample() {
+    let estimate = last("symmetric C[n, n]\nsolve(grad(ln(det(S)) + trace(inv(S)*C), S) = 0, S)");
+    assert_eq!(estimate["text"], json!(["C"]));
+}
+
+#[test]
+fn what_would_overflow_is_exported_in_logarithms_or_refused() {
+    let export = "f(M[n, n], w[n]) = sum(ln(1 + exp(w))) + ln(det(M))\nexport f to \"f.py\"";
+    let code = run(export).ok().file("f.py");
+    assert!(code.contains("logaddexp") && code.contains("slogdet") && !code.contains("linalg.det"), "{code}");
+    assert!(run("det(0.1*eye(400))").error().contains("about 1e-400"));
 }

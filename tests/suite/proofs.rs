@@ -22,6 +22,7 @@ fn with_no_start_a_textbook_minimum_is_proved_global() {
         ("2x^2 - 1.05x^4 + x^6/6 + x*y + y^2", 0.0),
         ("x + y where x^2 + y^2 = 1", -(2.0_f64.sqrt())),
         ("x*y where x^2 + y^2 <= 2", -1.0),
+        ("2r^2 + 2r*h where r^2*h = 2, r > 0, h > 0", 6.0),
         ("sqrt(|x - 3|) + x^2/100", 0.09),
         ("if(x < 2, x^2 + 1, (x - 5)^2)", 0.0),
     ] {
@@ -138,6 +139,10 @@ fn an_inequality_gives_intervals_with_the_right_ends() {
         ("x^2 <= 0", "x = 0"),
         ("exp(x) > 1 + x", "x < 0 or x > 0"),
         ("exp(x) < x", ""),
+        ("|x - 1| + |x + 1| > 2", "x < -1 or x > 1"),
+        ("|x - 1/3| + |x - 3| <= 8/3", "1/3 <= x <= 3"),
+        ("|x| > x", "x < 0"),
+        ("max(x, 0) <= 0", "x <= 0"),
     ] {
         assert_eq!(last(&format!("solve({inequality}, x)"))["text"], text);
     }
@@ -175,6 +180,8 @@ fn definiteness_does_not_go_by_leading_minors_alone() {
         ("[[1, 1, 1], [1, 1, 1], [1, 1, 0]]", "indefinite"),
         ("[[-2, 1], [1, -2]]", "negative definite"),
         ("[[1, 4], [0, 1]]", "indefinite"),
+        ("2x^2 + 2x*y + 3y^2", "positive definite"),
+        ("hess(x^4)", "positive semidefinite"),
         ("[[sqrt(2), 2], [2, sqrt(8)]]", "positive semidefinite"),
         ("[[a, 1], [1, a]] where a > 1", "positive definite"),
         ("[[1/(i + j - 1) for j = 1..14] for i = 1..14]", "positive definite"),
@@ -300,4 +307,16 @@ fn planted_close_roots_are_never_missed_by_a_complete_list() {
     }
     println!("{proved} of {count} proved");
     assert!(proved * 2 >= count, "{proved} of {count}");
+}
+
+#[test]
+fn overflow_far_out_does_not_hide_the_roots_near_by() {
+    let found = last("solve(2^x = x^100, x)");
+    assert_eq!(found["complete"], false);
+    near(&found["value"], &[-0.993139739, 1.007004437, 996.0], 1e-5);
+}
+
+#[test]
+fn a_search_that_finds_no_feasible_point_proves_that() {
+    assert_eq!(last("minimize x where exp(x) <= 0")["status"], "infeasible");
 }

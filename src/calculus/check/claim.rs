@@ -7,7 +7,7 @@ use super::trial::{Counted, Domains, Refutation, Trial, Until};
 use super::{Evidence, Judgement, Law, Minimizer, Premises, Prover, Verdict, has_floats, induction, proof, slip};
 use crate::calculus::domain::as_comparison;
 use crate::calculus::polynomial::Budget;
-use crate::calculus::summation::may_be_negative;
+use crate::calculus::summation::{is_whole, may_be_negative};
 use crate::calculus::sums::written_out;
 use crate::diagnostic::{Result, interrupt};
 use crate::expr::{Expr, Fold, Function, Symbol, postorder};
@@ -95,20 +95,26 @@ impl Claim {
             values.complete(counterexample)?;
         } else {
             judgement.conditions.extend(ranges);
+            let fractions = claim.lengths().into_iter().filter(|length| !is_whole(length));
+            judgement.conditions.extend(fractions.map(|length| length.with(Function::Mod, 1).with(Function::Equal, 0)));
         }
         Ok(judgement)
     }
 
-    /// That no range runs backwards, which a proof takes for granted, for each that could.
-    fn forward_ranges(&self) -> Vec<Expr> {
+    /// Of the ranges that depend on the claim's own symbols.
+    fn lengths(&self) -> Vec<Expr> {
         let parts = postorder(self.formulas().into_iter().filter(|formula| formula.has_fold()));
         let lengths = parts.into_iter().filter_map(Expr::as_fold).map(|fold| {
             let (first, last) = fold.domain.ends();
             last - first + 1
         });
         let is_free = |length: &Expr| length.free_symbols().iter().all(|&symbol| self.depends_on(symbol));
-        let doubtful =
-            lengths.unique().filter(|length| is_free(length) && !length.is_constant() && may_be_negative(length));
+        lengths.unique().filter(|length| is_free(length) && !length.is_constant()).collect()
+    }
+
+    /// That no range runs backwards, which a proof takes for granted, for each that could.
+    fn forward_ranges(&self) -> Vec<Expr> {
+        let doubtful = self.lengths().into_iter().filter(may_be_negative);
         let conditions = doubtful.map(|length| Expr::zero().with(Function::LessEqual, length));
         conditions.filter(|condition| self.given.is_one() || !proof::holds(condition, &self.given)).collect()
     }

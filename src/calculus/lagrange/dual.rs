@@ -2,17 +2,21 @@
 
 use itertools::Itertools;
 
-use super::Lagrangian;
+use super::{Lagrangian, Row};
+use crate::calculus::check::{Comparison, Premises, compare};
 use crate::calculus::domain::{as_comparison, requirements};
 use crate::calculus::{derivative, expand, simplify, solve, tidy};
 use crate::diagnostic::{Error, Result};
-use crate::expr::{Expr, Function, Substitution, Symbol, cancel, postorder};
+use crate::expr::{Expr, Function, Substitution, Symbol, Value, cancel, postorder};
+
+/// The most multipliers whose signs are tried in turn.
+const MOST_SIGNED: usize = 4;
 
 pub struct Dual {
     pub function: Expr,
     /// Where the Lagrangian is least, for the variables that it is not linear in.
     pub minimizer: Vec<(Symbol, Expr)>,
-    /// On the multipliers. Where one fails the dual function is minus infinity.
+    /// On the multipliers. Where one fails the Lagrangian has no stationary minimum.
     pub conditions: Vec<Expr>,
 }
 
@@ -36,9 +40,17 @@ impl Lagrangian {
         let mut conditions = self.convexity(&curved, &whole)?;
         let minimizer = minimizer(&curved).ok_or_else(no_closed_form)?;
         let values = linear.iter().map(|&(x, _)| (x, Expr::zero())).chain(minimizer.iter().cloned());
-        let function = cancel(&Substitution::from_iter(values).apply(&whole)?)?;
+        let values = Substitution::from_iter(values);
+        let signs = self.signs_where_stationary(&curved, &values, &conditions)?;
+        let function = cancel(&with_signs(&cancel(&values.apply(&whole)?)?, &signs)?)?;
         let function =
             [expand(&function)?, simplify(&function)?].into_iter().min_by_key(Expr::tree_size).expect("there are two");
+        // The dual function is upper semicontinuous, so a formula that goes on to the edge holds there.
+        if function.is_total() {
+            let closed = |strict: &Expr| as_comparison(strict).map(|(_, gap)| gap.with(Function::LessEqual, 0));
+            conditions = conditions.iter().filter_map(closed).collect();
+        }
+        conditions.extend(signs.iter().map(|signed| Expr::zero().with(Function::Less, signed)));
         conditions.extend(requirements(&function).into_iter().filter(|need| {
             as_comparison(need).is_some_and(|(_, gap)| !self.is_positive(&gap) && !self.is_positive(&gap.negated()))
         }));
@@ -72,6 +84,31 @@ impl Lagrangian {
         })
     }
 
+    /// Solving may square an equation, so the minimizer is put back in. It may hold only where some of the equations'
+    /// multipliers have one sign: those come back with that sign.
+    fn signs_where_stationary(
+        &self,
+        slopes: &[(Symbol, Expr)],
+        at: &Substitution,
+        given: &[Expr],
+    ) -> Result<Vec<Expr>> {
+        let slopes = Value::vector(slopes.iter().map(|(_, slope)| at.apply(slope)).try_collect()?);
+        let (equations, inequalities): (Vec<&Row>, Vec<&Row>) = self.rows.iter().partition(|row| row.is_equation);
+        let prices = inequalities.iter().map(|row| Expr::from(row.multiplier)).collect_vec();
+        let holds = |signs: &Vec<Expr>| {
+            let positive = prices.iter().chain(signs).map(|signed| Expr::zero().with(Function::Less, signed));
+            let premises = Premises::none().and(&positive.chain(given.iter().cloned()).collect_vec());
+            compare(&slopes, &Expr::zero().into(), &Comparison::Equal, &premises)
+                .is_ok_and(|found| found.verdict.holds())
+        };
+        if slopes.count() == 0 || holds(&Vec::new()) {
+            return Ok(Vec::new());
+        }
+        let used = equations.iter().map(|row| row.multiplier).filter(|name| slopes.free_symbols().contains(name));
+        let cases = used.take(MOST_SIGNED).map(|name| [Expr::from(name), -Expr::from(name)]).multi_cartesian_product();
+        cases.filter(holds).exactly_one().map_err(|_| no_closed_form())
+    }
+
     /// Whether it is above 0 whenever the inequalities' multipliers are at least 0.
     fn is_positive(&self, formula: &Expr) -> bool {
         let signed = self
@@ -94,6 +131,14 @@ impl Lagrangian {
         };
         let in_domain: Substitution =
             slopes.iter().filter(|(x, _)| is_above_zero(*x)).map(|&(x, _)| (x, Expr::from(x).exp())).collect();
+        // A pole parts the domain, and convexity on each side says nothing of the whole.
+        let is_pole = |(relation, gap): (Function, Expr)| {
+            let varies = slopes.iter().any(|&(x, _)| gap.depends_on(x));
+            relation == Function::NotEqual && varies && !in_domain.apply(&gap).is_ok_and(|gap| gap.sign().is_nonzero())
+        };
+        if requirements(whole).iter().filter_map(as_comparison).any(is_pole) {
+            return Err(no_closed_form());
+        }
         let mut conditions = Vec::new();
         for k in 0..hessian.len() {
             let pivot = simplify(&cancel(&hessian[k][k])?)?;
@@ -113,6 +158,11 @@ impl Lagrangian {
         }
         Ok(conditions)
     }
+}
+
+/// Without the bars around what is `positive`, or its negative.
+fn with_signs(formula: &Expr, positive: &[Expr]) -> Result<Expr> {
+    positive.iter().try_fold(formula.clone(), |formula, signed| formula.replace_part(&signed.abs(), signed))
 }
 
 /// The one point where the slopes are 0.

@@ -7,10 +7,11 @@ use std::cmp::Ordering;
 pub use dual::Dual;
 use itertools::Itertools;
 
+use super::domain::{as_comparison, requirements};
 use super::precise::{self, is_undefined};
 use super::{degree, derivative, simplify, solve, stationary_points, tidy};
 use crate::diagnostic::Result;
-use crate::expr::{Expr, Function, Substitution, Symbol};
+use crate::expr::{Expr, Function, Substitution, Symbol, postorder};
 use crate::past_limit;
 
 const MAX_CASES: usize = 2000;
@@ -134,7 +135,8 @@ impl Lagrangian {
         if is_undefined(&value) { Ok(value) } else { simplify(&value) }
     }
 
-    /// The points of a case where the constraints' gradients are dependent, so that Lagrange's method may miss them.
+    /// The points of a case where the constraints' gradients are dependent or missing, so that Lagrange's method may
+    /// miss them.
     pub fn irregular(&self, active: &[usize]) -> Result<Vec<Solution>> {
         let mut found = Vec::new();
         for &first in
@@ -142,18 +144,31 @@ impl Lagrangian {
         {
             let others = active.iter().copied().filter(|&i| i != first).collect_vec();
             let combination = self.of_rows(others.iter().copied()) - &self.f + &self.rows[first].formula;
-            let equations =
-                self.slopes(&combination)?.into_iter().chain(active.iter().map(|&i| self.rows[i].formula.clone()));
-            let solutions = solve(&equations.collect_vec(), &self.unknowns(&others))?;
-            for values in solutions.points {
-                let solution = self.solution(active, &values[..self.variables.len()], solutions.exact)?;
-                found.extend(
-                    (!is_undefined(&self.at(&solution.x, &self.f)?))
-                        .then_some(Solution { multipliers: Vec::new(), ..solution }),
-                );
+            let dependent = (self.slopes(&combination)?, self.unknowns(&others));
+            let missing =
+                self.breaks(&self.rows[first].formula)?.into_iter().map(|gap| (vec![gap], self.variables.clone()));
+            for (mut equations, unknowns) in missing.chain([dependent]) {
+                equations.extend(active.iter().map(|&i| self.rows[i].formula.clone()));
+                let solutions = solve(&equations, &unknowns)?;
+                for values in solutions.points {
+                    let solution = self.solution(active, &values[..self.variables.len()], solutions.exact)?;
+                    found.extend(
+                        (!is_undefined(&self.at(&solution.x, &self.f)?))
+                            .then_some(Solution { multipliers: Vec::new(), ..solution }),
+                    );
+                }
             }
         }
         Ok(found)
+    }
+
+    /// What is 0 where a formula has a value but no gradient.
+    fn breaks(&self, formula: &Expr) -> Result<Vec<Expr>> {
+        let needs = self.slopes(formula)?.iter().flat_map(requirements).collect_vec();
+        let own = requirements(formula);
+        let edges = needs.iter().filter(|need| !own.contains(need)).filter_map(as_comparison).map(|(_, gap)| gap);
+        let kinks = postorder([formula]).into_iter().filter_map(|part| Some(part.as_call(Function::Abs)?[0].clone()));
+        Ok(edges.chain(kinks).filter(|gap| self.variables.iter().any(|&x| gap.depends_on(x))).unique().collect())
     }
 
     /// `direction` is 1 for the conditions of a minimum, and -1 for those of a maximum.

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::term::*;
 use crate::diagnostic::Result;
 use crate::diagnostic::stack::deeper;
+use crate::eval::in_logistic_form;
 use crate::expr::print::code::Identifiers;
 use crate::expr::{Expr, ExprMap, Function, Node};
 use crate::fail;
@@ -46,8 +47,9 @@ pub fn numpy(functions: &[(&str, Vec<Expr>)], parameters: &[Expr]) -> Result<Str
     let define = |(name, formulas): &(&str, Vec<Expr>)| -> Result<String> {
         let mut body =
             Body { identifiers: body.identifiers.clone(), code: body.code.clone(), lines: body.lines.clone() };
-        let returned =
-            |formula: &Expr| Ok(body.of(formula)? + if Size::of(formula).is_vector() { ".ravel()" } else { "" });
+        let returned = |formula: &Expr| {
+            Ok(body.of(&in_logistic_form(formula)?)? + if Size::of(formula).is_vector() { ".ravel()" } else { "" })
+        };
         let results = formulas.iter().map(returned).collect::<Result<Vec<_>>>()?.join(", ");
         let lines = body.lines.iter().map(|line| format!("    {line}\n")).join("");
         Ok(format!("\n\ndef {name}({}):\n{lines}    return {results}\n", arguments.join(", ")))
@@ -120,6 +122,11 @@ impl Body {
         let name = match function {
             Function::Softplus => return Ok(format!("np.logaddexp(0, {})", self.of(&arguments[0])?)),
             Function::Sigmoid => return Ok(format!("np.exp(-np.logaddexp(0, -{}))", self.of(&arguments[0])?)),
+            Function::Ln if let Some(matrix) = Op::Determinant.operand(&arguments[0]) => {
+                let (matrix, parts) = (self.of(matrix)?, self.identifiers.fresh("t1"));
+                self.lines.push(format!("{parts} = np.linalg.slogdet({matrix})"));
+                return Ok(format!("np.log({parts}[0]) + {parts}[1]"));
+            }
             Function::Ln => "log".into(),
             Function::Min | Function::Max => format!("{}imum", function.name()),
             Function::Asin

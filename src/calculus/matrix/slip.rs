@@ -53,7 +53,7 @@ pub fn slip(right: &Expr, wrong: &Expr) -> Option<String> {
         let symmetric = Op::Symmetric.node(Size::of(matrix), name_of(matrix).map(Expr::symbol));
         if are_equal(&replaced(right, matrix, &symmetric), &replaced(wrong, matrix, &symmetric)) {
             return Some(format!(
-                "this holds only if `{0}` is symmetric, so that it equals its transpose `{0}'`",
+                "this would hold if `{0}` were symmetric, so that it equals its transpose `{0}'`",
                 shown(matrix)
             ));
         }

@@ -23,7 +23,10 @@ pub fn solve(zero: &Expr, unknown: &Expr) -> Result<(Vec<Expr>, Vec<String>)> {
         return for_scalar(zero, name);
     }
     if let Some(solved) = for_inverse_or_transpose(zero, unknown, name) {
-        return solved;
+        return solved.or_else(|error| cleared(zero, unknown).ok_or(error));
+    }
+    if size.is_square() && zero.has_part(|part| *part == Op::Inverse.apply(unknown)) {
+        return cleared(zero, unknown).ok_or_else(|| not_linear(name));
     }
     let constant = -replaced(zero, unknown, &sized(&Expr::zero(), &size));
     let (left, right) = match size.is_vector() {
@@ -79,6 +82,19 @@ fn for_inverse_or_transpose(zero: &Expr, unknown: &Expr, name: Symbol) -> Option
             Ok((solutions.iter().map(|solution| collected(&op.apply(solution))).collect(), notes))
         })
     })
+}
+
+/// After multiplying by the unknown on either side or both, if that rids the equation of its inverse.
+fn cleared(zero: &Expr, unknown: &Expr) -> Option<(Vec<Expr>, Vec<String>)> {
+    let size = Size::of(unknown);
+    let inverse = (size.is_square() && Size::of(zero) == size).then(|| Op::Inverse.apply(unknown))?;
+    zero.has_part(|part| *part == inverse).then_some(())?;
+    let multiples = [product([unknown, zero]), product([zero, unknown]), product([unknown, zero, unknown])];
+    let multiples = multiples.iter().filter_map(|multiple| expanded(multiple).ok());
+    let (solutions, mut notes) =
+        multiples.filter(|zero| !zero.has_part(|part| *part == inverse)).find_map(|zero| solve(&zero, unknown).ok())?;
+    notes.push(format!("provided `{}` is invertible", text(&solutions[0], Style::Plain).ok()?));
+    Some((solutions, notes))
 }
 
 fn not_linear(name: Symbol) -> Error {

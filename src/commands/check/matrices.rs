@@ -5,25 +5,51 @@ use itertools::Itertools;
 use super::chain::{Chain, Link};
 use super::{Step, premises};
 use crate::calculus::check::{self, Comparison, Evidence, Judgement, Premises, Verdict};
+use crate::calculus::domain::{as_comparison, requirements};
 use crate::calculus::matrix::{self, Op, Size, name_of};
 use crate::diagnostic::{Error, Locate, Result, interrupt};
 use crate::expr::print::Style;
-use crate::expr::{Expr, Shape, Symbol, Value, postorder, read};
+use crate::expr::{Expr, Function, Shape, Symbol, Value, postorder, read};
 use crate::output::Math;
 use crate::syntax::{Ast, Node, Relation};
 use crate::workspace::matrices::Algebra;
 use crate::workspace::matrices::instance::Instance;
 use crate::workspace::{Definition, Workspace, computed};
 
-/// For each trial, the least size and the entries' range.
-const TRIALS: [(usize, i64, i64); 6] = [(2, 0, 2), (2, -2, 2), (2, 1, 3), (2, 1, 5), (3, -9, 9), (3, 1, 9)];
-/// The constant in an inequality may depend on the size.
-const LARGE_TRIALS: [(usize, i64, i64); 4] = [(12, 1, 1), (12, -1, 1), (200, 1, 1), (200, -1, 1)];
+/// For each trial, the least size and the entries.
+const TRIALS: [(usize, Fill); 6] = [
+    (2, Between(0, 2)),
+    (2, Between(-2, 2)),
+    (2, Between(1, 3)),
+    (2, Between(1, 5)),
+    (3, Between(-9, 9)),
+    (3, Between(1, 9)),
+];
+/// The constant in an inequality may depend on the size. It is often attained where the entries are alike, or where the
+/// singular values are.
+const LARGE_TRIALS: [(usize, Fill); 7] = [
+    (3, Fill::Identity),
+    (6, Fill::Identity),
+    (15, Fill::Identity),
+    (12, Between(1, 1)),
+    (12, Between(-1, 1)),
+    (200, Between(1, 1)),
+    (200, Between(-1, 1)),
+];
 const MOST_ENTRIES: usize = 250;
 /// What the sizes exceed the least by, in turn: so that each may be equal to another, below it and above it.
 const SPREADS: [[usize; 3]; 5] = [[0, 0, 0], [0, 1, 2], [2, 1, 0], [1, 0, 2], [1, 2, 0]];
 /// The largest size that is searched with symbols for entries.
 const LARGEST_SEARCHED: usize = 2;
+
+#[derive(Clone, Copy)]
+enum Fill {
+    Between(i64, i64),
+    /// Ones where the indexes are equal. A vector has its 1 first.
+    Identity,
+    Symbols,
+}
+use Fill::Between;
 
 /// The value of each line, and the conditions on scalars.
 pub struct Lowered {
@@ -115,13 +141,14 @@ impl Claim<'_> {
     fn equality(&self) -> Result<Step> {
         let [before, after] = self.sides;
         let is_proved = matrix::is_zero(&matrix::sized(&(before - after), &Size::of(before)));
-        if is_proved {
-            self.remark_on_inverses()?;
-            if !self.sides.iter().any(|side| side.has_part(|part| Op::Inverse.is(part))) {
-                return Ok(Judgement::from(Verdict::Proved).into());
-            }
+        let is_partial = |side: &Expr| side.has_part(|part| Op::Inverse.is(part)) || !requirements(side).is_empty();
+        if is_proved && !self.sides.iter().any(is_partial) {
+            return Ok(Judgement::from(Verdict::Proved).into());
         }
         let mut step = self.searched(&Comparison::Equal, is_proved)?;
+        if step.judgement.verdict == Verdict::Proved {
+            self.remark_on_domains()?;
+        }
         step.judgement.hint =
             (step.judgement.verdict == Verdict::Differs).then(|| matrix::slip(before, after)).flatten();
         Ok(step)
@@ -133,19 +160,28 @@ impl Claim<'_> {
         let (mut random, mut points, mut largest) = (fastrand::Rng::with_seed(0), 0, 0);
         let large = if matches!(comparison, Comparison::Equal) { &[][..] } else { &LARGE_TRIALS };
         let whole = TRIALS.iter().cartesian_product(SPREADS).chain(large.iter().zip([SPREADS[0]; 4]));
-        let whole = whole.map(|(&(least, low, high), spread)| (least, spread, Some((low, high))));
-        for (least, spread, range) in whole.chain((1..=LARGEST_SEARCHED).map(|size| (size, SPREADS[0], None))) {
-            let entry = |name: &str| {
-                range.map_or_else(|| Expr::named(name), |(low, high)| Expr::integer(random.i64(low..=high)))
+        let whole = whole.map(|(&(least, fill), spread)| (least, spread, fill));
+        for (least, spread, fill) in whole.chain((1..=LARGEST_SEARCHED).map(|size| (size, SPREADS[0], Fill::Symbols))) {
+            let entry = |name: Symbol, indexes: &[usize]| match (fill, indexes) {
+                (Between(low, high), _) => Expr::integer(random.i64(low..=high)),
+                (Fill::Identity, [i, j]) => Expr::integer(i64::from(i == j)),
+                (Fill::Identity, _) => Expr::integer(i64::from(indexes.iter().all(|&i| i == 1))),
+                (Fill::Symbols, []) => name.into(),
+                (Fill::Symbols, _) => Expr::named(&format!("{name}_{}", indexes.iter().join(""))),
             };
-            let step = self.trial(|place| least + spread[place % 3], entry, comparison)?;
+            let sizes = self.sizes(|place| least + spread[place % 3]);
+            let most = sizes.iter().map(|&(_, size)| size).max().unwrap_or(least);
+            if matches!(fill, Fill::Symbols) && most > LARGEST_SEARCHED {
+                break;
+            }
+            let step = self.trial(&sizes, entry, comparison)?;
             match step.judgement.verdict {
                 Verdict::Differs => return Ok(step),
                 Verdict::Undecided => {}
                 _ if is_proved => return Ok(Judgement::from(Verdict::Proved).into()),
                 _ => {
                     (points, largest) =
-                        (points + step.judgement.evidence.map_or(1, |found| found.points), largest.max(least))
+                        (points + step.judgement.evidence.map_or(1, |found| found.points), largest.max(most))
                 }
             }
         }
@@ -153,22 +189,28 @@ impl Claim<'_> {
         Ok(Judgement { evidence, ..if points > 0 { Verdict::Agrees } else { Verdict::Undecided }.into() }.into())
     }
 
-    /// `size` gives each size by its place among them, and `entry` each entry and scalar by its name.
+    /// Each size as it is given, or else by its place among them.
+    fn sizes(&self, by_place: impl Fn(usize) -> usize) -> Vec<(Symbol, usize)> {
+        let given = |name: Symbol| {
+            let sides = self.given.iter().filter_map(|condition| condition.as_call(Function::Equal));
+            let other = sides.filter(|sides| sides.contains(&name.into())).flatten().find_map(Expr::as_integer)?;
+            usize::try_from(other).ok().filter(|size| (1..=MOST_ENTRIES).contains(size))
+        };
+        let parts = postorder(self.sides.iter().chain(self.given)).into_iter().filter(|part| Op::of(part).is_some());
+        let names = parts.flat_map(|part| part.children().take(2)).flat_map(Expr::free_symbols).unique();
+        names.enumerate().map(|(place, &name)| (name, given(name).unwrap_or(by_place(place)))).collect()
+    }
+
+    /// `entry` gives each entry and scalar by its name and indexes.
     fn trial(
         &self,
-        size: impl Fn(usize) -> usize,
-        mut entry: impl FnMut(&str) -> Expr,
+        sizes: &[(Symbol, usize)],
+        mut entry: impl FnMut(Symbol, &[usize]) -> Expr,
         comparison: &Comparison,
     ) -> Result<Step> {
         let (mut instance, mut values) = (Instance::default(), Vec::new());
         let formulas = || self.sides.iter().chain(self.given);
-        let sizes = postorder(formulas())
-            .into_iter()
-            .filter(|part| Op::of(part).is_some())
-            .flat_map(|part| part.children().take(2));
-        for (place, &name) in sizes.flat_map(Expr::free_symbols).unique().enumerate() {
-            instance.scalars.insert(name, Expr::from(size(place)));
-        }
+        sizes.iter().for_each(|&(name, size)| instance.scalars.insert(name, Expr::from(size)));
         for named in matrix::names_in(formulas()) {
             let Some(name) = name_of(&named).filter(|&name| instance.scalars.get(name).is_none()) else { continue };
             let value = match (self.workspace.get(name.name()), instance.shape(&Size::of(&named))) {
@@ -201,7 +243,18 @@ impl Claim<'_> {
         Ok(Step { values, ..Step::from(Judgement { hint: None, ..judgement }) })
     }
 
-    fn remark_on_inverses(&self) -> Result<()> {
+    /// What one side needs in order to be defined, and the other does not.
+    fn remark_on_domains(&self) -> Result<()> {
+        let needs = self.sides.each_ref().map(requirements);
+        let is_given = |need: &Expr| self.given.contains(need);
+        for need in needs.iter().flatten().filter(|need| !is_given(need) && !needs.iter().all(|own| own.contains(need)))
+        {
+            let Some((relation @ (Function::Less | Function::LessEqual), gap)) = as_comparison(need) else { continue };
+            let (positive, sign) = (gap.negated(), if relation == Function::Less { ">" } else { ">=" });
+            if !positive.sign().is_nonnegative() && !Op::Norm.is(&positive) {
+                self.workspace.remarks.add(format!("provided `{} {sign} 0`", matrix::text(&positive, Style::Plain)?));
+            }
+        }
         let [before, after] = self
             .sides
             .each_ref()
@@ -213,13 +266,12 @@ impl Claim<'_> {
     }
 }
 
-fn filled(name: Symbol, shape: Shape, is_symmetric: bool, entry: &mut impl FnMut(&str) -> Expr) -> Value {
+fn filled(name: Symbol, shape: Shape, is_symmetric: bool, entry: &mut impl FnMut(Symbol, &[usize]) -> Expr) -> Value {
     let mut entries: Vec<Expr> = Vec::new();
     for position in 0..shape.count() {
         entries.push(match shape.indexes(position)[..] {
-            [] => entry(name.name()),
             [i, j] if is_symmetric && j < i => entries[(j - 1) * shape.dimensions()[1] + i - 1].clone(),
-            ref indexes => entry(&format!("{name}_{}", indexes.iter().join(""))),
+            ref indexes => entry(name, indexes),
         });
     }
     Value::listed(shape, entries)

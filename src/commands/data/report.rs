@@ -176,7 +176,7 @@ fn doubts(estimate: &Estimate, likelihood: &Likelihood) -> Vec<String> {
                 .into(),
         ),
     };
-    let scores = "The likelihood has kinks, so the errors are from the scores of the rows and not from the Hessian.";
+    let scores = "The likelihood has kinks, so the scores of the rows stand in for the Hessian.";
     mass.into_iter().chain(likelihood.by_scores.then(|| scores.into())).collect()
 }
 

@@ -5,9 +5,10 @@ use std::cmp::Ordering;
 use itertools::Itertools;
 
 use crate::calculus::check::Verdict;
-use crate::calculus::tidy;
+use crate::calculus::{derivative, expand, tidy};
 use crate::commands::{Command, Context};
 use crate::diagnostic::{Error, Locate, Result, Span};
+use crate::expr::print::{self, Style};
 use crate::expr::{Expr, Shape, Symbol, Value};
 use crate::optimize::vector::listed;
 use crate::output::{Json, Math, Output, Text, numbers};
@@ -32,7 +33,7 @@ pub const COMMAND: Command = Command {
     help: "The status is `positive definite`, `positive semidefinite`, the same with `negative`, or `indefinite`. With \
            formulas in the matrix, a definite status holds for all their values, `indefinite` means that `vᵀAv` takes \
            both signs, and `undecided` that neither was shown. A matrix that is not symmetric is judged by its \
-           symmetric part.\n\n\
+           symmetric part, and a quadratic form such as `x^2 + x*y` by its matrix.\n\n\
            `check A ≻ 0` makes the same test a claim, as do `⪰`, `≺` and `⪯`, with 0 or another matrix.",
     examples: &["definite [[2, -1], [-1, 2]]", "definite hess(x^2/y) where y > 0", "check hess(x^2 - x*y + y^2) ≻ 0"],
     words: &["where"],
@@ -93,7 +94,18 @@ impl Judged {
         arguments.finish()?;
         let mut scope = workspace.scope();
         [matrix].into_iter().chain(less).for_each(|ast| scope.free_variables_of(ast));
-        let mut entries = square(&scope.value(matrix)?).at(matrix.span)?;
+        let value = scope.value(matrix)?;
+        // A second derivative in one variable is a matrix of one entry, though it may look like a form.
+        let is_derived =
+            matrix.walk().any(|part| part.as_call().is_some_and(|(name, _)| ["hess", "diff"].contains(&name)));
+        let is_typed = matrix.as_name().is_none() && matrix.as_call().is_none() || value.free_symbols().len() > 1;
+        let form = value.as_scalar().filter(|_| less.is_none() && is_typed && !is_derived).and_then(matrix_of_form);
+        if let Some(form) = &form {
+            workspace
+                .remarks
+                .add(format!("this is the quadratic form of the matrix `{}`", print::value(form, Style::Plain)?));
+        }
+        let mut entries = square(form.as_ref().unwrap_or(&value)).at(matrix.span)?;
         if let Some(ast) = less {
             let other = scope.value(ast)?;
             if !other.as_scalar().is_some_and(Expr::is_zero) {
@@ -125,6 +137,18 @@ impl Judged {
             "A",
         )
     }
+}
+
+/// The symmetric `A` of `xᵀAx`, if the formula is that in its symbols.
+fn matrix_of_form(formula: &Expr) -> Option<Value> {
+    let x = formula.free_symbols().iter().map(|&symbol| Expr::from(symbol)).collect_vec();
+    let pairs = x.iter().cartesian_product(&x).take(MOST_ROWS * MOST_ROWS + 1);
+    let entry =
+        |(a, b)| expand(&(derivative(&derivative(formula, a).ok()?, b).ok()? / 2)).ok().filter(Expr::is_constant);
+    let entries: Vec<Expr> = pairs.clone().map(entry).collect::<Option<_>>()?;
+    let rest = formula - Expr::sum(pairs.zip(&entries).map(|((a, b), entry)| entry * a * b));
+    let is_form = !x.is_empty() && entries.len() == x.len() * x.len() && expand(&rest).ok()?.is_zero();
+    is_form.then(|| Value::listed(Shape::Matrix(x.len(), x.len()), entries))
 }
 
 fn mismatch(span: Span) -> Error {

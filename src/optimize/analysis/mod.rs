@@ -32,12 +32,27 @@ pub struct Minimum {
     pub is_quadratic: bool,
 }
 
+/// `None` unless it is positive definite beyond rounding, in whatever units the variables have.
+fn definite_inverse(hessian: &DMatrix<f64>) -> Option<DMatrix<f64>> {
+    let inverse = hessian.clone().cholesky()?.inverse();
+    let condition = hessian.diagonal().dot(&inverse.diagonal());
+    (4.0 * f64::EPSILON * hessian.nrows() as f64 * condition < 1.0).then_some(inverse)
+}
+
 impl Minimum {
     pub fn new(x: Vec<f64>, f: f64, hessian: DMatrix<f64>, is_quadratic: bool) -> Result<Self> {
         let mut eigenvalues = symmetric_eigenvalues(hessian.clone())?
             .ok_or_else(|| Error::new("the Hessian is not finite at the minimum"))?;
         let noise = 4.0 * f64::EPSILON * x.len() as f64 * hessian.amax();
         eigenvalues.iter_mut().filter(|value| value.abs() <= noise).for_each(|value| *value = 0.0);
+        // Rounding in the largest eigenvalue swamps the small ones, but those are the largest of the inverse.
+        let greatest = eigenvalues[x.len() - 1];
+        if let Some(inverse) = (eigenvalues[0] < 1e-6 * greatest).then(|| definite_inverse(&hessian)).flatten() {
+            let reciprocals = symmetric_eigenvalues(inverse)?.unwrap_or_default();
+            let middle = reciprocals.last().map_or(0.0, |largest| (largest / greatest).sqrt());
+            let accurate = reciprocals.iter().rev().take_while(|&&reciprocal| reciprocal > middle);
+            eigenvalues.iter_mut().zip(accurate).for_each(|(value, reciprocal)| *value = reciprocal.recip());
+        }
         Ok(Self { x, f, hessian, eigenvalues, is_quadratic })
     }
 

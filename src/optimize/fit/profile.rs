@@ -6,6 +6,7 @@ use nalgebra::DMatrix;
 
 use super::{Estimate, Parameter, descent_method};
 use crate::diagnostic::interrupt;
+use crate::expr::Expr;
 use crate::optimize::minimize::{Tally, minimize_counting};
 use crate::optimize::vector::{axis, is_finite, minus, plus, times};
 use crate::optimize::{Problem, Run, Status};
@@ -46,10 +47,15 @@ pub(super) fn intervals(
     let step = || descent_method(problem).begin(problem, centre).map_or(0, |method| method.cost());
     let tolerance = if inverse.is_some() || 20 * step() * centre.len() as u64 > BUDGET / 2 { ROUGH } else { FINE };
     let is_on_a_kink = estimate.likelihood.as_ref().is_some_and(|likelihood| likelihood.by_scores);
-    let mut profile = Profile { problem, centre, least, tolerance, is_on_a_kink, spent: 0 };
+    let thresholds = (0..centre.len()).map(|j| is_threshold(estimate, j)).collect_vec();
+    let mut profile = Profile { problem, centre, least, tolerance, is_on_a_kink, thresholds: &thresholds, spent: 0 };
     let mut interval = |j: usize, first_order: Parameter| {
         let half_width = first_order.interval[1] - first_order.value;
         let (rise, trace) = match &inverse {
+            // A threshold has no slope, yet the objective jumps where it passes a row.
+            _ if first_order.error == f64::INFINITY && inverse.is_none() && thresholds[j] => {
+                (rise(j), axis(centre.len(), j, ROUGH * if centre[j] == 0.0 { 1.0 } else { centre[j].abs() }))
+            }
             // A parameter that enters as its square has no first order at 0, yet the objective may curve.
             _ if first_order.error == f64::INFINITY => {
                 let hessian = (run.status() == Status::Minimum).then(|| problem.objective.hessian(centre)).flatten();
@@ -79,6 +85,11 @@ pub(super) fn intervals(
     intervals
 }
 
+fn is_threshold(Estimate { regression, .. }: &Estimate, j: usize) -> bool {
+    let is_break = |part: &Expr| part.called().is_some_and(|function| !function.is_smooth() || function.is_relation());
+    regression.model.has_part(|part| is_break(part) && part.depends_on(regression.parameters[j]))
+}
+
 /// How every parameter moves, to first order, when parameter `j` moves by `step`.
 fn trace(covariance: &DMatrix<f64>, j: usize, step: f64) -> Vec<f64> {
     let slopes = covariance.column(j) / covariance[(j, j)];
@@ -93,6 +104,8 @@ struct Profile<'a> {
     /// How near to 1 the last [`Point::height`] must be, before one more secant step.
     tolerance: f64,
     is_on_a_kink: bool,
+    /// For each parameter, whether its profile may be level and then jump.
+    thresholds: &'a [bool],
     spent: u64,
 }
 
@@ -147,7 +160,8 @@ impl Profile<'_> {
                 return Some(value(if is_near { next } else { point.distance }));
             }
             if point.height < 1.0 {
-                is_level |= point.distance >= 2.0 * from.max(1.0) && point.height - inner.height < ROUGH;
+                is_level |=
+                    !self.thresholds[j] && point.distance >= 2.0 * from.max(1.0) && point.height - inner.height < ROUGH;
                 slope = times((point.distance - from).recip(), &minus(&point.x, &inner.x));
                 inner = point.clone();
             } else {

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::expr::{Expr, Function, Symbol};
+use crate::expr::{Expr, Function, Symbol, cancel};
 use crate::interval::Interval;
 use crate::optimize::Problem;
 use crate::proofs::exact::fraction;
@@ -28,13 +28,34 @@ impl Model {
         let formula = problem.objective.symbolic().filter(|_| problem.constraints.row_count() <= MOST_ROWS)?;
         let (flat, n) = (flattened(&formula.as_written, &formula.signature)?, problem.dimension());
         let row = |(row, is_equation)| Some((flattened(&row, &formula.signature)?.formula, is_equation));
-        Some(Self {
+        let model = Self {
             objective: flat.formula,
             rows: problem.constraints.rows().map(row).collect::<Option<_>>()?,
             variables: flat.variables,
             region: around(&problem.bounds, n),
             limits: (0..n).map(|j| problem.bounds.of(j)).map(|(lower, upper)| Interval::new(lower, upper)).collect(),
-        })
+        };
+        Some(Self { objective: model.presolved(), ..model })
+    }
+
+    /// The objective without the unbounded variables that an equation gives, as `h*r^2 = 1` gives `h`. Where `r` nears 0
+    /// and `h` grows, no box is small enough to bound `r*h`.
+    fn presolved(&self) -> Expr {
+        let is_unbounded =
+            |x: &Symbol| self.variables.iter().zip(&self.region).any(|(own, range)| own == x && !range.is_bounded());
+        let without_one = |objective: &Expr, equation: &Expr| {
+            let [term, constant] = equation.terms() else { return None };
+            let plain = term.factors().iter().filter_map(Expr::as_symbol).filter(|x| objective.depends_on(*x));
+            let mut solved = plain.filter(is_unbounded).map(|x| (x, term.replace(x, &Expr::one())));
+            let (x, weight) = solved.find(|(x, weight)| {
+                !weight.is_constant() && term.factors().iter().filter(|factor| factor.depends_on(*x)).count() == 1
+            })?;
+            // The product is not 0, so neither is the weight.
+            (constant.is_constant() && constant.sign().is_nonzero()).then_some(())?;
+            cancel(&objective.replace(x, &(-constant / weight))).ok()
+        };
+        let equations = self.rows.iter().filter(|row| row.1);
+        equations.fold(self.objective.clone(), |objective, row| without_one(&objective, &row.0).unwrap_or(objective))
     }
 
     pub fn unconstrained(objective: Expr, variables: Vec<Symbol>, region: Region) -> Self {

@@ -1,10 +1,12 @@
 //! The words for how far a minimum is known to reach.
 
+use itertools::Itertools;
+
 use super::{Extent, Searched};
 use crate::diagnostic::digits::rounded;
 use crate::diagnostic::interrupt;
 use crate::optimize::verdict::elsewhere;
-use crate::optimize::{Run, Status, Verdict};
+use crate::optimize::{Evidence, Run, Status, Verdict};
 
 impl Extent {
     /// Puts what is known in place of the verdict's warning that it is local.
@@ -23,6 +25,15 @@ impl Extent {
         };
         let sentence = match self {
             Self::Local => return,
+            Self::Searched(Searched { lower_bound: f64::MAX.., is_global: false, .. }) => {
+                let constraints = run.problem().constraints.typed.iter().map(|(typed, _)| format!("`{}`", typed.text));
+                let message = format!(
+                    "No point at which f is defined meets {}. This is proved by a search over intervals.",
+                    constraints.format(" and ")
+                );
+                let evidence = Some(Evidence::Proved(None));
+                return run.conclude(Verdict { evidence, ..Verdict::new(Status::Infeasible, message) });
+            }
             Self::Searched(_) if verdict.status == Status::Unbounded => return,
             Self::Convex { .. } if run.problem().form().is_some() => {
                 format!("It is the global {goal}, since f is {shape} and the feasible set is convex.")
@@ -33,9 +44,6 @@ impl Extent {
             }
             Self::Searched(Searched { is_global: true, lower_bound, .. }) => {
                 format!("It is the global {goal}: a search by intervals proves that {}.", bound(*lower_bound))
-            }
-            Self::Searched(Searched { lower_bound: f64::MAX.., .. }) => {
-                "A search by intervals proves that no point is feasible.".into()
             }
             Self::Searched(Searched { lower_bound, is_at_limit, boxes, .. }) => {
                 let shown =

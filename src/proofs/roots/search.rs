@@ -9,7 +9,7 @@ use crate::diagnostic::{Result, interrupt, progress};
 use crate::expr::Expr;
 use crate::interval::{Enclosures, Graph, Interval, Regularity};
 use crate::proofs::region::{
-    Region, best_cut, clusters, halves, has_shrunk, hull, intersection, is_within, look_at_each, overlap,
+    Region, best_cut, centre, clusters, halves, has_shrunk, hull, intersection, is_within, look_at_each, overlap,
 };
 
 const LARGEST_ROUND: usize = 128;
@@ -156,6 +156,9 @@ impl Search {
         if region.iter().all(is_fine) || step.is_some() && self.is_lost_in_rounding(scratch) {
             return Some(self.verify(region.clone(), scratch, work).map_or(Outcome::Stuck(region), Outcome::Root));
         }
+        if !self.graph.range(&scratch.over, 0).is_bounded() && self.overflows_throughout(&region, scratch, work) {
+            return Some(Outcome::Stuck(region));
+        }
         // Each equation's smears are taken relative to their sum (Trombettoni and others, 2011).
         let mut scores = vec![0.0; n];
         for row in step.iter().flat_map(|step| &step.jacobian) {
@@ -182,7 +185,28 @@ impl Search {
     /// Whether the ranges over the box are hardly wider than at its centre, so that dividing it would show nothing.
     fn is_lost_in_rounding(&self, Scratch { over, centre }: &Scratch) -> bool {
         (0..self.graph.output_count())
-            .all(|k| self.graph.range(over, k).width() <= 4.0 * self.graph.range(centre, k).width())
+            .map(|k| [over, centre].map(|at| self.graph.range(at, k).width()))
+            .all(|[whole, at_centre]| whole.is_finite() && whole <= 4.0 * at_centre)
+    }
+
+    /// Whether single points at both ends and between give the whole line, as `inf - inf` does. The parts of such a box
+    /// would crowd out those that can be settled.
+    fn overflows_throughout(
+        &self,
+        region: &[Interval],
+        Scratch { centre: at, .. }: &mut Scratch,
+        work: &mut u64,
+    ) -> bool {
+        let places: [fn(Interval) -> f64; 3] = [centre, |x| x.low, |x| x.high];
+        places.into_iter().all(|place| {
+            *work += self.graph.cost();
+            self.graph.enclose(
+                &region.iter().map(|&x| Interval::point(place(x).clamp(f64::MIN, f64::MAX))).collect_vec(),
+                at,
+            );
+            let ranges = (0..self.graph.output_count()).map(|k| self.graph.range(at, k)).collect_vec();
+            ranges.iter().all(|range| range.contains(0.0) && !range.is_bounded())
+        })
     }
 
     fn linearize(&self, region: &[Interval], scratch: &mut Scratch, work: &mut u64) -> Option<Linearized> {

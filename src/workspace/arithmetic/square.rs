@@ -88,6 +88,10 @@ pub fn determinant(value: &Value) -> Result<Expr> {
         Determinant { is_noise: true, .. } if is_large => {
             fail!("this matrix is singular to within rounding, so its determinant has no correct digit")
         }
+        Determinant { value, magnitude, .. } if magnitude.is_finite() && !value.is_normal() => {
+            let problem = format!("this determinant is about 1e{magnitude:.0} in size, which is beyond floating point");
+            Err(Error::new(problem).hint("for its logarithm, write `sum(ln(eigenvalues(S)))`"))
+        }
         Determinant { value, .. } => Ok(Expr::float(value)),
     }
 }

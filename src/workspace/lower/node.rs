@@ -34,7 +34,7 @@ impl Scope<'_> {
             Node::Column(name) => self.quoted_column(name),
             Node::Field(owner, field) => self.field(owner, field),
             Node::Text(_) => Err(Error::new("text is not a value")
-                .hint("`print` shows text, `d[group = \"A\"]` chooses rows by it, and backquotes name a column")),
+                .hint("`print` shows text, a file may have columns of it, `d[group = \"A\"]` chooses rows by it, and backquotes name a column")),
             Node::Record(_) => Err(Error::new("a table is not a value").hint("name it with `data d = {...}`")),
             Node::Sum(_) => self.sum(ast),
             Node::Abs(inner) => self.bars(ast, inner),

@@ -36,9 +36,30 @@ fn spread(Entries { all, indexes }: &Entries, over: &[Index]) -> Expr {
     }
 }
 
+/// `(X*w)[i]` for `X[i, :]*w` and `dot(X[i, :], w)`.
+fn without_rows(ast: &Ast) -> Option<Node> {
+    let entry = |row: &Ast, vector: &Ast| {
+        let Node::Index(matrix, at) = &row.node else { return None };
+        let is_row = matches!(&at[..], [_, rest] if rest.as_name() == Some(Ast::WHOLE));
+        let factors = [&**matrix, vector].map(|factor| (Operator::Times, factor.clone()));
+        is_row.then(|| Node::Index(Box::new(Ast::new(Node::Product(factors.into()), ast.span)), at[..1].to_vec()))
+    };
+    match (&ast.node, ast.as_call()) {
+        (_, Some(("dot", [a, b]))) => entry(a, b).or_else(|| entry(b, a)),
+        (Node::Product(factors), _) => factors.windows(2).enumerate().find_map(|(k, pair)| {
+            let [(Operator::Times, row), (Operator::Times, vector)] = pair else { return None };
+            let joined = (Operator::Times, Ast::new(entry(row, vector)?, ast.span));
+            Some(Node::Product([&factors[..k], &[joined], &factors[k + 2..]].concat()))
+        }),
+        _ => None,
+    }
+}
+
 impl Algebra<'_> {
     pub(super) fn indexed_sum(&mut self, ast: &Ast) -> Result<Expr> {
-        self.entries(ast, &[]).map(|entries| entries.all)
+        let mut ast = ast.clone();
+        ast.replace_parts(&mut without_rows);
+        self.entries(&ast, &[]).map(|entries| entries.all)
     }
 
     fn entries(&mut self, ast: &Ast, outer: &[Index]) -> Result<Entries> {

@@ -78,6 +78,21 @@ fn a_closed_sum_says_what_it_assumes() {
     assert_eq!(run("check sum(i = 0..inf, 1/2^i) = 2").status, 0);
 }
 
+/// An inner range may be empty for some values of the outer index, and a range stops short of an end like `n/2`.
+#[test]
+fn a_sum_is_closed_only_to_what_it_adds_up_to() {
+    values(&[
+        ("simplify(sum(i = 0..n, sum(j = 1..i - 1, 1))) at n = 5", &[10.0]),
+        ("simplify(sum(i = 1..n, sum(j = 2i..n, 1))) at n = 10", &[25.0]),
+        ("simplify(sum(i = 1..n, sum(j = i + 2..n, 1))) at n = 5", &[6.0]),
+        ("sum(k = 1..inf, 1/(1 + r)^k) at r = 0.05", &[20.0]),
+    ]);
+    let triangle = run("simplify(sum(i = 1..n, sum(j = i..n, j)))").ok();
+    assert!(triangle.texts() == json!(["n*(n + 1)*(2*n + 1)/6"]) && triangle.last()["notes"].is_null());
+    assert_eq!(run("simplify(sum(k = 1..n/2, k))").ok().texts(), json!(["sum(k = 1..n/2, k)"]));
+    assert!(run("check sum(k = 1..n/2, k) = n*(n + 2)/8").stdout.contains("mod(n/2, 1) = 0"));
+}
+
 #[test]
 fn estimates_come_out_as_in_the_book() {
     for (likelihood, estimate) in [

@@ -36,6 +36,12 @@ fn a_profile_is_shown_when_it_differs_and_may_have_no_end() {
 }
 
 #[test]
+fn a_threshold_lies_between_the_rows_that_it_parts() {
+    let outcome = run("data d = {x: 1..8, y: [1, 1.1, 0.9, 1, 4.5, 4.4, 4.6, 4.5]}\nfit y = if(x < c, a, b) on d").ok();
+    near(&field(&outcome, "profile")[2], &[4.0, 5.0], 1e-7);
+}
+
+#[test]
 fn the_profile_of_many_rows_keeps_its_lopsidedness() {
     // With the second half of each pair as far below as the first is above, the profile in `a = 1/c` is exact.
     let outcome = run("data d = {i: 1..8000, y: 1 + 10cos(pi*i)}\nfit y = 1/c on d sigma 10").ok();

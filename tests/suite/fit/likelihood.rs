@@ -128,6 +128,8 @@ fn a_kink_in_every_row_takes_its_errors_from_the_scores() {
     assert!(
         numbers(&field(&outcome, "stderr")).iter().all(|error| error.is_finite()) && notes(&outcome).contains("scores")
     );
+    let even_spread = run("data d = {x: 1..7}\nfit likelihood exp(-|x - m|/b)/(2b) on d").ok();
+    near(&field(&even_spread, "stderr")[0], &[12.0 / 7.0 / 7f64.sqrt()], 1e-6);
     // Any point between the middle two rows is a median.
     let even = run("data d = {x: [1, 2, 4, 7]}\nfit likelihood exp(-|x - m|/b)/(2b) on d").ok();
     assert_eq!(even.last()["status"], "degenerate");

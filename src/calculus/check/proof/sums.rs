@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use super::tower::{Generator, Head, Tower};
 use super::{Step, Stop};
 use crate::calculus::polynomial::Fraction;
+use crate::calculus::summation::is_whole;
 use crate::expr::{Domain, Expr, Fold, FoldKind, Node, Substitution, Symbol};
 
 /// Ranges whose lengths differ by at most this much are related by writing out the extra terms.
@@ -82,7 +83,7 @@ impl Tower {
         let count = self.convert(&sum.count)?;
         if let Some(exchanged) = sum.exchanged().filter(|_| fold.kind == FoldKind::Sum) {
             return self.convert(&exchanged);
-        } else if self.varies(count.variables()) && !is_triangular(&sum.count) {
+        } else if !is_whole(&sum.count) || self.varies(count.variables()) && !is_triangular(&sum.count) {
             let body = self.speculate(&sum.body)?.ok_or(Stop::GaveUp)?;
             return self.opaque(Head::Fold(fold.kind, index), &[count, body]);
         }

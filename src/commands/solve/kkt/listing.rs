@@ -41,7 +41,7 @@ impl Analysis<'_> {
                 output.table(table).line(Text::new().faint("The Lagrangian is ").append(self.written_lagrangian()));
         }
         if self.points.iter().any(|point| point.solution.multipliers.is_empty()) {
-            let words = "Where there are no multipliers the constraints' gradients are dependent, so the point is a candidate all the same.";
+            let words = "Where there are no multipliers the constraints' gradients are dependent or missing, so the point is a candidate all the same.";
             output = output.line(Text::new().faint(words));
         }
         let is_listed = |solution: &&Solution| self.points.iter().any(|point| point.solution.x == solution.x);

@@ -72,7 +72,7 @@ impl<'a> Analysis<'a> {
                     isolated.into_iter().try_for_each(|solution| all.consider(solution, problem.as_ref().ok()))?;
                 }
                 Err(_) if all.is_complete => {
-                    all.notes.push("It is not known whether the constraints' gradients are dependent somewhere, where a minimum need have no multipliers.".into());
+                    all.notes.push("It is not known whether the constraints' gradients are dependent or missing somewhere, where a minimum need have no multipliers.".into());
                 }
                 Err(_) => {}
             }

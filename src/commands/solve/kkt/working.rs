@@ -90,7 +90,7 @@ impl Analysis<'_> {
         let place = |solution: &Solution| assignments(variables.iter().copied(), &solution.x);
         let irregular = self.points.iter().filter(|point| point.solution.multipliers.is_empty());
         steps.push((
-            "where the constraints' gradients are dependent".into(),
+            "where the constraints' gradients are dependent or missing".into(),
             irregular.map(|point| place(&point.solution)).collect(),
         ));
         let judged = self.points.iter().map(|point| {

@@ -17,7 +17,7 @@ pub use mass::{Mass, Support};
 use super::{Estimate, Fit, Regression, Residuals, Route, Start, Uncertainty, profile, review};
 use crate::calculus::derivative;
 use crate::diagnostic::{Error, ErrorKind, Result, interrupt};
-use crate::expr::Expr;
+use crate::expr::{Expr, Symbol};
 use crate::fail;
 use crate::optimize::constraints::Constraints;
 use crate::optimize::minimize::minimize;
@@ -75,10 +75,12 @@ pub(super) fn fit(mut regression: Regression, mut constraints: Arc<Constraints>,
     interrupt::check()?;
 
     let values = run.point().to_vec();
-    let by_scores = problem.objective.has_kinks() && has_kink_in_rows(&regression, &log);
+    let kinked = regression.parameters.iter().map(|&p| has_kink_in_rows(&regression, &log, p)).collect_vec();
+    let by_scores = problem.objective.has_kinks() && kinked.contains(&true);
+    let hessian = problem.objective.hessian(&values).map(|hessian| hessian.into_dense());
     let information = match by_scores {
-        true => Some(outer_product_of_scores(&regression, &log, &values)?),
-        false => problem.objective.hessian(&values).map(|hessian| hessian.into_dense()),
+        true => Some(with_curvatures(outer_product_of_scores(&regression, &log, &values)?, hessian, &kinked)),
+        false => hessian,
     };
     let information = information.filter(|_| run.status().is_stationary());
     let uncertainty = Uncertainty::of_information(information, run.problem(), &values, regression.rows());
@@ -193,12 +195,19 @@ fn maximize(regression: &Regression, log: &Expr, problem: &Problem, given: &[Opt
     }
 }
 
-/// Whether the likelihood has a kink wherever a parameter passes a row, as that of `exp(-|x - m|)` has.
-fn has_kink_in_rows(regression: &Regression, log: &Expr) -> bool {
-    log.has_part(|part| {
-        let has_parameter = regression.parameters.iter().any(|&parameter| part.depends_on(parameter));
-        part.called().is_some_and(|function| !function.is_smooth()) && has_parameter && regression.varies(part)
-    })
+/// Whether the likelihood has a kink wherever this parameter passes a row, as that of `exp(-|x - m|)` has.
+fn has_kink_in_rows(regression: &Regression, log: &Expr, parameter: Symbol) -> bool {
+    let is_kink = |part: &Expr| part.called().is_some_and(|function| !function.is_smooth());
+    log.has_part(|part| is_kink(part) && part.depends_on(parameter) && regression.varies(part))
+}
+
+/// Scaled to the Hessian's diagonal in the parameters that have one, which scatters far less than squared scores do.
+fn with_curvatures(scores: DMatrix<f64>, hessian: Option<DMatrix<f64>>, kinked: &[bool]) -> DMatrix<f64> {
+    let scale = |j: usize| {
+        let ratio = hessian.as_ref().filter(|_| !kinked[j]).map(|hessian| (hessian[(j, j)] / scores[(j, j)]).sqrt());
+        ratio.filter(|ratio| ratio.is_normal()).unwrap_or(1.0)
+    };
+    scores.map_with_location(|i, j, entry| scale(i) * entry * scale(j))
 }
 
 /// The estimate of the information by Berndt, Hall, Hall and Hausman (1974).

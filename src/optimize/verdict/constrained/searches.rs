@@ -17,6 +17,8 @@ const SMALLER: [f64; 3] = [1e-3, 1e-4, 1e-5];
 const LARGER: [f64; 5] = [0.1, 1.0, 30.0, 1e3, 1e6];
 /// A slope that is slight beside the objective's own, and still clear of the solver's tolerance.
 const TILT: f64 = 1e-7;
+/// Out of a cusp, the crossing is a high power of the width away.
+const BISECTIONS: usize = 200;
 
 pub(super) enum Outcome {
     Lower {
@@ -152,9 +154,17 @@ impl<'a> Searches<'a> {
             &zip(&scattered(form.own, face as u64 / 2), &widths, |v, width| v * width),
         );
         bounds.project(&mut start);
+        let crossing = self.crossings(&bounds).into_iter().min_by(|a, b| a.f.total_cmp(&b.f)).map(|point| {
+            let noise = 4.0 * (self.noise(&kkt.point, &kkt.y) + self.noise(&point, &kkt.y));
+            match point.f - kkt.point.f {
+                rise if rise < -noise => Height::Lower(point.x[..form.own].to_vec()),
+                rise if rise > noise => Height::Higher,
+                _ => Height::Level,
+            }
+        });
         let end = interior::solve(&Restricted { nlp: *form, bounds }, form.lift(&start), widths);
         if !end.last.is_feasible(form.structure()) {
-            return Height::Unknown;
+            return crossing.unwrap_or(Height::Unknown);
         }
         let noise = 4.0 * (self.noise(&kkt.point, &kkt.y) + self.noise(&end.last, &end.y));
         // The least value on the face may be below the one found, by the duality gap.
@@ -162,9 +172,44 @@ impl<'a> Searches<'a> {
         let span: f64 = izip!(&end.last.g, sizes).map(|(slope, size)| (slope * radius * size).abs()).sum();
         match end.last.f - kkt.point.f {
             rise if rise < -noise => Height::Lower(end.last.x[..form.own].to_vec()),
+            _ if let Some(lower @ Height::Lower(_)) = crossing => lower,
             rise if rise > noise + 2.0 * gap + if end.solution.is_some() { 0.0 } else { TILT * span } => Height::Higher,
             _ => Height::Level,
         }
+    }
+
+    /// The feasible points that bisection finds along the axes of a face. It needs no derivatives, and so follows each
+    /// branch of a constraint out of a cusp, where Newton's method finds one or none.
+    fn crossings(&self, face: &Bounds) -> Vec<Point> {
+        let Examined { form, kkt, .. } = self.0;
+        if form.own > MOST_FACED {
+            return Vec::new();
+        }
+        let mut centre = kkt.point.x[..form.own].to_vec();
+        face.project(&mut centre);
+        let rows = |x: &[f64]| form.values(&form.lift(x)).1;
+        let at_centre = rows(&centre);
+        let violations = form.structure().violations(&at_centre).collect_vec();
+        let Some(worst) = violations.into_iter().position_max_by(f64::total_cmp) else { return Vec::new() };
+        let crossing = |(j, mut far): (usize, f64)| {
+            let (mut x, mut near) = (centre.clone(), centre[j]);
+            let mut has_crossed = |at: f64| {
+                x[j] = at;
+                rows(&x)[worst] * at_centre[worst].signum() <= 0.0
+            };
+            has_crossed(far).then_some(())?;
+            for _ in 0..BISECTIONS {
+                let middle = near.midpoint(far);
+                if middle == near || middle == far {
+                    break;
+                }
+                *if has_crossed(middle) { &mut far } else { &mut near } = middle;
+            }
+            x[j] = far;
+            Some(form.at(form.lift(&x))).filter(|point| point.f.is_finite() && point.is_feasible(form.structure()))
+        };
+        let ends = (0..form.own).flat_map(|j| [(j, face.of(j).0), (j, face.of(j).1)]);
+        ends.filter_map(crossing).collect()
     }
 
     /// The change in f that rounding the formula, the point and the constraints could explain.
