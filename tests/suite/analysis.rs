@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{near, numbers, refusals, run};
+use crate::support::{Script, near, numbers, refusals, run};
 
 /// Its Hessian has the eigenvalues 1 and 9, along the diagonals, and its minimum is at (1, 2).
 const BOWL: &str = "f(x, y) = (x + y - 3)^2/4 + 9(x - y + 1)^2/4\n";

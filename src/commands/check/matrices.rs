@@ -159,7 +159,7 @@ impl Claim<'_> {
     fn searched(&self, comparison: &Comparison, is_proved: bool) -> Result<Step> {
         let (mut random, mut points, mut largest) = (fastrand::Rng::with_seed(0), 0, 0);
         let large = if matches!(comparison, Comparison::Equal) { &[][..] } else { &LARGE_TRIALS };
-        let whole = TRIALS.iter().cartesian_product(SPREADS).chain(large.iter().zip([SPREADS[0]; 4]));
+        let whole = TRIALS.iter().cartesian_product(SPREADS).chain(large.iter().map(|trial| (trial, SPREADS[0])));
         let whole = whole.map(|(&(least, fill), spread)| (least, spread, fill));
         for (least, spread, fill) in whole.chain((1..=LARGEST_SEARCHED).map(|size| (size, SPREADS[0], Fill::Symbols))) {
             let entry = |name: Symbol, indexes: &[usize]| match (fill, indexes) {
