@@ -4,29 +4,62 @@
 const ONES: u64 = u64::MAX / 0xff;
 const POWERS_OF_TEN: [u64; 9] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
 
-/// The number that `text` begins with, and its length.
-#[inline]
+/// Fills `row` from the start of `text`, if that is finite numbers with only a separator between them. Gives the rest.
+#[inline(never)]
+pub(super) fn row<'a>(mut text: &'a [u8], separator: u8, row: &mut [f64]) -> Option<&'a [u8]> {
+    let (last, others) = row.split_last_mut()?;
+    for slot in others {
+        let (value, end) = leading(text)?;
+        (*slot, text) = (value, text.get(end..)?.strip_prefix(&[separator])?);
+    }
+    let (value, end) = leading(text)?;
+    *last = value;
+    text.get(end..)
+}
+
+/// The finite number that `text` begins with, and its length.
+#[inline(always)]
 pub(super) fn leading(text: &[u8]) -> Option<(f64, usize)> {
-    short(text).or_else(|| fast_float2::parse_partial(text).ok())
+    short(text).or_else(|| by_library(text))
+}
+
+#[inline(never)]
+fn by_library(text: &[u8]) -> Option<(f64, usize)> {
+    fast_float2::parse_partial(text).ok().filter(|(value, _): &(f64, _)| value.is_finite())
 }
 
 /// At most 15 digits and a power of ten are exact, so their quotient is correctly rounded (Clinger, 1990).
-#[inline]
+#[inline(always)]
 fn short(text: &[u8]) -> Option<(f64, usize)> {
-    let bytes: &[u8; 24] = text.first_chunk()?;
-    let sign = usize::from(bytes[0] == b'-');
-    let (whole, length) = digits(&bytes[sign..]).filter(|&(_, length)| length < 8)?;
+    let bytes: &[u8; 32] = text.first_chunk()?;
+    let word = |at: usize| u64::from_le_bytes(std::array::from_fn(|k| bytes[at + k]));
+    // The next cell waits only for this, and not for the sign, the point and the digits in turn.
+    let outside = u128::from(outside_numbers(word(8))) << 64 | u128::from(outside_numbers(word(0)));
+    let (end, sign) = (outside.trailing_zeros() as usize / 8, usize::from(bytes[0] == b'-'));
+    let (whole, length) = match [bytes[sign], bytes[sign + 1]] {
+        [digit @ b'0'..=b'9', b'.'] => (u64::from(digit - b'0'), 1),
+        _ => digits(word(sign)).filter(|&(_, length)| length < 8)?,
+    };
     let point = sign + length;
-    let (fraction, decimals) = if bytes[point] == b'.' { digits(&bytes[point + 1..])? } else { (0, 0) };
-    let (end, scale) = (point + decimals + usize::from(decimals > 0), POWERS_OF_TEN[decimals]);
-    let size = (whole * scale + fraction) as i64 as f64 / scale as i64 as f64;
-    (!bytes[end].is_ascii_alphanumeric()).then_some((f64::from_bits(size.to_bits() | (sign as u64) << 63), end))
+    let (fraction, decimals) = if bytes[point] == b'.' { digits(word(point + 1))? } else { (0, 0) };
+    if point + decimals + usize::from(decimals > 0) < end || end > 15 || bytes[end] | 0x20 == b'e' {
+        return None;
+    }
+    let size = (whole * POWERS_OF_TEN[decimals] + fraction) as i64 as f64 / POWERS_OF_TEN[decimals] as i64 as f64;
+    Some((f64::from_bits(size.to_bits() | (sign as u64) << 63), end))
 }
 
-/// The value of the first one to eight digits, and their count.
-#[inline]
-fn digits(text: &[u8]) -> Option<(u64, usize)> {
-    let word = u64::from_le_bytes(*text.first_chunk()?) ^ (ONES * u64::from(b'0'));
+/// The top bit of the first byte that is not from `-` to `9`, and any bits above it.
+#[inline(always)]
+fn outside_numbers(word: u64) -> u64 {
+    let offset = word.wrapping_sub(ONES * u64::from(b'-'));
+    (offset.wrapping_add(ONES * u64::from(0x7f - (b'9' - b'-'))) | offset) & (ONES * 0x80)
+}
+
+/// The value of the first one to eight digits of a word, and their count.
+#[inline(always)]
+fn digits(word: u64) -> Option<(u64, usize)> {
+    let word = word ^ (ONES * u64::from(b'0'));
     let above_nine = (word.wrapping_add(ONES * 0x76) | word) & (ONES * 0x80);
     let count = above_nine.trailing_zeros() as usize / 8;
     (count > 0).then(|| (eight_digits(word << (64 - 8 * count)), count))
@@ -49,11 +82,11 @@ mod tests {
         let (mut random, mut short_ones) = (fastrand::Rng::with_seed(0), 0);
         let alphabet = b"01234567890123456789012345678900099..--,,\neE+ /:\xff\x8a";
         for _ in 0..200_000 {
-            let text: Vec<u8> = (0..random.usize(22..40)).map(|_| *random.choice(alphabet).unwrap()).collect();
+            let text: Vec<u8> = (0..random.usize(30..48)).map(|_| *random.choice(alphabet).unwrap()).collect();
             let bits = |read: Option<(f64, usize)>| read.map(|(value, end)| (value.to_bits(), end));
-            assert_eq!(bits(leading(&text)), bits(fast_float2::parse_partial(&text).ok()), "{text:?}");
+            assert_eq!(bits(leading(&text)), bits(by_library(&text)), "{text:?}");
             short_ones += usize::from(short(&text).is_some());
         }
-        assert!(short_ones > 50_000);
+        assert!(short_ones > 30_000);
     }
 }

@@ -53,7 +53,7 @@ impl Format {
     }
 
     /// The format of each column, from samples of their cells.
-    pub fn infer(samples: &[Vec<String>], separator: Separator, options: &Options) -> Vec<Self> {
+    pub fn infer(samples: &[Vec<&str>], separator: Separator, options: &Options) -> Vec<Self> {
         let mut formats: Vec<_> = samples.par_iter().with_min_len(64).map(|cells| Self::best_for(cells)).collect();
         let shown: Vec<_> = formats
             .par_iter()
@@ -79,22 +79,22 @@ impl Format {
     }
 
     /// Goes by custom: semicolons separate the cells where commas are decimal marks.
-    fn presume_decimal_mark(&mut self, cells: &[String], separator: Separator) {
+    fn presume_decimal_mark(&mut self, cells: &[&str], separator: Separator) {
         let custom = if separator == Separator::SEMICOLON { DECIMAL_COMMA } else { DECIMAL_POINT };
-        let reads_two_ways = |cell: &&String| matches!(self.readings(cell), [Some(a), Some(b)] if a != b);
+        let reads_two_ways = |cell: &&&str| matches!(self.readings(cell), [Some(a), Some(b)] if a != b);
         let two_way = cells.iter().filter(reads_two_ways).collect_vec();
-        let is_whole = |cell: &String| cell.parse::<i16>().is_ok_and(|whole| whole != 0);
+        let is_whole = |cell: &&str| cell.parse::<i16>().is_ok_and(|whole| whole != 0);
         // `56` beside `1.234` is how thousands look. Beside `1.200` it is hardly how decimals do.
         let may_be_thousands = separator != Separator::COMMA && cells.iter().any(is_whole);
         if !(may_be_thousands && custom == DECIMAL_POINT && two_way.iter().any(|cell| cell.ends_with('0'))) {
             (self.convention, self.presumed) = (Some(custom), true);
-            let is_read = |cell: &String| may_be_thousands && matches!(self.read(cell), Cell::Value(_));
-            self.doubtful = two_way.first().map(|&cell| cell.clone()).filter(is_read);
+            let is_read = |cell: &&str| may_be_thousands && matches!(self.read(cell), Cell::Value(_));
+            self.doubtful = two_way.first().map(|&&cell| cell).filter(is_read).map(String::from);
         }
     }
 
     /// The first kind that reads half of the cells. Failing that, the column is text with some cells of the best kind.
-    fn best_for(cells: &[String]) -> Self {
+    fn best_for(cells: &[&str]) -> Self {
         let filled = cells.iter().filter(|cell| !is_missing(cell)).collect_vec();
         // With no number among them, stars are grades, such as those of significance.
         if filled.is_empty() && cells.iter().filter(|cell| is_stars(cell)).unique().count() > 1 {
@@ -118,8 +118,8 @@ impl Format {
     }
 
     /// The conventions under which alone some cell makes sense.
-    fn conventions_in(&self, cells: &[String]) -> Vec<Convention> {
-        let settled = |cell: &String| self.readings(cell).iter().positions(Option::is_some).exactly_one().ok();
+    fn conventions_in(&self, cells: &[&str]) -> Vec<Convention> {
+        let settled = |cell: &&str| self.readings(cell).iter().positions(Option::is_some).exactly_one().ok();
         cells.iter().filter_map(settled).unique().collect()
     }
 

@@ -27,18 +27,21 @@ impl<'a> Parser<'a> {
     pub fn new(layout: &'a Layout, head: &Chunk, options: &'a Options) -> Result<Self> {
         let mut parser = Self { layout, options, formats: Vec::new() };
         let text = layout.separator.tighten(&head.text);
-        let (mut records, mut record) = (Records::new(&text, head.line, layout.separator), Record::default());
-        let mut samples = vec![Vec::new(); layout.names.len()];
+        let (mut records, mut read) = (Records::new(&text, head.line, layout.separator), Vec::new());
         while records.upcoming().is_some_and(|line| options.reaches(line)) {
-            records.read(&mut record)?;
-            let cells = parser.cells(&record).unwrap_or_default().0;
-            let is_comment = cells.first().is_some_and(|cell| comment(cell).is_some());
-            if record.line >= layout.start && cells.iter().skip(is_comment.into()).any(|cell| is_value(cell)) {
-                samples.iter_mut().zip(cells).for_each(|(sample, cell)| sample.push(cell.into_owned()));
-            }
+            records.read(read.push_mut(Record::default()))?;
         }
-        samples.iter_mut().for_each(|sample| sample.retain(|cell| !options.missing.contains(cell)));
-        parser.formats = Format::infer(&samples, layout.separator, options);
+        let is_row = |cells: &Vec<Cow<str>>| {
+            let is_comment = cells.first().is_some_and(|cell| comment(cell).is_some());
+            cells.iter().skip(is_comment.into()).any(|cell| is_value(cell))
+        };
+        let body = read.iter().filter(|record| record.line >= layout.start);
+        let rows = body.map(|record| parser.cells(record).unwrap_or_default().0).filter(is_row).collect_vec();
+        let sample = |column: usize| {
+            let cells = rows.iter().filter_map(|cells| Some(&**cells.get(column)?));
+            cells.filter(|&cell| !options.missing.iter().any(|mark| mark == cell)).collect_vec()
+        };
+        parser.formats = Format::infer(&(0..layout.names.len()).map(sample).collect_vec(), layout.separator, options);
         Ok(parser)
     }
 
@@ -49,6 +52,7 @@ impl<'a> Parser<'a> {
         let mut numbers = vec![0.0; self.formats.len()];
         let plain =
             self.formats.iter().map(|format| format.is_plain() && self.options.missing.is_empty()).collect_vec();
+        let is_all_plain = !plain.contains(&false);
         loop {
             let upcoming = records.upcoming();
             if let Some(line) = records.blank.take() {
@@ -60,7 +64,9 @@ impl<'a> Parser<'a> {
             let other = |column: usize, cell: &[u8]| self.ordinary(column, cell, &mut rows);
             if line < self.layout.start {
                 records.read(&mut record)?;
-            } else if records.numbers(&mut numbers, &plain, other).is_some() {
+            } else if is_all_plain && records.bare_numbers(&mut numbers).is_some()
+                || records.numbers(&mut numbers, &plain, other).is_some()
+            {
                 rows.push_numbers(&numbers);
             } else {
                 let row = rows.len();

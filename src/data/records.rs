@@ -49,6 +49,13 @@ impl<'a> Records<'a> {
         Some(self.line)
     }
 
+    /// Reads the upcoming record in place if it is nothing but numbers and separators.
+    pub fn bare_numbers(&mut self, row: &mut [f64]) -> Option<()> {
+        let Separator::Byte(separator) = self.separator else { return None };
+        let rest = decimal::row(&self.text[self.at..], separator, row)?;
+        matches!(rest, [] | [b'\n' | b'\r', ..]).then(|| self.at = self.text.len() - rest.len())
+    }
+
     /// Reads the upcoming record in place if it is an ordinary row, as nearly all of a large file is. A `plain`
     /// column's numbers are parsed as they are met; `other` has any other cell, and declines if the row needs thought.
     pub fn numbers(
@@ -67,7 +74,7 @@ impl<'a> Records<'a> {
             let padded = if index == 0 { rest } else { rest.strip_prefix(&[separator])? };
             rest = after_spaces(padded);
             (*slot, rest) = match is_plain.then(|| decimal::leading(rest)).flatten() {
-                Some((value, end)) if value.is_finite() && rest.get(end).is_none_or(ends_cell) => (value, &rest[end..]),
+                Some((value, end)) if rest.get(end).is_none_or(ends_cell) => (value, &rest[end..]),
                 _ if is_aligned => return None,
                 _ if let [b'"', inside @ ..] = padded => {
                     let end = inside.iter().position(|byte| matches!(byte, b'"' | b'\n' | b'\r'))?;

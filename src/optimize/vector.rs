@@ -9,23 +9,31 @@ pub use crate::eval::is_finite;
 /// From this length, the widest vector instructions repay the look at what the processor has.
 const LONG: usize = 256;
 
-pub fn dot(a: &[f64], b: &[f64]) -> f64 {
-    /// Independent partial sums let the compiler use vector instructions.
-    #[inline(always)]
-    fn in_parts<const N: usize>(a: &[f64], b: &[f64]) -> f64 {
-        let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<N>(), b.as_chunks::<N>());
-        let mut sums = [0.0; N];
-        for (a, b) in a_blocks.iter().zip(b_blocks) {
-            (0..N).for_each(|lane| sums[lane] += a[lane] * b[lane]);
-        }
-        a_rest.iter().zip(b_rest).fold(sums.iter().sum(), |sum, (a, b)| sum + a * b)
+/// Compiles `work`, which must be inlined, for the widest vectors that the processor has. As a closure that is called
+/// only once, it has no shim in between that would be compiled for the narrowest.
+#[inline(always)]
+pub fn on_widest_vectors<R>(work: impl FnOnce() -> R) -> R {
+    Arch::new().dispatch(work)
+}
+
+/// `N` independent partial sums let the compiler use vector instructions.
+#[inline(always)]
+pub fn dot_in_parts<const N: usize>(a: &[f64], b: &[f64]) -> f64 {
+    let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<N>(), b.as_chunks::<N>());
+    let mut sums = [0.0; N];
+    for (a, b) in a_blocks.iter().zip(b_blocks) {
+        (0..N).for_each(|lane| sums[lane] += a[lane] * b[lane]);
     }
+    a_rest.iter().zip(b_rest).fold(sums.iter().sum(), |sum, (a, b)| sum + a * b)
+}
+
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     if a.len() < LONG {
-        in_parts::<4>(a, b)
+        dot_in_parts::<4>(a, b)
     } else {
-        Arch::new().dispatch(
+        on_widest_vectors(
             #[inline(always)]
-            || in_parts::<16>(a, b),
+            || dot_in_parts::<16>(a, b),
         )
     }
 }
@@ -62,7 +70,7 @@ pub fn add(a: &mut [f64], factor: f64, b: &[f64]) {
     if a.len() < LONG {
         each(a, factor, b)
     } else {
-        Arch::new().dispatch(
+        on_widest_vectors(
             #[inline(always)]
             || each(a, factor, b),
         )

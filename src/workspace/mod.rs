@@ -43,6 +43,7 @@ pub struct Workspace {
     made: usize,
     /// The names that were taken apart, each with the functions that have it.
     split_names: Arc<BTreeMap<String, BTreeSet<String>>>,
+    examined: Option<Arc<lower::Examined>>,
     pub runs: Runs,
     pub fitted: Option<Arc<Fitted>>,
     pub experiments: experiments::Experiments,
@@ -112,6 +113,17 @@ impl Workspace {
         self.buckets[bucket_of(name)].get(name).map(Arc::as_ref)
     }
 
+    /// Without runs, fits, experiments and remarks.
+    fn definitions_alone(&self) -> Self {
+        Self { buckets: self.buckets.clone(), ..Self::default() }
+    }
+
+    /// The bucket in which a name is about to change its meaning.
+    fn bucket_mut(&mut self, name: &str) -> &mut Bucket {
+        self.examined = None;
+        Arc::make_mut(&mut self.buckets[bucket_of(name)])
+    }
+
     /// Whether the value of `ingredient` went into the constant `name`, directly or through others.
     fn is_made_of(&self, name: &str, ingredient: &str) -> bool {
         let (mut open, mut seen) = (vec![name], BTreeSet::new());
@@ -135,7 +147,7 @@ impl Workspace {
     pub fn define_from(&mut self, name: &str, definition: Definition, origin: Origin) {
         self.made += 1;
         let stored = Stored { definition, place: self.made, origin };
-        Arc::make_mut(&mut self.buckets[bucket_of(name)]).insert(name.into(), Arc::new(stored));
+        self.bucket_mut(name).insert(name.into(), Arc::new(stored));
         self.read_again(name);
     }
 
@@ -168,7 +180,7 @@ impl Workspace {
                     let definition =
                         Definition::Function(Arc::new(Function { head, body: value, source: Some(source) }));
                     let stored = Stored { definition, place, origin: Origin::default() };
-                    Arc::make_mut(&mut self.buckets[bucket_of(&user)]).insert(user.into(), Arc::new(stored));
+                    self.bucket_mut(&user).insert(user.into(), Arc::new(stored));
                 }
                 Err(error) => self.remarks.add(format!("`{user}` does not use this `{name}`: {error}")),
             }
@@ -188,7 +200,7 @@ impl Workspace {
         match definition {
             Some(definition) => self.define(name, definition),
             None => {
-                Arc::make_mut(&mut self.buckets[bucket_of(name)]).remove(name);
+                self.bucket_mut(name).remove(name);
                 self.read_again(name);
             }
         }

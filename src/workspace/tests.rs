@@ -29,7 +29,12 @@ fn every_function_of_the_prelude_is_read_and_closed() {
     let workspace = Workspace::default();
     assert!(prelude::entries().count() >= 13);
     for entry in prelude::entries() {
-        assert_eq!(workspace.scope().examine(prelude::function(entry.name).unwrap()).unwrap(), [], "{}", entry.name);
+        assert_eq!(
+            workspace.scope().free_symbols(prelude::function(entry.name).unwrap()).unwrap(),
+            [],
+            "{}",
+            entry.name
+        );
     }
 }
 

@@ -496,3 +496,14 @@ fn every_derivative_in_a_formula_is_resolved_at_its_point() {
         ("1 + diff(diff(cos(sqrt(x)), x), x) at 0", &[13.0 / 12.0]),
     ]);
 }
+
+#[test]
+fn the_newest_function_follows_whatever_changes_after_it() {
+    let constants = "a = 2\nf(x) = a*x\nf(1)\nfor a in [5, 6]\nf(1)\nend\nf(1) at a = 7\na = 3\nf(1)";
+    near(&run(constants).ok().values(), &[2.0, 5.0, 6.0, 7.0, 3.0], 0.0);
+    let running = "use gd(lr = 0.25)\nstart u^2 at 8\nf(x) = x*here.u\nf(1)\nstep\nf(1)";
+    near(&run(running).ok().values(), &[8.0, 4.0], 0.0);
+    let fitted =
+        "data d = {t: [1, 2, 3], y: [2, 4, 6]}\nfit y = k*t on d\nf(x) = x*fit.k\nf(1)\nfit t = k*y on d\nf(1)";
+    near(&run(fitted).ok().values(), &[2.0, 0.5], 1e-12);
+}

@@ -41,7 +41,7 @@ fn function(workspace: &mut Workspace, assignment: Assignment, statement: &State
     let function = workspace.define_function(assignment, statement);
     let Function { head, body, .. } = &*function;
     let line = describe(&head.name, &Definition::Function(function.clone()));
-    let free = workspace.scope().examine(&function)?;
+    let free = workspace.examine(&function)?;
     Ok((Output::new("definition").field("text", format!("{head} = {body}")).line(line), free))
 }
 

@@ -90,7 +90,7 @@ pub fn determinant(value: &Value) -> Result<Expr> {
         }
         Determinant { value, magnitude, .. } if magnitude.is_finite() && !value.is_normal() => {
             let problem = format!("this determinant is about 1e{magnitude:.0} in size, which is beyond floating point");
-            Err(Error::new(problem).hint("for its logarithm, write `sum(ln(eigenvalues(S)))`"))
+            Err(Error::new(problem).hint("for the logarithm of its size, write `sum(ln(singular_values(A)))`"))
         }
         Determinant { value, .. } => Ok(Expr::float(value)),
     }

@@ -26,6 +26,7 @@ pub(super) struct Key {
 /// The constants that a body uses, each with the function that names it, unless that is the body itself.
 pub(super) type Constants = BTreeSet<(Symbol, Option<Symbol>)>;
 
+#[derive(Clone)]
 pub(super) struct Lowered {
     pub signature: Signature,
     pub value: Value,
@@ -167,6 +168,10 @@ impl Scope<'_> {
             return Ok(lowered.clone());
         }
         let symbols = |signature: &Signature| signature.parameters.iter().map(|p| Expr::symbol(p.name)).collect_vec();
+        let is_as_declared = !is_sealed && key.shapes.is_none() && key.point == Point::default().fingerprint();
+        if let Some(lowered) = is_as_declared.then(|| self.as_examined(name)).flatten() {
+            return Ok(self.lowered.entry(key).or_insert(Rc::new(lowered)).clone());
+        }
         let lowered = match (self.definition(name), prelude::function(name), &self.fitted) {
             (Some(Definition::Function(function)), ..) => self.entered(function, false, &key, point)?,
             (Some(Definition::Unknown(head)), ..) => {

@@ -1,15 +1,16 @@
 //! A first look at a function that has just been defined.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use itertools::Itertools;
 
 use super::Scope;
 use super::body::Lowered;
 use crate::diagnostic::{Error, ErrorKind, Result, Span};
-use crate::expr::{Expr, Symbol};
+use crate::expr::{Expr, Symbol, Value};
 use crate::syntax::{Ast, Head, Names, Node};
-use crate::workspace::{Definition, Function};
+use crate::workspace::{Definition, Function, Workspace};
 
 /// A definition of more parts, with those of the functions that it calls, is not lowered until it is used.
 const MOST_EXAMINED: usize = 2000;
@@ -17,12 +18,56 @@ const MOST_EXAMINED: usize = 2000;
 /// So many parameters, and so many lengths, are tried for a hint.
 const MOST_GUESSES: usize = 4;
 
+/// The newest definition, if it is a function that depends on definitions alone. It is usually the next thing used,
+/// and lowering a model of many weights again would take as long as a hundred steps.
+pub struct Examined {
+    name: String,
+    lowered: Lowered,
+    constants: Vec<(String, Value)>,
+    remarks: Vec<String>,
+}
+
+impl Workspace {
+    /// The free symbols of the function that was defined last.
+    pub fn examine(&mut self, function: &Function) -> Result<Vec<Symbol>> {
+        self.examined = self.definitions_alone().scope().examined(function).map(Arc::new);
+        let Some(examined) = &self.examined else { return self.scope().free_symbols(function) };
+        examined.remarks.iter().for_each(|remark| self.remarks.add(remark));
+        Ok(Vec::new())
+    }
+}
+
 impl Scope<'_> {
-    /// The function's free symbols. It is no error yet if it only fails for want of a name that is still to be defined.
-    pub fn examine(mut self, function: &Function) -> Result<Vec<Symbol>> {
+    fn first_look(&mut self, function: &Function) -> Result<Lowered> {
         self.active.insert(function.head.name.clone());
         (self.tidies, self.allowed_work) = (false, MOST_EXAMINED);
-        let error = match self.in_frame(false, |scope| scope.body(function, None)) {
+        self.in_frame(false, |scope| scope.body(function, None))
+    }
+
+    fn examined(mut self, function: &Function) -> Option<Examined> {
+        let lowered = self.first_look(function).ok()?;
+        let is_closed = lowered.value.free_symbols().into_iter().all(|symbol| lowered.signature.contains(symbol));
+        // A derivative has not been tidied.
+        (is_closed && self.differentiated.is_empty()).then(|| Examined {
+            name: function.head.name.clone(),
+            lowered,
+            constants: self.constants,
+            remarks: self.workspace.remarks.take(),
+        })
+    }
+
+    /// The body of the function that was defined last, if it has that name and this scope would lower it alike.
+    pub(super) fn as_examined(&mut self, name: &str) -> Option<Lowered> {
+        let is_ordinary = self.freed.is_empty() && self.implicit.is_none() && self.differentiator.is_none();
+        let examined = self.workspace.examined.as_ref().filter(|examined| is_ordinary && examined.name == name)?;
+        examined.constants.iter().for_each(|(name, value)| self.note_constant(name, value));
+        examined.remarks.iter().for_each(|remark| self.remark(remark));
+        Some(examined.lowered.clone())
+    }
+
+    /// It is no error yet if the function only fails for want of a name that is still to be defined.
+    pub(in crate::workspace) fn free_symbols(mut self, function: &Function) -> Result<Vec<Symbol>> {
+        let error = match self.first_look(function) {
             Ok(Lowered { signature, value, .. }) => {
                 let is_free = |symbol: &Symbol| !signature.contains(*symbol) && !self.is_callable(symbol.name());
                 return Ok(value.free_symbols().into_iter().filter(is_free).collect());

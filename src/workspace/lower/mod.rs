@@ -33,7 +33,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 pub use builtins::builtins;
-pub(super) use {builtins::is_builtin, columns::spelling};
+pub(super) use {builtins::is_builtin, columns::spelling, examine::Examined};
 
 use super::arithmetic::compute::{self, computed};
 use super::arithmetic::scalar;

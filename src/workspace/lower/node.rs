@@ -133,6 +133,12 @@ impl Scope<'_> {
             || self.has_column(name))
     }
 
+    pub(super) fn note_constant(&mut self, name: &str, value: &Value) {
+        if self.constants.iter().rev().all(|(noted, _)| noted != name) {
+            self.constants.push((name.into(), value.clone()));
+        }
+    }
+
     pub(super) fn name(&mut self, name: &str) -> Result<Value> {
         if let Some(value) = self.column(name).or_else(|| self.frame.locals.get(name).cloned()) {
             return Ok(value);
@@ -140,9 +146,7 @@ impl Scope<'_> {
         match self.definition(name) {
             Some(Definition::Constant(_)) if self.freed.contains(name) => Ok(self.variable(name)),
             Some(Definition::Constant(value)) => {
-                if self.constants.iter().rev().all(|(noted, _)| noted != name) {
-                    self.constants.push((name.into(), value.clone()));
-                }
+                self.note_constant(name, value);
                 self.frame.constants.insert((Symbol::new(name), None));
                 self.frame
                     .order

@@ -28,6 +28,9 @@ const LEAST_PIECE: u64 = 1_000_000;
 /// Even a batch of so many operations repays a second thread.
 const LEAST_HALVED: u64 = 200_000;
 
+/// In numbers. A vector that straddles two lines is slow to load.
+const CACHE_LINE: usize = 8;
+
 thread_local! {
     static MEMORY: Cell<Vec<f64>> = const { Cell::new(Vec::new()) };
 }
@@ -164,10 +167,14 @@ impl Layers {
 
     fn run_piece(&self, weights: &[f64], Block { positions, order }: Block, wanted: Wanted) -> (f64, Vec<f64>) {
         let (mut memory, size) = (MEMORY.take(), self.lines * BLOCK);
-        memory.resize(memory.len().max(if let Wanted::Value | Wanted::Gradient = wanted { 2 } else { 4 } * size), 0.0);
-        let (mut total, mut derivatives) =
-            (0.0, vec![0.0; if let Wanted::Value | Wanted::Rounding = wanted { 0 } else { weights.len() }]);
-        let (blocks, (lines, rest)) = (positions.len().div_ceil(BLOCK), memory.split_at_mut(size));
+        let copies = if let Wanted::Value | Wanted::Gradient = wanted { 2 } else { 4 };
+        memory.resize(memory.len().max(copies * size + weights.len() + CACHE_LINE), 0.0);
+        let aligned = memory.as_ptr().align_offset(CACHE_LINE * size_of::<f64>());
+        let (lines, derivatives) = memory[aligned..].split_at_mut(copies * size);
+        let derivatives =
+            &mut derivatives[..if let Wanted::Value | Wanted::Rounding = wanted { 0 } else { weights.len() }];
+        derivatives.fill(0.0);
+        let (mut total, blocks, (lines, rest)) = (0.0, positions.len().div_ceil(BLOCK), lines.split_at_mut(size));
         for k in 0..blocks {
             let block = Block { positions: part(&positions, k, blocks), order };
             let (count, term) = (block.positions.len(), self.steps[self.steps.len() - 1].outputs.start * BLOCK);
@@ -177,7 +184,7 @@ impl Layers {
                 let (adjoints, rest) = rest.split_at_mut(size);
                 self.steps.iter().for_each(|step| step.clear(adjoints, count));
                 adjoints[term..][..count].fill(1.0);
-                self.backward(State { lines, weights }, adjoints, (wanted, rest), count, &mut derivatives);
+                self.backward(State { lines, weights }, adjoints, (wanted, rest), count, derivatives);
                 if let Wanted::Rounding = wanted {
                     let of_step = |step: &Step| step.rounding(State { lines, weights }, adjoints, count, rest);
                     sum = 2.0 * f64::EPSILON * sum.abs() + self.steps.iter().map(of_step).sum::<f64>();
@@ -188,6 +195,7 @@ impl Layers {
                 break;
             }
         }
+        let derivatives = derivatives.to_vec();
         MEMORY.set(memory);
         (total, derivatives)
     }
@@ -225,7 +233,8 @@ impl Layers {
     }
 }
 
-/// Part `k` of a range that is cut evenly.
+/// Part `k` of a range that is cut evenly, but between whole cache lines.
 fn part(all: &Range<usize>, k: usize, parts: usize) -> Range<usize> {
-    all.start + all.len() * k / parts..all.start + all.len() * (k + 1) / parts
+    let cut = |k: usize| all.start + (all.len() * k).div_ceil(parts).next_multiple_of(CACHE_LINE).min(all.len());
+    cut(k)..cut(k + 1)
 }

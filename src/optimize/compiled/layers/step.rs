@@ -9,7 +9,7 @@ use super::stage::{BLOCK, Operand, Partial, Stage};
 use crate::eval::prefetch;
 use crate::linalg::product::{Accum, multiply, strided, strided_mut};
 use crate::optimize::compiled::gather::Gather;
-use crate::optimize::vector::{dot, norm};
+use crate::optimize::vector::{dot_in_parts, norm, on_widest_vectors};
 
 pub struct Step {
     pub outputs: Range<usize>,
@@ -141,19 +141,31 @@ impl Step {
                     multiply(strided_mut(&mut earlier[first..], count, p, BLOCK), Accum::Add, delta, w.transpose());
                 }
             }
-            Kind::Stage(stage) => {
-                for &Partial { output, by, line } in &stage.partials {
-                    let delta = &own[output * BLOCK..][..count];
-                    let partial = &state.lines[(self.outputs.start + line) * BLOCK..][..count];
-                    match (by, &mut gradient) {
-                        (Operand::Line(line), _) => {
-                            izip!(&mut earlier[line * BLOCK..], delta, partial).for_each(|(sum, a, b)| *sum += a * b);
+            Kind::Stage(stage) => on_widest_vectors(
+                #[inline(always)]
+                || {
+                    for &Partial { output, by, line } in &stage.partials {
+                        let delta = &own[output * BLOCK..][..count];
+                        let partial = &state.lines[(self.outputs.start + line) * BLOCK..][..count];
+                        match (by, &mut gradient) {
+                            (Operand::Line(line), _) => {
+                                add_products(&mut earlier[line * BLOCK..][..count], delta, partial)
+                            }
+                            (Operand::Weight(position), Some(gradient)) => {
+                                gradient[position] += dot_in_parts::<8>(delta, partial);
+                            }
+                            _ => {}
                         }
-                        (Operand::Weight(position), Some(gradient)) => gradient[position] += dot(delta, partial),
-                        _ => {}
                     }
-                }
-            }
+                },
+            ),
         }
+    }
+}
+
+#[inline(always)]
+fn add_products(sums: &mut [f64], a: &[f64], b: &[f64]) {
+    for k in 0..sums.len().min(a.len()).min(b.len()) {
+        sums[k] += a[k] * b[k];
     }
 }
