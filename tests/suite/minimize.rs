@@ -558,3 +558,13 @@ fn separated_classes_have_no_best_weight() {
         assert_eq!(run(&format!("minimize {f} from 0")).ok().last()["status"], "unbounded", "{f}");
     }
 }
+
+#[test]
+fn a_minimum_is_recognised_where_many_coupled_coordinates_vanish() {
+    for (n, more) in [(200, "0"), (1000, "0"), (300, "sum(x.^4)"), (300, "sum(i = 1..300, 1 - cos(x[i]))")] {
+        let f = format!("f(x[{n}]) = sum(i = 1..{n}, i*x[i]^2) + sum(i = 2..{n}, x[i]*x[i - 1]) + {more}");
+        let outcome = run(&format!("{f}\nminimize f from ones({n})")).ok();
+        assert_eq!(outcome.last()["status"], "minimum", "{f}");
+        near(&outcome.last()["x"], &vec![0.0; n], 1e-12);
+    }
+}

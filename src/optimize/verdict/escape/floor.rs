@@ -113,10 +113,11 @@ impl Elimination {
 
     /// Where f is least in one variable; or `by_part`, where its polynomial terms are, since the others may die away.
     fn least_in(&self, i: usize, by_part: bool, flat: &Flat) -> Option<Self> {
+        (self.f.tree_size() <= LARGEST).then_some(())?;
         let (variable, (factor, sum)) = (flat.variables[i], self.f.split_coefficient());
         let terms = sum.terms().iter().filter(|term| degree(term, &[variable]).is_some());
         let f = if by_part { Expr::from(factor) * Expr::sum(terms.cloned()) } else { self.f.clone() };
-        degree(&f, &[variable]).filter(|&degree| degree == 2 && self.f.tree_size() <= LARGEST)?;
+        degree(&f, &[variable]).filter(|&degree| degree == 2)?;
         let slope = derivative(&f, &variable.into()).ok()?;
         let curvature = multiplied_out(&derivative(&slope, &variable.into()).ok()?)?;
         self.solved(&slope, i, flat).filter(|_| !curvature.sign().is_nonpositive())

@@ -25,11 +25,14 @@ pub fn limit(candidate: Candidate, curvature: &Curvature, step: &[f64], share: f
         return None;
     }
     // A coordinate is known no better than those that it is tied to.
-    let sizes = zip(&curvature.magnitudes_times(x), &curvature.weights, |pull, weight| pull / weight);
-    let mut limit = plus(x, 1.0, step);
-    let mut unsettled = (0..x.len()).filter(|&i| step[i].abs() > share * sizes[i].max(x[i].abs())).peekable();
-    unsettled.peek()?;
-    unsettled.for_each(|i| limit[i] = 0.0);
+    let tied = |v: &[f64]| zip(&curvature.magnitudes_times(v), &curvature.weights, |pull, weight| pull / weight);
+    let (sizes, moves) = (tied(x), tied(step));
+    let is_unsettled = |i: usize| step[i].abs() > share * sizes[i].max(x[i].abs());
+    (0..x.len()).any(is_unsettled).then_some(())?;
+    // So what the move leaves of one may be only the error of the move.
+    let ends = plus(x, 1.0, step).into_iter().enumerate();
+    let mut limit =
+        ends.map(|(i, end)| if is_unsettled(i) || end.abs() <= share * moves[i] { 0.0 } else { end }).collect_vec();
     problem.bounds.project(&mut limit);
     Some(limit)
 }
