@@ -202,13 +202,16 @@ def cases(folder: Path) -> dict[str, tuple[int, Callable[[int], str]]]:
         "fit by group, groups": (3, groups),
         "fit with errors in x, rows": (
             1000,
-            lambda n: sample(n, f"x: 4k/{n} + sin(k^2)/30, y: exp(2k/{n}) + z/20")
-            + "fit y = a*exp(b*x) on d sigma y: 0.05, x: 0.02",
+            lambda n: (
+                sample(n, f"x: 4k/{n} + sin(k^2)/30, y: exp(2k/{n}) + z/20")
+                + "fit y = a*exp(b*x) on d sigma y: 0.05, x: 0.02"
+            ),
         ),
         "implicit fit, rows": (
             1000,
-            lambda n: sample(n, "x: 1 + (3 + z/20)*cos(k), y: (3 + z/20)*sin(k)")
-            + "fit (x - a)^2 + (y - b)^2 = r^2 on d",
+            lambda n: (
+                sample(n, "x: 1 + (3 + z/20)*cos(k), y: (3 + z/20)*sin(k)") + "fit (x - a)^2 + (y - b)^2 = r^2 on d"
+            ),
         ),
     }
     for method in METHODS:
