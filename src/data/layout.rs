@@ -19,7 +19,7 @@ use crate::fail;
 
 const MAX_COLUMNS: usize = 100_000;
 
-/// How many lines with numbers decide the layout.
+/// How many lines with numbers decide where the table begins. Separators are all scored on the whole first chunk.
 const SAMPLE: usize = 200;
 
 pub(super) struct Layout {
@@ -64,10 +64,12 @@ impl Layout {
     }
 
     fn with(separator: Separator, head: &Chunk, options: &Options) -> Result<Self> {
-        let lines = sample(separator, head, options)?;
-        let typical = typical_shapes(&lines, options).ok_or_else(no_numbers)?;
+        let all = sample(separator, head, options)?;
+        let last = all.iter().positions(|line| line.is_row() && options.is_below_header(line.number)).nth(SAMPLE - 1);
+        let lines = &all[..last.map_or(all.len(), |last| last + 1)];
+        let typical = typical_shapes(lines, options).ok_or_else(no_numbers)?;
         let Top { header, start } = match options.header {
-            Header::Found => Survey { lines: &lines, typical, separator }.top(),
+            Header::Found => Survey { lines, typical, separator }.top(),
             Header::Absent => Top { header: None, start: lines.iter().position(SampledLine::is_row).unwrap_or(0) },
             Header::At(number) => match lines.iter().position(|line| line.number == number) {
                 Some(header) => Top { header: Some(header), start: header + 1 },
@@ -93,7 +95,7 @@ impl Layout {
         Ok(Self {
             key: Key { column, is_number: typical[column] == Shape::Value },
             separator,
-            score: score(&rows, &names, header, separator),
+            score: score(&all[lines.len() - body.len()..], &names, header, separator),
             names,
             header: header.map(|line| line.number),
             is_header_in_doubt: options.header == Header::Found && header.is_some_and(SampledLine::is_row),
@@ -108,12 +110,12 @@ pub(super) fn no_numbers() -> Error {
     Error::new("it has no rows of numbers")
 }
 
-/// The first lines that are not blank.
+/// The lines that are not blank.
 fn sample(separator: Separator, head: &Chunk, options: &Options) -> Result<Vec<SampledLine>> {
     let text = separator.tighten(&head.text);
     let (mut records, mut record) = (Records::new(&text, head.line, separator), Record::default());
     let (mut lines, mut rows) = (Vec::new(), 0);
-    while rows < SAMPLE && records.upcoming().is_some_and(|line| options.reaches(line)) {
+    while records.upcoming().is_some_and(|line| options.reaches(line)) {
         match records.read(&mut record) {
             // A fault among the rows is no reason to prefer another separator; it is reported when they are parsed.
             Err(_) if rows > 0 => break,
@@ -157,7 +159,8 @@ fn starts_with_labels(rows: &[&SampledLine]) -> bool {
 }
 
 /// The characters that become numbers, counted four times over when a header names their columns.
-fn score(rows: &[&SampledLine], names: &[String], header: Option<&SampledLine>, separator: Separator) -> usize {
+fn score(body: &[SampledLine], names: &[String], header: Option<&SampledLine>, separator: Separator) -> usize {
+    let rows = body.iter().filter(|line| line.is_row()).collect_vec();
     let fits = |line: &&&SampledLine| match line.shapes.get(names.len()..) {
         Some(extra) => !extra.contains(&Shape::Value),
         None => !separator.is_aligned(),

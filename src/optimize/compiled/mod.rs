@@ -42,6 +42,7 @@ use crate::interval::convexity::Rules;
 
 /// A sum with more terms than this and than the variables runs over data, and a model must be free to pass its rows.
 const MOST_POLES: usize = 32;
+const MOST_SWITCHES: f64 = 1e7;
 
 /// All but the gradient is compiled the first time that it is asked for.
 pub struct Compiled {
@@ -100,6 +101,17 @@ impl Compiled {
 
     pub fn signature(&self) -> &Signature {
         &self.symbolic.signature
+    }
+
+    /// Whether the argument of a kink is exactly zero, unless there are too many to look at.
+    pub fn is_on_a_kink(&self, x: &[f64]) -> bool {
+        let switches = || {
+            let mut circuit = self.evaluator.tapes.circuit.clone();
+            let switches = circuit.switches(self.evaluator.tapes.f);
+            let count: f64 = switches.iter().map(|&(scope, _)| circuit.passes(scope)).sum();
+            (count <= MOST_SWITCHES).then(|| Components::without_jacobian(circuit, &switches))?
+        };
+        self.has_kinks && switches().is_some_and(|switches| switches.values(x).contains(&0.0))
     }
 
     /// Whether its sums are short enough to have been written out.

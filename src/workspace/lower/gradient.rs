@@ -86,9 +86,7 @@ impl Scope<'_> {
         if value.is_nan() {
             fail!("{}", objective.fault(x).unwrap_or_else(|| "the function has no value at this point".into()));
         }
-        let switches =
-            (objective.has_kinks() && x.len() <= MOST_SEARCHED_FOR_KINKS).then(|| objective.switches(x)).flatten();
-        if switches.is_some_and(|(switches, _)| switches.contains(&0.0)) {
+        if x.len() <= MOST_SEARCHED_FOR_KINKS && objective.is_on_a_kink(x) {
             self.remark_on_kink();
         }
         if matches!(shape, Shape::Vector(_)) { Ok(gradient) } else { dense_hessian(objective, x) }
