@@ -57,9 +57,15 @@ impl SaddlePattern {
         Some(Self { pattern, primal, analysis })
     }
 
-    /// What is added to the diagonal of `H` and taken from that of `-D`.
+    /// What is added to the diagonal of `H`.
     pub fn regularization(&self) -> f64 {
         if self.analysis.is_some() { 1e-10 } else { 1e-13 }
+    }
+
+    /// What is taken from the diagonal of `-D`: as little as leaves no zero pivot, like Wächter and Biegler's δc. Near a
+    /// solution `D` is tiny for an active row, and refinement cannot make up for a regularization that dwarfs it.
+    fn dual_regularizations(&self) -> [f64; 3] {
+        if self.analysis.is_some() { [1e-12, 1e-9, 1e-6] } else { [1e-13, 1e-10, 1e-7] }
     }
 
     /// Rough operations in a factorization.
@@ -72,19 +78,21 @@ impl SaddlePattern {
     /// `None` if an entry is not finite or a pivot is zero, and on Ctrl-C.
     pub fn factor(&self, values: Vec<f64>) -> Option<Saddle> {
         values.iter().all(|value| value.is_finite()).then_some(())?;
-        let mut regular = SparseSymmetric { pattern: self.pattern.clone(), values: values.clone() };
-        for (j, &diagonal) in self.pattern.starts[..self.pattern.order()].iter().enumerate() {
-            regular.values[diagonal] += if j < self.primal { self.regularization() } else { -self.regularization() };
-        }
-        let (form, negatives) = match self.analysis.clone() {
-            Some(analysis) => {
-                // Blocked products repay the zeros once a quarter of the factor is filled.
-                let factor = if 8 * analysis.len_val() >= regular.order().pow(2) { dense } else { sparse };
-                interrupt::aside_if_long(self.cost() as usize, move || factor(analysis, &regular)).ok()?
-            }
-            None => pivoted(&regular),
-        }?;
+        let (form, negatives) =
+            self.dual_regularizations().into_iter().find_map(|dual| self.regularized(&values, dual))?;
         Some(Saddle { matrix: SparseSymmetric { pattern: self.pattern.clone(), values }, form, negatives })
+    }
+
+    /// The factors, with `dual` taken from the diagonal of `-D`, and how many pivots are negative.
+    fn regularized(&self, values: &[f64], dual: f64) -> Option<(Form, usize)> {
+        let mut regular = SparseSymmetric { pattern: self.pattern.clone(), values: values.to_vec() };
+        for (j, &diagonal) in self.pattern.starts[..self.pattern.order()].iter().enumerate() {
+            regular.values[diagonal] += if j < self.primal { self.regularization() } else { -dual };
+        }
+        let Some(analysis) = self.analysis.clone() else { return pivoted(&regular) };
+        // Blocked products repay the zeros once a quarter of the factor is filled.
+        let factor = if 8 * analysis.len_val() >= regular.order().pow(2) { dense } else { sparse };
+        interrupt::aside_if_long(self.cost() as usize, move || factor(analysis, &regular)).ok()?
     }
 }
 

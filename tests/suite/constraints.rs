@@ -326,3 +326,19 @@ fn the_cusps_of_a_constraint_are_candidates_and_each_branch_is_tried() {
     let points = last("stationary 2x + 3y where sqrt(x) + sqrt(y) = 5")["points"].clone();
     near(&points.as_array().unwrap().iter().map(|point| point["f"].clone()).collect(), &[75.0, 30.0, 50.0], 1e-12);
 }
+
+#[test]
+fn large_degenerate_programs_are_solved_by_the_interior_point_method_alone() {
+    // With a convex cost of distance, the best transport keeps the order (Monge): i goes to i, at 0.3² each.
+    let transport = "n = 20\nf(T[n, n]) = sum(i = 1..n, sum(j = 1..n, (i - j - 0.3)^2*T[i, j]))\n\
+                     minimize f where T >= 0, T*ones(n) = 1, T'*ones(n) = 1";
+    // Under total variation a spike costs 2*0.7 to keep and 1 to drop, and a long step costs more to drop than to keep.
+    let denoising = "n = 400; clean = [floor(i/201) for i = 1..n]; y = clean + [if(mod(i, 9) = 0, sin(i), 0) for i = 1..n]\n\
+                     f(x[n]) = norm(x - y, 1) + 0.7sum(i = 1..n - 1, |x[i + 1] - x[i]|)\nminimize f from zeros(n)";
+    let spikes: f64 = (1..=44).map(|k| f64::from(9 * k).sin().abs()).sum();
+    for (script, least) in [(transport, 1.8), (denoising, spikes + 0.7)] {
+        let result = last(script);
+        assert_eq!((&result["status"], &result["methods"]), (&json!("minimum"), &json!(["interior"])));
+        near(&result["f"], &[least], 1e-9);
+    }
+}

@@ -99,3 +99,14 @@ fn flags_after_numbers_and_stars_for_missing_ones() {
     let graded = Script::new("data d = \"d.csv\"\nsum(d[p = \"**\"], x)").file("d.csv", "x,p\n1,*\n2,**\n4,**\n");
     near(&graded.run().ok().values(), &[6.0], 0.0);
 }
+
+#[test]
+fn long_columns_of_short_numbers_are_not_one_column_with_thousands_marks() {
+    let file = |rows: u32, row: &dyn Fn(u32) -> String| (1..=rows).map(|i| row(i) + "\n").collect::<String>();
+    assert_sums(&file(300, &|i| format!("{i} {}", 90 + i)), "", &[("col1", 45_150.0), ("col2", 72_150.0)]);
+    let halves = file(300, &|i| format!("{i} {}", 95.5 + f64::from(i) / 2.0));
+    assert_sums(&halves, "", &[("col1", 45_150.0), ("col2", 51_225.0)]);
+    // Each column runs through 0..=255 twelve times.
+    let bytes = file(3072, &|i| format!("{} {}", i % 256, 7 * i % 256));
+    assert_sums(&bytes, "", &[("col1", 391_680.0), ("col2", 391_680.0)]);
+}

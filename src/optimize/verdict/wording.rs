@@ -23,6 +23,10 @@ impl Finding {
             beaten.as_ref().map_or(String::new(), |beaten| format!("{beaten}, so a search can go on from there."));
         let beaten = beaten.unwrap_or_default();
         let sure = self.evidence().map_or(String::new(), |evidence| how_sure(&evidence, x));
+        let (level, are) = match self.evidence() {
+            Some(Evidence::Sampled) => ("level to within rounding error", "may be"),
+            _ => ("level", "are"),
+        };
         let (status, message) = match &self {
             Self::Minimum(place, evidence) => {
                 let (place, why) = minimum(problem, x, *place, evidence);
@@ -42,7 +46,8 @@ impl Finding {
             Self::Valley(_) if problem.form().is_some() => (
                 Status::Degenerate,
                 format!(
-                    "No feasible point nearby is {lower}, but f stays level along the constraints, so others are as good. {sure}"
+                    "No feasible point nearby is {lower}, but f stays {level} along the constraints, so others {are} as \
+                     good. {sure}"
                 ),
             ),
             Self::Infeasible { conflict, .. } => (Status::Infeasible, format!("{} {sure}", infeasible(conflict))),
@@ -56,8 +61,8 @@ impl Finding {
             Self::Valley(_) => (
                 Status::Degenerate,
                 format!(
-                    "Nothing nearby is {lower}, but f stays level in some direction, so other points are as good. {sure} \
-                     Fix a variable to pick one."
+                    "Nothing nearby is {lower}, but f stays {level} in some direction, so other points {are} as good. \
+                     {sure} Fix a variable to pick one."
                 ),
             ),
             Self::Peak { .. } => {

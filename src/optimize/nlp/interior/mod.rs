@@ -17,7 +17,8 @@ use crate::optimize::vector::zip;
 pub use direction::Direction;
 use search::Filter;
 
-/// The barrier parameter, in the objective's unit: at the start, where the active set is first tried, and at the end.
+/// The barrier parameter, in the objective's unit: at the start, where the active set is first tried, and where
+/// rounding error keeps a barrier problem from being solved.
 const FIRST_MU: f64 = 0.01;
 const CROSSOVER_MU: f64 = 1e-6;
 const LAST_MU: f64 = 1e-16;
@@ -184,10 +185,11 @@ impl Interior {
                 let is_late = self.mu <= CROSSOVER_MU * self.units.f || self.gaps.is_empty() && is_exhausted;
                 if is_late && self.cross_over(nlp) {
                     return Ok(Step::ActiveSet);
-                } else if self.mu <= LAST_MU * self.units.f {
-                    return Err(Stop::Stuck);
                 }
                 self.lower_mu(nlp);
+                if self.mu <= LAST_MU * self.units.f {
+                    return Err(Stop::Stuck);
+                }
             }
             let direction = self.direction(nlp).filter(|_| self.short_steps < JAMMED);
             match direction.and_then(|direction| self.search(nlp, direction)) {

@@ -62,7 +62,13 @@ pub fn finding(candidate: Candidate, form: &StandardForm, hint: Option<&[f64]>) 
         izip!(&found.point.x, x, &reach).all(|(there, x, reach)| (there - x).abs() <= *reach)
             || candidate.is_final() && is_as_good()
     };
-    let settled = active_set::settle(form, guess.clone(), &sizes, ROUGHLY).filter(is_near);
+    let settle = |guess: KktPoint| active_set::settle(form, guess, &sizes, ROUGHLY).filter(is_near);
+    // Among many constraints, one may be within reach and yet inactive. Holding it too leaves no solution.
+    let by_those_met = || {
+        let strict = KktPoint::estimate(form, guess.point.clone(), hint, &vec![0.0; reach.len()], &sizes);
+        (strict.working != guess.working).then(|| settle(strict))?
+    };
+    let settled = settle(guess.clone()).or_else(|| candidate.is_final().then(by_those_met)?);
     let is_stationary = settled.as_ref().is_some_and(|found| is_balanced(form, found, &sizes));
     let examined = Examined { candidate, form, kkt: settled.unwrap_or(guess), sizes };
     // Near a pole of a constraint, a move within reach can change it by any amount, and the limit is not feasible.
