@@ -14,7 +14,7 @@ use faer::{Conj, Mat, MatMut, Par, Side};
 use nalgebra::{DVector, Dyn, LBLT};
 
 use super::{Pattern, SparseSymmetric};
-use crate::diagnostic::interrupt;
+use crate::diagnostic::{Result, interrupt};
 
 const MOST_PIVOTED: usize = 150;
 const MOST_REFINEMENTS: usize = 8;
@@ -78,21 +78,25 @@ impl SaddlePattern {
     /// `None` if an entry is not finite or a pivot is zero, and on Ctrl-C.
     pub fn factor(&self, values: Vec<f64>) -> Option<Saddle> {
         values.iter().all(|value| value.is_finite()).then_some(())?;
-        let (form, negatives) =
-            self.dual_regularizations().into_iter().find_map(|dual| self.regularized(&values, dual))?;
-        Some(Saddle { matrix: SparseSymmetric { pattern: self.pattern.clone(), values }, form, negatives })
+        for dual in self.dual_regularizations() {
+            if let Some((form, negatives)) = self.regularized(&values, dual).ok()? {
+                let matrix = SparseSymmetric { pattern: self.pattern.clone(), values };
+                return Some(Saddle { matrix, form, negatives });
+            }
+        }
+        None
     }
 
-    /// The factors, with `dual` taken from the diagonal of `-D`, and how many pivots are negative.
-    fn regularized(&self, values: &[f64], dual: f64) -> Option<(Form, usize)> {
+    /// The factors, with `dual` taken from the diagonal of `-D`, and how many pivots are negative. `None` if one is zero.
+    fn regularized(&self, values: &[f64], dual: f64) -> Result<Option<(Form, usize)>> {
         let mut regular = SparseSymmetric { pattern: self.pattern.clone(), values: values.to_vec() };
         for (j, &diagonal) in self.pattern.starts[..self.pattern.order()].iter().enumerate() {
             regular.values[diagonal] += if j < self.primal { self.regularization() } else { -dual };
         }
-        let Some(analysis) = self.analysis.clone() else { return pivoted(&regular) };
+        let Some(analysis) = self.analysis.clone() else { return Ok(pivoted(&regular)) };
         // Blocked products repay the zeros once a quarter of the factor is filled.
         let factor = if 8 * analysis.len_val() >= regular.order().pow(2) { dense } else { sparse };
-        interrupt::aside_if_long(self.cost() as usize, move || factor(analysis, &regular)).ok()?
+        interrupt::aside_if_long(self.cost() as usize, move || factor(analysis, &regular))
     }
 }
 

@@ -51,6 +51,7 @@ pub fn finding(candidate: Candidate, form: &StandardForm, hint: Option<&[f64]>) 
         (standard.tolerance() * fine).min(ROUGHLY * sizes[j]).max(1e-9 * point.x[j].abs()).max(1e-13 * sizes[j])
     };
     let reach = (0..sizes.len()).map(reach).collect_vec();
+    let no_reach = vec![0.0; reach.len()];
     let is_feasible =
         structure.violations(&point.c).zip(point.tolerances(structure, &reach)).all(|(by, allowed)| by <= allowed);
     (point.is_defined() && is_feasible).then_some(())?;
@@ -65,7 +66,7 @@ pub fn finding(candidate: Candidate, form: &StandardForm, hint: Option<&[f64]>) 
     let settle = |guess: KktPoint| active_set::settle(form, guess, &sizes, ROUGHLY).filter(is_near);
     // Among many constraints, one may be within reach and yet inactive. Holding it too leaves no solution.
     let by_those_met = || {
-        let strict = KktPoint::estimate(form, guess.point.clone(), hint, &vec![0.0; reach.len()], &sizes);
+        let strict = KktPoint::estimate(form, guess.point.clone(), hint, &no_reach, &sizes);
         (strict.working != guess.working).then(|| settle(strict))?
     };
     let settled = settle(guess.clone()).or_else(|| candidate.is_final().then(by_those_met)?);
@@ -73,14 +74,14 @@ pub fn finding(candidate: Candidate, form: &StandardForm, hint: Option<&[f64]>) 
     let examined = Examined { candidate, form, kkt: settled.unwrap_or(guess), sizes };
     // Near a pole of a constraint, a move within reach can change it by any amount, and the limit is not feasible.
     let found = &examined.kkt.point;
-    let allowed = zip(&found.tolerances(structure, &vec![0.0; reach.len()]), &found.terms, |rounding, terms| {
+    let allowed = zip(&found.tolerances(structure, &no_reach), &found.terms, |rounding, terms| {
         rounding + ROUGHLY.powi(2) * terms
     });
     structure.violations(&found.c).zip(allowed).all(|(by, allowed)| by <= allowed).then_some(())?;
     let at_limit = zip(&found.x, &examined.sizes, |x, size| if x.abs() <= 1e-13 * size { 0.0 } else { x });
     (at_limit == found.x || is_finite(&form.values(&at_limit).1)).then_some(())?;
     let finding = if is_stationary { examined.finding() } else { examined.without_multipliers() }?;
-    let multipliers = Multipliers::of(form, &examined.kkt, &examined.sizes, &vec![0.0; reach.len()]);
+    let multipliers = Multipliers::of(form, &examined.kkt, &examined.sizes, &no_reach);
     Some((finding, if is_stationary { multipliers } else { multipliers.nonexistent() }))
 }
 
